@@ -6,5 +6,5 @@ couplet_library(flatten PUBLIC couplet_library couplet_symbolic PRIVATE couplet:
 couplet_library(structure PUBLIC couplet_flatten couplet_graph)
 couplet_library(lower PUBLIC couplet_structure couplet_model)
 couplet_library(jit PUBLIC couplet_lower PRIVATE couplet::llvm)
-couplet_library(driver PUBLIC couplet_flatten PRIVATE couplet_jit couplet_solver)
+couplet_library(driver PUBLIC couplet_flatten PRIVATE couplet_jit couplet_simulate)
 couplet_library(format PUBLIC couplet_flatten)

@@ -2,18 +2,26 @@ couplet_library(results PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
 couplet_library(graph)
 couplet_library(model)
 couplet_library(linear PRIVATE Eigen3::Eigen couplet::klu)
-couplet_library(solver PUBLIC couplet_graph couplet_model couplet_linear PRIVATE Eigen3::Eigen couplet::ida)
-foreach(target couplet_linear couplet_solver)
+couplet_library(core PUBLIC couplet_graph couplet_model couplet_linear)
+couplet_library(nonlinear PUBLIC couplet_core)
+couplet_library(initial PUBLIC couplet_nonlinear)
+couplet_library(dae PUBLIC couplet_nonlinear)
+couplet_library(integrate PUBLIC couplet_dae PRIVATE couplet::ida)
+couplet_library(contact PUBLIC couplet_dae)
+couplet_library(events PUBLIC couplet_initial couplet_integrate couplet_contact)
+couplet_library(simulate PUBLIC couplet_events)
+foreach(target couplet_linear couplet_core couplet_integrate)
   target_compile_options(${target} PRIVATE -fopenmp-simd -fno-trapping-math) # for the loops marked so
 endforeach()
-couplet_library(analyses PUBLIC couplet_solver PRIVATE Eigen3::Eigen)
+couplet_library(analyses PUBLIC couplet_simulate PRIVATE Eigen3::Eigen)
 couplet_library(image PUBLIC couplet_analyses PRIVATE cereal::cereal)
 
 # All that an FMU needs besides its model, as one object file that a plain `cc` can link. The FMU's own archive comes
 # first, so its sparse solver is taken and KLU's is not.
 couplet_library(fmu PRIVATE couplet_image Eigen3::Eigen)
 set(fmu_runtime ${PROJECT_BINARY_DIR}/support/fmu_runtime.o)
-set(fmu_parts couplet_image couplet_analyses couplet_solver couplet_linear couplet_model couplet_graph)
+set(fmu_parts couplet_image couplet_analyses couplet_simulate couplet_events couplet_contact couplet_integrate
+              couplet_dae couplet_initial couplet_nonlinear couplet_core couplet_linear couplet_model couplet_graph)
 list(TRANSFORM fmu_parts REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE fmu_archives)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/support)
 add_custom_command(OUTPUT ${fmu_runtime} DEPENDS couplet_fmu ${fmu_parts} VERBATIM COMMAND_EXPAND_LISTS

@@ -41,7 +41,7 @@ target_compile_options(couplet_stages PRIVATE -O0)
 couplet_tests(structure couplet_stages)
 couplet_tests(lower couplet_stages)
 couplet_tests(jit couplet_stages)
-couplet_tests(solver couplet_stages couplet_solver)
+couplet_tests(solver couplet_stages couplet_simulate)
 
 find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
 if(DPKG_SHLIBDEPS)

@@ -5,7 +5,7 @@
 #include "compiler/driver/explain_run.h"
 #include "compiler/jit/jit.h"
 #include "compiler/structure/reduce.h"
-#include "runtime/solver/simulate.h"
+#include "runtime/simulate/simulate.h"
 
 namespace couplet {
 
@@ -24,8 +24,8 @@ RunEvent describe(const Provenance& provenance, const runtime::Event& event) {
   return {event.time, contact.is_friction ? "slip" : "lift-off", contact.origin};
 }
 
-bool is_fault_of_model(runtime::Problem::Kind kind) {
-  using Kind = runtime::Problem::Kind;
+bool is_fault_of_model(runtime::RunDiagnostic::Kind kind) {
+  using Kind = runtime::RunDiagnostic::Kind;
   return kind == Kind::contradiction || kind == Kind::penetration || kind == Kind::contact_powerless ||
          kind == Kind::contact_pulls || kind == Kind::bad_restitution || kind == Kind::reinit_failed;
 }
@@ -49,7 +49,7 @@ const FlatModel& CompiledModel::flat() const { return parts_->flat; }
 const CompileStatistics& CompiledModel::statistics() const { return parts_->statistics; }
 Provenance CompiledModel::provenance() const { return {parts_->flat, parts_->reduced, parts_->lowered}; }
 
-RunOutcome CompiledModel::explain(const runtime::Problem& failure, Diagnostics& diagnostics) const {
+RunOutcome CompiledModel::explain(const runtime::RunDiagnostic& failure, Diagnostics& diagnostics) const {
   explain_run(provenance(), failure, diagnostics);
   return is_fault_of_model(failure.kind) ? RunOutcome::wrong_model : RunOutcome::solver_gave_up;
 }
@@ -75,7 +75,7 @@ std::optional<CompiledModel> CompiledModel::compile(FlatModel flat, Diagnostics&
                       {"solver unknowns", lowered.model.unknown_count},
                       {"rows", lowered.model.program.size()},
                       {"kernels", lowered.kernels.shapes.size()},
-                      {"switches", lowered.model.switches.size()}};
+                      {"switches", lowered.model.crossings.size()}};
   std::unique_ptr<Parts> parts(new Parts{std::move(flat), std::move(*reduced), std::move(lowered)});
   finish_stage("jit");
   parts->statistics = std::move(statistics);
@@ -92,7 +92,7 @@ RunResult CompiledModel::simulate(const runtime::RunSettings& settings, std::spa
   const Provenance provenance = this->provenance();
   const runtime::Model& model = retuned != nullptr ? *retuned : parts_->lowered.model;
   const runtime::Listener listener{
-      [&](const runtime::Problem& problem) { explain_run(provenance, problem, diagnostics); },
+      [&](const runtime::RunDiagnostic& diagnostic) { explain_run(provenance, diagnostic, diagnostics); },
       [&](const runtime::Event& event) {
         if (on_event) on_event(describe(provenance, event));
       }};

@@ -11,14 +11,14 @@
 
 #include "compiler/flatten/flat_model.h"
 #include "compiler/support/diagnostics.h"
-#include "runtime/solver/run.h"
+#include "runtime/core/run.h"
 
 namespace couplet {
 
 struct Provenance;
 namespace runtime {
 struct Model;
-struct Problem;
+struct RunDiagnostic;
 }  // namespace runtime
 
 struct CompileStatistics {
@@ -72,7 +72,7 @@ class CompiledModel {
 
   [[nodiscard]] Provenance provenance() const;
   /// Tells why a run has failed.
-  RunOutcome explain(const runtime::Problem& failure, Diagnostics& diagnostics) const;
+  RunOutcome explain(const runtime::RunDiagnostic& failure, Diagnostics& diagnostics) const;
 
   /// Reports `columns` at each row time. Warnings and the reason for a failure go to `diagnostics`.
   /// `retuned`, if given, is a copy of the lowered model with other parameter values.

@@ -13,41 +13,41 @@ namespace {
 
 using runtime::EquationRef;
 using runtime::no_slot;
-using runtime::Problem;
+using runtime::RunDiagnostic;
 using runtime::Slot;
 
 class RunExplainer {
  public:
-  RunExplainer(const Provenance& provenance, const Problem& problem, Diagnostics& diags)
+  RunExplainer(const Provenance& provenance, const RunDiagnostic& diagnostic, Diagnostics& diags)
       : flat_(provenance.flat),
         reduced_(provenance.reduced),
         lowered_(provenance.lowered),
         model_(lowered_.model),
-        problem_(problem),
+        diagnostic_(diagnostic),
         diags_(diags) {}
 
   void explain() {
-    switch (problem_.kind) {
-      case Problem::Kind::states_defaulted: states_defaulted(); break;
-      case Problem::Kind::start_not_unique: start_not_unique(); break;
-      case Problem::Kind::jump: jump(); break;
-      case Problem::Kind::sliding: sliding(); break;
-      case Problem::Kind::below_tolerance: below_tolerance(); break;
-      case Problem::Kind::contradiction: contradiction(); break;
-      case Problem::Kind::no_start:
-      case Problem::Kind::no_restart: no_solution(); break;
-      case Problem::Kind::not_finite: not_finite(); break;
-      case Problem::Kind::singular: singular(); break;
-      case Problem::Kind::step_too_small: step_too_small(); break;
-      case Problem::Kind::chattering: chattering(); break;
-      case Problem::Kind::assertion: assertion(); break;
-      case Problem::Kind::pile_up: pile_up(); break;
-      case Problem::Kind::reinit_failed: reinit_failed(); break;
-      case Problem::Kind::penetration:
-      case Problem::Kind::contact_powerless:
-      case Problem::Kind::contact_pulls:
-      case Problem::Kind::bad_restitution:
-      case Problem::Kind::contacts_jam: contact_fault(); break;
+    switch (diagnostic_.kind) {
+      case RunDiagnostic::Kind::states_defaulted: states_defaulted(); break;
+      case RunDiagnostic::Kind::start_not_unique: start_not_unique(); break;
+      case RunDiagnostic::Kind::jump: jump(); break;
+      case RunDiagnostic::Kind::sliding: sliding(); break;
+      case RunDiagnostic::Kind::below_tolerance: below_tolerance(); break;
+      case RunDiagnostic::Kind::contradiction: contradiction(); break;
+      case RunDiagnostic::Kind::no_start:
+      case RunDiagnostic::Kind::no_restart: no_solution(); break;
+      case RunDiagnostic::Kind::not_finite: not_finite(); break;
+      case RunDiagnostic::Kind::singular: singular(); break;
+      case RunDiagnostic::Kind::step_too_small: step_too_small(); break;
+      case RunDiagnostic::Kind::chattering: chattering(); break;
+      case RunDiagnostic::Kind::assertion: assertion(); break;
+      case RunDiagnostic::Kind::pile_up: pile_up(); break;
+      case RunDiagnostic::Kind::reinit_failed: reinit_failed(); break;
+      case RunDiagnostic::Kind::penetration:
+      case RunDiagnostic::Kind::contact_powerless:
+      case RunDiagnostic::Kind::contact_pulls:
+      case RunDiagnostic::Kind::bad_restitution:
+      case RunDiagnostic::Kind::contacts_jam: contact_fault(); break;
     }
   }
 
@@ -70,7 +70,7 @@ class RunExplainer {
     return slot < model_.first_invariant() && lowered_.slot_unknowns[slot] != no_slot;
   }
 
-  [[nodiscard]] Named named(Problem::Variable variable) const {
+  [[nodiscard]] Named named(RunDiagnostic::Variable variable) const {
     if (const Held* held = held_at(variable.slot)) {
       const std::string name = variable_name(flat_, held->variable);
       return {held->kind == Held::Kind::previous ? "pre(" + name + ")" : name, variable.value,
@@ -81,19 +81,19 @@ class RunExplainer {
     return {std::move(name), value + 0.0, place_of(flat_, id)};
   }
 
-  [[nodiscard]] std::vector<Named> named(std::span<const Problem::Variable> variables) const {
+  [[nodiscard]] std::vector<Named> named(std::span<const RunDiagnostic::Variable> variables) const {
     std::vector<Named> result;
-    for (const Problem::Variable& variable : variables) {
+    for (const RunDiagnostic::Variable& variable : variables) {
       if (has_name(variable.slot)) result.push_back(named(variable));
     }
     return result;
   }
 
-  /// The problem's variables; in place of an intermediate, those that it is computed from.
+  /// The diagnostic's variables; in place of an intermediate, those that it is computed from.
   [[nodiscard]] std::vector<Named> subjects() const {
-    std::vector<Problem::Variable> variables = problem_.variables;
+    std::vector<RunDiagnostic::Variable> variables = diagnostic_.variables;
     std::set<Slot> seen;
-    for (const Problem::Variable& variable : variables) seen.insert(variable.slot);
+    for (const RunDiagnostic::Variable& variable : variables) seen.insert(variable.slot);
     for (std::size_t next = 0; next < variables.size(); ++next) {
       const Slot slot = variables[next].slot;
       if (has_name(slot) || !model_.is_target(slot)) continue;
@@ -121,7 +121,7 @@ class RunExplainer {
     return variables.empty() ? flat_.definition : variables[0].declaration;
   }
 
-  [[nodiscard]] std::string when() const { return fmt::format("at time {:.9g}", problem_.time); }
+  [[nodiscard]] std::string when() const { return fmt::format("at time {:.9g}", diagnostic_.time); }
 
   [[nodiscard]] const Equation& initial_equation(EquationRef which) const {
     return flat_.initial_equations[reduced_.initial_conditions[which.index].source];
@@ -137,7 +137,7 @@ class RunExplainer {
   }
 
   void states_defaulted() {
-    std::vector<Problem::Variable> variables = problem_.variables;
+    std::vector<RunDiagnostic::Variable> variables = diagnostic_.variables;
     std::ranges::sort(variables, {}, [&](const auto& variable) { return lowered_.slot_unknowns[variable.slot]; });
     const std::vector<Named> states = named(variables);
     diags_
@@ -147,7 +147,7 @@ class RunExplainer {
   }
 
   void start_not_unique() {
-    const std::vector<Named> variables = named(problem_.variables);
+    const std::vector<Named> variables = named(diagnostic_.variables);
     diags_
         .warning("initial-not-unique", place(variables),
                  fmt::format("the initial conditions leave a choice: taking {}, next to the guesses",
@@ -168,7 +168,7 @@ class RunExplainer {
 
   void below_tolerance() {
     const std::vector<Named> variables = subjects();
-    const double size = problem_.variables[0].value;
+    const double size = diagnostic_.variables[0].value;
     diags_
         .warning("below-tolerance", place(variables),
                  fmt::format("the curves may be far off: all states are too small for the absolute tolerance, and the "
@@ -182,21 +182,21 @@ class RunExplainer {
   }
 
   [[nodiscard]] std::string sides(EquationRef condition) const {
-    if (problem_.variables.empty()) return "";
+    if (diagnostic_.variables.empty()) return "";
     // The sides were both negated if the left one names the negative of what is kept.
     const Node left = flat_.graph[reduced_.initial_conditions[condition.index].lhs];
     const double sign = left.op == Op::negate ? -1 : 1;
     return fmt::format(": its left side comes to {:.9g} and its right side to {:.9g}",
-                       sign * problem_.variables[0].value + 0.0, sign * problem_.variables[1].value + 0.0);
+                       sign * diagnostic_.variables[0].value + 0.0, sign * diagnostic_.variables[1].value + 0.0);
   }
 
   void contradiction() {
-    const EquationRef culprit = problem_.equations[0].which;
+    const EquationRef culprit = diagnostic_.equations[0].which;
     const std::vector<std::string> own = names_in(culprit);
     std::vector<std::string> rivals;
     std::vector<Origin> conditions;
     std::vector<Origin> ties;
-    for (const auto& [which, residual] : std::span(problem_.equations).subspan(1)) {
+    for (const auto& [which, residual] : std::span(diagnostic_.equations).subspan(1)) {
       const bool is_condition = which.kind == EquationRef::Kind::initial_condition;
       (is_condition ? conditions : ties).push_back(origin(which));
       if (!is_condition) continue;
@@ -219,8 +219,8 @@ class RunExplainer {
   }
 
   void note_residuals(Diagnostic& error) const {
-    std::vector<Problem::Equation> equations = problem_.equations;
-    const auto size = [](const Problem::Equation& at) {
+    std::vector<RunDiagnostic::Equation> equations = diagnostic_.equations;
+    const auto size = [](const RunDiagnostic::Equation& at) {
       return std::isnan(at.residual) ? HUGE_VAL : std::abs(at.residual);
     };
     std::ranges::stable_sort(equations, std::greater{}, size);
@@ -236,9 +236,9 @@ class RunExplainer {
   }
 
   void no_solution() {
-    std::vector<Named> variables = named(problem_.variables);
+    std::vector<Named> variables = named(diagnostic_.variables);
     if (variables.empty()) variables = subjects();
-    const bool at_start = problem_.kind == Problem::Kind::no_start;
+    const bool at_start = diagnostic_.kind == RunDiagnostic::Kind::no_start;
     Diagnostic& error =
         diags_.error(at_start ? "initial-failed" : "no-solution", place(variables),
                      fmt::format("found no solution for {} {}", names(variables), at_start ? "at the start" : when()));
@@ -252,21 +252,21 @@ class RunExplainer {
   }
 
   void not_finite() {
-    const Problem::Variable result = problem_.variables[0];
+    const RunDiagnostic::Variable result = diagnostic_.variables[0];
     const std::string_view fault = std::isnan(result.value) ? "not a number" : "infinite";
-    const std::vector<Named> inputs = named(std::span(problem_.variables).subspan(1));
+    const std::vector<Named> inputs = named(std::span(diagnostic_.variables).subspan(1));
     const std::vector<Named> target = named({&result, 1});
     SourceSpan span = place(target);
     std::string message = fmt::format("{} is {} {}", target.empty() ? "a value" : names(target), fault, when());
-    if (!problem_.equations.empty()) {
-      const Origin at = origin(problem_.equations[0].which);
+    if (!diagnostic_.equations.empty()) {
+      const Origin at = origin(diagnostic_.equations[0].which);
       span = place_of(flat_, at);
       message = fmt::format("{} makes {} {} {}", equation_phrase(flat_, at), target.empty() ? "a term" : names(target),
                             fault, when());
     }
     if (!inputs.empty()) message += ", from " + with_values(inputs);
     Diagnostic& error = diags_.error("not-finite", span, message);
-    if (!problem_.equations.empty()) note_imported(error, flat_, origin(problem_.equations[0].which));
+    if (!diagnostic_.equations.empty()) note_imported(error, flat_, origin(diagnostic_.equations[0].which));
     error.help(
         "look for a division by 0, an overflow, or a root, power or logarithm of a negative number; guard it with "
         "`ifelse` or `max`");
@@ -281,8 +281,9 @@ class RunExplainer {
   }
 
   void step_too_small() {
-    const std::vector<Named> variables = named(problem_.variables);
-    const bool escapes = std::abs(problem_.variables[0].value) > 1e9 * model_.nominals[problem_.variables[0].slot];
+    const std::vector<Named> variables = named(diagnostic_.variables);
+    const bool escapes =
+        std::abs(diagnostic_.variables[0].value) > 1e9 * model_.nominals[diagnostic_.variables[0].slot];
     if (escapes) {
       diags_
           .error("blow-up", place(variables),
@@ -300,7 +301,7 @@ class RunExplainer {
 
   void chattering() {
     const std::vector<Named> variables = subjects();
-    const Slot first = problem_.variables.empty() ? no_slot : problem_.variables[0].slot;
+    const Slot first = diagnostic_.variables.empty() ? no_slot : diagnostic_.variables[0].slot;
     const SourceSpan span =
         model_.is_target(first) ? lowered_.row_origins[model_.row_of(first)].span : place(variables);
     diags_
@@ -313,7 +314,7 @@ class RunExplainer {
     const std::vector<Named> variables = subjects();
     diags_
         .warning(
-            "sign-sticks", lowered_.row_origins[model_.row_of(problem_.variables[0].slot)].span,
+            "sign-sticks", lowered_.row_origins[model_.row_of(diagnostic_.variables[0].slot)].span,
             fmt::format("the `sign` of {} would switch back and forth without end {}, so from there on it takes the "
                         "value between -1 and 1 that keeps its argument at 0",
                         names(variables), when()))
@@ -323,17 +324,17 @@ class RunExplainer {
   void pile_up() {
     diags_
         .error(
-            "events-pile-up", origin(problem_.equations[0].which).span,
+            "events-pile-up", origin(diagnostic_.equations[0].which).span,
             fmt::format("the events of this `when` on {} come ever faster, and pile up {}", names(subjects()), when()))
         .help("say what happens when the bounces die out, or use `contact`, which comes to rest by itself");
   }
 
   void reinit_failed() {
-    const std::vector<Named> variables = named(problem_.variables);
+    const std::vector<Named> variables = named(diagnostic_.variables);
     SourceSpan span = place(variables);
     for (std::size_t branch = 0; branch < model_.branches.size(); ++branch) {
       const auto& reinits = model_.branches[branch].reinits;
-      const auto found = std::ranges::find(reinits, problem_.variables[0].slot, &runtime::Reinit::variable);
+      const auto found = std::ranges::find(reinits, diagnostic_.variables[0].slot, &runtime::Reinit::variable);
       if (found != reinits.end()) span = flat_.when_branches[branch].reinits[found - reinits.begin()].origin.span;
     }
     diags_
@@ -344,23 +345,23 @@ class RunExplainer {
   }
 
   void contact_fault() {
-    const Contact& contact = flat_.contacts[problem_.equations[0].which.index];
+    const Contact& contact = flat_.contacts[diagnostic_.equations[0].which.index];
     const std::string gap = contact_phrase(flat_, contact, &Contact::gap);
     const std::string force = contact_phrase(flat_, contact, &Contact::force);
     const auto report = [&](std::string_view code, const std::string& message, const char* help) {
       diags_.error(code, contact.origin.span, message).help(help);
     };
-    if (problem_.kind == Problem::Kind::penetration) {
+    if (diagnostic_.kind == RunDiagnostic::Kind::penetration) {
       report("contact-penetration",
-             fmt::format("{} is {:.6g} {}, and must not be negative", gap, problem_.variables[0].value, when()),
+             fmt::format("{} is {:.6g} {}, and must not be negative", gap, diagnostic_.variables[0].value, when()),
              "check the sign of the gap, and the initial values or the event that put it there");
-    } else if (problem_.kind == Problem::Kind::contact_powerless) {
+    } else if (diagnostic_.kind == RunDiagnostic::Kind::contact_powerless) {
       report("contact-powerless", fmt::format("{} closes {}, but {} has no effect on it", gap, when(), force),
              "the force must appear in the equation of motion of something that the gap moves with");
-    } else if (problem_.kind == Problem::Kind::contact_pulls) {
+    } else if (diagnostic_.kind == RunDiagnostic::Kind::contact_pulls) {
       report("contact-powerless", fmt::format("{} closes {}, but {} would close it further", gap, when(), force),
              "a positive force must open the gap: change its sign where it acts");
-    } else if (problem_.kind == Problem::Kind::bad_restitution) {
+    } else if (diagnostic_.kind == RunDiagnostic::Kind::bad_restitution) {
       report("contact-restitution", fmt::format("the restitution for {} is not between 0 and 1 {}", gap, when()),
              "limit it, as with `clamp`");
     } else {
@@ -370,7 +371,7 @@ class RunExplainer {
   }
 
   void assertion() {
-    const auto index = std::ranges::find(model_.assertions, problem_.variables[0].slot) - model_.assertions.begin();
+    const auto index = std::ranges::find(model_.assertions, diagnostic_.variables[0].slot) - model_.assertions.begin();
     const Assertion& failed = flat_.assertions[index];
     const std::string owner =
         failed.origin.instance == NameTree::root ? "" : " in " + instance_phrase(flat_, failed.origin.instance);
@@ -385,15 +386,15 @@ class RunExplainer {
   const ReducedSystem& reduced_;
   const LoweredModel& lowered_;
   const runtime::Model& model_;
-  const Problem& problem_;
+  const RunDiagnostic& diagnostic_;
   Diagnostics& diags_;
   NodeOrder scratch_;
 };
 
 }  // namespace
 
-void explain_run(const Provenance& provenance, const Problem& problem, Diagnostics& diags) {
-  RunExplainer(provenance, problem, diags).explain();
+void explain_run(const Provenance& provenance, const RunDiagnostic& diagnostic, Diagnostics& diags) {
+  RunExplainer(provenance, diagnostic, diags).explain();
 }
 
 }  // namespace couplet

@@ -2,7 +2,7 @@
 
 #include "compiler/lower/lower.h"
 #include "compiler/support/diagnostics.h"
-#include "runtime/solver/problem.h"
+#include "runtime/core/diagnostic.h"
 
 namespace couplet {
 
@@ -14,6 +14,6 @@ struct Provenance {
 };
 
 /// Tells a run's warning or failure in the model's own names and lines.
-void explain_run(const Provenance& provenance, const runtime::Problem& problem, Diagnostics& diags);
+void explain_run(const Provenance& provenance, const runtime::RunDiagnostic& diagnostic, Diagnostics& diags);
 
 }  // namespace couplet

@@ -61,7 +61,7 @@ ExprId of_half_turns(ExprGraph& graph, Operands x) {
 ExprId cardinal_sine(ExprGraph& graph, Operands x) {
   const ExprId angle = graph.multiply(graph.constant(std::numbers::pi), x[0]);
   const ExprId square = graph.multiply(angle, angle);
-  const ExprId is_small = graph.apply(Op::less, graph.apply(Op::unwatched, square), graph.constant(1e-8));
+  const ExprId is_small = graph.apply(Op::less, graph.apply(Op::no_event, square), graph.constant(1e-8));
   const ExprId series = graph.subtract(one, graph.divide(square, graph.constant(6)));
   return graph.select(is_small, series, graph.divide(graph.apply(Op::sin, angle), angle));
 }

@@ -20,7 +20,7 @@ Value each(const Invocation& call, std::size_t second, Function function) {
 }
 
 Value no_event(const Invocation& call) {
-  return each(call, 1, [&](ExprId id, ExprId) { return call.context.events.unwatched(id); });
+  return each(call, 1, [&](ExprId id, ExprId) { return call.context.events.no_event(id); });
 }
 
 Value previous(const Invocation& call) {

@@ -108,7 +108,7 @@ class Events::ContactCall {
 
 Contact Events::open_contact(const ContactCall& call) {
   Contact contact{.gap = call.varying(0), .force = call.varying(1), .origin = call.origin()};
-  for (HeldId* id : {&contact.closed, &contact.applied, &contact.recovery, &contact.direction, &contact.low,
+  for (HeldId* id : {&contact.closed, &contact.applied, &contact.baumgarte, &contact.direction, &contact.low,
                      &contact.high, &contact.impact, &contact.stuck}) {
     *id = graph_[add_held(Held::Kind::contact, contact.origin)].held();
   }
@@ -134,11 +134,11 @@ void Events::add_contact(const syntax::Call& call, SourceSpan span, const Scope&
   ContactCall arguments(context_, contact_form, call, span, scope);
   arguments.for_each_element([&] {
     Contact contact = open_contact(arguments);
-    contact.restitution = unwatched(arguments.number(2));
+    contact.restitution = no_event(arguments.number(2));
     const ExprId rate = graph_.time_derivative(contact.gap);
-    const ExprId recovery = graph_.held(contact.recovery);
-    const ExprId damping = graph_.multiply(graph_.multiply(graph_.constant(2), recovery), rate);
-    const ExprId stiffness = graph_.multiply(graph_.multiply(recovery, recovery), contact.gap);
+    const ExprId baumgarte = graph_.held(contact.baumgarte);
+    const ExprId damping = graph_.multiply(graph_.multiply(graph_.constant(2), baumgarte), rate);
+    const ExprId stiffness = graph_.multiply(graph_.multiply(baumgarte, baumgarte), contact.gap);
     const ExprId if_closed = graph_.add(graph_.add(graph_.time_derivative(rate), damping), stiffness);
     close_contact(contact, if_closed, graph_.subtract(contact.force, graph_.held(contact.applied)));
     define_flag(arguments, 3, graph_.held(contact.impact));

@@ -24,7 +24,7 @@ std::string Events::name_of(VarId variable) const {
   return context_.model.names.text(context_.model.variables[variable].name);
 }
 
-ExprId Events::unwatched(ExprId id) { return without_events(graph_, unwatcher_, id); }
+ExprId Events::no_event(ExprId id) { return without_events(graph_, unwatcher_, id); }
 
 ExprId Events::add_held(Held::Kind kind, const Origin& origin) {
   if (context_.model.held.size() == limits::equations) {
@@ -49,7 +49,7 @@ ExprId Events::yielding_sign(ExprId id, SourceSpan span) {
 void Events::set_next(ExprId held, ExprId fires, ExprId value) {
   const HeldId id = graph_[held].held();
   const ExprId before = previous(held, context_.model.held[id].origin.span);
-  context_.model.held[id].next = graph_.select(fires, unwatched(value), before);
+  context_.model.held[id].next = graph_.select(fires, no_event(value), before);
 }
 
 ExprId Events::previous(ExprId id, SourceSpan span) {
@@ -81,9 +81,9 @@ ExprId Events::sample(ExprId start, ExprId interval, SourceSpan span) {
   const ExprId done = add_held(Held::Kind::previous, {span, context_.report.place.instance});
   Held& held = context_.model.held[graph_[done].held()];
   held.next = count;
-  held.start = unwatched(graph_.subtract(first, ExprGraph::one));
-  const ExprId quiet_count = graph_.apply(Op::unwatched, count);
-  const ExprId is_due = graph_.apply(Op::less, graph_.apply(Op::unwatched, done), quiet_count);
+  held.start = no_event(graph_.subtract(first, ExprGraph::one));
+  const ExprId quiet_count = graph_.apply(Op::no_event, count);
+  const ExprId is_due = graph_.apply(Op::less, graph_.apply(Op::no_event, done), quiet_count);
   return entry->second = graph_.apply(Op::logical_and, is_due, graph_.apply(Op::less_equal, zero, quiet_count));
 }
 
@@ -136,7 +136,7 @@ void Events::assign(ExprId target, ExprId value, SourceSpan target_span, const O
     throw Abandon{};
   }
   other = self;
-  when_->assignments.push_back({variable, fires(), unwatched(value), origin});
+  when_->assignments.push_back({variable, fires(), no_event(value), origin});
 }
 
 void Events::reinit(ExprId target, ExprId value, SourceSpan target_span, const Origin& origin) {
@@ -146,7 +146,7 @@ void Events::reinit(ExprId target, ExprId value, SourceSpan target_span, const O
     context_.report.fail("assigned-twice", origin.span,
                          fmt::format("`{}` has two `reinit`s in one branch", name_of(variable)));
   }
-  context_.model.when_branches.back().reinits.push_back({target, unwatched(value), origin});
+  context_.model.when_branches.back().reinits.push_back({target, no_event(value), origin});
 }
 
 void Events::terminate(std::string message) {

@@ -19,7 +19,7 @@ class Events {
   explicit Events(Context& context);
 
   /// The same value, with no event where a comparison in it changes.
-  ExprId unwatched(ExprId id);
+  ExprId no_event(ExprId id);
   /// `pre`
   ExprId previous(ExprId id, SourceSpan span);
   /// True for one round at `start + k * interval`, for k = 0, 1, ...

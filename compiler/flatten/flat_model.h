@@ -99,7 +99,7 @@ struct WhenBranch {
 };
 
 /// `contact(gap, force)`, or `friction(gap, force, limit)`, whose `gap` is a speed. Its equation is among the others:
-/// `0 = ifelse(closed, der(der(gap)) + 2 * recovery * der(gap) + recovery^2 * gap, force - applied)`, or for friction
+/// `0 = ifelse(closed, der(der(gap)) + 2 * baumgarte * der(gap) + baumgarte^2 * gap, force - applied)`, or for friction
 /// `0 = ifelse(closed, der(gap), force - direction * limit + applied)`.
 struct Contact {
   ExprId gap{};
@@ -111,7 +111,7 @@ struct Contact {
   EqId equation{};
   HeldId closed{};
   HeldId applied{};    ///< 0, except while the solver measures what the force does.
-  HeldId recovery{};   ///< The rate at which a closed gap that has drifted returns to 0.
+  HeldId baumgarte{};  ///< The rate at which a closed gap that has drifted returns to 0.
   HeldId direction{};  ///< Of sliding; between -1 and 1 where others hold the same motion.
   HeldId low{};        ///< With `high`: where the solver wants to look at the contact again.
   HeldId high{};

@@ -209,7 +209,7 @@ Term piece_at(const Term& x, Points starts) {
 
 Term entry_at(const Term& position, Points entries) {
   if (position.is_number()) return entries[static_cast<std::size_t>(position.number)];
-  if (!std::ranges::all_of(entries, &Term::is_number)) return choice_among(apply(Op::unwatched, position), entries, 0);
+  if (!std::ranges::all_of(entries, &Term::is_number)) return choice_among(apply(Op::no_event, position), entries, 0);
   if (std::ranges::all_of(entries, [&](const Term& entry) { return entry.number == entries[0].number; })) {
     return entries[0];
   }

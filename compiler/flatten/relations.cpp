@@ -257,7 +257,7 @@ class RelationExpander {
     if (events_.in_when()) {
       ExprGraph& graph = context_.model.graph;
       const ExprId is_idle = graph.apply(Op::logical_not, events_.fires());
-      holds = graph.apply(Op::logical_or, is_idle, events_.unwatched(holds));
+      holds = graph.apply(Op::logical_or, is_idle, events_.no_event(holds));
     } else if (condition.is_constant()) {
       report_.fail("assertion-failed", relation.span, std::move(message));
     }

@@ -14,7 +14,7 @@
 #include <stdexcept>
 
 #include "compiler/jit/emit_kernel.h"
-#include "runtime/solver/run.h"
+#include "runtime/core/run.h"
 
 namespace couplet {
 namespace {

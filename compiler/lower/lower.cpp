@@ -153,9 +153,9 @@ class Lowering {
     for (const auto& group : system_.groups) {
       model_.groups.push_back({slots_of(group.candidates), slots_of(group.candidates, 1), group.constraints});
     }
-    for (const runtime::Switch& item : rows_.switches) {
+    for (const runtime::ZeroCrossing& item : rows_.crossings) {
       const Slot table = item.table == no_slot ? no_slot : slot_of({item.table, true});
-      model_.switches.push_back({slots_[item.held], slots_[item.input], item.kind, item.affine_in_time, table});
+      model_.crossings.push_back({slots_[item.held], slots_[item.input], item.kind, item.affine_in_time, table});
     }
     events_->exchange_tickets([&](Operand operand) { return slot_of(operand); });
     model_.landmarks = slots_of(rows_.landmarks);
@@ -204,7 +204,7 @@ class Lowering {
     source.shapes = std::move(rows_.shapes);
     for (const Shape& shape : source.shapes) {
       model_.program.kernels.push_back(
-          {nullptr, nullptr, shape.varying, 1 + shape.varying + shape.invariant, shape.is_switch});
+          {nullptr, nullptr, shape.varying, 1 + shape.varying + shape.invariant, shape.is_crossing});
     }
     find_stretches(model_.program, source.graph, source.shapes);
     PartialDifferentiator partial(source.graph);

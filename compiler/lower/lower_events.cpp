@@ -52,7 +52,7 @@ void EventLowering::add_contacts() {
     const ExprId force = contact.is_friction ? graph_.negate(contact.force) : contact.force;
     model_.contacts.push_back({at(gap), at(rate), at(acceleration), at(force), at(contact.restitution),
                                at(contact.limit), at(contact.peak), held(contact.closed), held(contact.applied),
-                               held(contact.recovery), held(contact.direction), held(contact.low), held(contact.high),
+                               held(contact.baumgarte), held(contact.direction), held(contact.low), held(contact.high),
                                held(contact.impact), held(contact.stuck), contact.is_friction});
     for (const HeldId threshold : {contact.low, contact.high}) {
       at(graph_.apply(Op::less, reserve(contact), graph_.held(threshold)));
@@ -93,7 +93,7 @@ void EventLowering::exchange_tickets(const std::function<Slot(Operand)>& slot_of
   }
   for (runtime::Contact& c : model_.contacts) {
     exchange(c.gap, c.rate, c.acceleration, c.force, c.restitution, c.limit, c.peak);
-    exchange(c.closed, c.applied, c.recovery, c.direction, c.low, c.high, c.impact, c.stuck);
+    exchange(c.closed, c.applied, c.baumgarte, c.direction, c.low, c.high, c.impact, c.stuck);
   }
   for (Slot& band : model_.bands) exchange(band);
   for (Slot& assertion : model_.assertions) exchange(assertion);

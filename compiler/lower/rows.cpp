@@ -70,8 +70,8 @@ RowBuilder::Motion RowBuilder::motion_of(const Node& node) const {
   return linear || most == Motion::constant ? most : std::max(most, Motion::time_alone);
 }
 
-Cell RowBuilder::add_switch(const Node& node) {
-  using Kind = runtime::Switch::Kind;
+Cell RowBuilder::add_crossing(const Node& node) {
+  using Kind = runtime::ZeroCrossing::Kind;
   const auto [a, b, c] = node.fields;
   const ExprId input = is_comparison(node.op) ? graph_.subtract(a, b) : a;
   const Cell input_cell = cell_for(input);
@@ -81,10 +81,10 @@ Cell RowBuilder::add_switch(const Node& node) {
                     : node.op == Op::less   ? Kind::less
                     : node.op == Op::equal  ? Kind::equal
                                             : Kind::less_equal;
-  rows_.switches.push_back({held, input_cell, kind, facts_of(input).motion == Motion::affine_in_time});
+  rows_.crossings.push_back({held, input_cell, kind, facts_of(input).motion == Motion::affine_in_time});
   varying_ = {input_cell};
   invariants_.clear();
-  if (kind == Kind::search) rows_.switches.back().table = index_of(b);
+  if (kind == Kind::search) rows_.crossings.back().table = index_of(b);
   const ExprId second = kind == Kind::search ? shape_of(b) : ExprGraph::zero;
   commit_row(rows_.shape_graph.apply(node.op, rows_.shape_graph.variable(VarId{0}), second), held, true);
   return held;
@@ -92,8 +92,8 @@ Cell RowBuilder::add_switch(const Node& node) {
 
 RowBuilder::Facts RowBuilder::examine(ExprId id, bool is_root) {
   const Node node = graph_[id];
-  const auto is_unwatched = [&](ExprId operand) { return graph_[operand].op == Op::unwatched; };
-  if (is_watched(node.op) && std::ranges::none_of(node.operands(), is_unwatched)) return {add_switch(node)};
+  const auto is_no_event = [&](ExprId operand) { return graph_[operand].op == Op::no_event; };
+  if (is_crossing(node.op) && std::ranges::none_of(node.operands(), is_no_event)) return {add_crossing(node)};
   const Motion motion = motion_of(node);
   const auto [a, b, c] = node.fields;
   // The error control finds a corner that the states lead to, but it can step over a spike in a signal.
@@ -151,7 +151,7 @@ ExprId RowBuilder::shape_of(ExprId id) {
     if (position == varying_.size()) varying_.push_back(cell);
     return shapes.variable(static_cast<VarId>(position));
   }
-  if (node.op == Op::unwatched) return shape_of(node.fields[0]);
+  if (node.op == Op::no_event) return shape_of(node.fields[0]);
   if (shaped_.contains(id)) return shaped_[id];
   std::array<ExprId, 3> operands{};
   for (std::size_t k = 0; k < arity(node.op); ++k) {
@@ -175,13 +175,13 @@ void RowBuilder::add_row(ExprId expression, Cell target) {
   }
 }
 
-void RowBuilder::commit_row(ExprId shape, Cell target, bool is_switch) {
+void RowBuilder::commit_row(ExprId shape, Cell target, bool is_crossing) {
   // Folding can drop a leaf, as in `x - x`, so one expression may stand for rows of several widths.
   const std::uint64_t key = std::uint64_t{index_of(shape)} << 32U | varying_.size() << 16U | invariants_.size();
   const auto [known, is_new] = shape_numbers_.try_emplace(key, static_cast<std::uint32_t>(rows_.shapes.size()));
   if (is_new) {
     rows_.shapes.push_back({shape, static_cast<std::uint32_t>(varying_.size()),
-                            static_cast<std::uint32_t>(invariants_.size()), is_switch});
+                            static_cast<std::uint32_t>(invariants_.size()), is_crossing});
   }
   ++rows_.shapes[known->second].row_count;
   rows_.rows.push_back({known->second, static_cast<std::uint32_t>(rows_.operands.size()), origin_});

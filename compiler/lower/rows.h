@@ -20,7 +20,7 @@ struct Shape {
   ExprId value{};
   std::uint32_t varying = 0;
   std::uint32_t invariant = 0;
-  bool is_switch = false;
+  bool is_crossing = false;
   std::uint32_t row_count = 0;
 
   /// For a shape whose rows come in independent stretches: the plain shape that computes the same, and a stride for
@@ -55,7 +55,7 @@ struct Rows {
   std::vector<std::uint32_t> operands;
   Cell time = 0;
   Cell cell_count = 0;
-  std::vector<runtime::Switch> switches;  ///< With cells for slots, and an expression for a table.
+  std::vector<runtime::ZeroCrossing> crossings;  ///< With cells for slots, and an expression for a table.
   std::vector<Cell> landmarks;
 
   [[nodiscard]] Cell target(std::uint32_t row) const { return operands[rows[row].start]; }
@@ -97,11 +97,11 @@ class RowBuilder {
   [[nodiscard]] Facts facts_of(ExprId id) const;
   Facts examine(ExprId id, bool is_root);
   [[nodiscard]] Motion motion_of(const Node& node) const;
-  Cell add_switch(const Node& node);
+  Cell add_crossing(const Node& node);
   Cell cell_for(ExprId id);
   void add_row(ExprId expression, Cell target);
   ExprId shape_of(ExprId id);
-  void commit_row(ExprId shape, Cell target, bool is_switch);
+  void commit_row(ExprId shape, Cell target, bool is_crossing);
 
   ExprGraph& graph_;
   const Unknowns& unknowns_;

@@ -12,7 +12,7 @@ ExprId unary_rule(ExprGraph& g, Op op, ExprId self, ExprId x, ExprId rate) {
   const auto over_root = [&](ExprId a) { return g.divide(rate, g.apply(Op::sqrt, a)); };
   switch (op) {
     case Op::negate: return g.negate(rate);
-    case Op::unwatched: return rate;
+    case Op::no_event: return rate;
     case Op::abs: return g.select(g.apply(Op::less, x, zero), g.negate(rate), rate);
     case Op::sqrt: return g.divide(rate, g.multiply(g.constant(2), self));
     case Op::cbrt: return g.divide(rate, g.multiply(g.constant(3), square(self)));

@@ -110,7 +110,7 @@ ExprId ExprGraph::apply(Op op, ExprId a, ExprId b, ExprId c) {
     case Op::divide: return divide(a, b);
     case Op::power: return power(a, b);
     case Op::select: return select(a, b, c);
-    case Op::unwatched: return nodes_[a].invariant() || nodes_[a].op == op ? a : intern(op, a);
+    case Op::no_event: return nodes_[a].invariant() || nodes_[a].op == op ? a : intern(op, a);
     default: break;
   }
   if (is_constant(a) && is_constant(b)) return constant(compute(op, nodes_[a].number(), nodes_[b].number()));

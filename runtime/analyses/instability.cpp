@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "runtime/analyses/linearize.h"
-#include "runtime/solver/problem.h"
+#include "runtime/core/diagnostic.h"
 
 namespace couplet::runtime {
 namespace {

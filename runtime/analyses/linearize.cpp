@@ -4,7 +4,7 @@
 #include <cmath>
 #include <optional>
 
-#include "runtime/analyses/tangent.h"
+#include "runtime/dae/tangent.h"
 
 namespace couplet::runtime {
 namespace {
@@ -39,7 +39,7 @@ void exchange(Matrix& table, std::size_t row, std::size_t column, Matrix& sizes)
 class Linearizer {
  public:
   Linearizer(const Model& model, std::vector<double> point, const LinearRequest& request)
-      : model_(model), request_(request), workspace_(model.program, std::move(point)) {}
+      : model_(model), request_(request), data_(model.program, std::move(point)) {}
 
   Linearization run() {
     dynamics_.implicit_part().refine();
@@ -149,7 +149,7 @@ class Linearizer {
   void find_kinks() {
     std::vector<Slot> wanted = effects();
     for (const Slot slot : slots_of(model_.constraints)) wanted.push_back(slot);
-    const Schedule live = model_.schedule(wanted, Switches::live);
+    const Schedule live = model_.schedule(wanted, Crossings::live);
     const std::vector<double> slopes = tangent_.respond(direction_);
     std::vector<double> sizes(rows_.size());
     for (std::size_t row = 0; row < rows_.size(); ++row) {
@@ -281,9 +281,9 @@ class Linearizer {
 
   const Model& model_;
   const LinearRequest& request_;
-  Workspace workspace_;
-  std::vector<double>& values_ = workspace_.values;
-  Dynamics dynamics_{model_, workspace_, {1e-10, 1e-12}};
+  RunData data_;
+  std::vector<double>& values_ = data_.values;
+  Dynamics dynamics_{model_, data_, {1e-10, 1e-12}};
   std::vector<State> own_ = states_of(model_, dynamics_);
   std::vector<Slot> causes_ = causes();
   std::vector<double> direction_ = direction();
@@ -291,7 +291,7 @@ class Linearizer {
   std::size_t first_rate_ = 0;
   std::size_t first_output_ = 0;
   std::vector<Output> rows_ = lay_out_rows();
-  Tangent tangent_{model_, workspace_, dynamics_, causes_, effects()};
+  Tangent tangent_{model_, data_, dynamics_, causes_, effects()};
   Matrix table_;
   std::vector<Pivot> pivots_;
   std::vector<bool> taken_ = std::vector<bool>(own_.size());

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/analyses/rest_solver.h"
-#include "runtime/solver/simulation.h"
+#include "runtime/analyses/pseudo_transient.h"
+#include "runtime/simulate/simulation.h"
 
 namespace couplet::runtime {
 namespace {
@@ -23,8 +23,8 @@ class SteadySearcher {
         most_steps_(duration ? HUGE_VAL : std::clamp(1e9 / (model.program.size() + 1), 2e4, 5e5)),
         listener_(listener) {
     settings_.stop = std::min(end_, settings_.start + std::max(1.0, 1e-6 * std::abs(settings_.start)));
-    for (const Switch& item : model.switches) {
-      if (item.affine_in_time && item.kind == Switch::Kind::floor) clocks_.push_back(item.held);
+    for (const ZeroCrossing& item : model.crossings) {
+      if (item.affine_in_time && item.kind == ZeroCrossing::Kind::floor) clocks_.push_back(item.held);
     }
     for (Slot slot = 0; slot < model.first_target(); ++slot) {
       if (model.nominals[slot] > 0 && (slot < model.unknown_count || model.is_held(slot))) watched_.push_back(slot);
@@ -44,7 +44,7 @@ class SteadySearcher {
         may_rest = clocks_.empty() || is_quiet;
       }
     } catch (RunFailure& failure) {
-      result_.failure = std::move(failure.problem);
+      result_.failure = std::move(failure.diagnostic);
     }
     result_.steps = statistics_.steps;
     if (!result_.values.empty()) everything_.evaluate(result_.values.data());
@@ -85,7 +85,7 @@ class SteadySearcher {
       if (changes[slot] > 10 * allowance(point_, slot)) result_.restless.push_back({slot, changes[slot]});
     }
     std::ranges::stable_sort(result_.restless, std::greater{},
-                             [&](Problem::Variable at) { return at.value / model_.nominals[at.slot]; });
+                             [&](RunDiagnostic::Variable at) { return at.value / model_.nominals[at.slot]; });
     const auto has_ticked = [&](Slot clock) { return std::abs(point_[clock] - before[clock]) >= 2; };
     return result_.restless.empty() && std::ranges::all_of(clocks_, has_ticked);
   }
@@ -97,7 +97,7 @@ class SteadySearcher {
       if (slot != model_.time_slot()) jump.push_back({slot, slot < model_.time_slot() ? to[slot] : from[slot]});
     }
     RunStatistics uncounted;
-    const Listener deaf{[](const Problem&) {}, [](const Event&) {}};
+    const Listener deaf{[](const RunDiagnostic&) {}, [](const Event&) {}};
     Simulation trial(model_, settings_, model_.start_values, deaf, uncounted);
     trial.assign(jump);
     return trial.evaluate(everything_);
@@ -112,7 +112,7 @@ class SteadySearcher {
     const bool has_events = !model_.branches.empty() || !model_.contacts.empty() || !model_.assertions.empty();
     std::vector<double> from = point_;
     for (int round = 0; round < 8; ++round) {
-      RestSolver solver(model_, from, {settings_.rtol, settings_.atol});
+      PseudoTransientNewton solver(model_, from, {settings_.rtol, settings_.atol});
       if (!solver.solve(length, 1 + result_.duration)) break;
       const bool has_stayed = round > 0 && distance(from, solver.values()) <= 10;
       if (!has_events || !clocks_.empty() || has_stayed) {

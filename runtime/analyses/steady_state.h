@@ -4,8 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/solver/problem.h"
-#include "runtime/solver/run.h"
+#include "runtime/core/diagnostic.h"
+#include "runtime/core/run.h"
 
 namespace couplet::runtime {
 
@@ -18,9 +18,9 @@ struct SteadySearch {
   std::uint64_t steps = 0;
 
   // If none was found:
-  std::vector<Problem::Variable> restless;  ///< What changed most near the end, and by how much.
-  double last_window = 0;                   ///< In this time.
-  std::optional<Problem> failure;           ///< What ended the run.
+  std::vector<RunDiagnostic::Variable> restless;  ///< What changed most near the end, and by how much.
+  double last_window = 0;                         ///< In this time.
+  std::optional<RunDiagnostic> failure;           ///< What ended the run.
 };
 
 /// Seeks a point at which all rates are 0 and no event is due, by Newton's method from the initial point and then from

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/analyses/tangent.h"
+#include "runtime/dae/tangent.h"
 #include "runtime/fmu/linked_model.h"
 #include "runtime/fmu/messages.h"
 
@@ -31,9 +31,9 @@ Instance* Instance::create(const char* token, const Log& log) noexcept {
 }
 
 Instance::Instance(Log log) : log_(std::move(log)), image_(linked_model()), everything_(whole_schedule(model_)) {
-  listener_.warning = [this](const runtime::Problem& problem) {
+  listener_.warning = [this](const runtime::RunDiagnostic& diagnostic) {
     has_warned_ = true;
-    log_(Status::warning, "logStatusWarning", problem_text(image_, problem));
+    log_(Status::warning, "logStatusWarning", diagnostic_text(image_, diagnostic));
   };
   listener_.event = [](const runtime::Event&) {};
   reset();
@@ -45,7 +45,7 @@ Status Instance::guarded(const std::function<void()>& action) noexcept {
     action();
     return has_warned_ ? Status::warning : Status::ok;
   } catch (const runtime::RunFailure& failure) {
-    log_(Status::error, "logStatusError", problem_text(image_, failure.problem));
+    log_(Status::error, "logStatusError", diagnostic_text(image_, failure.diagnostic));
   } catch (const std::exception& error) {
     log_(Status::error, "logStatusError", error.what());
   }

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "runtime/image/image.h"
-#include "runtime/solver/simulation.h"
+#include "runtime/simulate/simulation.h"
 
 namespace couplet::fmu {
 

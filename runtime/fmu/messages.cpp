@@ -8,40 +8,42 @@
 namespace couplet::fmu {
 namespace {
 
-using runtime::Problem;
+using runtime::RunDiagnostic;
 
 constexpr std::size_t most_names = 6;
 
-const char* phrase_for(Problem::Kind kind) {
+const char* phrase_for(RunDiagnostic::Kind kind) {
   switch (kind) {
-    case Problem::Kind::states_defaulted: return "too few initial conditions, so guesses or 0 are taken";
-    case Problem::Kind::start_not_unique: return "the initial conditions leave a choice";
-    case Problem::Kind::jump: return "a signal jumps whose derivative the model uses, and the impulse is left out";
-    case Problem::Kind::sliding: return "a `sign` switches back and forth without end, and goes on as a steep ramp";
-    case Problem::Kind::below_tolerance: return "all states are too small for the absolute tolerance";
-    case Problem::Kind::contradiction: return "the initial conditions contradict each other";
-    case Problem::Kind::no_start:
-    case Problem::Kind::no_restart: return "the equations have no solution that can be found";
-    case Problem::Kind::not_finite: return "a value is infinite or not a number";
-    case Problem::Kind::singular: return "the equations no longer determine the variables";
-    case Problem::Kind::step_too_small: return "the solution changes too abruptly to go on";
-    case Problem::Kind::chattering: return "a condition switches back and forth without end";
-    case Problem::Kind::assertion: return "an assertion fails";
-    case Problem::Kind::pile_up: return "events come ever faster, and pile up";
-    case Problem::Kind::reinit_failed: return "a `reinit` cannot be carried out";
-    case Problem::Kind::penetration: return "the gap of a contact is negative";
-    case Problem::Kind::contact_powerless:
-    case Problem::Kind::contact_pulls: return "the force of a contact cannot open its gap";
-    case Problem::Kind::bad_restitution: return "the restitution of a contact is not between 0 and 1";
-    case Problem::Kind::contacts_jam: break;
+    case RunDiagnostic::Kind::states_defaulted: return "too few initial conditions, so guesses or 0 are taken";
+    case RunDiagnostic::Kind::start_not_unique: return "the initial conditions leave a choice";
+    case RunDiagnostic::Kind::jump:
+      return "a signal jumps whose derivative the model uses, and the impulse is left out";
+    case RunDiagnostic::Kind::sliding:
+      return "a `sign` switches back and forth without end, and goes on as a steep ramp";
+    case RunDiagnostic::Kind::below_tolerance: return "all states are too small for the absolute tolerance";
+    case RunDiagnostic::Kind::contradiction: return "the initial conditions contradict each other";
+    case RunDiagnostic::Kind::no_start:
+    case RunDiagnostic::Kind::no_restart: return "the equations have no solution that can be found";
+    case RunDiagnostic::Kind::not_finite: return "a value is infinite or not a number";
+    case RunDiagnostic::Kind::singular: return "the equations no longer determine the variables";
+    case RunDiagnostic::Kind::step_too_small: return "the solution changes too abruptly to go on";
+    case RunDiagnostic::Kind::chattering: return "a condition switches back and forth without end";
+    case RunDiagnostic::Kind::assertion: return "an assertion fails";
+    case RunDiagnostic::Kind::pile_up: return "events come ever faster, and pile up";
+    case RunDiagnostic::Kind::reinit_failed: return "a `reinit` cannot be carried out";
+    case RunDiagnostic::Kind::penetration: return "the gap of a contact is negative";
+    case RunDiagnostic::Kind::contact_powerless:
+    case RunDiagnostic::Kind::contact_pulls: return "the force of a contact cannot open its gap";
+    case RunDiagnostic::Kind::bad_restitution: return "the restitution of a contact is not between 0 and 1";
+    case RunDiagnostic::Kind::contacts_jam: break;
   }
   return "a body is wedged between contacts";
 }
 
 /// In place of an intermediate, what it is computed from.
-std::string names_in(const runtime::Image& image, const Problem& problem) {
-  std::vector<runtime::Slot> slots(problem.variables.size());
-  std::ranges::transform(problem.variables, slots.begin(), &Problem::Variable::slot);
+std::string names_in(const runtime::Image& image, const RunDiagnostic& diagnostic) {
+  std::vector<runtime::Slot> slots(diagnostic.variables.size());
+  std::ranges::transform(diagnostic.variables, slots.begin(), &RunDiagnostic::Variable::slot);
   std::set<runtime::Slot> seen;
   std::string text;
   for (std::size_t next = 0, count = 0; next < slots.size() && count < most_names; ++next) {
@@ -64,14 +66,14 @@ std::string number_text(double value) {
   return {text.data(), std::to_chars(text.begin(), text.end(), value, std::chars_format::general, 12).ptr};
 }
 
-std::string problem_text(const runtime::Image& image, const Problem& problem) {
-  std::string text = "at time " + number_text(problem.time) + ", " + phrase_for(problem.kind);
-  if (problem.kind == Problem::Kind::assertion) {
+std::string diagnostic_text(const runtime::Image& image, const RunDiagnostic& diagnostic) {
+  std::string text = "at time " + number_text(diagnostic.time) + ", " + phrase_for(diagnostic.kind);
+  if (diagnostic.kind == RunDiagnostic::Kind::assertion) {
     const auto& assertions = image.model.assertions;
-    text +=
-        ": " + image.assertion_messages[std::ranges::find(assertions, problem.variables[0].slot) - assertions.begin()];
+    text += ": " +
+            image.assertion_messages[std::ranges::find(assertions, diagnostic.variables[0].slot) - assertions.begin()];
   }
-  return text + names_in(image, problem);
+  return text + names_in(image, diagnostic);
 }
 
 std::string premise_text(const runtime::Image& image, const std::vector<double>& cells,

@@ -21,18 +21,18 @@ namespace couplet::runtime {
 // NOLINTBEGIN(misc-use-anonymous-namespace): cereal finds these by their argument's namespace
 template <class Archive>
 static void serialize(Archive& archive, Kernel& kernel) {
-  auto& [evaluate, differentiate, varying, width, is_switch] = kernel;
-  archive(varying, width, is_switch);
+  auto& [evaluate, differentiate, varying, width, is_crossing] = kernel;
+  archive(varying, width, is_crossing);
 }
 
 COUPLET_FIELDS(Program, kernels, row_kernels, row_starts, table)
 COUPLET_FIELDS(Equality, left, right)
-COUPLET_FIELDS(Switch, held, input, kind, affine_in_time, table)
+COUPLET_FIELDS(ZeroCrossing, held, input, kind, affine_in_time, table)
 COUPLET_FIELDS(StateGroup, candidates, rates, constraints)
 COUPLET_FIELDS(Update, held, next)
 COUPLET_FIELDS(Reinit, variable, value, held)
 COUPLET_FIELDS(WhenBranch, edge, fired, reinits, terminates)
-COUPLET_FIELDS(Contact, gap, rate, acceleration, force, restitution, limit, peak, closed, applied, recovery, direction,
+COUPLET_FIELDS(Contact, gap, rate, acceleration, force, restitution, limit, peak, closed, applied, baumgarte, direction,
                low, high, impact, stuck, is_friction)
 COUPLET_FIELDS(Model, program, start_values, nominals, tables, unknown_count, state_count, algebraic_count,
                explicit_rates, constraints, groups, switches, landmarks, assertions, differentiated, held_count,

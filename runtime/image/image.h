@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "runtime/analyses/parameter_program.h"
-#include "runtime/solver/run.h"
+#include "runtime/core/run.h"
 
 namespace couplet::runtime {
 

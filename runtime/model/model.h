@@ -17,7 +17,7 @@ struct Equality {
 };
 
 /// A comparison of `input` with 0, its floor, or its place in a table. The result is `held` until an event changes it.
-struct Switch {
+struct ZeroCrossing {
   enum class Kind : std::uint8_t { less, less_equal, equal, floor, search };
   Slot held;
   Slot input;
@@ -82,7 +82,7 @@ struct WhenBranch {
 /// is open, that force is `applied - direction * limit`; while it is `closed`, the speed stays 0.
 struct Contact {
   Slot gap, rate, acceleration, force, restitution, limit, peak;
-  Slot closed, applied, recovery, direction, low, high, impact, stuck;  ///< Held.
+  Slot closed, applied, baumgarte, direction, low, high, impact, stuck;  ///< Held.
   bool is_friction;
 };
 
@@ -110,7 +110,7 @@ struct Model {
   std::vector<Slot> explicit_rates;  ///< One for each of the first states.
   std::vector<Equality> constraints;
   std::vector<StateGroup> groups;
-  std::vector<Switch> switches;
+  std::vector<ZeroCrossing> crossings;
   /// Affine in time. Where one passes 0 a smooth signal may have a narrow peak, so a step ends there.
   std::vector<Slot> landmarks;
   std::vector<Slot> assertions;      ///< Each must stay nonzero.
@@ -146,7 +146,7 @@ struct Model {
     }
     return slots;
   }
-  [[nodiscard]] Schedule schedule(std::span<const Slot> wanted, Switches mode = Switches::held) const {
+  [[nodiscard]] Schedule schedule(std::span<const Slot> wanted, Crossings mode = Crossings::held) const {
     return {program, start_values.size(), wanted, mode};
   }
 };

@@ -19,7 +19,7 @@ double compute(Op op, double a, double b, double c) {
   const auto number = [](bool truth) { return truth ? 1.0 : 0.0; };
   switch (op) {
     case Op::negate: return -a;
-    case Op::unwatched: return a;
+    case Op::no_event: return a;
     case Op::logical_not: return number(a == 0);
     case Op::floor: return std::floor(a);
     case Op::abs: return std::abs(a);

@@ -16,7 +16,7 @@ enum class Op : std::uint8_t {
   table,  ///< A list of numbers, as the second operand of `search` or `lookup`.
 
   negate,
-  unwatched,  ///< Its operand. A comparison, floor or search with such an operand causes no event.
+  no_event,  ///< Its operand. A comparison, floor or search with such an operand causes no event.
   logical_not,
   floor,
   abs,
@@ -67,11 +67,11 @@ constexpr std::size_t arity(Op op) {
 constexpr bool is_comparison(Op op) { return op == Op::less || op == Op::less_equal || op == Op::equal; }
 
 /// Whether an event is located where the result changes.
-constexpr bool is_watched(Op op) { return is_comparison(op) || op == Op::floor || op == Op::search; }
+constexpr bool is_crossing(Op op) { return is_comparison(op) || op == Op::floor || op == Op::search; }
 
 /// Whether the result only ever jumps, so that its derivative is 0.
 constexpr bool is_piecewise_constant(Op op) {
-  return is_watched(op) || op == Op::held || op == Op::lookup || op == Op::logical_not || op == Op::logical_and ||
+  return is_crossing(op) || op == Op::held || op == Op::lookup || op == Op::logical_not || op == Op::logical_and ||
          op == Op::logical_or;
 }
 

@@ -40,7 +40,7 @@ struct Kernel {
   std::uint32_t varying = 0;
   std::uint32_t width = 1;
   /// Its rows compare or round. They run only at events; between events their targets hold.
-  bool is_switch = false;
+  bool is_crossing = false;
 };
 
 /// Assignments, in an order in which they can run.
@@ -66,14 +66,14 @@ struct Program {
   void evaluate(Row row, double* values) const { kernel(row).evaluate(values, &table[row_starts[row]], 1); }
 };
 
-enum class Switches : std::uint8_t { held, live };
+enum class Crossings : std::uint8_t { held, live };
 
 /// Some of a program's rows, as runs that each take one call. The program must outlive it.
 class Schedule {
  public:
   Schedule() = default;
   /// The rows that `wanted` depend on. Held switches cut the dependence.
-  Schedule(const Program& program, std::size_t slot_count, std::span<const Slot> wanted, Switches switches);
+  Schedule(const Program& program, std::size_t slot_count, std::span<const Slot> wanted, Crossings switches);
 
   void evaluate(double* values) const {
     for (const Run& run : runs_) run.kernel->evaluate(values, table_ + run.start, run.count);

@@ -9,7 +9,7 @@ using runtime::Row;
 using runtime::Slot;
 
 std::vector<double> all_values(const runtime::Model& model, std::vector<double> values) {
-  model.schedule(model.assigned_variables(), runtime::Switches::live).evaluate(values.data());
+  model.schedule(model.assigned_variables(), runtime::Crossings::live).evaluate(values.data());
   return values;
 }
 
@@ -55,8 +55,8 @@ TEST_CASE("kernels compute what the C library does, and their partial derivative
         return trial[program.target(row)];
       };
       const double partial = partials[position++];
-      const bool is_switch = model.is_target(input) && program.kernel(model.row_of(input)).is_switch;
-      if (!is_switch) CHECK(partial == doctest::Approx((moved(1e-6) - moved(-1e-6)) / 2e-6).epsilon(1e-7));
+      const bool is_crossing = model.is_target(input) && program.kernel(model.row_of(input)).is_crossing;
+      if (!is_crossing) CHECK(partial == doctest::Approx((moved(1e-6) - moved(-1e-6)) / 2e-6).epsilon(1e-7));
     }
   }
 }

@@ -48,9 +48,9 @@ TEST_CASE("a long sum is cut into rows of bounded width") {
 
 TEST_CASE("a condition becomes a switch, which knows whether its time can be computed") {
   Stages stages(component("variable x::Real", "der(x) = ifelse(2 * time > 1, 1, 2) + ifelse(x > 3, 4, 5)"));
-  const std::vector<runtime::Switch>& switches = stages.lowered().model.switches;
+  const std::vector<runtime::ZeroCrossing>& switches = stages.lowered().model.crossings;
   CHECK(switches.size() == 2);
-  CHECK(std::ranges::count_if(switches, &runtime::Switch::affine_in_time) == 1);
+  CHECK(std::ranges::count_if(switches, &runtime::ZeroCrossing::affine_in_time) == 1);
 }
 
 TEST_CASE("the rates do not wait for outputs that no state needs") {

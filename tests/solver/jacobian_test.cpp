@@ -1,7 +1,7 @@
 #include <cmath>
 
-#include "runtime/solver/dynamics.h"
-#include "runtime/solver/initialize.h"
+#include "runtime/dae/dynamics.h"
+#include "runtime/initial/initialize.h"
 #include "tests/stages/stages.h"
 
 namespace couplet::testing {
@@ -33,23 +33,23 @@ void check_against_differences(const runtime::Model& model, bool keeps_intermedi
   constexpr double rate_factor = 7;
   constexpr double step = 1e-6;
   constexpr runtime::Tolerance tolerance{1e-9, 1e-9};
-  runtime::Workspace workspace(model.program, model.start_values);
-  REQUIRE(initialize(model, workspace, tolerance).empty());
-  runtime::Dynamics dynamics(model, workspace, tolerance);
+  runtime::RunData data(model.program, model.start_values);
+  REQUIRE(initialize(model, data, tolerance).empty());
+  runtime::Dynamics dynamics(model, data, tolerance);
   std::vector<double> unused(model.unknown_count);
   REQUIRE(dynamics.residuals().compute(unused.data()));
   dynamics.residuals().differentiate();
   runtime::Jacobian& jacobian = dynamics.jacobian();
-  jacobian.assemble(workspace.partials.data(), rate_factor);
+  jacobian.assemble(data.partials.data(), rate_factor);
   REQUIRE(jacobian.factor());
   CHECK((jacobian.matrix().pattern.size() > model.unknown_count) == keeps_intermediates);
 
-  const std::vector<double> point = workspace.values;
+  const std::vector<double> point = data.values;
   for (Slot moved = 0; moved < model.unknown_count; ++moved) {
     const auto residuals_after = [&](double change) {
-      workspace.values = point;
-      workspace.values[moved] += change;
-      workspace.values[model.rate_slot(moved)] += rate_factor * change;
+      data.values = point;
+      data.values[moved] += change;
+      data.values[model.rate_slot(moved)] += rate_factor * change;
       std::vector<double> residuals(model.unknown_count);
       REQUIRE(dynamics.residuals().compute(residuals.data()));
       return residuals;

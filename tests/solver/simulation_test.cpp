@@ -1,4 +1,4 @@
-#include "runtime/solver/simulation.h"
+#include "runtime/simulate/simulation.h"
 
 #include <cmath>
 #include <thread>
@@ -18,7 +18,7 @@ struct Run {
   }
 
   const runtime::Model& model;
-  runtime::Listener listener{[](const runtime::Problem&) { FAIL("a warning"); }, [](const runtime::Event&) {}};
+  runtime::Listener listener{[](const runtime::RunDiagnostic&) { FAIL("a warning"); }, [](const runtime::Event&) {}};
   runtime::RunStatistics statistics;
   runtime::Simulation simulation;
 };

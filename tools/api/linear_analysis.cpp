@@ -41,7 +41,7 @@ class LinearAnalysis {
     } catch (const NoLinearModel& fault) {
       explain(fault);
     } catch (const runtime::RunFailure& failure) {
-      subject_.fail(compiled_.explain(failure.problem, subject_.diags()));
+      subject_.fail(compiled_.explain(failure.diagnostic, subject_.diags()));
     }
     result_.time = time;
     name_signals();

@@ -9,15 +9,15 @@
 #include "compiler/structure/model_wording.h"
 #include "runtime/analyses/instability.h"
 #include "runtime/analyses/steady_state.h"
-#include "runtime/analyses/tangent.h"
-#include "runtime/solver/simulation.h"
+#include "runtime/dae/tangent.h"
+#include "runtime/simulate/simulation.h"
 #include "tools/api/outside_signals.h"
 #include "tools/api/run_settings.h"
 
 namespace couplet {
 namespace {
 
-using runtime::Problem;
+using runtime::RunDiagnostic;
 
 constexpr double steady_tolerance = 1e-8;
 
@@ -109,8 +109,9 @@ std::vector<double> point_of_run(Subject& subject, const CompiledModel& model, c
                                  double time) {
   const Provenance provenance = model.provenance();
   const runtime::Model& lowered = provenance.lowered.model;
-  const runtime::Listener listener{[&](const Problem& problem) { explain_run(provenance, problem, subject.diags()); },
-                                   [](const runtime::Event&) {}};
+  const runtime::Listener listener{
+      [&](const RunDiagnostic& diagnostic) { explain_run(provenance, diagnostic, subject.diags()); },
+      [](const runtime::Event&) {}};
   runtime::RunStatistics statistics;
   try {
     runtime::Simulation simulation(lowered, settings, lowered.start_values, listener, statistics);
@@ -121,27 +122,27 @@ std::vector<double> point_of_run(Subject& subject, const CompiledModel& model, c
     }
     return simulation.evaluate(whole_schedule(lowered));
   } catch (const runtime::RunFailure& failure) {
-    subject.fail(model.explain(failure.problem, subject.diags()));
+    subject.fail(model.explain(failure.diagnostic, subject.diags()));
   }
 }
 
 std::vector<double> point_at_rest(Subject& subject, const CompiledModel& model, const runtime::RunSettings& settings,
                                   std::optional<double> duration, SteadyState& account) {
   const Provenance provenance = model.provenance();
-  std::vector<Problem> warnings;
-  const runtime::Listener listener{[&](const Problem& problem) { warnings.push_back(problem); },
+  std::vector<RunDiagnostic> warnings;
+  const runtime::Listener listener{[&](const RunDiagnostic& diagnostic) { warnings.push_back(diagnostic); },
                                    [](const runtime::Event&) {}};
   runtime::SteadySearch search;
   try {
     search = find_steady_state(provenance.lowered.model, settings, duration, listener);
   } catch (const runtime::RunFailure& failure) {
-    subject.fail(model.explain(failure.problem, subject.diags()));
+    subject.fail(model.explain(failure.diagnostic, subject.diags()));
   }
   account.run_time = search.duration;
   account.is_isolated = search.free_state == runtime::no_slot;
   // Where the start was only a first guess, how it was chosen is of no interest.
   if (search.values.empty() || !account.is_isolated) {
-    for (const Problem& warning : warnings) explain_run(provenance, warning, subject.diags());
+    for (const RunDiagnostic& warning : warnings) explain_run(provenance, warning, subject.diags());
   }
   if (search.values.empty()) report_no_rest(subject, model, search);
   if (!account.is_isolated && !search.is_reached) {

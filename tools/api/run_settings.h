@@ -4,7 +4,7 @@
 
 #include "compiler/flatten/flatten.h"
 #include "include/couplet/settings.h"
-#include "runtime/solver/run.h"
+#include "runtime/core/run.h"
 #include "tools/api/usage_error.h"
 
 namespace couplet {

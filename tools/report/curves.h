@@ -7,7 +7,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "runtime/solver/run.h"
+#include "runtime/core/run.h"
 #include "tools/report/page.h"
 
 namespace couplet::report {

@@ -1,0 +1,109 @@
+#include "runtime/contact/complementarity.h"
+
+#include <cmath>
+
+namespace couplet::runtime {
+namespace {
+
+constexpr double noise = 1e-10;
+
+}  // namespace
+
+double Complementarity::row_value(std::size_t row) const {
+  if (active_[row]) return 0;
+  double value = offset_[row];
+  double magnitude = std::abs(value);
+  for (std::size_t column = 0; column < matrix_.size; ++column) {
+    value += matrix_(row, column) * x_[column];
+    magnitude += std::abs(matrix_(row, column) * x_[column]);
+  }
+  return std::abs(value) > noise * magnitude ? value : 0;
+}
+
+/// For the diagonal or an active row, in a column that is not active.
+bool Complementarity::is_significant(std::size_t row, std::size_t column) const {
+  if (row == column) return tableau_(row, row) > noise * std::abs(matrix_(row, row));
+  return std::abs(tableau_(row, column)) > noise * std::sqrt(std::abs(matrix_(column, column) / matrix_(row, row)));
+}
+
+bool Complementarity::is_violated(std::size_t row, Bounds bounds) const {
+  const double value = row_value(row);
+  if (std::abs(value) <= negligible_ && !is_significant(row, row)) return false;
+  return (value < 0 && x_[row] < bounds.upper) || (value > 0 && x_[row] > bounds.lower);
+}
+
+void Complementarity::exchange(std::size_t pivot) {
+  const double inverse = 1 / tableau_(pivot, pivot);
+  for (std::size_t row = 0; row < matrix_.size; ++row) {
+    const double factor = tableau_(row, pivot) * inverse;
+    if (row == pivot || factor == 0) continue;
+    for (std::size_t column = 0; column < matrix_.size; ++column) {
+      tableau_(row, column) -= factor * tableau_(pivot, column);
+    }
+    tableau_(row, pivot) = factor;
+  }
+  for (std::size_t column = 0; column < matrix_.size; ++column) tableau_(pivot, column) *= -inverse;
+  tableau_(pivot, pivot) = inverse;
+  active_[pivot] = !active_[pivot];
+}
+
+void Complementarity::activate(std::size_t row) {
+  if (!active_[row] && is_significant(row, row)) exchange(row);
+}
+
+// Moves one `x`, with the active rows kept at 0, until its row is 0 or it reaches a bound. An active `x` that reaches
+// a bound on the way stays there.
+bool Complementarity::drive(std::size_t driven, std::span<const Bounds> bounds) {
+  const double sign = row_value(driven) < 0 ? 1 : -1;
+  const auto pace = [&](std::size_t row) {
+    if (row == driven) return sign;
+    return active_[row] && is_significant(row, driven) ? sign * tableau_(row, driven) : 0;
+  };
+  const auto bound_ahead = [&](std::size_t row) { return pace(row) > 0 ? bounds[row].upper : bounds[row].lower; };
+  while (true) {
+    double length = is_significant(driven, driven) ? std::abs(row_value(driven)) / tableau_(driven, driven) : HUGE_VAL;
+    std::size_t blocking = matrix_.size;
+    for (std::size_t row = 0; row < matrix_.size; ++row) {
+      if (pace(row) == 0) continue;
+      const double room = (bound_ahead(row) - x_[row]) / pace(row);
+      if (!(room < length)) continue;
+      length = room;
+      blocking = row;
+    }
+    if (!std::isfinite(length)) return false;
+    for (std::size_t row = 0; row < matrix_.size; ++row) x_[row] += length * pace(row);
+    if (blocking == matrix_.size) {
+      exchange(driven);
+      return true;
+    }
+    x_[blocking] = bound_ahead(blocking);
+    if (blocking == driven) return true;
+    exchange(blocking);
+  }
+}
+
+bool Complementarity::solve(std::span<const double> offset, std::span<const Bounds> bounds) {
+  offset_.assign(offset.begin(), offset.end());
+  x_.assign(matrix_.size, 0);
+  active_.assign(matrix_.size, false);
+  tableau_ = matrix_;
+  for (std::size_t drives = 0; drives < 20 * matrix_.size + 20; ++drives) {
+    std::size_t driven = 0;
+    while (driven < matrix_.size && !is_violated(driven, bounds[driven])) ++driven;
+    if (driven == matrix_.size) return true;
+    if (!drive(driven, bounds)) return false;
+  }
+  return false;
+}
+
+std::vector<double> Complementarity::cancel(std::span<const double> offset) const {
+  std::vector<double> result(matrix_.size);
+  for (std::size_t row = 0; row < matrix_.size; ++row) {
+    for (std::size_t column = 0; column < matrix_.size; ++column) {
+      if (active_[row] && active_[column]) result[row] -= tableau_(row, column) * offset[column];
+    }
+  }
+  return result;
+}
+
+}  // namespace couplet::runtime

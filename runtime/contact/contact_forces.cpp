@@ -1,0 +1,213 @@
+// The part of `Contacts` that finds the impulses and the forces of contacts that act together.
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "runtime/contact/contacts.h"
+
+namespace couplet::runtime {
+namespace {
+
+/// Friction that has reached its limit is given this much less, so that rounding cannot let it hold on.
+constexpr double giving_way = 1 - 1e-8;
+
+bool agree(const std::vector<double>& a, const std::vector<double>& b, double allowed) {
+  return std::ranges::equal(a, b, [&](double x, double y) { return std::abs(x - y) <= allowed; });
+}
+
+double largest(const std::vector<double>& numbers) {
+  return std::abs(*std::ranges::max_element(numbers, {}, [](double number) { return std::abs(number); }));
+}
+
+}  // namespace
+
+void Contacts::open(Indices candidates, const Indices& seeds) {
+  std::ranges::stable_partition(candidates, [&](std::uint32_t index) { return is_closed(index); });
+  opened_ = modes();
+  response_.open(candidates, seeds);
+  for (std::size_t k = 0; k < response_.members().size(); ++k) {
+    const std::uint32_t index = response_.members()[k];
+    records_[index].pressing = std::max(records_[index].pressing, -response_.free_accelerations()[k]);
+    if (response_.delassus()(k, k) < 0) throw failure(RunDiagnostic::Kind::contact_pulls, index);
+  }
+}
+
+RunFailure Contacts::explain_jam() const {
+  for (std::size_t k = 0; k < response_.members().size(); ++k) {
+    const std::uint32_t index = response_.members()[k];
+    if (response_.delassus()(k, k) == 0 && !contact(index).is_friction) {
+      return failure(RunDiagnostic::Kind::contact_powerless, index);
+    }
+  }
+  return failure(RunDiagnostic::Kind::contacts_jam, response_.members()[0]);
+}
+
+// Each friction may take its factor times its limit. A limit can depend on the other forces, so the two are found in
+// turn, with Aitken's relaxation (Irons and Tuck 1969).
+bool Contacts::solve(Complementarity& problem, const Vector& offsets, const Vector& factors,
+                     Vector (ContactResponse::*limits_under)(const Vector&)) {
+  const Indices& members = response_.members();
+  const auto is_friction = [&](std::uint32_t index) { return contact(index).is_friction; };
+  std::vector<Complementarity::Bounds> bounds(members.size(), {0, HUGE_VAL});
+  if (std::ranges::none_of(members, is_friction)) return problem.solve(offsets, bounds);
+  Vector limits = (response_.*limits_under)(Vector(members.size()));
+  Vector miss(members.size());
+  double relaxation = 1;
+  for (int attempt = 0; attempt < 200; ++attempt) {
+    for (std::size_t k = 0; k < members.size(); ++k) {
+      const double most = factors[k] * std::max(0.0, limits[k]);
+      if (is_friction(members[k])) bounds[k] = {-most, most};
+    }
+    if (!problem.solve(offsets, bounds)) return false;
+    const Vector found = (response_.*limits_under)(problem.x());
+    if (agree(limits, found, 1e-11 * std::max(largest(found), largest(problem.x())))) return true;
+    double along = 0;
+    double squared = 0;
+    for (std::size_t k = 0; k < members.size(); ++k) {
+      const double change = found[k] - limits[k] - miss[k];
+      along += miss[k] * change;
+      squared += change * change;
+      miss[k] += change;
+    }
+    relaxation = along < 0 ? std::clamp(-relaxation * along / squared, 0.05, 20.0) : 1;
+    for (std::size_t k = 0; k < members.size(); ++k) limits[k] += relaxation * miss[k];
+  }
+  return false;
+}
+
+/// `offsets` are the rates, less what each must at least become.
+bool Contacts::try_impulses(const Vector& offsets) {
+  const Vector start(values_.begin(), values_.begin() + model_.unknown_count);
+  const double allowed = 10 * (tolerance_.relative * largest(offsets) + tolerance_.absolute);
+  Complementarity problem(response_.delassus(), records_[response_.members()[0]].margin);
+  // The response may itself change with the speeds on the way. What it misses by is made up for in the next try.
+  Vector aims = offsets;
+  for (int attempt = 0; attempt < 30; ++attempt) {
+    if (!solve(problem, aims, Vector(offsets.size(), 1), &ContactResponse::impulse_limits)) break;
+    Vector corrected = response_.apply_impulses(problem.x());
+    std::ranges::transform(corrected, offsets, corrected.begin(), std::plus{});
+    if (agree(std::exchange(aims, corrected), corrected, allowed)) return true;
+    std::ranges::copy(start, values_.begin());
+  }
+  return false;
+}
+
+// Newton's law of restitution, for all contacts that touch and are not parting: none pulls, and none is left closing.
+// If the impacts `collapse`, the parting ones count too, and only the fully elastic ones rebound.
+bool Contacts::strike(bool collapses) {
+  const Indices closing = those([&](std::uint32_t index) { return is_closing(index); });
+  if (closing.empty()) return false;
+  open(those([&](std::uint32_t index) { return touches(index) && (collapses || !is_parting(index)); }), closing);
+  const Vector rates = response_.read(&Contact::rate);
+  Vector offsets = rates;
+  for (std::size_t k = 0; k < rates.size(); ++k) {
+    const std::uint32_t index = response_.members()[k];
+    records_[index].slack = 0;
+    records_[index].struck = true;
+    if (!std::ranges::binary_search(closing, index)) continue;
+    const double restitution = value(index, &Contact::restitution);
+    if (!(restitution >= 0 && restitution <= 1)) throw failure(RunDiagnostic::Kind::bad_restitution, index);
+    const bool rebounds = -restitution * rates[k] > resting_speed(index) && (!collapses || restitution == 1);
+    if (rebounds) offsets[k] += restitution * rates[k];
+    if (-rates[k] <= resting_speed(index) || std::exchange(values_[contact(index).impact], 1) != 0) continue;
+    listener_.event({Event::Kind::impact, values_[model_.time_slot()], index});
+  }
+  // A body without play has no room to rebound, and stops.
+  if (!try_impulses(offsets) && !try_impulses(rates)) throw explain_jam();
+  response_.restore();
+  response_.solve_anew();
+  return true;
+}
+
+/// What the equations of closed contacts add to the accelerations, to take back a drift.
+Contacts::Vector Contacts::drift_corrections() {
+  Vector corrections;
+  for (const std::uint32_t index : response_.members()) {
+    const Record& record = records_[index];
+    double& baumgarte = values_[contact(index).baumgarte];
+    const bool was_closed = opened_[index].closed != 0;
+    // At about the pace of the motion itself, which leaves the force as accurate as the gap.
+    if (!was_closed && !contact(index).is_friction) {
+      baumgarte = std::max(3 * std::sqrt(record.pressing), 1 / std::max(span_, 1e-9));
+    }
+    corrections.push_back(baumgarte * (baumgarte * record.gap + (was_closed ? 2 * record.rate : 0)));
+  }
+  return corrections;
+}
+
+void Contacts::find_loads(Complementarity& problem, const std::vector<bool>& gives_way) {
+  const Indices& members = response_.members();
+  Vector offsets = drift_corrections();
+  std::ranges::transform(offsets, response_.free_accelerations(), offsets.begin(), std::plus{});
+  Vector factors;
+  for (const std::uint32_t index : members) {
+    const bool slides_on = opened_[index].stuck == 0 && opened_[index].direction * records_[index].rate > 0;
+    factors.push_back((slides_on ? 1 : value(index, &Contact::peak)) * (gives_way[index] ? giving_way : 1));
+  }
+  for (bool weakened = true; weakened;) {
+    // Contacts that face each other may have drifted so that not all of them can be taken back.
+    if (!solve(problem, offsets, factors, &ContactResponse::limits) &&
+        !solve(problem, response_.free_accelerations(), factors, &ContactResponse::limits)) {
+      throw explain_jam();
+    }
+    // Friction that cannot hold even with its peak slides, and then has none.
+    weakened = false;
+    for (std::size_t k = 0; k < members.size(); ++k) {
+      if (factors[k] <= 1 || problem.row_value(k) == 0) continue;
+      factors[k] = 1;
+      weakened = true;
+    }
+  }
+  // What is at rest without a load holds too, and so takes one from the first instant.
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    if (problem.row_value(k) == 0 && !gives_way[members[k]]) problem.activate(k);
+  }
+}
+
+/// Returns whether it had to stop a small motion.
+bool Contacts::share_load() {
+  const Indices seeds = those([&](std::uint32_t index) { return needs_load(index); });
+  if (seeds.empty()) return false;
+  std::vector<bool> gives_way(records_.size());
+  for (const std::uint32_t index : seeds) gives_way[index] = is_closed(index);
+  open(those([&](std::uint32_t index) { return is_at_rest(index); }), seeds);
+  const Indices& members = response_.members();
+  Complementarity problem(response_.delassus(), records_[members[0]].margin);
+  find_loads(problem, gives_way);
+  const Vector limits = response_.read(&Contact::limit);
+
+  bool stops = false;
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    const Record& record = records_[members[k]];
+    const double allowed = opened_[members[k]].closed != 0 ? record.margin : 0;
+    stops |= !starting_ && problem.is_active(k) && std::abs(record.rate) > allowed;
+  }
+  if (stops) response_.apply_impulses(problem.cancel(response_.read(&Contact::rate)));
+
+  response_.restore();
+  const double size = std::max(largest(problem.x()), largest(response_.free_accelerations()));
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    const std::uint32_t index = members[k];
+    Record& record = records_[index];
+    record.rate = value(index, &Contact::rate);
+    record.slack = record.margin + 1e-7 * size;
+    const bool is_friction = contact(index).is_friction;
+    Mode mode{0, 0, 0};
+    if (problem.is_active(k)) {
+      mode = {1, 0, is_friction ? 1.0 : 0.0};
+    } else if (is_friction && problem.row_value(k) != 0) {
+      mode.direction = std::copysign(1.0, problem.row_value(k));
+    } else if (is_friction && std::abs(record.rate) > record.margin) {
+      mode.direction = std::copysign(1.0, record.rate);
+    } else if (is_friction) {
+      // Others hold it still, and it keeps the share that it has now.
+      mode = {0, limits[k] > 0 ? -problem.x()[k] / limits[k] : 0, 1};
+    }
+    set_mode(index, mode);
+  }
+  response_.solve_anew();
+  return stops;
+}
+
+}  // namespace couplet::runtime

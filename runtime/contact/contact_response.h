@@ -1,0 +1,79 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/contact/complementarity.h"
+#include "runtime/dae/dynamics.h"
+
+namespace couplet::runtime {
+
+/// What the forces of a group of contacts do, read from the model's own equations.
+///
+/// It knows no mechanics. The rates of the states are affine in the contact forces, so it opens the contacts, applies a
+/// force, and sees what that does to each gap and each state. All functions throw a `RunFailure` if the equations have
+/// no solution.
+class ContactResponse {
+ public:
+  using Vector = std::vector<double>;  ///< One number for each member of the group.
+
+  ContactResponse(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance);
+
+  /// Brings the gaps, their rates and the forces up to date with the unknowns.
+  void evaluate() { schedule_.evaluate(values_.data()); }
+
+  /// For each contact of the model, the error that the integration's relative tolerance allows in its rate.
+  Vector rate_errors();
+
+  /// Opens the `candidates`. The group is those that the forces of the `seeds` (ascending) reach, directly or through
+  /// others. Its members keep their order and are left without force; the rest keep the force that they have.
+  /// Cost: one solution of the equations for each member.
+  void open(std::span<const std::uint32_t> candidates, std::span<const std::uint32_t> seeds);
+  /// Makes all candidates as they were before `open`.
+  void restore();
+  /// After contacts have opened or closed.
+  void solve_anew();
+
+  [[nodiscard]] const std::vector<std::uint32_t>& members() const { return members_; }
+  /// The Delassus matrix: the response of each acceleration to each member's force.
+  [[nodiscard]] const SquareMatrix& delassus() const { return delassus_; }
+  [[nodiscard]] const Vector& free_accelerations() const { return free_accelerations_; }
+  [[nodiscard]] Vector read(Slot Contact::* part) const;
+
+  /// The limits of friction under these forces.
+  Vector limits(const Vector& forces);
+  /// The impulses that friction can take along with these: 0, unless its limit grows with a force in the group.
+  Vector impulse_limits(const Vector& impulses);
+  /// Makes the states jump. Returns by how much the members' rates then differ from what the matrix predicts.
+  Vector apply_impulses(const Vector& impulses);
+
+ private:
+  struct Candidate {
+    std::uint32_t index;
+    double closed, direction;  // as they were
+    double acceleration = 0, limit = 0;
+    bool is_member = false;
+    Vector effects;  ///< Of a unit force, on each candidate's acceleration.
+  };
+
+  void solve();
+  void solve_with(const Vector& forces, double scale);
+  void probe(std::size_t place, double background, std::vector<std::size_t>& reached);
+  [[nodiscard]] double force_scale(const Vector& impulses) const;
+
+  const Model& model_;
+  RunData& data_;
+  std::vector<double>& values_ = data_.values;
+  Dynamics& dynamics_;
+  Tolerance tolerance_;
+  Schedule schedule_;
+  Schedule rate_schedule_;
+  std::vector<double> sizes_;         ///< For each slot, that of the terms which it is a sum of.
+  std::vector<double> probe_forces_;  ///< For each contact, the last that served.
+  std::vector<Candidate> candidates_;
+  std::vector<std::uint32_t> members_;
+  SquareMatrix delassus_;
+  Vector free_accelerations_;
+};
+
+}  // namespace couplet::runtime

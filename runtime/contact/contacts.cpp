@@ -1,0 +1,214 @@
+// The part of `Contacts` that keeps track of each contact by itself.
+
+#include "runtime/contact/contacts.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace couplet::runtime {
+
+Contacts::Contacts(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, double span,
+                   const Listener& listener)
+    : model_(model),
+      values_(data.values),
+      tolerance_(tolerance),
+      span_(span),
+      listener_(listener),
+      response_(model, data, dynamics, tolerance) {
+  for (const Contact& item : model.contacts) {
+    const Slot measure = item.is_friction ? item.rate : item.gap;
+    const double nominal = measure < model.nominals.size() ? model.nominals[measure] : 0;
+    records_.push_back({0.1 * tolerance.absolute * (nominal > 0 ? nominal : 1)});
+  }
+}
+
+/// Friction always does.
+bool Contacts::touches(std::uint32_t index) const {
+  return records_[index].holds_on || value(index, &Contact::gap) <= records_[index].margin;
+}
+
+/// A hop that starts slower than this stays within a few margins, or may be a mere error of the integration.
+double Contacts::resting_speed(std::uint32_t index) const {
+  const Record& record = records_[index];
+  return record.margin + (starting_ ? 0 : record.rate_error + std::sqrt(8 * record.margin * record.pressing));
+}
+
+bool Contacts::is_closing(std::uint32_t index) const {
+  return !contact(index).is_friction && !is_closed(index) && touches(index) &&
+         value(index, &Contact::rate) < -records_[index].margin;
+}
+
+bool Contacts::is_parting(std::uint32_t index) const {
+  return !contact(index).is_friction && !is_closed(index) && value(index, &Contact::rate) > resting_speed(index);
+}
+
+bool Contacts::is_at_rest(std::uint32_t index) const {
+  const Record& record = records_[index];
+  if (is_closed(index)) return true;
+  if (!contact(index).is_friction) return touches(index) && std::abs(record.rate) <= resting_speed(index);
+  // A sliding that has just ended has overshot a little.
+  return std::abs(record.rate) <= record.margin ||
+         (!record.jolted && value(index, &Contact::direction) * record.rate <= 0);
+}
+
+/// What keeps a contact in its mode while it is positive. The switches watch the same.
+double Contacts::reserve(std::uint32_t index) const {
+  const double force = value(index, &Contact::force);
+  if (!contact(index).is_friction) return is_closed(index) ? force : value(index, &Contact::gap);
+  if (is_closed(index)) return value(index, &Contact::peak) * value(index, &Contact::limit) - std::abs(force);
+  const double direction = value(index, &Contact::direction);
+  return direction != 0 ? direction * value(index, &Contact::rate) : -std::abs(value(index, &Contact::rate));
+}
+
+bool Contacts::needs_load(std::uint32_t index) const {
+  const Record& record = records_[index];
+  if (!is_at_rest(index)) return false;
+  if (is_closed(index)) return reserve(index) < -record.slack;
+  const double acceleration = value(index, &Contact::acceleration);
+  if (!contact(index).is_friction) {
+    return acceleration <= -record.slack || (record.slack == 0 && record.gap < -record.margin);
+  }
+  if (value(index, &Contact::stuck) != 0) return std::abs(acceleration) >= record.slack;
+  return value(index, &Contact::direction) * acceleration <= -record.slack;
+}
+
+Contacts::Indices Contacts::those(const std::function<bool(std::uint32_t)>& test) const {
+  Indices found;
+  for (std::uint32_t index = 0; index < records_.size(); ++index) {
+    if (test(index)) found.push_back(index);
+  }
+  return found;
+}
+
+std::vector<Contacts::Mode> Contacts::modes() const {
+  std::vector<Mode> result;
+  result.reserve(records_.size());
+  for (const Contact& item : model_.contacts) {
+    result.push_back({values_[item.closed], values_[item.direction], values_[item.stuck]});
+  }
+  return result;
+}
+
+void Contacts::set_mode(std::uint32_t index, Mode mode) {
+  const Contact& item = contact(index);
+  values_[item.closed] = mode.closed;
+  values_[item.direction] = mode.direction;
+  values_[item.stuck] = mode.stuck;
+}
+
+RunFailure Contacts::failure(RunDiagnostic::Kind kind, std::uint32_t index) const {
+  const Contact& item = contact(index);
+  return {{kind,
+           values_[model_.time_slot()],
+           {{item.gap, values_[item.gap]}, {item.force, values_[item.force]}},
+           {{{EquationRef::Kind::contact, index}}}}};
+}
+
+void Contacts::begin_event() {
+  response_.evaluate();
+  for (std::uint32_t index = 0; index < records_.size(); ++index) {
+    records_[index] = {.margin = records_[index].margin,
+                       .gap = value(index, &Contact::gap),
+                       .rate = value(index, &Contact::rate),
+                       .holds_on = is_closed(index)};
+  }
+  if (those([&](std::uint32_t index) { return !contact(index).is_friction && touches(index); }).empty()) return;
+  const Vector errors = response_.rate_errors();
+  for (std::uint32_t index = 0; index < records_.size(); ++index) {
+    records_[index].rate_error = 2 * errors[index] + 20 * records_[index].margin;
+  }
+}
+
+// An impact, a `reinit` or a step in a wall's motion makes a gap or its rate jump. A closed contact has drifted by an
+// amount that nobody knows, so only the comparison with the values before tells a jump from that.
+void Contacts::notice_jumps() {
+  const std::vector<Mode> before = modes();
+  for (std::uint32_t index = 0; index < records_.size(); ++index) {
+    Record& record = records_[index];
+    const double gap = value(index, &Contact::gap);
+    const double rate = value(index, &Contact::rate);
+    if (gap < std::min(0.0, record.gap) - 10 * record.margin) throw failure(RunDiagnostic::Kind::penetration, index);
+    const bool lifted = gap > std::max(0.0, record.gap) + record.margin;
+    const bool jolted = std::abs(rate) > std::abs(record.rate) + record.margin;
+    record.jolted |= std::abs(rate - record.rate) > record.margin;
+    record.holds_on &= !lifted;
+    record.gap = gap;
+    record.rate = rate;
+    record.pressing = std::max(record.pressing, -value(index, &Contact::acceleration));
+    if (lifted || jolted) values_[contact(index).closed] = 0;
+    if (contact(index).is_friction && !is_at_rest(index)) set_mode(index, {0, std::copysign(1.0, rate), 0});
+  }
+  if (modes() == before) return;
+  response_.solve_anew();
+  for (std::uint32_t index = 0; index < records_.size(); ++index) {
+    records_[index].pressing = std::max(records_[index].pressing, -value(index, &Contact::acceleration));
+  }
+}
+
+// A reserve of about 0 has no sign that could be trusted to change, so the thresholds lie on both sides of it.
+void Contacts::set_thresholds() {
+  for (std::uint32_t index = 0; index < records_.size(); ++index) {
+    const Contact& item = contact(index);
+    const double margin = records_[index].margin;
+    const double left = reserve(index);
+    double low = 0;
+    double high = 0;
+    if (left < 0 && records_[index].struck && !is_at_rest(index)) {
+      // It is bouncing off, from just past 0. That overshoot may stay the threshold for as long as it is tiny.
+      low = left;
+      high = left > -1e-3 * margin ? left : 0;
+    } else if (left < 0 || (left <= margin && is_at_rest(index))) {
+      // A drift by the integration's error doubles from one look to the next, and so takes few.
+      low = 2 * std::min(0.0, left) - margin;
+      high = 2 * margin;
+    }
+    values_[item.low] = low;
+    values_[item.high] = high;
+  }
+}
+
+void Contacts::report(const std::vector<Mode>& before) const {
+  for (std::uint32_t index = 0; index < records_.size(); ++index) {
+    const bool is_friction = contact(index).is_friction;
+    const bool held = (is_friction ? before[index].stuck : before[index].closed) != 0;
+    const bool holds = value(index, is_friction ? &Contact::stuck : &Contact::closed) != 0;
+    if (holds == held) continue;
+    listener_.event({holds ? Event::Kind::rest : Event::Kind::lift_off, values_[model_.time_slot()], index});
+  }
+}
+
+void Contacts::clear_impacts() {
+  for (const Contact& item : model_.contacts) values_[item.impact] = 0;
+}
+
+bool Contacts::start() {
+  const std::vector<Mode> before = modes();
+  begin_event();
+  for (Record& record : records_) record.gap = record.rate = 0;
+  starting_ = true;
+  notice_jumps();
+  share_load();
+  starting_ = false;
+  return modes() != before;
+}
+
+Contacts::Outcome Contacts::resolve() {
+  const std::vector<Mode> before = modes();
+  response_.evaluate();
+  notice_jumps();
+  // An impact can close a neighbour that was just parting, and that the first again. Between heavy bodies a light one
+  // may rattle so without end, while their speeds draw together.
+  constexpr int most_rattles = 1000;
+  int impacts = 0;
+  while (impacts <= most_rattles && strike(impacts == most_rattles)) {
+    notice_jumps();
+    ++impacts;
+  }
+  const bool struck = impacts > 0;
+  const bool stopped = share_load();
+  set_thresholds();
+  report(before);
+  return {struck || stopped || modes() != before, struck || stopped};
+}
+
+}  // namespace couplet::runtime

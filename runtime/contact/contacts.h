@@ -1,0 +1,91 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "runtime/contact/contact_response.h"
+
+namespace couplet::runtime {
+
+/// Works out impacts, which contacts carry load, and which friction sticks.
+///
+/// Only those that need it are looked at, with the others that their forces reach. Its functions need the equations
+/// solved, and throw a `RunFailure` if a gap is negative or no force can hold it open.
+class Contacts {
+ public:
+  struct Outcome {
+    bool changed = false;  ///< Anything at all that the equations read.
+    bool jumped = false;   ///< The states.
+  };
+
+  Contacts(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, double span,
+           const Listener& listener);
+
+  /// After initialization: closes what is at rest, and moves no state. Returns whether anything changed.
+  bool start();
+  /// Before anything at an event has changed.
+  void begin_event();
+  /// In each round of an event.
+  Outcome resolve();
+  void clear_impacts();
+
+ private:
+  using Vector = ContactResponse::Vector;
+  using Indices = std::vector<std::uint32_t>;
+
+  /// What is known of one contact during an event.
+  struct Record {
+    double margin;             ///< A gap or a speed below it counts as 0.
+    double gap = 0, rate = 0;  // when last looked at
+    double rate_error = 0;     ///< What the integration may have left in the rate.
+    double pressing = 0;       ///< The acceleration with which the gap would close.
+    double slack = 0;          ///< Once its load is decided, the rounding that this may leave.
+    bool holds_on = false;     ///< It has been closed, and its gap has not jumped since.
+    bool jolted = false;       ///< Its rate has jumped.
+    bool struck = false;       ///< It has taken part in an impact.
+  };
+  struct Mode {
+    double closed, direction, stuck;
+    bool operator==(const Mode&) const = default;
+  };
+
+  [[nodiscard]] const Contact& contact(std::uint32_t index) const { return model_.contacts[index]; }
+  [[nodiscard]] double value(std::uint32_t index, Slot Contact::* part) const { return values_[contact(index).*part]; }
+  [[nodiscard]] bool is_closed(std::uint32_t index) const { return value(index, &Contact::closed) != 0; }
+  [[nodiscard]] bool touches(std::uint32_t index) const;
+  [[nodiscard]] double resting_speed(std::uint32_t index) const;
+  [[nodiscard]] bool is_closing(std::uint32_t index) const;
+  [[nodiscard]] bool is_parting(std::uint32_t index) const;
+  [[nodiscard]] bool is_at_rest(std::uint32_t index) const;
+  [[nodiscard]] double reserve(std::uint32_t index) const;
+  [[nodiscard]] bool needs_load(std::uint32_t index) const;
+  [[nodiscard]] Indices those(const std::function<bool(std::uint32_t)>& test) const;
+  [[nodiscard]] std::vector<Mode> modes() const;
+  [[nodiscard]] RunFailure failure(RunDiagnostic::Kind kind, std::uint32_t index) const;
+  [[nodiscard]] RunFailure explain_jam() const;
+
+  void set_mode(std::uint32_t index, Mode mode);
+  void notice_jumps();
+  void open(Indices candidates, const Indices& seeds);
+  bool solve(Complementarity& problem, const Vector& offsets, const Vector& factors,
+             Vector (ContactResponse::*limits_under)(const Vector&));
+  bool try_impulses(const Vector& offsets);
+  bool strike(bool collapses);
+  Vector drift_corrections();
+  void find_loads(Complementarity& problem, const std::vector<bool>& gives_way);
+  bool share_load();
+  void set_thresholds();
+  void report(const std::vector<Mode>& before) const;
+
+  const Model& model_;
+  std::vector<double>& values_;
+  Tolerance tolerance_;
+  double span_;
+  const Listener& listener_;
+  ContactResponse response_;
+  std::vector<Record> records_;
+  std::vector<Mode> opened_;  ///< The modes that all had before the response opened them.
+  bool starting_ = false;
+};
+
+}  // namespace couplet::runtime

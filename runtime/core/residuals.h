@@ -1,0 +1,60 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/model/model.h"
+
+namespace couplet::runtime {
+
+/// The numbers that change during a run.
+struct RunData {
+  RunData(const Program& program, std::vector<double> start_values)
+      : values(std::move(start_values)), partials(program.table.size()) {}
+
+  std::vector<double> values;
+  std::vector<double> partials;
+};
+
+/// The results of the switches that a schedule runs.
+class CrossingResults {
+ public:
+  CrossingResults(const Program& program, const Schedule& live);
+
+  [[nodiscard]] bool empty() const { return slots_.empty(); }
+  [[nodiscard]] std::span<const Slot> slots() const { return slots_; }
+  void save(const std::vector<double>& values);
+  void restore(std::vector<double>& values) const;
+  /// Those that differ from what was saved.
+  [[nodiscard]] std::vector<Slot> changed(const std::vector<double>& values) const;
+
+ private:
+  std::vector<Slot> slots_;
+  std::vector<double> saved_;
+};
+
+/// Computes by how much some equalities are off.
+class Residuals {
+ public:
+  Residuals(const Program& program, RunData& data, std::vector<Equality> equalities);
+
+  /// False if a residual is not finite. A trial point may lie past the guard of a root or logarithm before its switch
+  /// has been found to change; the residuals there are those of the other side, and the switches stay as they were.
+  bool compute(double* residuals);
+  /// At the point of the last `compute`.
+  void differentiate() { held_.differentiate(data_.values.data(), data_.partials.data()); }
+
+  [[nodiscard]] const Schedule& schedule() const { return held_; }
+  [[nodiscard]] std::span<const Equality> equalities() const { return equalities_; }
+
+ private:
+  bool subtract_sides(double* residuals) const;
+
+  RunData& data_;
+  std::vector<Equality> equalities_;
+  Schedule held_;
+  Schedule live_;
+  CrossingResults switches_;
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/core/diagnostic.h"
+#include "runtime/dae/state_choice.h"
+#include "runtime/nonlinear/newton.h"
+
+namespace couplet::runtime {
+
+/// The model's equations under the current choice of states, in the two forms that a run needs: as the integrator's
+/// residuals, and as a system for all else once the states are given.
+class Dynamics {
+ public:
+  /// The data must hold a consistent point.
+  Dynamics(const Model& model, RunData& data, Tolerance tolerance);
+
+  /// Returns whether the states changed; the references below are then no longer valid.
+  bool choose_states();
+  [[nodiscard]] double choice_cost() const { return choice_.cost(); }
+
+  [[nodiscard]] bool is_state(Slot slot) const {
+    const bool is_candidate = slot >= model_.state_count + model_.algebraic_count && slot < model_.unknown_count;
+    return slot < model_.state_count || (is_candidate && choice_.is_state(slot));
+  }
+
+  Residuals& residuals() { return *residuals_; }
+  Jacobian& jacobian() { return *jacobian_; }
+  /// For the algebraic unknowns, the implicit rates and the dependent candidates.
+  Newton& implicit_part() { return *implicit_part_; }
+
+  /// Whether the integrator only approximates the slot: an implicit rate, an algebraic unknown or a candidate.
+  [[nodiscard]] bool is_implicit(Slot slot) const {
+    return (slot >= model_.state_count && slot < model_.unknown_count) ||
+           (slot >= model_.rate_slot(0) + model_.explicit_rates.size() && slot < model_.rate_slot(model_.state_count));
+  }
+  [[nodiscard]] bool reads_implicit_part(const Schedule& schedule) const;
+  /// Computes the rates that rows assign, and puts them in their unknowns' rate slots.
+  void update_rates();
+  /// Why `implicit_part` found no solution.
+  [[nodiscard]] RunDiagnostic explain_failure();
+
+ private:
+  void build();
+
+  const Model& model_;
+  RunData& data_;
+  Tolerance tolerance_;
+  StateChoice choice_;
+  std::vector<Equality> rates_;
+  Schedule rate_schedule_;
+  std::optional<Residuals> residuals_;
+  std::optional<Jacobian> jacobian_;
+  std::optional<Newton> implicit_part_;
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,94 @@
+#include "runtime/dae/tangent.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace couplet::runtime {
+
+std::vector<State> states_of(const Model& model, const Dynamics& dynamics) {
+  std::vector<State> states;
+  states.reserve(model.state_count);
+  for (Slot slot = 0; slot < model.state_count; ++slot) {
+    states.push_back({slot, slot < model.explicit_rates.size() ? model.explicit_rates[slot] : model.rate_slot(slot)});
+  }
+  for (const StateGroup& group : model.groups) {
+    for (std::size_t k = 0; k < group.candidates.size(); ++k) {
+      if (dynamics.is_state(group.candidates[k])) states.push_back({group.candidates[k], group.rates[k]});
+    }
+  }
+  return states;
+}
+
+bool is_constant(const Model& model, const std::vector<double>& values, State state) {
+  if (values[state.rate] != 0) return false;
+  return state.rate >= model.first_invariant() ||
+         (model.is_target(state.rate) && model.program.inputs(model.row_of(state.rate)).empty());
+}
+
+Schedule whole_schedule(const Model& model) {
+  std::vector<Slot> slots(model.first_invariant());
+  std::iota(slots.begin(), slots.end(), 0);
+  return model.schedule(slots);
+}
+
+double scale_of(const Model& model, const std::vector<double>& values, Slot slot) {
+  const bool has_nominal = slot < model.nominals.size() && model.nominals[slot] > 0;
+  return std::max(std::abs(values[slot]), has_nominal ? model.nominals[slot] : 1.0);
+}
+
+Tangent::Tangent(const Model& model, RunData& data, Dynamics& dynamics, std::vector<Slot> causes,
+                 std::vector<Slot> effects)
+    : model_(model),
+      data_(data),
+      causes_(std::move(causes)),
+      effects_(std::move(effects)),
+      changes_(data.values.size()) {
+  for (const Newton::Unknown& unknown : dynamics.implicit_part().unknowns()) implicit_.push_back({unknown.slot});
+  std::vector<Slot> wanted = slots_of(model.constraints);
+  if (!implicit_.empty()) {
+    constraints_.emplace(model.program, model.schedule(wanted), changes_.size(), implicit_, model.constraints);
+  }
+  wanted.insert(wanted.end(), effects_.begin(), effects_.end());
+  schedule_ = model.schedule(wanted);
+}
+
+bool Tangent::prepare() {
+  schedule_.evaluate(data_.values.data());
+  schedule_.differentiate(data_.values.data(), data_.partials.data());
+  if (!constraints_) return true;
+  constraints_->assemble(data_.partials.data());
+  return constraints_->factor();
+}
+
+void Tangent::propagate() {
+  const Program& program = model_.program;
+  for (const Row row : schedule_.rows()) {
+    const double* partial = data_.partials.data() + program.first_partial(row);
+    double change = 0;
+    for (const Slot input : program.inputs(row)) {
+      // As in `Jacobian`, what is not finite comes from an idle branch or the tip of a root.
+      if (std::isfinite(*partial) && *partial != 0) change += *partial * changes_[input];
+      ++partial;
+    }
+    changes_[program.target(row)] = change;
+  }
+}
+
+std::vector<double> Tangent::respond(std::span<const double> changes) {
+  for (std::size_t k = 0; k < causes_.size(); ++k) changes_[causes_[k]] = changes[k];
+  for (const Jacobian::Column& unknown : implicit_) changes_[unknown.value] = 0;
+  propagate();
+  if (constraints_) {
+    std::vector<double> misses;
+    misses.reserve(model_.constraints.size());
+    for (const auto [left, right] : model_.constraints) misses.push_back(changes_[right] - changes_[left]);
+    constraints_->solve(misses.data());
+    for (std::size_t k = 0; k < implicit_.size(); ++k) changes_[implicit_[k].value] = misses[k];
+    propagate();
+  }
+  std::vector<double> result(effects_.size());
+  std::ranges::transform(effects_, result.begin(), [&](Slot slot) { return changes_[slot]; });
+  return result;
+}
+
+}  // namespace couplet::runtime

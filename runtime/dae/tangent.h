@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cmath>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/dae/dynamics.h"
+
+namespace couplet::runtime {
+
+struct State {
+  Slot value;
+  Slot rate;
+};
+
+/// The states under the present choice.
+[[nodiscard]] std::vector<State> states_of(const Model& model, const Dynamics& dynamics);
+
+/// Whether the equations say outright that it never changes, as they do of a parameter that is `missing`.
+[[nodiscard]] bool is_constant(const Model& model, const std::vector<double>& values, State state);
+
+/// Evaluates every row but the switches, and makes a `Simulation` solve for all unknowns.
+[[nodiscard]] Schedule whole_schedule(const Model& model);
+
+/// The size that a slot's changes are measured against.
+[[nodiscard]] double scale_of(const Model& model, const std::vector<double>& values, Slot slot);
+
+/// Numbers from 0.5 to 1.5 without a pattern that a model would share.
+inline double scatter(std::size_t k) { return 0.5 + std::fmod(0.6180339887 * static_cast<double>(k + 1), 1.0); }
+
+/// The exact first-order response of some slots to a change of states and held values, with all constraints kept.
+/// One response costs two sweeps over the rows and one sparse substitution.
+class Tangent {
+ public:
+  /// `causes` are states or held values. The choice of states must stay as it is.
+  Tangent(const Model& model, RunData& data, Dynamics& dynamics, std::vector<Slot> causes, std::vector<Slot> effects);
+
+  /// Takes the derivatives at the run's point. False if the constraints are singular there.
+  [[nodiscard]] bool prepare();
+  /// After `prepare` has failed: what the constraints do not determine.
+  [[nodiscard]] Slot singular_slot() const { return constraints_->singular_slot(); }
+  /// The change of each effect, for a change of each cause.
+  [[nodiscard]] std::vector<double> respond(std::span<const double> changes);
+
+  [[nodiscard]] const Schedule& schedule() const { return schedule_; }
+
+ private:
+  void propagate();
+
+  const Model& model_;
+  RunData& data_;
+  std::vector<Slot> causes_;
+  std::vector<Slot> effects_;
+  std::vector<Jacobian::Column> implicit_;
+  Schedule schedule_;
+  std::optional<Jacobian> constraints_;
+  std::vector<double> changes_;
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,264 @@
+#include "runtime/events/events.h"
+
+#include <algorithm>
+#include <cmath>
+#include <tuple>
+#include <utility>
+
+#include "runtime/initial/initialize.h"
+
+namespace couplet::runtime {
+namespace {
+
+constexpr Tolerance exactly{0, 0};
+/// In one event, besides one for each held value.
+constexpr std::size_t most_rounds = 1000;
+
+std::vector<Slot> sources_of(const std::vector<Update>& updates) {
+  std::vector<Slot> slots(updates.size());
+  std::ranges::transform(updates, slots.begin(), &Update::next);
+  return slots;
+}
+
+std::vector<Slot> read_at_events(const Model& model) {
+  std::vector<Slot> slots = model.assertions;
+  for (const ZeroCrossing& item : model.crossings) slots.push_back(item.held);
+  for (const auto* updates : {&model.discretes, &model.previous, &model.starts}) {
+    for (const Update& update : *updates) slots.push_back(update.next);
+  }
+  for (const WhenBranch& branch : model.branches) {
+    slots.push_back(branch.edge);
+    for (const Reinit& reinit : branch.reinits) slots.push_back(reinit.value);
+  }
+  return slots;
+}
+
+}  // namespace
+
+EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, double span,
+                               const Listener& listener)
+    : model_(model),
+      data_(data),
+      dynamics_(dynamics),
+      tolerance_(tolerance),
+      listener_(listener),
+      contacts_(model, data, dynamics, tolerance, span, listener),
+      zeno_(model, data, dynamics, tolerance),
+      live_(model.schedule(read_at_events(model), Crossings::live)),
+      left_limits_(model.schedule(sources_of(model.previous))),
+      continuous_(model.schedule(model.crossings.empty() ? std::vector<Slot>() : model.assigned_variables())) {}
+
+RunDiagnostic EventIteration::chattering() const {
+  return diagnostic_about(RunDiagnostic::Kind::chattering, model_, values_, restless_);
+}
+
+bool EventIteration::widen_bands() {
+  std::vector<Slot> widened;
+  for (const ZeroCrossing& item : model_.crossings) {
+    if (std::ranges::count(restless_, item.held) == 0 || !model_.is_target(item.input)) continue;
+    for (const Slot input : model_.program.inputs(model_.row_of(item.input))) {
+      if (values_[input] != 0 || std::ranges::count(model_.bands, input) == 0) continue;
+      values_[input] = tolerance_.absolute;
+      widened.push_back(item.held);
+    }
+  }
+  if (!widened.empty()) listener_.warning(diagnostic_about(RunDiagnostic::Kind::sliding, model_, values_, widened));
+  return !widened.empty();
+}
+
+void EventIteration::settle_switches() {
+  Settling settling = settle(live_, scratch_switches_, data_, dynamics_.implicit_part());
+  if (!settling.solved) throw RunFailure{dynamics_.explain_failure()};
+  // Rounding can leave a switch undecided right on its threshold. The run goes on, and the next instants decide.
+  undecided_ = settling.restless.empty() ? 0 : undecided_ + (settling.leaps ? 1 : 0);
+  if (undecided_ <= 10) return;
+  restless_ = std::move(settling.restless);
+  throw RunFailure{chattering()};
+}
+
+/// Ends a series of rounds that does not settle. Its last few show all that takes part.
+void EventIteration::count_round(std::size_t round) {
+  const std::size_t most = model_.held_count + most_rounds;
+  suspects_loop_ = round + 10 > most;
+  if (round <= most) return;
+  std::ranges::sort(restless_);
+  restless_.erase(std::ranges::unique(restless_).begin(), restless_.end());
+  throw RunFailure{chattering()};
+}
+
+/// Returns whether any changed by more than the tolerance. All are read before any is written.
+/// A value that is not finite is left for later, since it may come from others that are yet to change.
+bool EventIteration::take(const std::vector<Update>& updates, Tolerance tolerance) {
+  std::vector<std::pair<Slot, double>> changes;
+  bool changed = false;
+  for (const auto [held, next] : updates) {
+    const double value = values_[next];
+    if (value == values_[held] || !std::isfinite(value)) continue;
+    changes.emplace_back(held, value);
+    if (std::abs(value - values_[held]) <= tolerance.relative * std::abs(value) + tolerance.absolute) continue;
+    if (!std::exchange(changed, true) && !suspects_loop_) restless_.clear();
+    restless_.push_back(held);
+  }
+  for (const auto& [held, value] : changes) values_[held] = value;
+  return changed;
+}
+
+// The assignments of all branches that fire hold together. A branch that has fired stays so for the round, even if its
+// own assignments make its condition false. Returns whether any has.
+bool EventIteration::settle_branches() {
+  for (bool any = false;; any = true) {
+    for (std::size_t sweep = 0; any && take(model_.discretes, {1e-13, 0}); ++sweep) {
+      if (sweep > 0) count_round(sweep);
+      settle_switches();
+    }
+    bool more = false;
+    for (const WhenBranch& branch : model_.branches) {
+      if (values_[branch.edge] == 0 || values_[branch.fired] != 0) continue;
+      values_[branch.fired] = 1;
+      more = true;
+    }
+    if (!more) return any;
+    settle_switches();
+  }
+}
+
+void EventIteration::reinitialize(const std::vector<Reinit>& reinits) {
+  std::vector<Equality> conditions;
+  for (const Reinit& reinit : reinits) {
+    if (!std::isfinite(values_[reinit.value])) throw RunFailure{trace_not_finite(model_, values_, reinit.value)};
+    values_[reinit.held] = values_[reinit.value];
+    conditions.push_back({reinit.variable, reinit.held});
+  }
+  const auto is_met = [&](Equality condition) { return values_[condition.left] == values_[condition.right]; };
+  if (std::ranges::all_of(conditions, [&](Equality condition) { return dynamics_.is_state(condition.left); })) {
+    for (const auto [state, value] : conditions) values_[state] = values_[value];
+    if (std::ranges::all_of(conditions, is_met)) return;
+  }
+  std::vector<Slot> states = model_.fallback_states;
+  std::erase_if(states, [&](Slot slot) { return !dynamics_.is_state(slot); });
+  try {
+    move_states(model_, data_, tolerance_, conditions, states);
+  } catch (const RunFailure&) {
+    RunDiagnostic diagnostic{RunDiagnostic::Kind::reinit_failed, now()};
+    for (const Reinit& reinit : reinits) diagnostic.variables.push_back({reinit.variable, values_[reinit.held]});
+    throw RunFailure{std::move(diagnostic)};
+  }
+  dynamics_.choose_states();
+}
+
+void EventIteration::finish_branches(Outcome& outcome) {
+  for (const Update& update : model_.discretes) {
+    if (!std::isfinite(values_[update.next])) throw RunFailure{trace_not_finite(model_, values_, update.next)};
+  }
+  std::vector<Reinit> reinits;
+  for (std::uint32_t index = 0; index < model_.branches.size(); ++index) {
+    const WhenBranch& branch = model_.branches[index];
+    if (values_[branch.fired] == 0) continue;
+    listener_.event({Event::Kind::when, now(), index});
+    if (branch.terminates && !outcome.terminating_branch) outcome.terminating_branch = index;
+    // The impacts of a contact may rightly come ever faster, and a branch may count them.
+    if (!branch.reinits.empty() || model_.contacts.empty()) zeno_.count(index);
+    if (!first_branch_) first_branch_ = index;
+    reinits.insert(reinits.end(), branch.reinits.begin(), branch.reinits.end());
+  }
+  if (reinits.empty()) return;
+  reinitialize(reinits);
+  outcome.jumped = true;
+  settle_switches();
+}
+
+void EventIteration::check_assertions() const {
+  for (const Slot assertion : model_.assertions) {
+    if (values_[assertion] == 0)
+      throw RunFailure{diagnostic_about(RunDiagnostic::Kind::assertion, model_, values_, {assertion})};
+  }
+}
+
+/// Finds out whether the integrator's equations read anything that has changed.
+void EventIteration::note_changes(Outcome& outcome) {
+  const Schedule& dynamic = dynamics_.residuals().schedule();
+  std::vector<Slot> changed = switches_before_.changed(values_);
+  bool restarts = outcome.jumped;
+  for (const Slot held : changed) {
+    restarts |= dynamic.needs(held);
+    if (dynamic.needs(held) || continuous_.needs(held))
+      listener_.event({Event::Kind::switched, now(), model_.row_of(held)});
+  }
+  for (Slot k = 0; k < model_.held_count; ++k) {
+    const Slot held = model_.first_held() + k;
+    restarts |= !same_result(values_[held], held_before_[k]) && dynamic.needs(held);
+  }
+  zeno_.follow(restarts ? changed : std::span<const Slot>(), first_branch_);
+  if (!changed.empty()) restless_ = std::move(changed);
+  outcome.restarts = restarts;
+}
+
+EventIteration::Outcome EventIteration::iterate(bool checks_assertions) {
+  switches_before_.save(values_);
+  held_before_.assign(values_.begin() + model_.first_held(), values_.begin() + model_.first_target());
+  contacts_.begin_event();
+  first_branch_.reset();
+  Outcome outcome;
+  for (std::size_t round = 0;; ++round) {
+    count_round(round);
+    settle_switches();
+    // Two rounds settle the contacts unless rounding has them alternate, and then either way will do.
+    Contacts::Outcome touched;
+    if (!model_.contacts.empty() && round < 50) {
+      touched = contacts_.resolve();
+      settle_switches();
+    }
+    outcome.jumped |= touched.jumped;
+    const bool fired = settle_branches();
+    if (fired) finish_branches(outcome);
+    if (checks_assertions) check_assertions();
+    const bool moved = take(model_.previous, {1e-3 * tolerance_.relative, 1e-3 * tolerance_.absolute});
+    if (!fired && !moved && !touched.changed) break;
+    for (const WhenBranch& branch : model_.branches) values_[branch.fired] = 0;
+    contacts_.clear_impacts();
+  }
+  note_changes(outcome);
+  return outcome;
+}
+
+bool EventIteration::initial_conditions_hold() {
+  model_.schedule(slots_of(model_.initial_conditions)).evaluate(values_.data());
+  return std::ranges::all_of(model_.initial_conditions, [&](Equality condition) {
+    const double left = values_[condition.left];
+    return std::abs(left - values_[condition.right]) <= tolerance_.relative * std::abs(left) + tolerance_.absolute;
+  });
+}
+
+// Initialization knew of no contact force and no friction. A condition that these bear on has to be met anew.
+void EventIteration::start_contacts() {
+  for (int attempt = 0; contacts_.start(); ++attempt) {
+    settle_switches();
+    if (initial_conditions_hold()) return;
+    if (attempt == 20) {
+      throw RunFailure{diagnostic_about(RunDiagnostic::Kind::no_start, model_, values_, {model_.contacts[0].force})};
+    }
+    std::ignore = initialize(model_, data_, tolerance_);
+    dynamics_.choose_states();
+    settle_switches();
+  }
+}
+
+EventIteration::Outcome EventIteration::start() {
+  settle_switches();
+  if (!model_.contacts.empty()) start_contacts();
+  for (std::size_t round = 0; take(model_.previous, tolerance_); ++round) {
+    count_round(round);
+    settle_switches();
+  }
+  take(model_.starts, exactly);
+  return iterate(true);
+}
+
+EventIteration::Outcome EventIteration::run(bool checks_assertions) {
+  zeno_.check();
+  left_limits_.evaluate(values_.data());
+  for (const auto [held, next] : model_.previous) values_[held] = values_[next];
+  return iterate(checks_assertions);
+}
+
+}  // namespace couplet::runtime

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/contact/contacts.h"
+#include "runtime/events/zeno.h"
+#include "runtime/nonlinear/settle.h"
+
+namespace couplet::runtime {
+
+/// Carries out all that happens at one instant, in rounds, until nothing changes any more.
+/// Its functions throw a `RunFailure` if that never happens, if the equations have no solution, or an assertion fails.
+class EventIteration {
+ public:
+  struct Outcome {
+    bool restarts = false;  ///< What the integrator solves has changed.
+    bool jumped = false;    ///< So have its states.
+    std::optional<std::uint32_t> terminating_branch;
+  };
+
+  EventIteration(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, double span,
+                 const Listener& listener);
+
+  /// After initialization. A condition that is true now has not become true, but a clock may tick.
+  Outcome start();
+  /// The data holds the consistent point just before the event.
+  Outcome run(bool checks_assertions);
+  /// At the end of a step without an event.
+  void check_step() { zeno_.check(); }
+  /// The switches that have changed last.
+  [[nodiscard]] RunDiagnostic chattering() const;
+  /// Gives a width to the bands of those switches, with a warning. False if they have none left to widen.
+  bool widen_bands();
+
+ private:
+  Outcome iterate(bool checks_assertions);
+  bool initial_conditions_hold();
+  void start_contacts();
+  void settle_switches();
+  bool take(const std::vector<Update>& updates, Tolerance tolerance);
+  bool settle_branches();
+  void finish_branches(Outcome& outcome);
+  void reinitialize(const std::vector<Reinit>& reinits);
+  void check_assertions() const;
+  void note_changes(Outcome& outcome);
+  void count_round(std::size_t round);
+  [[nodiscard]] double now() const { return values_[model_.time_slot()]; }
+
+  const Model& model_;
+  RunData& data_;
+  std::vector<double>& values_ = data_.values;
+  Dynamics& dynamics_;
+  Tolerance tolerance_;
+  const Listener& listener_;
+  Contacts contacts_;
+  ZenoDetector zeno_;
+  Schedule live_;
+  Schedule left_limits_;
+  Schedule continuous_;  ///< What the equations read, rather than only the conditions of branches.
+  CrossingResults switches_before_{model_.program, live_};
+  CrossingResults scratch_switches_{model_.program, live_};
+  std::vector<double> held_before_;
+  std::vector<Slot> restless_;
+  std::optional<std::uint32_t> first_branch_;  ///< To fire in this event.
+  bool suspects_loop_ = false;                 ///< `restless_` then keeps all that changes.
+  int undecided_ = 0;
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,62 @@
+#include "runtime/events/resting_states.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace couplet::runtime {
+
+RestingStates::RestingStates(const Model& model, RunData& data)
+    : model_(model),
+      data_(data),
+      live_rates_(model.crossings.empty() ? Schedule() : model.schedule(model.explicit_rates, Crossings::live)) {
+  constexpr std::size_t most_rows = 8;
+  for (const ZeroCrossing& item : model.crossings) {
+    if (item.kind >= ZeroCrossing::Kind::floor || !live_rates_.needs(item.held)) continue;
+    Threshold threshold{item, item.input};
+    while (model.is_target(threshold.state) && threshold.rows.size() < most_rows) {
+      const Row row = model.row_of(threshold.state);
+      if (model.program.inputs(row).size() != 1 || model.program.kernel(row).is_crossing) break;
+      threshold.rows.insert(threshold.rows.begin(), row);
+      threshold.state = model.program.inputs(row)[0];
+    }
+    if (threshold.state < model.explicit_rates.size()) thresholds_.push_back(std::move(threshold));
+  }
+}
+
+double RestingStates::input(const Threshold& threshold) {
+  for (const Row row : threshold.rows) model_.program.evaluate(row, data_.values.data());
+  return data_.values[threshold.comparison.input];
+}
+
+bool RestingStates::comes_to_rest(const Threshold& threshold) {
+  std::vector<double>& values = data_.values;
+  const Program& program = model_.program;
+  const double excess = input(threshold);
+  if (excess == 0 || threshold.comparison.result(excess, values.data()) == values[threshold.comparison.held]) {
+    return false;
+  }
+  double slope = 1;
+  for (const Row row : threshold.rows) {
+    double* partials = &data_.partials[program.row_starts[row]];
+    program.kernel(row).differentiate(values.data(), program.slots(row).data(), 1, partials);
+    slope *= partials[1];
+  }
+  double& state = values[threshold.state];
+  const double before = std::exchange(state, state - excess / slope);
+  if (input(threshold) == 0 &&
+      std::abs(state - before) < 1e-9 * (std::abs(before) + model_.nominals[threshold.state])) {
+    switches_.save(values);
+    live_rates_.evaluate(values.data());
+    switches_.restore(values);
+    if (values[model_.explicit_rates[threshold.state]] == 0) return true;
+  }
+  state = before;
+  return false;
+}
+
+bool RestingStates::put_on_thresholds() {
+  return std::ranges::count_if(thresholds_, [&](const Threshold& at) { return comes_to_rest(at); }) > 0;
+}
+
+}  // namespace couplet::runtime

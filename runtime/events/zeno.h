@@ -1,0 +1,56 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/dae/dynamics.h"
+
+namespace couplet::runtime {
+
+/// Notices events that pile up in a finite time, as the bounces of a ball do that has no rule for coming to rest.
+///
+/// Such a run would not hang, but go wrong: an event comes just past its threshold, a rebound that is too small does
+/// not get back over it, and the ball falls through the floor. So each rebound is followed until it has got back.
+/// The functions throw a `RunFailure` at a pile-up.
+class ZenoDetector {
+ public:
+  ZenoDetector(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance);
+
+  /// A branch has fired.
+  void count(std::uint32_t branch);
+  /// After an event: the switches (ascending) whose change may have turned the motion, and the first branch to fire.
+  void follow(std::span<const Slot> changed, std::optional<std::uint32_t> branch);
+  /// At any point between events.
+  void check();
+
+ private:
+  struct Firings {
+    double last = -HUGE_VAL;
+    double interval = 0;
+    int shrinking = 0;  ///< How many intervals in a row were shorter than the one before.
+  };
+  struct Rebound {
+    ZeroCrossing item;
+    double result;
+    double time;
+    std::optional<std::uint32_t> branch;
+  };
+
+  void find_rates();
+  [[nodiscard]] bool is_near(const ZeroCrossing& item) const;
+  [[nodiscard]] bool has_returned(const Rebound& rebound) const;
+
+  const Model& model_;
+  RunData& data_;
+  std::vector<double>& values_ = data_.values;
+  Dynamics& dynamics_;
+  Tolerance tolerance_;
+  std::vector<ZeroCrossing> triggers_;  ///< The comparisons that the model remembers, by a `when` or a `pre`.
+  Schedule inputs_;
+  std::vector<double> rates_, terms_;  // for each slot: its rate, and the size of what that is a sum of
+  std::vector<Firings> firings_;
+  std::vector<Rebound> pending_;
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,69 @@
+#include "runtime/initial/independent_conditions.h"
+
+#include <cmath>
+#include <numeric>
+
+namespace couplet::runtime {
+namespace {
+
+using Vector = std::vector<double>;
+
+constexpr std::size_t most_equalities = 1000;
+
+double dot(const Vector& a, const Vector& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
+
+/// By the unknowns, their rates and the held values.
+Vector gradient(const Model& model, const Schedule& schedule, const RunData& data, Equality equality) {
+  Vector weights(data.values.size());
+  weights[equality.left] += 1;
+  weights[equality.right] -= 1;
+  for (std::size_t k = schedule.rows().size(); k-- > 0;) {
+    const Row row = schedule.rows()[k];
+    const double weight = weights[model.program.target(row)];
+    const double* partial = &data.partials[model.program.first_partial(row)];
+    if (weight == 0) continue;
+    for (const Slot input : model.program.inputs(row)) weights[input] += weight * *partial++;
+  }
+  weights[model.time_slot()] = 0;
+  return {weights.begin(), weights.begin() + model.first_target()};
+}
+
+/// Gram and Schmidt's method. False if the vector lies in the span already.
+bool extend(std::vector<Vector>& basis, Vector vector) {
+  const double length = std::sqrt(dot(vector, vector));
+  for (int pass = 0; pass < 2; ++pass) {
+    for (const Vector& unit : basis) {
+      const double along = dot(unit, vector);
+      for (std::size_t k = 0; along != 0 && k < vector.size(); ++k) vector[k] -= along * unit[k];
+    }
+  }
+  const double rest = std::sqrt(dot(vector, vector));
+  if (!(rest > 1e-10 * length)) return false;
+  for (double& entry : vector) entry /= rest;
+  basis.push_back(std::move(vector));
+  return true;
+}
+
+}  // namespace
+
+std::vector<std::uint32_t> independent_conditions_first(const Model& model, RunData& data) {
+  std::vector<Equality> equalities = model.constraints;
+  equalities.insert(equalities.end(), model.initial_conditions.begin(), model.initial_conditions.end());
+  if (equalities.size() > most_equalities || model.first_target() > 4 * most_equalities) return {};
+  const Schedule schedule = model.schedule(slots_of(equalities));
+  schedule.evaluate(data.values.data());
+  schedule.differentiate(data.values.data(), data.partials.data());
+
+  std::vector<Vector> basis;
+  for (const Equality constraint : model.constraints) extend(basis, gradient(model, schedule, data, constraint));
+  std::vector<std::uint32_t> order;
+  std::vector<std::uint32_t> dependent;
+  for (std::uint32_t k = 0; k < model.initial_conditions.size(); ++k) {
+    const bool adds = extend(basis, gradient(model, schedule, data, model.initial_conditions[k]));
+    (adds ? order : dependent).push_back(k);
+  }
+  order.insert(order.end(), dependent.begin(), dependent.end());
+  return order;
+}
+
+}  // namespace couplet::runtime

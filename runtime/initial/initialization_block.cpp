@@ -1,0 +1,137 @@
+#include "runtime/initial/initialization_block.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "runtime/nonlinear/settle.h"
+
+namespace couplet::runtime {
+namespace {
+
+constexpr Kernel copy_kernel{+[](double* values, const Slot* rows, std::uint32_t count) {
+                               for (std::uint32_t k = 0; k < count; ++k) values[rows[2 * k]] = values[rows[2 * k + 1]];
+                             },
+                             [](const double*, const Slot*, std::uint32_t count, double* partials) {
+                               for (std::uint32_t k = 0; k < count; ++k) partials[2 * k + 1] = 1;
+                             },
+                             1, 2};
+
+}  // namespace
+
+Slot InitializationBlockSolver::local(Slot slot) {
+  if (local_of_[slot] == no_slot) {
+    local_of_[slot] = static_cast<Slot>(global_of_.size());
+    global_of_.push_back(slot);
+    const Model& model = system_.model();
+    if (std::ranges::binary_search(model.tables, slot)) {
+      for (Slot entry = 1; entry <= table_at(&model.start_values[slot]).size(); ++entry) local(slot + entry);
+    }
+  }
+  return local_of_[slot];
+}
+
+void InitializationBlockSolver::add_row(Row row, Slot target) {
+  const Program& source = system_.model().program;
+  std::vector<Slot> slots{target};
+  for (const Slot input : source.slots(row).subspan(1)) slots.push_back(local(input));
+  program_.add_row(static_cast<std::uint32_t>(program_.kernels.size()), slots);
+  program_.kernels.push_back(source.kernel(row));
+}
+
+std::vector<Equality> InitializationBlockSolver::translate(const graph::TornBlock& block) {
+  for (const Slot slot : global_of_) {
+    if (slot != no_slot) local_of_[slot] = no_slot;
+  }
+  global_of_.clear();
+  program_ = {{copy_kernel}};
+  for (const auto [equation, slot] : block.assignments) {
+    if (system_.is_row(equation)) {
+      add_row(system_.row(equation), local(slot));
+    } else {
+      const auto [left, right] = system_.equality(equation);
+      program_.add_row(0, std::array{local(slot), local(slot == left ? right : left)});
+    }
+  }
+  std::vector<Equality> equalities;
+  for (const graph::Index equation : block.residuals) {
+    if (system_.is_row(equation)) {
+      const auto result = static_cast<Slot>(global_of_.size());
+      global_of_.push_back(no_slot);
+      add_row(system_.row(equation), result);
+      equalities.push_back({local(system_.model().program.target(system_.row(equation))), result});
+    } else {
+      equalities.push_back({local(system_.equality(equation).left), local(system_.equality(equation).right)});
+    }
+  }
+  return equalities;
+}
+
+RunDiagnostic InitializationBlockSolver::describe(RunDiagnostic::Kind kind, const graph::TornBlock& block,
+                                                  const Newton& newton, const std::vector<double>& values) const {
+  RunDiagnostic diagnostic{kind, values[system_.model().time_slot()]};
+  for (const Slot tear : block.tears) diagnostic.variables.push_back({tear, values[tear]});
+  for (const auto& assignment : block.assignments) {
+    diagnostic.variables.push_back({assignment.column, values[assignment.column]});
+  }
+  for (std::size_t k = 0; k < newton.best_residuals().size(); ++k) {
+    diagnostic.equations.push_back({system_.reference(block.residuals[k]), newton.best_residuals()[k]});
+  }
+  return diagnostic;
+}
+
+std::optional<RunDiagnostic> InitializationBlockSolver::solve(const graph::TornBlock& block,
+                                                              std::vector<double>& values) {
+  const Model& model = system_.model();
+  std::vector<Equality> equalities = translate(block);
+  std::vector<Newton::Unknown> unknowns;
+  unknowns.reserve(block.tears.size());
+  for (const Slot tear : block.tears) {
+    unknowns.push_back({local(tear), model.nominals[tear] > 0 ? model.nominals[tear] : 1});
+  }
+  RunData data(program_, std::vector<double>(global_of_.size()));
+  std::vector<bool> finite_before;
+  for (std::size_t k = 0; k < global_of_.size(); ++k) {
+    if (global_of_[k] != no_slot) data.values[k] = values[global_of_[k]];
+    finite_before.push_back(std::isfinite(data.values[k]));
+  }
+
+  const Schedule live(program_, global_of_.size(), slots_of(equalities), Crossings::live);
+  Newton newton(program_, data, std::move(unknowns), std::move(equalities), tolerance_, 1e-6);
+  CrossingResults switches(program_, live);
+  const Settling settling = settle(live, switches, data, newton);
+  for (std::size_t k = 0; k < global_of_.size(); ++k) {
+    if (global_of_[k] != no_slot) values[global_of_[k]] = data.values[k];
+  }
+
+  std::vector<graph::Index> equations = block.residuals;
+  for (const auto& assignment : block.assignments) equations.push_back(assignment.row);
+  std::ranges::sort(equations, std::greater{});
+  std::erase_if(equations, [&](graph::Index equation) { return equation >= system_.first_fallback(); });
+  const bool has_condition = !equations.empty() && equations.front() >= system_.first_condition();
+
+  if (settling.leaps) {
+    RunDiagnostic diagnostic = describe(RunDiagnostic::Kind::no_start, block, newton, values);
+    diagnostic.equations.clear();
+    for (const graph::Index equation : block.residuals) diagnostic.equations.push_back({system_.reference(equation)});
+    throw RunFailure{std::move(diagnostic)};
+  }
+  if (!settling.solved) {
+    // A fault upstream of the block is not the block's.
+    for (const Slot slot : global_of_) {
+      if (slot != no_slot && !finite_before[local_of_[slot]]) {
+        throw RunFailure{trace_not_finite(model, values, slot)};
+      }
+    }
+    if (has_condition && switches.empty() && newton.is_linear()) {
+      RunDiagnostic diagnostic{RunDiagnostic::Kind::contradiction, values[model.time_slot()]};
+      for (const graph::Index equation : equations) diagnostic.equations.push_back({system_.reference(equation)});
+      throw RunFailure{std::move(diagnostic)};
+    }
+    throw RunFailure{describe(RunDiagnostic::Kind::no_start, block, newton, values)};
+  }
+  if (newton.unique() && (!has_condition || newton.is_isolated())) return std::nullopt;
+  return describe(RunDiagnostic::Kind::start_not_unique, block, newton, values);
+}
+
+}  // namespace couplet::runtime

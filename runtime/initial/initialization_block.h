@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/graph/blocks.h"
+#include "runtime/initial/initialization_system.h"
+#include "runtime/nonlinear/newton.h"
+
+namespace couplet::runtime {
+
+/// Solves the blocks of the start system that need iteration. Each becomes a small program of its own, so its cost
+/// does not depend on the size of the model.
+class InitializationBlockSolver {
+ public:
+  InitializationBlockSolver(const InitializationSystem& system, Tolerance tolerance)
+      : system_(system), tolerance_(tolerance), local_of_(system.model().start_values.size(), no_slot) {}
+
+  /// Throws a `RunFailure` if it finds no solution. Returns a warning if there is a continuum of them.
+  std::optional<RunDiagnostic> solve(const graph::TornBlock& block, std::vector<double>& values);
+
+ private:
+  Slot local(Slot slot);
+  void add_row(Row row, Slot target);
+  std::vector<Equality> translate(const graph::TornBlock& block);
+  [[nodiscard]] RunDiagnostic describe(RunDiagnostic::Kind kind, const graph::TornBlock& block, const Newton& newton,
+                                       const std::vector<double>& values) const;
+
+  const InitializationSystem& system_;
+  Tolerance tolerance_;
+  std::vector<Slot> local_of_;
+  std::vector<Slot> global_of_;  ///< `no_slot` for the result of a row whose own target is given.
+  Program program_;
+};
+
+}  // namespace couplet::runtime

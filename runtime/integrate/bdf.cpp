@@ -1,0 +1,268 @@
+#include "runtime/integrate/bdf.h"
+
+#include <ida/ida.h>
+#include <sunnonlinsol/sunnonlinsol_newton.h>
+
+#include <algorithm>
+#include <cmath>
+#include <exception>
+#include <new>
+#include <optional>
+#include <utility>
+
+#include "runtime/integrate/ida_vector.h"
+
+namespace couplet::runtime {
+namespace {
+
+constexpr int recoverable = 1;
+
+template <class Pointer>
+using Owned = std::unique_ptr<std::remove_pointer_t<Pointer>, void (*)(Pointer)>;
+
+template <class Pointer>
+Pointer allocated(Pointer pointer) {
+  if (pointer == nullptr) throw std::bad_alloc();
+  return pointer;
+}
+
+Owned<SUNContext> make_context() {
+  SUNContext context = nullptr;
+#if SUNDIALS_VERSION_MAJOR >= 7
+  SUNContext_Create(SUN_COMM_NULL, &context);
+  SUNContext_ClearErrHandlers(allocated(context));
+#else
+  SUNContext_Create(nullptr, &context);
+#endif
+  return {allocated(context), [](SUNContext done) { SUNContext_Free(&done); }};
+}
+
+class Ida final : public Bdf {
+ public:
+  explicit Ida(const Integrand& on)
+      : model_(on.model), data_(on.data), dynamics_(on.dynamics), weights_(on.weights), statistics_(on.statistics) {
+    if (IDAInit(memory_.get(), residual, 0, unknowns_.get(), rates_.get()) != IDA_SUCCESS) throw std::bad_alloc();
+    IDASetUserData(memory_.get(), this);
+#if SUNDIALS_VERSION_MAJOR < 7
+    IDASetErrFile(memory_.get(), nullptr);
+#endif
+    IDAWFtolerances(memory_.get(), [](N_Vector unknowns, N_Vector result, void* self) {
+      static_cast<Ida*>(self)->weights_.compute(elements(unknowns).data(), elements(result).data());
+      return 0;
+    });
+    IDASetMaxStep(memory_.get(), on.max_step);
+    // Each failure cuts the step by 4, and a step can be too long by many powers of 10 where a pulse begins.
+    IDASetMaxErrTestFails(memory_.get(), 40);
+    IDASetMaxConvFails(memory_.get(), 40);
+    attach_linear_solver();
+    if (model_.unknown_count > model_.state_count) attach_convergence_test();
+    // IDA would interpolate into these after each step.
+    limit_combinations(unknowns_.get(), &nothing_);
+    limit_combinations(rates_.get(), &nothing_);
+  }
+
+  void restart(double first_step) override {
+    const double* values = data_.values.data();
+    std::copy_n(values, model_.unknown_count, elements(unknowns_.get()).data());
+    std::copy_n(values + model_.rate_slot(0), model_.unknown_count, elements(rates_.get()).data());
+    start_.assign(values, values + model_.time_slot());
+    time_ = values[model_.time_slot()];
+    IDAReInit(memory_.get(), time_, unknowns_.get(), rates_.get());
+    IDASetInitStep(memory_.get(), first_step);
+    has_history_ = false;
+    failures_seen_ = 0;
+  }
+
+  bool step(double limit) override {
+    fault_.reset();
+    IDASetStopTime(memory_.get(), limit);
+    double reached = time_;
+    const int status = IDASolve(memory_.get(), limit, &reached, unknowns_.get(), rates_.get(), IDA_ONE_STEP);
+    if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
+    long error_failures = 0;
+    long convergence_failures = 0;
+    IDAGetNumErrTestFails(memory_.get(), &error_failures);
+    IDAGetNumStepSolveFails(memory_.get(), &convergence_failures);
+    const long failures = error_failures + convergence_failures;
+    statistics_.failed_steps += failures - std::exchange(failures_seen_, failures);
+    if (status < 0) return false;
+    ++statistics_.steps;
+    last_step_ = reached - std::exchange(time_, reached);
+    has_history_ = true;
+    return true;
+  }
+
+  // An unknown may rest where its own slope is 0, as `q` does in `q * abs(q) = 0`. The slope next to it serves as well.
+  bool factor() override {
+    if (factor_here()) return true;
+    std::vector<double>& values = data_.values;
+    const std::vector<double> point(values.begin(), values.begin() + model_.time_slot());
+    std::vector<double> weights(model_.unknown_count);
+    weights_.compute(values.data(), weights.data());
+    for (const Newton::Unknown& unknown : dynamics_.implicit_part().unknowns()) {
+      values[unknown.slot] += 1 / weights[unknown.slot % model_.unknown_count];
+    }
+    factor_here();
+    std::ranges::copy(point, values.begin());
+    return factored_;
+  }
+
+  void interpolate(double time, const std::vector<Slot>* wanted) override {
+    double* values = data_.values.data();
+    values[model_.time_slot()] = time;
+    if (!has_history_) {
+      std::ranges::copy(start_, values);
+      return;
+    }
+    const std::span<const double> result = elements(scratch_.get());
+    const auto fetch = [&](int order) {
+      IDAGetDky(memory_.get(), std::max(time, time_ - last_step_), order, scratch_.get());
+    };
+    limit_combinations(scratch_.get(), wanted);
+    fetch(0);
+    if (wanted != nullptr) {
+      for (const Slot slot : *wanted) values[slot] = result[slot];
+      return;
+    }
+    std::ranges::copy(result, values);
+    if (model_.explicit_rates.size() == model_.state_count) return;
+    fetch(1);
+    std::ranges::copy(result, values + model_.rate_slot(0));
+  }
+
+  std::span<const double> local_errors() override {
+    IDAGetEstLocalErrors(memory_.get(), scratch_.get());
+    return elements(scratch_.get());
+  }
+
+  RunDiagnostic diagnose() override {
+    if (fault_) {
+      for (const Slot slot : slots_of(dynamics_.residuals().equalities())) {
+        if (!std::isfinite((*fault_)[slot])) return trace_not_finite(model_, *fault_, slot);
+      }
+    }
+    interpolate(time_, nullptr);
+    const std::vector<double>& values = data_.values;
+    if (!factored_) {
+      const Slot slot = dynamics_.jacobian().singular_slot();
+      return {RunDiagnostic::Kind::singular, time_, {{slot, values[slot]}}};
+    }
+    IDAGetEstLocalErrors(memory_.get(), scratch_.get());
+    const std::span<double> errors = elements(scratch_.get());
+    std::vector<double> weights(errors.size());
+    weights_.compute(values.data(), weights.data());
+    for (std::size_t k = 0; k < errors.size(); ++k) errors[k] = std::abs(errors[k]) * weights[k];
+    const auto worst = static_cast<Slot>(std::ranges::max_element(errors) - errors.begin());
+    return {RunDiagnostic::Kind::step_too_small, time_, {{worst, values[worst]}}};
+  }
+
+ private:
+  bool factor_here() {
+    ++statistics_.jacobian_evaluations;
+    dynamics_.residuals().schedule().evaluate(data_.values.data());
+    dynamics_.residuals().differentiate();
+    dynamics_.jacobian().assemble(data_.partials.data(), rate_factor_);
+    factored_ = dynamics_.jacobian().factor();
+    return factored_;
+  }
+
+  /// No exception may pass through IDA's C frames.
+  template <class Work>
+  static int callback(void* self, Work work) {
+    Ida& ida = *static_cast<Ida*>(self);
+    try {
+      return work(ida) ? 0 : recoverable;
+    } catch (...) {
+      ida.exception_ = std::current_exception();
+      return -1;
+    }
+  }
+
+  static int residual(double time, N_Vector unknowns, N_Vector rates, N_Vector result, void* self) {
+    return callback(self, [&](Ida& ida) {
+      std::vector<double>& values = ida.data_.values;
+      ++ida.statistics_.residual_evaluations;
+      std::ranges::copy(elements(unknowns), values.begin());
+      std::ranges::copy(elements(rates), values.begin() + ida.model_.rate_slot(0));
+      values[ida.model_.time_slot()] = time;
+      if (ida.dynamics_.residuals().compute(elements(result).data())) return true;
+      ida.fault_ = values;
+      return false;
+    });
+  }
+
+  // IDA asks for a Jacobian right after the residual at the same point, so the data holds that point.
+  // The matrix object is empty: it only tells IDA that the solver is a direct one.
+  void attach_linear_solver() {
+    matrix_->ops->getid = [](SUNMatrix) { return SUNMATRIX_CUSTOM; };
+    matrix_->ops->zero = [](SUNMatrix) { return 0; };
+    solver_->content = this;
+    solver_->ops->gettype = [](SUNLinearSolver) { return SUNLINEARSOLVER_DIRECT; };
+    solver_->ops->solve = [](SUNLinearSolver solver, SUNMatrix, N_Vector result, N_Vector right, double) {
+      return callback(solver->content, [&](Ida& ida) {
+        std::ranges::copy(elements(right), elements(result).begin());
+        if (ida.factored_) ida.dynamics_.jacobian().solve(elements(result).data());
+        return ida.factored_;
+      });
+    };
+    if (IDASetLinearSolver(memory_.get(), solver_.get(), matrix_.get()) != IDA_SUCCESS) throw std::bad_alloc();
+    IDASetJacFn(memory_.get(), [](double, double rate_factor, N_Vector, N_Vector, N_Vector, SUNMatrix, void* self,
+                                  N_Vector, N_Vector, N_Vector) {
+      return callback(self, [&](Ida& ida) {
+        ida.rate_factor_ = rate_factor;
+        return ida.factor();
+      });
+    });
+  }
+
+  // IDA accepts a first Newton correction of any size if the iteration converged fast at some earlier step. What that
+  // leaves in an algebraic unknown does not shrink with the step, and the error test then fails over and over.
+  void attach_convergence_test() {
+    newton_.reset(allocated(SUNNonlinSol_Newton(unknowns_.get(), context_.get())));
+    IDASetNonlinearSolver(memory_.get(), newton_.get());
+    const auto test = [](SUNNonlinearSolver newton, N_Vector, N_Vector correction, double, N_Vector weights,
+                         void* self) {
+      constexpr double negligible = 0.02;
+      double& first_size = static_cast<Ida*>(self)->first_correction_;
+      const double size = N_VWrmsNorm(correction, weights);
+      int iteration = 0;
+      SUNNonlinSolGetCurIter(newton, &iteration);
+      if (iteration == 0) first_size = size;
+      const double rate = iteration == 0 ? 0.5 : std::pow(size / first_size, 1.0 / iteration);
+      if (size <= negligible || (rate < 0.9 && size * rate / (1 - rate) <= negligible)) return 0;
+      return rate < 0.9 ? SUN_NLS_CONTINUE : SUN_NLS_CONV_RECVR;
+    };
+    SUNNonlinSolSetConvTestFn(newton_.get(), test, this);
+  }
+
+  const Model& model_;
+  RunData& data_;
+  Dynamics& dynamics_;
+  const ErrorWeights& weights_;
+  RunStatistics& statistics_;
+
+  Owned<SUNContext> context_ = make_context();
+  IdaVector unknowns_ = make_ida_vector(model_.unknown_count, context_.get());
+  IdaVector rates_ = make_ida_vector(model_.unknown_count, context_.get());
+  IdaVector scratch_ = make_ida_vector(model_.unknown_count, context_.get());
+  Owned<SUNMatrix> matrix_{allocated(SUNMatNewEmpty(context_.get())), SUNMatFreeEmpty};
+  Owned<SUNLinearSolver> solver_{allocated(SUNLinSolNewEmpty(context_.get())), SUNLinSolFreeEmpty};
+  Owned<SUNNonlinearSolver> newton_{nullptr, [](SUNNonlinearSolver done) { SUNNonlinSolFree(done); }};
+  Owned<void*> memory_{allocated(IDACreate(context_.get())), [](void* memory) { IDAFree(&memory); }};
+
+  std::vector<Slot> nothing_;
+  std::vector<double> start_;  ///< The unknowns and rates at the restart.
+  double rate_factor_ = 0;
+  double first_correction_ = 0;
+  bool has_history_ = false;
+  bool factored_ = true;
+  long failures_seen_ = 0;
+  std::optional<std::vector<double>> fault_;  ///< The last trial point of this step at which a residual was not finite.
+  std::exception_ptr exception_;
+};
+
+}  // namespace
+
+std::unique_ptr<Bdf> Bdf::make(const Integrand& integrand) { return std::make_unique<Ida>(integrand); }
+
+}  // namespace couplet::runtime

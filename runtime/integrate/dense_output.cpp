@@ -1,0 +1,61 @@
+#include "runtime/integrate/dense_output.h"
+
+#include <algorithm>
+
+namespace couplet::runtime {
+
+DenseOutput::DenseOutput(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator,
+                         std::span<const Slot> slots)
+    : model_(model),
+      values_(data.values),
+      dynamics_(dynamics),
+      integrator_(integrator),
+      schedule_(model.schedule(slots)),
+      reads_implicit_part_(dynamics.reads_implicit_part(schedule_)) {
+  std::vector<Slot> unknowns;
+  for (Slot slot = 0; slot < model.unknown_count; ++slot) {
+    if (schedule_.needs(slot)) unknowns.push_back(slot);
+  }
+  if (!reads_implicit_part_ && 4 * unknowns.size() < model.unknown_count) few_unknowns_ = std::move(unknowns);
+}
+
+// Interpolated rates and algebraic unknowns satisfy the equations only roughly, so they are solved for. Where that
+// fails, as at a singular point that the integrator has passed, they are the best there is.
+void DenseOutput::sample(double time) const {
+  integrator_.interpolate(time, few_unknowns_ ? &*few_unknowns_ : nullptr);
+  if (reads_implicit_part_) dynamics_.implicit_part().refine();
+  schedule_.evaluate(values_.data());
+}
+
+void DenseOutput::find_cone(Slot tip) {
+  constexpr std::size_t most_slots = 48;
+  cone_.tip = tip;
+  cone_.is_narrow = false;
+  cone_.rows.clear();
+  cone_.unknowns.clear();
+  std::vector<Slot> found{tip};
+  for (std::size_t k = 0; k < found.size(); ++k) {
+    const Slot slot = found[k];
+    if (found.size() > most_slots || dynamics_.is_implicit(slot)) return;
+    if (slot < model_.unknown_count) cone_.unknowns.push_back(slot);
+    if (!model_.is_target(slot) || model_.program.kernel(model_.row_of(slot)).is_crossing) continue;
+    cone_.rows.push_back(model_.row_of(slot));
+    for (const Slot input : model_.program.inputs(model_.row_of(slot))) {
+      if (std::ranges::find(found, input) == found.end()) found.push_back(input);
+    }
+  }
+  std::ranges::sort(cone_.rows);
+  cone_.is_narrow = true;
+}
+
+void DenseOutput::sample(double time, Slot slot) {
+  if (slot != cone_.tip) find_cone(slot);
+  if (!cone_.is_narrow) {
+    sample(time);
+    return;
+  }
+  integrator_.interpolate(time, &cone_.unknowns);
+  for (const Row row : cone_.rows) model_.program.evaluate(row, values_.data());
+}
+
+}  // namespace couplet::runtime

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/integrate/integrator.h"
+
+namespace couplet::runtime {
+
+/// Gets some slots at any time within the integrator's last step, with no more work than they need.
+class DenseOutput {
+ public:
+  DenseOutput(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator,
+              std::span<const Slot> slots);
+
+  /// Slots that it does not need may be left at another time.
+  void sample(double time) const;
+  /// For one of its slots alone, which is cheaper if that needs only a small part of the rows.
+  void sample(double time, Slot slot);
+
+  [[nodiscard]] const Schedule& schedule() const { return schedule_; }
+
+ private:
+  /// All that one slot depends on.
+  struct Cone {
+    Slot tip = no_slot;
+    bool is_narrow = false;
+    std::vector<Row> rows;
+    std::vector<Slot> unknowns;
+  };
+  void find_cone(Slot tip);
+
+  const Model& model_;
+  std::vector<double>& values_;
+  Dynamics& dynamics_;
+  Integrator& integrator_;
+  Schedule schedule_;
+  bool reads_implicit_part_;
+  std::optional<std::vector<Slot>> few_unknowns_;
+  Cone cone_;
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,109 @@
+#include "runtime/integrate/ida_vector.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <functional>
+#include <new>
+
+#include "runtime/core/vector_loops.h"
+
+namespace couplet::runtime {
+namespace {
+
+struct Content {
+  std::vector<double> elements;
+  const std::vector<std::uint32_t>* wanted = nullptr;
+};
+
+Content& content(N_Vector vector) { return *static_cast<Content*>(vector->content); }
+double* data(N_Vector vector) { return content(vector).elements.data(); }
+std::size_t size(N_Vector vector) { return content(vector).elements.size(); }
+
+N_Vector with_content(N_Vector vector, std::size_t length) {
+  if (vector == nullptr) throw std::bad_alloc();
+  vector->content = new Content{std::vector<double>(length)};
+  return vector;
+}
+
+N_Vector clone(N_Vector model) {
+  N_Vector vector = with_content(N_VNewEmpty(model->sunctx), size(model));
+  N_VCopyOps(model, vector);
+  return vector;
+}
+
+void destroy(N_Vector vector) {
+  delete &content(vector);
+  N_VFreeEmpty(vector);
+}
+
+int combine(int count, double* factors, N_Vector* x, N_Vector z) {
+  std::array<const double*, 8> terms{};  // IDA's highest order is 5
+  std::transform(x, x + count, terms.begin(), data);
+  const std::span used(factors, static_cast<std::size_t>(count));
+  if (content(z).wanted == nullptr) {
+    linear_combination(size(z), used, terms.data(), data(z));
+    return 0;
+  }
+  for (const std::uint32_t i : *content(z).wanted) data(z)[i] = combination_at(i, used, terms.data());
+  return 0;
+}
+
+// IDA relies on the order here: each sum reads the one before. The pieces stay in the cache meanwhile.
+int linear_sums(int count, double a, N_Vector* x, double b, N_Vector* y, N_Vector* z) {
+  constexpr std::size_t piece = 512;
+  for (std::size_t start = 0; start < size(z[0]); start += piece) {
+    const std::size_t length = std::min(piece, size(z[0]) - start);
+    for (int k = 0; k < count; ++k)
+      linear_sum(length, a, data(x[k]) + start, b, data(y[k]) + start, data(z[k]) + start);
+  }
+  return 0;
+}
+
+int scale_each(int count, double* factors, N_Vector* x, N_Vector* z) {
+  for (int k = 0; k < count; ++k) scale(size(z[k]), factors[k], data(x[k]), data(z[k]));
+  return 0;
+}
+
+template <class Function>
+void map(N_Vector x, N_Vector z, Function function) {
+  std::ranges::transform(elements(x), data(z), function);
+}
+
+}  // namespace
+
+IdaVector make_ida_vector(std::size_t length, SUNContext context) {
+  N_Vector vector = with_content(N_VNewEmpty(context), length);
+  auto& ops = *vector->ops;
+  ops.nvgetvectorid = [](N_Vector) { return SUNDIALS_NVEC_CUSTOM; };
+  ops.nvclone = clone;
+  ops.nvdestroy = destroy;
+  ops.nvgetarraypointer = data;
+  ops.nvgetlength = [](N_Vector x) { return static_cast<sunindextype>(size(x)); };
+  ops.nvlinearsum = [](double a, N_Vector x, double b, N_Vector y, N_Vector z) {
+    linear_sum(size(z), a, data(x), b, data(y), data(z));
+  };
+  ops.nvscale = [](double a, N_Vector x, N_Vector z) { scale(size(z), a, data(x), data(z)); };
+  ops.nvwrmsnorm = [](N_Vector x, N_Vector weights) { return weighted_norm(size(x), data(x), data(weights)); };
+  ops.nvconst = [](double c, N_Vector z) {
+    // The first form becomes a fast fill of bytes.
+    c == 0 ? std::ranges::fill(elements(z), 0.0) : std::ranges::fill(elements(z), c);
+  };
+  ops.nvprod = [](N_Vector x, N_Vector y, N_Vector z) {
+    std::ranges::transform(elements(x), elements(y), data(z), std::multiplies{});
+  };
+  ops.nvabs = [](N_Vector x, N_Vector z) { map(x, z, [](double value) { return std::abs(value); }); };
+  ops.nvinv = [](N_Vector x, N_Vector z) { map(x, z, [](double value) { return 1 / value; }); };
+  ops.nvaddconst = [](N_Vector x, double b, N_Vector z) { map(x, z, [b](double value) { return value + b; }); };
+  ops.nvmin = [](N_Vector x) { return std::ranges::min(elements(x)); };
+  ops.nvlinearcombination = combine;
+  ops.nvlinearsumvectorarray = linear_sums;
+  ops.nvscalevectorarray = scale_each;
+  return {vector, N_VDestroy};
+}
+
+std::span<double> elements(N_Vector vector) { return content(vector).elements; }
+
+void limit_combinations(N_Vector vector, const std::vector<std::uint32_t>* wanted) { content(vector).wanted = wanted; }
+
+}  // namespace couplet::runtime

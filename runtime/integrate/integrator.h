@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+
+#include "runtime/integrate/bdf.h"
+#include "runtime/integrate/runge_kutta.h"
+
+namespace couplet::runtime {
+
+/// Integrates with IDA, except between restarts that follow each other closely.
+///
+/// IDA begins each stretch at order 1, with tiny steps and new factors. Where it never gets further, that is slow, and
+/// the errors of all those first steps add up. So a stretch that is likely to be short begins with an explicit method
+/// of high order, and IDA takes over if it turns out long or stiff.
+class Integrator {
+ public:
+  explicit Integrator(const Integrand& integrand) : on_(integrand) {}
+
+  /// Starts afresh from the run's point, whose implicit part must be solved. An event may follow as soon as
+  /// `horizon` after it, and is not to be stepped over.
+  void restart(double horizon, double span);
+  /// The same after a failure, and always with IDA.
+  void recover(double longest_step) { start_bdf(longest_step); }
+  /// One step that does not pass `limit`. After a failure it stays where it was.
+  [[nodiscard]] bool step(double limit);
+  /// After the choice of states has changed.
+  void refactor();
+
+  [[nodiscard]] double time() const { return method_->time(); }
+  [[nodiscard]] double last_step() const { return method_->last_step(); }
+  void interpolate(double time, const std::vector<Slot>* wanted = nullptr) { method_->interpolate(time, wanted); }
+  /// As `Bdf`'s, or empty.
+  [[nodiscard]] std::span<const double> local_errors();
+  /// Why the last step failed, or what keeps the steps small.
+  [[nodiscard]] RunDiagnostic diagnose();
+
+ private:
+  [[nodiscard]] double now() const { return on_.data.values[on_.model.time_slot()]; }
+  [[nodiscard]] bool expects_short_stretch();
+  void start_bdf(double longest);
+  void hand_over();
+
+  Integrand on_;
+  std::unique_ptr<Bdf> bdf_ = Bdf::make(on_);
+  RungeKutta runge_kutta_{on_};
+  Method* method_ = bdf_.get();
+
+  int stretch_steps_ = 0;  ///< Of the present method.
+  bool began_explicitly_ = false;
+  int abstentions_left_ = 1;
+  int abstentions_ = 0;  ///< How many stretches IDA gets after the explicit method has failed again.
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/core/run.h"
+#include "runtime/dae/dynamics.h"
+#include "runtime/integrate/error_weights.h"
+
+namespace couplet::runtime {
+
+/// What a method of integration works on.
+struct Integrand {
+  const Model& model;
+  RunData& data;
+  Dynamics& dynamics;
+  const ErrorWeights& weights;
+  double max_step;  ///< 0 for no limit.
+  RunStatistics& statistics;
+};
+
+/// A method of integration, one step at a time.
+class Method {
+ public:
+  virtual ~Method() = default;
+
+  /// Starts afresh from the run's time, unknowns and rates, which must be consistent.
+  virtual void restart(double first_step) = 0;
+  /// One step that does not pass `limit`. After a failure it stays where it was, and must be restarted.
+  [[nodiscard]] virtual bool step(double limit) = 0;
+  /// Puts a time in or very near the last step into the data, with the unknowns and the implicit rates there;
+  /// or only the unknowns that are `wanted`, if that is not null.
+  virtual void interpolate(double time, const std::vector<Slot>* wanted) = 0;
+
+  [[nodiscard]] double time() const { return time_; }
+  [[nodiscard]] double last_step() const { return last_step_; }
+
+ protected:
+  double time_ = 0;
+  double last_step_ = 0;
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "runtime/core/diagnostic.h"
+#include "runtime/core/run.h"
+
+namespace couplet::runtime {
+
+struct RunReport {
+  std::optional<RunDiagnostic> failure;
+  std::optional<std::uint32_t> terminating_branch;
+  bool interrupted = false;
+  double time = 0;  ///< How far the run came.
+  RunStatistics statistics;
+};
+
+/// Initializes the model and integrates it, locating every change of a switch. Rows are reported as they are reached,
+/// and warnings and events as they arise. Any number of threads may run one model at once.
+[[nodiscard]] RunReport simulate(const Model& model, const RunSettings& settings, std::span<const Output> columns,
+                                 const RunObserver& observer, const Listener& listener);
+
+}  // namespace couplet::runtime

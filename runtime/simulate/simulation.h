@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include "runtime/core/diagnostic.h"
+#include "runtime/core/run.h"
+
+namespace couplet::runtime {
+
+class RowReporter;
+
+/// One run of a model, which its caller moves on in time. Every change of a switch on the way is located.
+/// All functions throw a `RunFailure` if the run cannot go on; the object is of no further use then.
+class Simulation {
+ public:
+  /// Initializes the model at the start time, from `start_values` in place of its own. The model and the listener must
+  /// outlive the run; so must `rows`, which if given is served as its times are passed.
+  Simulation(const Model& model, const RunSettings& settings, std::vector<double> start_values,
+             const Listener& listener, RunStatistics& statistics, RowReporter* rows = nullptr);
+  ~Simulation();
+
+  /// Goes on to `time`, or until the model ends the run or `progress`, called after each step, returns false.
+  /// The integrator may run ahead, so stopping often costs little. A time past the settings' stop moves that stop.
+  void advance_to(double time, const std::function<bool(double)>& progress = {});
+  /// Evaluates the rows of `schedule` at the present time, and returns the values of all slots.
+  const std::vector<double>& evaluate(const Schedule& schedule);
+
+  struct Assignment {
+    Slot slot;
+    double value;
+  };
+  /// Changes held values, invariants or states at the present time, as an event.
+  void assign(std::span<const Assignment> assignments);
+
+  [[nodiscard]] double time() const;
+  /// The branch that has ended the run, if one has.
+  [[nodiscard]] std::optional<std::uint32_t> terminating_branch() const;
+
+ private:
+  class Stepper;
+  std::unique_ptr<Stepper> stepper_;
+};
+
+}  // namespace couplet::runtime
