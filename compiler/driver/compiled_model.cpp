@@ -91,11 +91,9 @@ RunResult CompiledModel::simulate(const runtime::RunSettings& settings, std::spa
   for (const VarId column : columns) outputs.push_back(parts_->lowered.outputs[column]);
   const Provenance provenance = this->provenance();
   const runtime::Model& model = retuned != nullptr ? *retuned : parts_->lowered.model;
-  const runtime::Listener listener{
-      [&](const runtime::RunDiagnostic& diagnostic) { explain_run(provenance, diagnostic, diagnostics); },
-      [&](const runtime::Event& event) {
-        if (on_event) on_event(describe(provenance, event));
-      }};
+  runtime::Listener listener{
+      [&](const runtime::RunDiagnostic& diagnostic) { explain_run(provenance, diagnostic, diagnostics); }, {}};
+  if (on_event) listener.event = [&](const runtime::Event& event) { on_event(describe(provenance, event)); };
   auto counted_until = std::chrono::steady_clock::now();
   const auto progress = [&, steps = 0U](double time) mutable {
     if (++steps % 16 == 0) {
@@ -104,7 +102,8 @@ RunResult CompiledModel::simulate(const runtime::RunSettings& settings, std::spa
     }
     return !observer.progress || observer.progress(time);
   };
-  const runtime::RunReport report = runtime::simulate(model, settings, outputs, {observer.row, progress}, listener);
+  const runtime::RunReport report =
+      runtime::simulate(model, settings, outputs, {observer.row, progress, observer.extremes}, listener);
   RunOutcome outcome = report.interrupted ? RunOutcome::interrupted : RunOutcome::finished;
   if (report.failure) outcome = explain(*report.failure, diagnostics);
   std::optional<std::string> termination;

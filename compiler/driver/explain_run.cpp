@@ -32,7 +32,7 @@ class RunExplainer {
       case RunDiagnostic::Kind::start_not_unique: start_not_unique(); break;
       case RunDiagnostic::Kind::jump: jump(); break;
       case RunDiagnostic::Kind::sliding: sliding(); break;
-      case RunDiagnostic::Kind::below_tolerance: below_tolerance(); break;
+      case RunDiagnostic::Kind::accuracy_limited: accuracy_limited(); break;
       case RunDiagnostic::Kind::contradiction: contradiction(); break;
       case RunDiagnostic::Kind::no_start:
       case RunDiagnostic::Kind::no_restart: no_solution(); break;
@@ -166,15 +166,14 @@ class RunExplainer {
         .help("if that impulse matters, drive it with a ramp or through a filter");
   }
 
-  void below_tolerance() {
-    const std::vector<Named> variables = subjects();
-    const double size = diagnostic_.variables[0].value;
+  void accuracy_limited() {
+    const std::vector<Named> variables = named(diagnostic_.variables);
     diags_
-        .warning("below-tolerance", place(variables),
-                 fmt::format("the curves may be far off: all states are too small for the absolute tolerance, and the "
-                             "largest, {}, reaches only {:.1e}",
-                             names(variables), size))
-        .help(fmt::format("give the states a `nominal` of their size, or try `--atol {:.0e}`", 1e-6 * size));
+        .warning("accuracy-limited", place(variables),
+                 fmt::format("the result is accurate only up to time {}: after that, {} depends on errors too small "
+                             "for any tolerance to control",
+                             diagnostic_.time, variables.empty() ? "it" : names(variables)))
+        .help("this is the mark of chaos or an unstable balance: later values show one way in which the model can go");
   }
 
   std::vector<std::string> names_in(EquationRef which) {

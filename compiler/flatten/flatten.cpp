@@ -147,6 +147,14 @@ Value member_named(Context& context, Instance& analysis, std::string_view name) 
   return context.instances.member(analysis, index);
 }
 
+/// Whether anything but its declaration gives the member a value.
+bool is_stated(Context& context, const Instance& analysis, std::string_view name) {
+  const auto symbol = context.workspace.symbols().intern(name);
+  const auto names_it = [&](const Layer& layer) { return layer.modifier->child(symbol) != nullptr; };
+  return analysis.type->members[analysis.type->find(symbol)].modifiers.size() > 1 ||
+         std::ranges::any_of(analysis.layers, names_it);
+}
+
 TransientSettings read_settings(Context& context, Instance& analysis, AnalysisRequest& request) {
   const auto numbers = [&](std::string_view name) {
     const Value setting = member_named(context, analysis, name);
@@ -180,8 +188,10 @@ TransientSettings read_settings(Context& context, Instance& analysis, AnalysisRe
     const double start = request.kind == AnalysisRequest::Kind::initialization ? number("t0") : 0;
     return {start, start, number("abstol"), number("reltol")};
   }
-  return {number("start"),  number("stop"),  number("abstol"), number("reltol"),
-          number("saveat"), number("dtmax"), numbers("tstops")};
+  return {number("start"),   number("stop"),
+          number("abstol"),  number("reltol"),
+          number("saveat"),  number("dtmax"),
+          numbers("tstops"), is_stated(context, analysis, "abstol") || is_stated(context, analysis, "reltol")};
 }
 
 }  // namespace

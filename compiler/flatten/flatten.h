@@ -44,6 +44,7 @@ struct TransientSettings {
   double saveat = 0;  ///< The interval between rows; 0 if the analysis asks for none.
   double dtmax = 0;   ///< 0 for no limit.
   std::vector<double> tstops;
+  bool states_tolerance = false;  ///< Rather than leaving both at their defaults.
 };
 
 /// What an analysis asks for besides times and tolerances.

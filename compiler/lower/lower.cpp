@@ -3,11 +3,13 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <map>
 #include <optional>
 
 #include "compiler/lower/find_stretches.h"
 #include "compiler/lower/lower_events.h"
 #include "compiler/lower/order_rows.h"
+#include "compiler/lower/tape.h"
 #include "compiler/symbolic/differentiate.h"
 
 namespace couplet {
@@ -15,6 +17,9 @@ namespace {
 
 using runtime::no_slot;
 using runtime::Slot;
+
+/// Fewer instances of a declaration are the parts of a lumped model, whose sizes have nothing to do with each other.
+constexpr std::size_t smallest_family = 32;
 
 class Lowering {
  public:
@@ -28,6 +33,7 @@ class Lowering {
     describe_dynamics();
     describe_start();
     describe_held();
+    find_families();
     for (const auto [expression, negated] : system_.values) {
       const Node node = graph_[expression];
       const Slot slot = node.op == Op::variable ? slots_[system_.unknowns.number(node.derivative())]
@@ -41,7 +47,7 @@ class Lowering {
 
  private:
   void build_rows() {
-    model_.held_count = EventLowering::held_count(system_.events);
+    model_.held_count = held_count_;
     for (const Assignment& assignment : system_.assignments) {
       builder_.assign(assignment, flat_.equations[assignment.source].origin);
     }
@@ -158,7 +164,6 @@ class Lowering {
       model_.crossings.push_back({slots_[item.held], slots_[item.input], item.kind, item.affine_in_time, table});
     }
     events_->exchange_tickets([&](Operand operand) { return slot_of(operand); });
-    model_.landmarks = slots_of(rows_.landmarks);
     model_.differentiated = slots_of(system_.differentiated);
   }
 
@@ -198,13 +203,25 @@ class Lowering {
     }
   }
 
+  void find_families() {
+    std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Slot>> members;  // by declaration and derivative
+    for (Slot slot = 0; slot < model_.unknown_count && !idle_; ++slot) {
+      const Derivative unknown = system_.unknowns[result_.slot_unknowns[slot]].derivative;
+      if (index_of(unknown.variable) >= flat_.variables.size()) continue;
+      members[{flat_.variables[unknown.variable].declaration.begin, unknown.order}].push_back(slot);
+    }
+    for (auto& [key, slots] : members) {
+      if (slots.size() >= smallest_family) model_.families.push_back(std::move(slots));
+    }
+  }
+
   void add_kernels() {
     KernelSource& source = result_.kernels;
     source.graph = std::move(rows_.shape_graph);
     source.shapes = std::move(rows_.shapes);
     for (const Shape& shape : source.shapes) {
-      model_.program.kernels.push_back(
-          {nullptr, nullptr, shape.varying, 1 + shape.varying + shape.invariant, shape.is_crossing});
+      model_.program.kernels.push_back({nullptr, nullptr, shape.varying, 1 + shape.varying + shape.invariant,
+                                        shape.is_crossing, tape_of(source.graph, shape)});
     }
     find_stretches(model_.program, source.graph, source.shapes);
     PartialDifferentiator partial(source.graph);
@@ -222,7 +239,8 @@ class Lowering {
   InvariantEvaluator& evaluate_;
   LoweredModel result_;
   runtime::Model& model_ = result_.model;
-  RowBuilder builder_{graph_, system_, EventLowering::held_count(system_.events)};
+  std::uint32_t held_count_ = EventLowering::held_count(system_.events) + 1;  // and the remainder of the time
+  RowBuilder builder_{graph_, system_, held_count_};
   Rows rows_;
   std::vector<Operand> constraints_;
   std::vector<std::pair<Operand, Operand>> conditions_;

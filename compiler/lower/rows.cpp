@@ -16,12 +16,6 @@ int cost_of(Op op) {
   return is_function ? worth_sharing : op == Op::divide || op == Op::power ? 4 : 1;
 }
 
-/// Functions that make a narrow feature where their first operand passes 0, as in a bell curve or a smooth step.
-bool peaks_at_zero(const Node& node) {
-  return node.op == Op::power || node.op == Op::tanh || node.op == Op::atan || node.op == Op::cosh ||
-         node.op == Op::exp;
-}
-
 }  // namespace
 
 RowBuilder::RowBuilder(ExprGraph& graph, const ReducedSystem& system, std::uint32_t held_count)
@@ -31,6 +25,7 @@ RowBuilder::RowBuilder(ExprGraph& graph, const ReducedSystem& system, std::uint3
       unknown_motions_(unknowns_.size(), Motion::general) {
   rows_.time = unknowns_.size();
   rows_.cell_count = held_cell(held_count);
+  time_remainder_ = rows_.cell_count - 1;
   for (const Assignment& assignment : system.assignments) count_uses(assignment.value);
   for (const Residual& constraint : system.constraints) count_uses(constraint.expression);
 }
@@ -96,17 +91,13 @@ RowBuilder::Facts RowBuilder::examine(ExprId id, bool is_root) {
   if (is_crossing(node.op) && std::ranges::none_of(node.operands(), is_no_event)) return {add_crossing(node)};
   const Motion motion = motion_of(node);
   const auto [a, b, c] = node.fields;
-  // The error control finds a corner that the states lead to, but it can step over a spike in a signal.
+  // The corners of a signal come at times that cost little to locate, and steps that end there keep their order.
   if (motion == Motion::time_alone && (node.op == Op::abs || node.op == Op::min || node.op == Op::max)) {
     const ExprId choice = node.op == Op::abs   ? graph_.select(graph_.apply(Op::less, a), graph_.negate(a), a)
                           : node.op == Op::min ? graph_.select(graph_.apply(Op::less, a, b), a, b)
                                                : graph_.select(graph_.apply(Op::less, b, a), a, b);
     const Cell cell = cell_for(choice);
     return {cell, 0, 0, facts_of(choice).motion};
-  }
-  const bool is_parabola = node.op == Op::multiply && facts_of(b).motion == Motion::affine_in_time;
-  if ((is_parabola || peaks_at_zero(node)) && facts_of(a).motion == Motion::affine_in_time) {
-    rows_.landmarks.push_back(cell_for(a));
   }
   int size = 1;
   int cost = cost_of(node.op);
@@ -138,6 +129,22 @@ Cell RowBuilder::cell_for(ExprId id) {
   return cell;
 }
 
+ExprId RowBuilder::input_shape(Cell cell) {
+  const auto position = static_cast<std::size_t>(std::ranges::find(varying_, cell) - varying_.begin());
+  if (position == varying_.size()) varying_.push_back(cell);
+  return rows_.shape_graph.variable(static_cast<VarId>(position));
+}
+
+// `time - t0` then has all its digits, however late `t0` is.
+ExprId RowBuilder::with_time_remainder(const Node& node, ExprId shape) {
+  if (node.op != Op::add && node.op != Op::subtract) return shape;
+  const auto [a, b, c] = node.fields;
+  const auto is_time = [&](ExprId id) { return id == ExprGraph::time; };
+  const auto is_still = [&](ExprId id) { return facts_of(id).motion == Motion::constant; };
+  if (!(is_time(a) && is_still(b)) && !(is_time(b) && is_still(a))) return shape;
+  return rows_.shape_graph.apply(is_time(a) ? Op::add : node.op, shape, input_shape(time_remainder_));
+}
+
 // The recursion is as deep as a row is large, at most.
 ExprId RowBuilder::shape_of(ExprId id) {
   ExprGraph& shapes = rows_.shape_graph;
@@ -146,11 +153,7 @@ ExprId RowBuilder::shape_of(ExprId id) {
     invariants_.push_back(index_of(id));
     return shapes.parameter(static_cast<ParamId>(invariants_.size() - 1));
   }
-  if (const Cell cell = facts_of(id).cell; cell != runtime::no_slot) {
-    const auto position = static_cast<std::size_t>(std::ranges::find(varying_, cell) - varying_.begin());
-    if (position == varying_.size()) varying_.push_back(cell);
-    return shapes.variable(static_cast<VarId>(position));
-  }
+  if (const Cell cell = facts_of(id).cell; cell != runtime::no_slot) return input_shape(cell);
   if (node.op == Op::no_event) return shape_of(node.fields[0]);
   if (shaped_.contains(id)) return shaped_[id];
   std::array<ExprId, 3> operands{};
@@ -160,7 +163,7 @@ ExprId RowBuilder::shape_of(ExprId id) {
                                 operand.number() == std::floor(operand.number()) && std::abs(operand.number()) <= 16;
     operands[k] = small_exponent ? shapes.constant(operand.number()) : shape_of(node.fields[k]);
   }
-  shaped_.set(id, shapes.apply(node.op, operands[0], operands[1], operands[2]));
+  shaped_.set(id, with_time_remainder(node, shapes.apply(node.op, operands[0], operands[1], operands[2])));
   return shaped_[id];
 }
 

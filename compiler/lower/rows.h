@@ -56,7 +56,6 @@ struct Rows {
   Cell time = 0;
   Cell cell_count = 0;
   std::vector<runtime::ZeroCrossing> crossings;  ///< With cells for slots, and an expression for a table.
-  std::vector<Cell> landmarks;
 
   [[nodiscard]] Cell target(std::uint32_t row) const { return operands[rows[row].start]; }
   [[nodiscard]] std::span<const Cell> inputs(std::uint32_t row) const {
@@ -69,6 +68,7 @@ struct Rows {
 /// comparison and floor, which becomes a switch.
 class RowBuilder {
  public:
+  /// The last of the held values is the remainder of the time.
   RowBuilder(ExprGraph& graph, const ReducedSystem& system, std::uint32_t held_count);
 
   /// In the system's order.
@@ -101,11 +101,14 @@ class RowBuilder {
   Cell cell_for(ExprId id);
   void add_row(ExprId expression, Cell target);
   ExprId shape_of(ExprId id);
+  ExprId input_shape(Cell cell);
+  ExprId with_time_remainder(const Node& node, ExprId shape);
   void commit_row(ExprId shape, Cell target, bool is_crossing);
 
   ExprGraph& graph_;
   const Unknowns& unknowns_;
   Rows rows_;
+  Cell time_remainder_;
   Origin origin_;
   std::vector<std::uint8_t> uses_;
   std::vector<Motion> unknown_motions_;

@@ -11,6 +11,8 @@ namespace {
 
 /// Friction that has reached its limit is given this much less, so that rounding cannot let it hold on.
 constexpr double giving_way = 1 - 1e-8;
+/// The rounding that sharing out a load may leave, as a fraction of the largest force or acceleration.
+constexpr double load_rounding = 1e-7;
 
 bool agree(const std::vector<double>& a, const std::vector<double>& b, double allowed) {
   return std::ranges::equal(a, b, [&](double x, double y) { return std::abs(x - y) <= allowed; });
@@ -26,6 +28,7 @@ void Contacts::open(Indices candidates, const Indices& seeds) {
   std::ranges::stable_partition(candidates, [&](std::uint32_t index) { return is_closed(index); });
   opened_ = modes();
   response_.open(candidates, seeds);
+  margins_.share_speed(response_.members(), response_.delassus());
   for (std::size_t k = 0; k < response_.members().size(); ++k) {
     const std::uint32_t index = response_.members()[k];
     records_[index].pressing = std::max(records_[index].pressing, -response_.free_accelerations()[k]);
@@ -79,8 +82,9 @@ bool Contacts::solve(Complementarity& problem, const Vector& offsets, const Vect
 /// `offsets` are the rates, less what each must at least become.
 bool Contacts::try_impulses(const Vector& offsets) {
   const Vector start(values_.begin(), values_.begin() + model_.unknown_count);
-  const double allowed = 10 * (tolerance_.relative * largest(offsets) + tolerance_.absolute);
-  Complementarity problem(response_.delassus(), records_[response_.members()[0]].margin);
+  const double margin = margins_[response_.members()[0]].speed;
+  const double allowed = 10 * tolerance_.relative * largest(offsets) + 100 * margin;
+  Complementarity problem(response_.delassus(), margin);
   // The response may itself change with the speeds on the way. What it misses by is made up for in the next try.
   Vector aims = offsets;
   for (int attempt = 0; attempt < 30; ++attempt) {
@@ -103,7 +107,8 @@ bool Contacts::strike(bool collapses) {
   Vector offsets = rates;
   for (std::size_t k = 0; k < rates.size(); ++k) {
     const std::uint32_t index = response_.members()[k];
-    records_[index].slack = 0;
+    records_[index].is_decided = false;
+    records_[index].force_slack = records_[index].acceleration_slack = 0;
     records_[index].struck = true;
     if (!std::ranges::binary_search(closing, index)) continue;
     const double restitution = value(index, &Contact::restitution);
@@ -129,7 +134,7 @@ Contacts::Vector Contacts::drift_corrections() {
     const bool was_closed = opened_[index].closed != 0;
     // At about the pace of the motion itself, which leaves the force as accurate as the gap.
     if (!was_closed && !contact(index).is_friction) {
-      baumgarte = std::max(3 * std::sqrt(record.pressing), 1 / std::max(span_, 1e-9));
+      baumgarte = std::max(3 * std::sqrt(record.pressing / margins_[index].length), margins_[index].pace);
     }
     corrections.push_back(baumgarte * (baumgarte * record.gap + (was_closed ? 2 * record.rate : 0)));
   }
@@ -173,32 +178,38 @@ bool Contacts::share_load() {
   for (const std::uint32_t index : seeds) gives_way[index] = is_closed(index);
   open(those([&](std::uint32_t index) { return is_at_rest(index); }), seeds);
   const Indices& members = response_.members();
-  Complementarity problem(response_.delassus(), records_[members[0]].margin);
+  Complementarity problem(response_.delassus(), margins_[members[0]].acceleration);
   find_loads(problem, gives_way);
   const Vector limits = response_.read(&Contact::limit);
 
   bool stops = false;
   for (std::size_t k = 0; k < members.size(); ++k) {
     const Record& record = records_[members[k]];
-    const double allowed = opened_[members[k]].closed != 0 ? record.margin : 0;
+    const double allowed = opened_[members[k]].closed != 0 ? margins_[members[k]].speed : 0;
     stops |= !starting_ && problem.is_active(k) && std::abs(record.rate) > allowed;
   }
   if (stops) response_.apply_impulses(problem.cancel(response_.read(&Contact::rate)));
 
   response_.restore();
-  const double size = std::max(largest(problem.x()), largest(response_.free_accelerations()));
+  const double largest_force = largest(problem.x());
+  double largest_acceleration = largest(response_.free_accelerations());
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    largest_acceleration = std::max(largest_acceleration, std::abs(response_.delassus()(k, k) * problem.x()[k]));
+  }
   for (std::size_t k = 0; k < members.size(); ++k) {
     const std::uint32_t index = members[k];
     Record& record = records_[index];
     record.rate = value(index, &Contact::rate);
-    record.slack = record.margin + 1e-7 * size;
+    record.is_decided = true;
+    record.force_slack = margins_[index].force + load_rounding * largest_force;
+    record.acceleration_slack = margins_[index].acceleration + load_rounding * largest_acceleration;
     const bool is_friction = contact(index).is_friction;
     Mode mode{0, 0, 0};
     if (problem.is_active(k)) {
       mode = {1, 0, is_friction ? 1.0 : 0.0};
     } else if (is_friction && problem.row_value(k) != 0) {
       mode.direction = std::copysign(1.0, problem.row_value(k));
-    } else if (is_friction && std::abs(record.rate) > record.margin) {
+    } else if (is_friction && std::abs(record.rate) > margins_[index].speed) {
       mode.direction = std::copysign(1.0, record.rate);
     } else if (is_friction) {
       // Others hold it still, and it keeps the share that it has now.

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
+#include <optional>
 #include <utility>
 
 namespace couplet::runtime {
@@ -11,7 +13,12 @@ using Vector = ContactResponse::Vector;
 
 /// An effect this much smaller than its cause, or than all else that goes on, is rounding.
 constexpr double rounding = 1e-12;
-constexpr double largest_probe_force = 1e15;
+/// Above the first of these forces, an effect may be mere rounding of the force, and must prove to be in proportion.
+constexpr double large_probe_force = 1e15;
+constexpr double largest_probe_force = 1e90;
+constexpr double proportion_tolerance = 1e-9;
+/// An impact that this many steps do not resolve has no result that could be trusted.
+constexpr int most_impact_steps = 4096;
 
 double largest(const Vector& numbers) {
   double result = 0;
@@ -38,17 +45,17 @@ Vector times(const SquareMatrix& matrix, const Vector& vector) {
 
 bool agree(const Vector& a, const Vector& b, Tolerance tolerance) {
   return std::ranges::equal(a, b, [&](double x, double y) {
-    return std::abs(x - y) <= 0.1 * (tolerance.relative * std::abs(x) + tolerance.absolute);
+    return std::abs(x - y) <= 0.1 * (std::max(tolerance.relative, rounding) * std::abs(x) + tolerance.absolute);
   });
 }
 
 /// From 0 to 1, by the classical Runge-Kutta method with ever more steps. Speeds change linearly, and work
 /// quadratically, so one step is usually exact.
 template <class Slope>
-Vector integrate(const Vector& start, Slope slope, Tolerance tolerance) {
+std::optional<Vector> integrate(const Vector& start, Slope slope, Tolerance tolerance) {
   const Vector first_slope = slope(start);
   Vector coarse = plus(start, 1, first_slope);
-  for (int steps = 1; steps <= 256; steps *= 2) {
+  for (int steps = 1; steps <= most_impact_steps; steps *= 2) {
     const double h = 1.0 / steps;
     Vector x = start;
     for (int step = 0; step < steps; ++step) {
@@ -59,9 +66,10 @@ Vector integrate(const Vector& start, Slope slope, Tolerance tolerance) {
       x = plus(plus(plus(plus(x, h / 6, k1), h / 3, k2), h / 3, k3), h / 6, k4);
     }
     std::swap(x, coarse);
-    if (agree(x, coarse, tolerance)) break;
+    const double absolute = tolerance.absolute * std::min(1.0, largest(first_slope));
+    if (agree(x, coarse, {tolerance.relative, absolute})) return coarse;
   }
-  return coarse;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -74,25 +82,6 @@ ContactResponse::ContactResponse(const Model& model, RunData& data, Dynamics& dy
                  {item.gap, item.rate, item.acceleration, item.force, item.restitution, item.limit, item.peak});
   }
   schedule_ = model.schedule(slots);
-  slots.resize(model.contacts.size());
-  std::ranges::transform(model.contacts, slots.begin(), &Contact::rate);
-  rate_schedule_ = model.schedule(slots);
-}
-
-Vector ContactResponse::rate_errors() {
-  const Program& program = model_.program;
-  rate_schedule_.differentiate(values_.data(), data_.partials.data());
-  sizes_.resize(values_.size());
-  for (Slot slot = 0; slot < model_.time_slot(); ++slot) sizes_[slot] = std::abs(values_[slot]);
-  for (const Row row : rate_schedule_.rows()) {
-    const double* partial = &data_.partials[program.first_partial(row)];
-    double size = 0;
-    for (const Slot input : program.inputs(row)) size += std::abs(*partial++) * sizes_[input];
-    sizes_[program.target(row)] = std::isfinite(size) ? size : 0;
-  }
-  Vector errors;
-  for (const Contact& item : model_.contacts) errors.push_back(tolerance_.relative * sizes_[item.rate]);
-  return errors;
 }
 
 Vector ContactResponse::read(Slot Contact::* part) const {
@@ -127,12 +116,19 @@ void ContactResponse::probe(std::size_t place, double background, std::vector<st
   // The force must be large enough for its effect to stand out from the rounding of the rest.
   double force = probe_forces_[self.index];
   double effect = 0;
-  while (true) {
-    values_[contact.applied] = base + force;
+  const auto effect_of = [&](double extra) {
+    values_[contact.applied] = base + extra;
     solve();
-    effect = std::abs(values_[contact.acceleration] - self.acceleration);
+    return std::abs(values_[contact.acceleration] - self.acceleration);
+  };
+  while (true) {
+    effect = effect_of(force);
     if (effect >= background || force >= largest_probe_force) break;
     force = std::min(largest_probe_force, force * std::min(1e6, 10 * background / effect));
+  }
+  if (force > large_probe_force && effect >= background) {
+    const double ratio = effect_of(std::numbers::sqrt3 * force) / effect;
+    effect = std::abs(ratio - std::numbers::sqrt3) < proportion_tolerance ? effect_of(force) : 0;
   }
   values_[contact.applied] = base;
   probe_forces_[self.index] = effect >= background && effect < 1e6 * background ? force : 1;
@@ -226,7 +222,9 @@ Vector ContactResponse::apply_impulses(const Vector& impulses) {
     return slope_between(rates(0), pushed, scale);
   };
   const Vector start(values_.begin(), values_.begin() + count);
-  const Vector end = integrate(start, slope, tolerance_);
+  const std::optional<Vector> found = integrate(start, slope, tolerance_);
+  if (!found) throw RunFailure{contact_fault(RunDiagnostic::Kind::contacts_jam, model_, values_, members_[0])};
+  const Vector& end = *found;
   // What has been stopped is exactly still.
   for (Slot k = 0; k < count; ++k) values_[k] = std::abs(end[k]) > rounding * std::abs(start[k]) ? end[k] : 0;
   solve_with(impulses, 0);

@@ -22,9 +22,6 @@ class ContactResponse {
   /// Brings the gaps, their rates and the forces up to date with the unknowns.
   void evaluate() { schedule_.evaluate(values_.data()); }
 
-  /// For each contact of the model, the error that the integration's relative tolerance allows in its rate.
-  Vector rate_errors();
-
   /// Opens the `candidates`. The group is those that the forces of the `seeds` (ascending) reach, directly or through
   /// others. Its members keep their order and are left without force; the rest keep the force that they have.
   /// Cost: one solution of the equations for each member.
@@ -67,8 +64,6 @@ class ContactResponse {
   Dynamics& dynamics_;
   Tolerance tolerance_;
   Schedule schedule_;
-  Schedule rate_schedule_;
-  std::vector<double> sizes_;         ///< For each slot, that of the terms which it is a sum of.
   std::vector<double> probe_forces_;  ///< For each contact, the last that served.
   std::vector<Candidate> candidates_;
   std::vector<std::uint32_t> members_;

@@ -7,35 +7,30 @@
 
 namespace couplet::runtime {
 
-Contacts::Contacts(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, double span,
-                   const Listener& listener)
+Contacts::Contacts(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener)
     : model_(model),
       values_(data.values),
       tolerance_(tolerance),
-      span_(span),
       listener_(listener),
-      response_(model, data, dynamics, tolerance) {
-  for (const Contact& item : model.contacts) {
-    const Slot measure = item.is_friction ? item.rate : item.gap;
-    const double nominal = measure < model.nominals.size() ? model.nominals[measure] : 0;
-    records_.push_back({0.1 * tolerance.absolute * (nominal > 0 ? nominal : 1)});
-  }
-}
+      response_(model, data, dynamics, tolerance),
+      margins_(model, data, tolerance),
+      records_(model.contacts.size()) {}
 
 /// Friction always does.
 bool Contacts::touches(std::uint32_t index) const {
-  return records_[index].holds_on || value(index, &Contact::gap) <= records_[index].margin;
+  return records_[index].holds_on || value(index, &Contact::gap) <= margins_[index].gap;
 }
 
-/// A hop that starts slower than this stays within a few margins, or may be a mere error of the integration.
+/// A hop that starts slower than this is too low to count, or may be a mere error of the integration.
 double Contacts::resting_speed(std::uint32_t index) const {
   const Record& record = records_[index];
-  return record.margin + (starting_ ? 0 : record.rate_error + std::sqrt(8 * record.margin * record.pressing));
+  const Margins::Of& margin = margins_[index];
+  return margin.speed + (starting_ ? 0 : record.rate_error + std::sqrt(2 * margin.hop * record.pressing));
 }
 
 bool Contacts::is_closing(std::uint32_t index) const {
   return !contact(index).is_friction && !is_closed(index) && touches(index) &&
-         value(index, &Contact::rate) < -records_[index].margin;
+         value(index, &Contact::rate) < -margins_[index].speed;
 }
 
 bool Contacts::is_parting(std::uint32_t index) const {
@@ -47,7 +42,7 @@ bool Contacts::is_at_rest(std::uint32_t index) const {
   if (is_closed(index)) return true;
   if (!contact(index).is_friction) return touches(index) && std::abs(record.rate) <= resting_speed(index);
   // A sliding that has just ended has overshot a little.
-  return std::abs(record.rate) <= record.margin ||
+  return std::abs(record.rate) <= margins_[index].speed ||
          (!record.jolted && value(index, &Contact::direction) * record.rate <= 0);
 }
 
@@ -63,13 +58,13 @@ double Contacts::reserve(std::uint32_t index) const {
 bool Contacts::needs_load(std::uint32_t index) const {
   const Record& record = records_[index];
   if (!is_at_rest(index)) return false;
-  if (is_closed(index)) return reserve(index) < -record.slack;
+  if (is_closed(index)) return reserve(index) < -record.force_slack;
   const double acceleration = value(index, &Contact::acceleration);
   if (!contact(index).is_friction) {
-    return acceleration <= -record.slack || (record.slack == 0 && record.gap < -record.margin);
+    return acceleration <= -record.acceleration_slack || (!record.is_decided && record.gap < -margins_[index].gap);
   }
-  if (value(index, &Contact::stuck) != 0) return std::abs(acceleration) >= record.slack;
-  return value(index, &Contact::direction) * acceleration <= -record.slack;
+  if (value(index, &Contact::stuck) != 0) return std::abs(acceleration) >= record.acceleration_slack;
+  return value(index, &Contact::direction) * acceleration <= -record.acceleration_slack;
 }
 
 Contacts::Indices Contacts::those(const std::function<bool(std::uint32_t)>& test) const {
@@ -97,40 +92,36 @@ void Contacts::set_mode(std::uint32_t index, Mode mode) {
 }
 
 RunFailure Contacts::failure(RunDiagnostic::Kind kind, std::uint32_t index) const {
-  const Contact& item = contact(index);
-  return {{kind,
-           values_[model_.time_slot()],
-           {{item.gap, values_[item.gap]}, {item.force, values_[item.force]}},
-           {{{EquationRef::Kind::contact, index}}}}};
+  return {contact_fault(kind, model_, values_, index)};
 }
 
 void Contacts::begin_event() {
+  if (records_.empty()) return;
   response_.evaluate();
+  margins_.measure();
   for (std::uint32_t index = 0; index < records_.size(); ++index) {
-    records_[index] = {.margin = records_[index].margin,
-                       .gap = value(index, &Contact::gap),
+    records_[index] = {.gap = value(index, &Contact::gap),
                        .rate = value(index, &Contact::rate),
+                       .rate_error = 2 * margins_[index].speed_error + 20 * margins_[index].speed,
                        .holds_on = is_closed(index)};
-  }
-  if (those([&](std::uint32_t index) { return !contact(index).is_friction && touches(index); }).empty()) return;
-  const Vector errors = response_.rate_errors();
-  for (std::uint32_t index = 0; index < records_.size(); ++index) {
-    records_[index].rate_error = 2 * errors[index] + 20 * records_[index].margin;
   }
 }
 
 // An impact, a `reinit` or a step in a wall's motion makes a gap or its rate jump. A closed contact has drifted by an
 // amount that nobody knows, so only the comparison with the values before tells a jump from that.
 void Contacts::notice_jumps() {
+  margins_.update();
   const std::vector<Mode> before = modes();
   for (std::uint32_t index = 0; index < records_.size(); ++index) {
     Record& record = records_[index];
     const double gap = value(index, &Contact::gap);
     const double rate = value(index, &Contact::rate);
-    if (gap < std::min(0.0, record.gap) - 10 * record.margin) throw failure(RunDiagnostic::Kind::penetration, index);
-    const bool lifted = gap > std::max(0.0, record.gap) + record.margin;
-    const bool jolted = std::abs(rate) > std::abs(record.rate) + record.margin;
-    record.jolted |= std::abs(rate - record.rate) > record.margin;
+    const Margins::Of& margin = margins_[index];
+    if (gap < std::min(0.0, record.gap) - 10 * (starting_ ? margin.first_gap : margin.gap))
+      throw failure(RunDiagnostic::Kind::penetration, index);
+    const bool lifted = gap > std::max(0.0, record.gap) + margin.gap;
+    const bool jolted = std::abs(rate) > std::abs(record.rate) + margin.speed;
+    record.jolted |= std::abs(rate - record.rate) > margin.speed;
     record.holds_on &= !lifted;
     record.gap = gap;
     record.rate = rate;
@@ -149,14 +140,15 @@ void Contacts::notice_jumps() {
 void Contacts::set_thresholds() {
   for (std::uint32_t index = 0; index < records_.size(); ++index) {
     const Contact& item = contact(index);
-    const double margin = records_[index].margin;
+    const Margins::Of& of = margins_[index];
+    const double margin = is_closed(index) ? of.force : item.is_friction ? of.speed : of.gap;
     const double left = reserve(index);
     double low = 0;
     double high = 0;
     if (left < 0 && records_[index].struck && !is_at_rest(index)) {
       // It is bouncing off, from just past 0. That overshoot may stay the threshold for as long as it is tiny.
       low = left;
-      high = left > -1e-3 * margin ? left : 0;
+      high = left > -margin / 100 ? left : 0;
     } else if (left < 0 || (left <= margin && is_at_rest(index))) {
       // A drift by the integration's error doubles from one look to the next, and so takes few.
       low = 2 * std::min(0.0, left) - margin;
@@ -175,6 +167,12 @@ void Contacts::report(const std::vector<Mode>& before) const {
     if (holds == held) continue;
     listener_.event({holds ? Event::Kind::rest : Event::Kind::lift_off, values_[model_.time_slot()], index});
   }
+}
+
+void Contacts::require_settled() {
+  response_.evaluate();
+  const Indices closing = those([&](std::uint32_t index) { return is_closing(index); });
+  if (!closing.empty()) throw failure(RunDiagnostic::Kind::contacts_jam, closing[0]);
 }
 
 void Contacts::clear_impacts() {
@@ -206,6 +204,7 @@ Contacts::Outcome Contacts::resolve() {
   }
   const bool struck = impacts > 0;
   const bool stopped = share_load();
+  margins_.update();
   set_thresholds();
   report(before);
   return {struck || stopped || modes() != before, struck || stopped};

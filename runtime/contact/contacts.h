@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/contact/contact_response.h"
+#include "runtime/contact/margins.h"
 
 namespace couplet::runtime {
 
@@ -18,8 +19,7 @@ class Contacts {
     bool jumped = false;   ///< The states.
   };
 
-  Contacts(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, double span,
-           const Listener& listener);
+  Contacts(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener);
 
   /// After initialization: closes what is at rest, and moves no state. Returns whether anything changed.
   bool start();
@@ -27,6 +27,8 @@ class Contacts {
   void begin_event();
   /// In each round of an event.
   Outcome resolve();
+  /// In place of `resolve`, when the modes alternate: either will do, unless a contact is left closing.
+  void require_settled();
   void clear_impacts();
 
  private:
@@ -35,14 +37,14 @@ class Contacts {
 
   /// What is known of one contact during an event.
   struct Record {
-    double margin;             ///< A gap or a speed below it counts as 0.
-    double gap = 0, rate = 0;  // when last looked at
-    double rate_error = 0;     ///< What the integration may have left in the rate.
-    double pressing = 0;       ///< The acceleration with which the gap would close.
-    double slack = 0;          ///< Once its load is decided, the rounding that this may leave.
-    bool holds_on = false;     ///< It has been closed, and its gap has not jumped since.
-    bool jolted = false;       ///< Its rate has jumped.
-    bool struck = false;       ///< It has taken part in an impact.
+    double gap = 0, rate = 0;                        // when last looked at
+    double rate_error = 0;                           ///< What the integration may have left in the rate.
+    double pressing = 0;                             ///< The acceleration with which the gap would close.
+    bool is_decided = false;                         ///< Its load, that is.
+    double force_slack = 0, acceleration_slack = 0;  // the rounding that this may leave
+    bool holds_on = false;                           ///< It has been closed, and its gap has not jumped since.
+    bool jolted = false;                             ///< Its rate has jumped.
+    bool struck = false;                             ///< It has taken part in an impact.
   };
   struct Mode {
     double closed, direction, stuck;
@@ -80,9 +82,9 @@ class Contacts {
   const Model& model_;
   std::vector<double>& values_;
   Tolerance tolerance_;
-  double span_;
   const Listener& listener_;
   ContactResponse response_;
+  Margins margins_;
   std::vector<Record> records_;
   std::vector<Mode> opened_;  ///< The modes that all had before the response opened them.
   bool starting_ = false;

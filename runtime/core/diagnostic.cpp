@@ -32,6 +32,14 @@ RunDiagnostic diagnostic_about(RunDiagnostic::Kind kind, const Model& model, con
   return diagnostic;
 }
 
+RunDiagnostic contact_fault(RunDiagnostic::Kind kind, const Model& model, const std::vector<double>& values,
+                            std::uint32_t contact) {
+  RunDiagnostic diagnostic =
+      diagnostic_about(kind, model, values, {model.contacts[contact].gap, model.contacts[contact].force});
+  diagnostic.equations.push_back({{EquationRef::Kind::contact, contact}});
+  return diagnostic;
+}
+
 RunDiagnostic trace_not_finite(const Model& model, const std::vector<double>& values, Slot slot) {
   std::vector<double> trial = values;
   while (model.is_target(slot)) {

@@ -23,7 +23,7 @@ struct RunDiagnostic {
     start_not_unique,  ///< The equations hold, but do not determine the variables.
     jump,              ///< The variables jumped, and the impulse in their derivatives is lost.
     sliding,           ///< The variables are switches that chattered, and now have a band.
-    below_tolerance,   ///< The variable was the largest of all states, with this value.
+    accuracy_limited,  ///< The result is accurate only up to the time; any variable is the first to go wrong.
     // Failures.
     contradiction,   ///< The first equation, with any sides given, disagrees with the others.
     no_start,        ///< No solution was found for the variables; the equations have the largest residuals.
@@ -79,6 +79,10 @@ struct RunFailure {
 /// A diagnostic about these slots, at their present values.
 [[nodiscard]] RunDiagnostic diagnostic_about(RunDiagnostic::Kind kind, const Model& model,
                                              const std::vector<double>& values, const std::vector<Slot>& slots);
+
+/// One of the failures of a contact.
+[[nodiscard]] RunDiagnostic contact_fault(RunDiagnostic::Kind kind, const Model& model,
+                                          const std::vector<double>& values, std::uint32_t contact);
 
 /// Follows a value that is not finite back to the row where that began.
 [[nodiscard]] RunDiagnostic trace_not_finite(const Model& model, const std::vector<double>& values, Slot slot);

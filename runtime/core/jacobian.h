@@ -32,7 +32,8 @@ class Jacobian {
   [[nodiscard]] const SparseMatrix& matrix() const { return matrix_; }
 
   /// For a square system. False if it is singular.
-  bool factor() { return solver_->factor(matrix_); }
+  bool factor() { return has_factors_ = solver_->factor(matrix_); }
+  [[nodiscard]] bool has_factors() const { return has_factors_; }
   /// Turns a change of the residuals into the change of the unknowns that makes it.
   void solve(double* vector);
   void solve_transposed(double* vector);
@@ -70,6 +71,7 @@ class Jacobian {
   std::vector<Copy> copies_;
   SparseMatrix matrix_;
   std::unique_ptr<LinearSolver> solver_;
+  bool has_factors_ = false;
   std::vector<double> padded_;
 };
 

@@ -3,18 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "runtime/model/model.h"
+#include "runtime/core/run_data.h"
 
 namespace couplet::runtime {
-
-/// The numbers that change during a run.
-struct RunData {
-  RunData(const Program& program, std::vector<double> start_values)
-      : values(std::move(start_values)), partials(program.table.size()) {}
-
-  std::vector<double> values;
-  std::vector<double> partials;
-};
 
 /// The results of the switches that a schedule runs.
 class CrossingResults {

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -23,6 +24,14 @@ struct RunSettings {
   double max_step = 0;             ///< 0 leaves it to the solver.
   std::vector<double> stop_times;  ///< Times that no step may cross.
   RowTimes rows;
+  /// Nobody has stated the tolerances: they are only a first try, and `simulate` answers for the result.
+  bool is_checked = false;
+  std::size_t threads = 1;  ///< That `simulate` may use. The result does not depend on it.
+
+  /// No tolerance is below this many rounding errors, or the estimate of a step's error would be noise.
+  double rounding_margin = 32;
+  /// The run only serves to check another. It must err more than that one even where events alone set the steps.
+  bool is_reference = false;
 };
 
 /// What the caller sees of a run. An exception from either function ends the run and passes through.
@@ -31,6 +40,8 @@ struct RunObserver {
   std::function<void(double time, std::span<const double> values)> row;
   /// Called after each step, if set; returning false stops the run.
   std::function<bool(double time)> progress;
+  /// If set, called at the end with the least and the greatest value that each column has had, between the rows too.
+  std::function<void(std::span<const double> lowest, std::span<const double> highest)> extremes;
 };
 
 inline double seconds_since(std::chrono::steady_clock::time_point start) {
@@ -46,7 +57,13 @@ struct RunStatistics {
   std::uint64_t residual_evaluations = 0;
   std::uint64_t jacobian_evaluations = 0;
   std::uint64_t events = 0;
+  double last_event_time = 0;
   std::uint64_t state_changes = 0;
+  /// The counts above are of the run whose result is given; this is how many were made in all.
+  std::uint64_t runs = 1;
+  /// Of a checked run: the largest error of a value, as a fraction of its variable's range.
+  std::optional<double> estimated_error;
+  std::optional<double> accurate_until;  ///< If that holds only up to a time.
 };
 
 }  // namespace couplet::runtime

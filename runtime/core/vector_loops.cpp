@@ -1,9 +1,9 @@
 #include "runtime/core/vector_loops.h"
 
 #include <algorithm>
-#include <array>
+#include <bit>
 #include <cmath>
-#include <numeric>
+#include <cstdint>
 
 #include "runtime/linear/vectorized.h"
 
@@ -25,17 +25,18 @@ COUPLET_VECTORIZED void multiple(std::size_t size, double a, const double* x, do
   for (std::size_t i = 0; i < size; ++i) z[i] = a * x[i];
 }
 
-COUPLET_VECTORIZED double sum_of_squares(std::size_t size, const double* x, const double* weights) {
-  constexpr std::size_t lanes = 8;
-  std::array<double, lanes> sums{};
-  std::size_t i = 0;
-  for (; i + lanes <= size; i += lanes) {
-#pragma GCC unroll 8
-    for (std::size_t k = 0; k < lanes; ++k) sums[k] += (x[i + k] * weights[i + k]) * (x[i + k] * weights[i + k]);
+// The bits of doubles that are not negative have the order of the numbers, and those of a NaN come last.
+COUPLET_VECTORIZED double largest_excess(std::size_t size, const double* x, const double* noise,
+                                         const double* weights) {
+  std::int64_t largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (std::size_t i = 0; i < size; ++i) {
+    const double excess = std::abs(x[i]) - noise[i];
+    const auto bits = std::bit_cast<std::int64_t>(std::abs((excess < 0 ? 0 : excess) * weights[i]));
+    largest = bits > largest ? bits : largest;
   }
-  double sum = std::accumulate(sums.begin(), sums.end(), 0.0);
-  for (; i < size; ++i) sum += (x[i] * weights[i]) * (x[i] * weights[i]);
-  return sum;
+  const auto result = std::bit_cast<double>(largest);
+  return std::isnan(result) ? HUGE_VAL : result;
 }
 
 }  // namespace
@@ -64,8 +65,8 @@ void linear_combination(std::size_t size, std::span<const double> factors, const
   }
 }
 
-double weighted_norm(std::size_t size, const double* x, const double* weights) {
-  return std::sqrt(sum_of_squares(size, x, weights) / static_cast<double>(size));
+double weighted_norm(std::size_t size, const double* x, const double* noise, const double* weights) {
+  return largest_excess(size, x, noise, weights);
 }
 
 }  // namespace couplet::runtime

@@ -20,7 +20,8 @@ void linear_combination(std::size_t size, std::span<const double> factors, const
   for (; k < factors.size(); k += 2) sum += factors[k] * terms[k][i] + factors[k + 1] * terms[k + 1][i];
   return sum;
 }
-/// The root of the mean of the squares of x weights.
-[[nodiscard]] double weighted_norm(std::size_t size, const double* x, const double* weights);
+/// The largest of (|x| - noise) weights, at least 0, or infinity if one is NaN. In a mean, unknowns that rest would
+/// loosen those that move.
+[[nodiscard]] double weighted_norm(std::size_t size, const double* x, const double* noise, const double* weights);
 
 }  // namespace couplet::runtime

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "runtime/core/sweeps.h"
+
 namespace couplet::runtime {
 
 std::vector<State> states_of(const Model& model, const Dynamics& dynamics) {
@@ -60,19 +62,7 @@ bool Tangent::prepare() {
   return constraints_->factor();
 }
 
-void Tangent::propagate() {
-  const Program& program = model_.program;
-  for (const Row row : schedule_.rows()) {
-    const double* partial = data_.partials.data() + program.first_partial(row);
-    double change = 0;
-    for (const Slot input : program.inputs(row)) {
-      // As in `Jacobian`, what is not finite comes from an idle branch or the tip of a root.
-      if (std::isfinite(*partial) && *partial != 0) change += *partial * changes_[input];
-      ++partial;
-    }
-    changes_[program.target(row)] = change;
-  }
-}
+void Tangent::propagate() { propagate_changes(model_.program, schedule_, data_.partials.data(), changes_.data()); }
 
 std::vector<double> Tangent::respond(std::span<const double> changes) {
   for (std::size_t k = 0; k < causes_.size(); ++k) changes_[causes_[k]] = changes[k];

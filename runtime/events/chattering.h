@@ -1,47 +1,40 @@
 #pragma once
 
-#include <algorithm>
-#include <cmath>
 #include <cstddef>
 
-#include "runtime/core/instant.h"
+#include "runtime/core/stall_alarm.h"
+#include "runtime/events/root_finder.h"
 
 namespace couplet::runtime {
 
-/// A series of events that follow each other at once, and move no state.
+/// Watches for a series of events that follow each other at once, and move no state.
 ///
 /// Rounding can blur a threshold for many instants, as where the voltage across an ideal diode leaves 0 with no slope.
 /// Each event of a series is therefore taken later than the one before, so that a few get across. A series that goes on
 /// even so is chattering.
 class ChatterDetector {
  public:
-  /// `scale` is as for `instant`.
-  explicit ChatterDetector(double scale) : scale_(scale) {}
+  ChatterDetector(const Model& model, const RunData& data) : model_(model), data_(data) {}
 
-  /// When to take the event of a crossing, if the solution is known up to `end`.
-  double time_for(double crossing, double end) {
-    const double size = std::max(std::abs(crossing), scale_);
-    const double least = instant(crossing, scale_);
-    const bool follows = crossing - last_ < 1e-9 * size + 4 * delay_;
-    length_ = follows ? length_ + 1 : 0;
-    if (!follows) start_ = crossing;
-    delay_ = length_ > harmless_length ? std::min(2 * delay_, 1e-7 * size) : least;
-    // What rounding alone sets apart happens together.
-    return last_ = std::max(crossing + least, std::min(crossing + delay_, end));
-  }
-
-  void interrupt() { last_ = -HUGE_VAL; }
-  [[nodiscard]] bool is_endless(std::size_t switches) const { return length_ > 200 + switches; }
-  [[nodiscard]] double start() const { return start_; }
+  /// The offset at which to take the event of a crossing in a step of this length, if the solution is known up to
+  /// `end`.
+  double event_offset(const RootFinder::Crossing& crossing, double step, double end);
+  /// Ends the series.
+  void interrupt() { last_ = {-infinity}; }
+  /// After each event, with the time that the run has yet to cover: since when it has chattered, if it does.
+  [[nodiscard]] std::optional<double> chatters_since(double remaining);
 
  private:
-  static constexpr std::size_t harmless_length = 16;
-
-  double scale_;
+  const Model& model_;
+  const RunData& data_;
   double start_ = 0;
-  double last_ = -HUGE_VAL;
+  Time last_{-infinity};
   double delay_ = 0;
   std::size_t length_ = 0;
+  StallAlarm faint_events_{200};
+  StallAlarm all_events_{100'000};
+  bool is_faint_ = false;
+  double time_scale_ = 0;
 };
 
 }  // namespace couplet::runtime

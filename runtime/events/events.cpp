@@ -13,6 +13,12 @@ namespace {
 constexpr Tolerance exactly{0, 0};
 /// In one event, besides one for each held value.
 constexpr std::size_t most_rounds = 1000;
+/// Two changes settle the contacts, unless rounding has them alternate.
+constexpr std::size_t most_contact_changes = 50;
+/// A remembered value starts another round if it changes by this fraction of the tolerance. Only after the first rounds
+/// does the absolute one count, which ends the noise in a value that is 0 but would overlook a small one.
+constexpr double remembered_share = 1e-3;
+constexpr std::size_t exact_rounds = 8;
 
 std::vector<Slot> sources_of(const std::vector<Update>& updates) {
   std::vector<Slot> slots(updates.size());
@@ -35,14 +41,14 @@ std::vector<Slot> read_at_events(const Model& model) {
 
 }  // namespace
 
-EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, double span,
+EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance,
                                const Listener& listener)
     : model_(model),
       data_(data),
       dynamics_(dynamics),
       tolerance_(tolerance),
       listener_(listener),
-      contacts_(model, data, dynamics, tolerance, span, listener),
+      contacts_(model, data, dynamics, tolerance, listener),
       zeno_(model, data, dynamics, tolerance),
       live_(model.schedule(read_at_events(model), Crossings::live)),
       left_limits_(model.schedule(sources_of(model.previous))),
@@ -193,26 +199,35 @@ void EventIteration::note_changes(Outcome& outcome) {
   outcome.restarts = restarts;
 }
 
+Contacts::Outcome EventIteration::resolve_contacts(std::size_t changes_so_far) {
+  if (model_.contacts.empty()) return {};
+  if (changes_so_far >= most_contact_changes) {
+    contacts_.require_settled();
+    return {};
+  }
+  const Contacts::Outcome outcome = contacts_.resolve();
+  settle_switches();
+  return outcome;
+}
+
 EventIteration::Outcome EventIteration::iterate(bool checks_assertions) {
   switches_before_.save(values_);
   held_before_.assign(values_.begin() + model_.first_held(), values_.begin() + model_.first_target());
   contacts_.begin_event();
   first_branch_.reset();
   Outcome outcome;
+  std::size_t contact_changes = 0;
   for (std::size_t round = 0;; ++round) {
     count_round(round);
     settle_switches();
-    // Two rounds settle the contacts unless rounding has them alternate, and then either way will do.
-    Contacts::Outcome touched;
-    if (!model_.contacts.empty() && round < 50) {
-      touched = contacts_.resolve();
-      settle_switches();
-    }
+    const Contacts::Outcome touched = resolve_contacts(contact_changes);
+    contact_changes += touched.changed ? 1 : 0;
     outcome.jumped |= touched.jumped;
     const bool fired = settle_branches();
     if (fired) finish_branches(outcome);
     if (checks_assertions) check_assertions();
-    const bool moved = take(model_.previous, {1e-3 * tolerance_.relative, 1e-3 * tolerance_.absolute});
+    const bool moved = take(model_.previous, {remembered_share * tolerance_.relative,
+                                              round < exact_rounds ? 0 : remembered_share * tolerance_.absolute});
     if (!fired && !moved && !touched.changed) break;
     for (const WhenBranch& branch : model_.branches) values_[branch.fired] = 0;
     contacts_.clear_impacts();
@@ -246,7 +261,8 @@ void EventIteration::start_contacts() {
 EventIteration::Outcome EventIteration::start() {
   settle_switches();
   if (!model_.contacts.empty()) start_contacts();
-  for (std::size_t round = 0; take(model_.previous, tolerance_); ++round) {
+  for (std::size_t round = 0;
+       take(model_.previous, {tolerance_.relative, round < exact_rounds ? 0 : tolerance_.absolute}); ++round) {
     count_round(round);
     settle_switches();
   }

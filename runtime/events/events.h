@@ -19,8 +19,7 @@ class EventIteration {
     std::optional<std::uint32_t> terminating_branch;
   };
 
-  EventIteration(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, double span,
-                 const Listener& listener);
+  EventIteration(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener);
 
   /// After initialization. A condition that is true now has not become true, but a clock may tick.
   Outcome start();
@@ -37,6 +36,7 @@ class EventIteration {
   Outcome iterate(bool checks_assertions);
   bool initial_conditions_hold();
   void start_contacts();
+  Contacts::Outcome resolve_contacts(std::size_t changes_so_far);
   void settle_switches();
   bool take(const std::vector<Update>& updates, Tolerance tolerance);
   bool settle_branches();

@@ -30,6 +30,8 @@ double RestingStates::input(const Threshold& threshold) {
 }
 
 bool RestingStates::comes_to_rest(const Threshold& threshold) {
+  // A state is put back by at most this fraction of its size.
+  constexpr double overshoot = 1e-9;
   std::vector<double>& values = data_.values;
   const Program& program = model_.program;
   const double excess = input(threshold);
@@ -45,7 +47,8 @@ bool RestingStates::comes_to_rest(const Threshold& threshold) {
   double& state = values[threshold.state];
   const double before = std::exchange(state, state - excess / slope);
   if (input(threshold) == 0 &&
-      std::abs(state - before) < 1e-9 * (std::abs(before) + model_.nominals[threshold.state])) {
+      std::abs(state - before) <
+          overshoot * (std::abs(before) + model_.nominals[threshold.state] + data_.ranges[threshold.state])) {
     switches_.save(values);
     live_rates_.evaluate(values.data());
     switches_.restore(values);

@@ -1,27 +1,74 @@
 #include "runtime/events/root_finder.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
-#include <iterator>
-#include <limits>
 #include <utility>
 
-namespace couplet::runtime {
+#include "runtime/core/rounding.h"
 
-RootFinder::RootFinder(const Model& model, const RunData& data, DenseOutput& inputs, double noise, double first_spacing)
+namespace couplet::runtime {
+namespace {
+
+/// Wiggles of an input below this fraction of the tolerance, or this many rounding errors, need not be resolved.
+/// Where Newton's method gives the input, the fraction is its aim.
+constexpr double negligible_share = 1e-6;
+constexpr double negligible_implicit_share = 1e-3;
+constexpr double noise_margin = 16;
+/// An input that has moved less than this fraction of its range has not really left its threshold.
+constexpr double faint_share = 1e-6;
+/// A narrow dip takes few samples to close in on, but noise would take any number. So after this many in one scan the
+/// noise is measured, after more the samples keep a distance, and after the most the caller gets a turn.
+constexpr int suspicious_samples = 100;
+constexpr int many_samples = 400;
+constexpr int most_samples = 20'000;
+constexpr double closest_share = 1.0 / 4096;
+/// Nothing tells how smooth the inputs are over the first interval, so it is only this fraction of a step.
+constexpr double first_share = 1.0 / 1024;
+/// Crossings of states count as simultaneous within the rounding of the elapsed time, but at most this much of a step.
+constexpr double simultaneous_share = 1e-7;
+
+std::vector<Slot> inputs_of(const Model& model) {
+  std::vector<Slot> slots(model.crossings.size());
+  std::ranges::transform(model.crossings, slots.begin(), &ZeroCrossing::input);
+  return slots;
+}
+
+}  // namespace
+
+RootFinder::RootFinder(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator,
+                       Tolerance tolerance)
     : model_(model),
-      values_(data.values),
-      inputs_(inputs),
-      noise_(noise),
-      spacing_(first_spacing),
-      results_(model.crossings.size(), std::numeric_limits<double>::quiet_NaN()),
-      ranges_(model.crossings.size()) {}
+      data_(data),
+      integrator_(integrator),
+      tolerance_(tolerance),
+      input_slots_(inputs_of(model)),
+      inputs_(model, data, dynamics, integrator, input_slots_),
+      perturbation_(model, data, dynamics),
+      watches_(model.crossings.size()),
+      negligible_share_(dynamics.reads_implicit_part(inputs_.schedule()) ? negligible_implicit_share
+                                                                         : negligible_share) {
+  data.crossing_scales.resize(watches_.size());
+  if (!inputs_.schedule().needs(model.time_slot())) return;
+  std::vector<bool> reads_time(values_.size());
+  reads_time[model.time_slot()] = true;
+  for (const Row row : inputs_.schedule().rows()) {
+    reads_time[model.program.target(row)] =
+        std::ranges::any_of(model.program.inputs(row), [&](Slot input) { return reads_time[input]; });
+  }
+  for (std::size_t k = 0; k < watches_.size(); ++k) watches_[k].reads_time = reads_time[input_slots_[k]];
+}
+
+double RootFinder::timed_window(double offset) const {
+  const Time time = data_.origin + offset;
+  return 4 * epsilon * std::abs(time.rounded) + instant(time - Time{data_.start}, integrator_.last_step());
+}
 
 void RootFinder::read(Point& point) const {
-  point.time = values_[model_.time_slot()];
-  point.inputs.resize(model_.crossings.size());
-  std::ranges::transform(model_.crossings, point.inputs.begin(),
-                         [values = values_.data()](const ZeroCrossing& item) { return values[item.input]; });
+  point.time = data_.offset;
+  point.inputs.resize(input_slots_.size());
+  std::ranges::transform(input_slots_, point.inputs.begin(),
+                         [values = values_.data()](Slot slot) { return values[slot]; });
 }
 
 void RootFinder::sample(double time, Point& point) const {
@@ -29,38 +76,65 @@ void RootFinder::sample(double time, Point& point) const {
   read(point);
 }
 
-void RootFinder::restart() {
-  read(last_);
-  has_earlier_ = false;
-  for (std::size_t k = 0; k < ranges_.size(); ++k) {
-    const ZeroCrossing& item = model_.crossings[k];
-    if (values_[item.held] == results_[k]) continue;
-    results_[k] = values_[item.held];
-    ranges_[k] = {item.threshold(false, values_.data()), item.threshold(true, values_.data())};
-    if (item.kind != ZeroCrossing::Kind::less && item.kind != ZeroCrossing::Kind::less_equal) continue;
-    ranges_[k] = results_[k] == 0 ? Range{0, HUGE_VAL} : Range{-HUGE_VAL, 0};
+void RootFinder::take_in(const Point& point) {
+  for (std::size_t k = 0; k < watches_.size(); ++k) {
+    Watch& watch = watches_[k];
+    watch.lowest = std::min(watch.lowest, point.inputs[k]);
+    watch.highest = std::max(watch.highest, point.inputs[k]);
+    double& range = data_.crossing_scales[k].range;
+    range = std::max(range, watch.highest - watch.lowest);
   }
 }
 
-inline bool RootFinder::changes(std::size_t index, double input) const {
-  if (input > ranges_[index].below && input < ranges_[index].above) return false;
-  return !same_result(model_.crossings[index].result(input, values_.data()), results_[index]);
+void RootFinder::restart() {
+  inputs_.schedule().evaluate(data_.values.data());
+  read(last_);
+  has_earlier_ = false;
+  for (std::size_t k = 0; k < watches_.size(); ++k) {
+    const ZeroCrossing& item = model_.crossings[k];
+    Watch& watch = watches_[k];
+    watch.lowest = watch.highest = last_.inputs[k];
+    if (values_[item.held] == watch.result) continue;
+    watch.result = values_[item.held];
+    watch.below = item.threshold(false, values_.data());
+    watch.above = item.threshold(true, values_.data());
+    if (item.kind != ZeroCrossing::Kind::less && item.kind != ZeroCrossing::Kind::less_equal) continue;
+    (watch.result == 0 ? watch.above : watch.below) = watch.result == 0 ? infinity : -infinity;
+  }
 }
 
-inline double RootFinder::nearest_threshold(std::size_t index, double input) const {
-  const auto [below, above] = ranges_[index];
-  return std::abs(input - below) < std::abs(input - above) ? below : above;
+void RootFinder::measure_rounding() {
+  if (!with_constraints_) with_constraints_ = Perturbation::schedule_for(model_, input_slots_);
+  integrator_.interpolate(last_.time);
+  perturbation_.linearize(*with_constraints_);
+  std::vector<double> state_errors = data_.noise;
+  for (Slot k = 0; k < model_.unknown_count; ++k) state_errors[k] += epsilon * std::abs(values_[k]);
+  const std::vector<double> errors = perturbation_.errors_in(
+      input_slots_, state_errors, rounding_of_rows(model_.program, *with_constraints_, values_));
+  for (std::size_t k = 0; k < errors.size(); ++k) data_.crossing_scales[k].rounding = noise_margin * errors[k];
+}
+
+inline double RootFinder::noise(std::size_t index) const {
+  const auto [range, rounding] = data_.crossing_scales[index];
+  return negligible_share_ * std::min(tolerance_.absolute, tolerance_.relative * range) + rounding;
+}
+
+inline bool RootFinder::changes(std::size_t index, double input) const {
+  const Watch& watch = watches_[index];
+  if (input > watch.below && input < watch.above) return false;
+  return !same_result(model_.crossings[index].result(input, values_.data()), watch.result);
 }
 
 /// As a fraction of the way.
 double RootFinder::secant_root(std::size_t index, double from, double to, double weight) const {
-  const double level = nearest_threshold(index, to);
+  const Watch& watch = watches_[index];
+  const double level = std::abs(to - watch.below) < std::abs(to - watch.above) ? watch.below : watch.above;
   const double near = weight * (from - level);
   const double fraction = near / (near - (to - level));
   return fraction >= 0 && fraction <= 1 ? fraction : 0.5;
 }
 
-/// Of the switches that have changed at the next point, the one that seems to have done so first.
+/// Of those that have changed at the next point, the one that seems to have done so first.
 std::optional<std::size_t> RootFinder::first_to_change() const {
   std::optional<std::size_t> first;
   double earliest = 2;
@@ -82,38 +156,53 @@ double RootFinder::roughness() const {
   for (std::size_t k = 0; k < next_.inputs.size(); ++k) {
     const double from = last_.inputs[k];
     const double to = next_.inputs[k];
-    const auto distance = [range = ranges_[k]](double input) {
-      return std::min(std::abs(input - range.below), std::abs(input - range.above));
-    };
     const double foreseen = from + stretch * (from - earlier_.inputs[k]);
     const double bend = std::abs(to - foreseen);
     // One that was heading across and has not arrived may have been there, like the distance to a peg in the path.
     const bool turned_away = changes(k, foreseen) && !changes(k, to);
     const double rise = turned_away ? 0 : 0.5 * std::abs(to - from);
-    const double allowed = 0.5 * std::max(std::min(distance(from), distance(to)), rise) + noise_;
+    const double allowed =
+        0.5 * std::max(std::min(watches_[k].distance(from), watches_[k].distance(to)), rise) + noise(k);
     if (bend > worst * allowed && !model_.crossings[k].affine_in_time) worst = bend / allowed;
   }
   return worst;
 }
 
-std::optional<RootFinder::Crossing> RootFinder::scan(double end, double step) {
-  if (model_.crossings.empty()) return std::nullopt;
-  for (int samples = 0; last_.time < end; ++samples) {
-    // A narrow dip takes few samples to close in on, but noise would take any number.
-    const double closest = std::max(samples < 400 ? 0 : step / 4096, 64 * instant(end, step));
-    // Nothing tells how smooth the inputs are over the first interval, so it is short.
-    const double spacing = std::max(closest, has_earlier_ ? spacing_ : std::min(spacing_ / 4, step / 1024));
-    sample(end - last_.time < 1.1 * spacing ? end : last_.time + spacing, next_);
+bool RootFinder::may_hide_crossing(double from, double to) {
+  enclosure_.enclose(integrator_.method(), from, to);
+  for (std::size_t k = 0; k < watches_.size(); ++k) {
+    const Course input = enclosure_[input_slots_[k]];
+    if (input.hidden > noise(k) && (changes(k, input.low) || changes(k, input.high))) return true;
+  }
+  return false;
+}
+
+std::optional<RootFinder::Crossing> RootFinder::scan(double end) {
+  if (has_reached(end)) return std::nullopt;
+  const double step = integrator_.last_step();
+  const double shortest = 64 * instant(end, std::max(step, end - last_.time));
+  const bool is_resolved = enclosure_.is_resolved(integrator_.method(), last_.time, end);
+  for (int samples = 0; last_.time < end && samples < most_samples; ++samples) {
+    if (samples == suspicious_samples) measure_rounding();
+    const double closest = std::max(samples < many_samples ? 0 : closest_share * step, shortest);
+    const double first = std::min(spacing_ / 4, first_share * std::max(step, end - last_.time));
+    double spacing = std::max(closest, has_earlier_ ? spacing_ : first);
+    const auto next_time = [&] { return end - last_.time < 1.1 * spacing ? end : last_.time + spacing; };
+    while (!is_resolved && spacing > shortest && may_hide_crossing(last_.time, next_time())) {
+      spacing_ = spacing = (next_time() - last_.time) / 2;
+    }
+    sample(next_time(), next_);
     const double taken = next_.time - last_.time;
     const double rough = roughness();
     if (rough > 1 && spacing > closest && taken > closest) {
       spacing_ = taken / 2;
       continue;
     }
-    if (const auto first = first_to_change()) return locate_first(*first, step);
+    if (const auto changed = first_to_change()) return locate_first(*changed, step);
+    take_in(next_);
     if (has_earlier_) spacing_ = std::max(spacing_, taken * (rough < 0.05 ? 4 : rough < 0.25 ? 2 : 1));
     // A slope over a mere instant would be noise.
-    if (taken > 16 * instant(end, step)) {
+    if (taken > shortest / 4) {
       std::swap(earlier_, last_);
       has_earlier_ = true;
     }
@@ -122,11 +211,11 @@ std::optional<RootFinder::Crossing> RootFinder::scan(double end, double step) {
   return std::nullopt;
 }
 
-// The Illinois method. What counts is the switch's result, so an input may also come to rest on its threshold;
+// The Illinois method. What counts is the result, so an input may also come to rest on its threshold;
 // secants are of no use there, and every fourth try bisects if the others have gained little.
 RootFinder::Crossing RootFinder::locate(std::size_t index, double resolution) {
   const Slot input = model_.crossings[index].input;
-  Crossing crossing{last_.time, next_.time};
+  Crossing crossing{last_.time, next_.time, resolution, false};
   double from = last_.inputs[index];
   double to = next_.inputs[index];
   double weight = 1;
@@ -147,43 +236,30 @@ RootFinder::Crossing RootFinder::locate(std::size_t index, double resolution) {
   return crossing;
 }
 
-// One switch at a time, since its input alone is cheap to follow.
+// One crossing at a time, since its input alone is cheap to follow.
 RootFinder::Crossing RootFinder::locate_first(std::size_t likely, double step) {
-  const double resolution = instant(next_.time, step);
+  const double elapsed = (data_.origin + next_.time) - Time{data_.start};
+  const double resolution = std::max(instant(next_.time, step), std::min(instant(elapsed), simultaneous_share * step));
   has_earlier_ = false;
-  while (true) {
-    const Crossing crossing = locate(likely, resolution);
-    if (crossing.before == last_.time) return crossing;
+  Crossing crossing = locate(likely, resolution);
+  while (crossing.before != last_.time) {
     sample(crossing.before, next_);
     const std::optional<std::size_t> earlier = first_to_change();
-    if (!earlier) return crossing;
+    if (!earlier) {
+      take_in(next_);
+      break;
+    }
     likely = *earlier;
+    crossing = locate(likely, resolution);
   }
-}
-
-double next_timed_change(const Model& model, const Schedule& inputs, RunData& data, double after, double span) {
-  double first = std::numeric_limits<double>::infinity();
-  std::vector<ZeroCrossing> timed;
-  std::ranges::copy_if(model.crossings, std::back_inserter(timed), &ZeroCrossing::affine_in_time);
-  for (const Slot landmark : model.landmarks) timed.push_back({landmark, landmark, ZeroCrossing::Kind::less, true});
-  if (timed.empty()) return first;
-  std::vector<double>& values = data.values;
-  const double now = values[model.time_slot()];
-  const double later = now + std::max(span, std::abs(now));
-  values[model.time_slot()] = later;
-  inputs.evaluate(values.data());
-  std::vector<double> later_inputs(timed.size());
-  std::ranges::transform(timed, later_inputs.begin(), [&](const ZeroCrossing& item) { return values[item.input]; });
-  values[model.time_slot()] = now;
-  inputs.evaluate(values.data());
-  for (std::size_t k = 0; k < timed.size(); ++k) {
-    const ZeroCrossing& item = timed[k];
-    const double slope = (later_inputs[k] - values[item.input]) / (later - now);
-    const double level = item.threshold(slope > 0, values.data());
-    const double time = now + (level - values[item.input]) / slope;
-    if (time > after) first = std::min(first, time);
-  }
-  return first;
+  const Watch& watch = watches_[likely];
+  if (watch.reads_time) crossing.window = timed_window(crossing.after);
+  if (model_.crossings[likely].affine_in_time) return crossing;
+  // The noise changes slowly, so it is measured ever more rarely.
+  if (std::has_single_bit(++crossings_found_)) measure_rounding();
+  const auto [range, rounding] = data_.crossing_scales[likely];
+  crossing.is_faint = !(watch.highest - watch.lowest > faint_share * range + rounding);
+  return crossing;
 }
 
 }  // namespace couplet::runtime

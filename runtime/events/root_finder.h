@@ -3,66 +3,82 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/core/instant.h"
 #include "runtime/integrate/dense_output.h"
 
 namespace couplet::runtime {
 
-/// Finds the first time at which a switch would change.
+/// Finds the first time at which a zero crossing changes its result. Its times are offsets from the run's origin.
 ///
-/// IDA's own root finding compares signs at the ends of a step only, so it misses a pair of crossings. Here the
-/// switches' inputs are sampled as densely as their own curvature demands, however long the steps are.
+/// IDA's own root finding compares signs at the ends of a step only, so it misses a pair of crossings. Here the inputs
+/// are sampled as densely as their own curvature demands, however long the steps are, and more densely where their
+/// enclosure shows that the samples may miss something.
 class RootFinder {
  public:
-  /// No switch has changed at `before`, and one has at `after`, an instant later.
   struct Crossing {
-    double before;
-    double after;
+    double before;  ///< Nothing has changed here.
+    double after;   ///< And something has here, an instant later.
+    double window;  ///< What follows within this time is set apart only by rounding.
+    bool is_faint;  ///< The input has hardly left its threshold since the last event.
   };
 
-  /// `inputs` must cover the inputs of all switches. Changes of one below `noise` need not be resolved.
-  RootFinder(const Model& model, const RunData& data, DenseOutput& inputs, double noise, double first_spacing);
+  RootFinder(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator, Tolerance tolerance);
 
-  /// Begins anew at the run's point, where the inputs must be evaluated.
+  /// Begins anew at the run's point.
   void restart();
-  /// Goes on up to `end`, within a step of the given length.
-  std::optional<Crossing> scan(double end, double step);
+  /// Goes on towards `end`, within the integrator's last step. It may stop short of that after much work.
+  std::optional<Crossing> scan(double end);
+  /// After a scan that has found nothing.
+  [[nodiscard]] bool has_reached(double end) const { return model_.crossings.empty() || last_.time >= end; }
+  [[nodiscard]] double scanned_until() const { return last_.time; }
+  /// By how much rounding can move a time that the model computes.
+  [[nodiscard]] double timed_window(double offset) const;
 
  private:
   struct Point {
     double time = 0;
     std::vector<double> inputs;
   };
-  /// The thresholds around a held result. Strictly between them it is sure to hold.
-  struct Range {
-    double below;
-    double above;
+  /// What is kept for each zero crossing.
+  struct Watch {
+    double result = std::nan("");  ///< The held one.
+    double below = 0, above = 0;   // the thresholds around it; strictly between them it is sure to hold
+    double lowest = infinity, highest = -infinity;  // of the input since the last restart
+    bool reads_time = false;
+
+    [[nodiscard]] double distance(double input) const {
+      return std::min(std::abs(input - below), std::abs(input - above));
+    }
   };
 
   void read(Point& point) const;
   void sample(double time, Point& point) const;
+  void take_in(const Point& point);
+  void measure_rounding();
+  [[nodiscard]] double noise(std::size_t index) const;
   [[nodiscard]] bool changes(std::size_t index, double input) const;
-  [[nodiscard]] double nearest_threshold(std::size_t index, double input) const;
   [[nodiscard]] double secant_root(std::size_t index, double from, double to, double weight) const;
   [[nodiscard]] std::optional<std::size_t> first_to_change() const;
   [[nodiscard]] double roughness() const;
+  [[nodiscard]] bool may_hide_crossing(double from, double to);
   Crossing locate(std::size_t index, double resolution);
   Crossing locate_first(std::size_t likely, double step);
 
   const Model& model_;
-  const std::vector<double>& values_;
-  DenseOutput& inputs_;
-  double noise_;
-  double spacing_;
+  RunData& data_;
+  const std::vector<double>& values_ = data_.values;
+  Integrator& integrator_;
+  Tolerance tolerance_;
+  std::vector<Slot> input_slots_;
+  DenseOutput inputs_;
+  Enclosure enclosure_{model_, data_, inputs_.schedule()};
+  Perturbation perturbation_;
+  std::optional<Schedule> with_constraints_;
+  std::vector<Watch> watches_;
+  double negligible_share_;
+  double spacing_ = infinity;
   bool has_earlier_ = false;
   Point earlier_, last_, next_;
-  std::vector<double> results_;  ///< The held ones, for which the ranges were found.
-  std::vector<Range> ranges_;
+  std::uint64_t crossings_found_ = 0;
 };
-
-/// The first landmark, or change of a switch that is affine in time, later than `after`; infinity if there is none.
-/// `inputs` evaluates the landmarks and the switches' inputs.
-[[nodiscard]] double next_timed_change(const Model& model, const Schedule& inputs, RunData& data, double after,
-                                       double span);
 
 }  // namespace couplet::runtime

@@ -5,8 +5,16 @@
 #include <limits>
 #include <utility>
 
+#include "runtime/core/sweeps.h"
+
 namespace couplet::runtime {
 namespace {
+
+/// Firings pile up if so many intervals in a row have shrunk, to this fraction of the first.
+constexpr int shrinking_intervals = 8;
+constexpr double shrunk_share = 1e-9;
+/// A rate below this fraction of the terms that it is a sum of is rounding.
+constexpr double rate_rounding = 1e-12;
 
 RunFailure pile_up(double time, Slot trigger, std::optional<std::uint32_t> branch) {
   if (!branch) return {{RunDiagnostic::Kind::chattering, time, {{trigger, 0}}}};
@@ -22,28 +30,29 @@ ZenoDetector::ZenoDetector(const Model& model, RunData& data, Dynamics& dynamics
   std::ranges::transform(model.previous, slots.begin(), &Update::next);
   const Schedule remembered = model.schedule(slots);
   slots.clear();
-  for (const ZeroCrossing& item : model.crossings) {
+  for (std::size_t k = 0; k < model.crossings.size(); ++k) {
+    const ZeroCrossing& item = model.crossings[k];
     if (item.kind > ZeroCrossing::Kind::less_equal || item.affine_in_time || !remembered.needs(item.held)) continue;
-    triggers_.push_back(item);
+    triggers_.push_back(k);
     slots.push_back(item.input);
   }
   inputs_ = model.schedule(slots);
 }
 
 void ZenoDetector::count(std::uint32_t branch) {
-  const double now = values_[model_.time_slot()];
+  const Time now = data_.now();
   Firings& firings = firings_[branch];
   const double interval = now - firings.last;
   if (interval == 0) return;
-  firings = {now, interval, interval < 0.9999 * firings.interval ? firings.shrinking + 1 : 0};
-  if (firings.shrinking > 8 && interval < 1e-9 * std::abs(now)) {
-    throw pile_up(now, model_.branches[branch].edge, branch);
+  const bool shrinks = interval < 0.9999 * firings.interval && firings.interval < infinity;
+  firings = {now, interval, shrinks ? firings.shrinking + 1 : 0, shrinks ? firings.first_interval : interval};
+  if (firings.shrinking > shrinking_intervals && interval < shrunk_share * firings.first_interval) {
+    throw pile_up(now.rounded, model_.branches[branch].edge, branch);
   }
 }
 
 // The rate of an algebraic unknown is not at hand, so what reads one gets none.
 void ZenoDetector::find_rates() {
-  const Program& program = model_.program;
   dynamics_.update_rates();
   inputs_.differentiate(values_.data(), data_.partials.data());
   rates_.resize(model_.first_invariant());
@@ -55,37 +64,32 @@ void ZenoDetector::find_rates() {
     terms_[slot] = std::abs(rates_[slot]);
   }
   rates_[model_.time_slot()] = terms_[model_.time_slot()] = 1;
-  for (const Row row : inputs_.rows()) {
-    const Slot target = model_.first_target() + row;
-    rates_[target] = terms_[target] = 0;
-    const double* partial = &data_.partials[program.row_starts[row]];
-    for (const Slot input : program.inputs(row)) {
-      if (*++partial == 0) continue;
-      rates_[target] += *partial * rates_[input];
-      terms_[target] += std::abs(*partial) * terms_[input];
-    }
-  }
+  propagate_changes(model_.program, inputs_, data_.partials.data(), rates_.data());
+  propagate_bounds(model_.program, inputs_, data_.partials.data(), terms_.data());
 }
 
-bool ZenoDetector::is_near(const ZeroCrossing& item) const {
-  return std::abs(values_[item.input]) <= tolerance_.absolute;
+bool ZenoDetector::is_near(std::size_t crossing) const {
+  const auto [range, rounding] = data_.crossing_scales[crossing];
+  return std::abs(values_[model_.crossings[crossing].input]) <= tolerance_.relative * range + rounding;
 }
 
 bool ZenoDetector::has_returned(const Rebound& rebound) const {
-  return rebound.item.result(values_[rebound.item.input], values_.data()) != rebound.result;
+  const ZeroCrossing& item = model_.crossings[rebound.crossing];
+  return item.result(values_[item.input], values_.data()) != rebound.result;
 }
 
 void ZenoDetector::follow(std::span<const Slot> changed, std::optional<std::uint32_t> branch) {
   if (triggers_.empty()) return;
   inputs_.evaluate(values_.data());
-  std::erase_if(pending_, [&](const Rebound& rebound) { return has_returned(rebound) || !is_near(rebound.item); });
+  std::erase_if(pending_, [&](const Rebound& rebound) { return has_returned(rebound) || !is_near(rebound.crossing); });
   bool has_rates = false;
-  for (const ZeroCrossing& item : triggers_) {
-    if (!is_near(item) || !std::ranges::binary_search(changed, item.held)) continue;
+  for (const std::size_t crossing : triggers_) {
+    const ZeroCrossing& item = model_.crossings[crossing];
+    if (!is_near(crossing) || !std::ranges::binary_search(changed, item.held)) continue;
     if (!std::exchange(has_rates, true)) find_rates();
     const double backward = values_[item.held] != 0 ? rates_[item.input] : -rates_[item.input];
-    if (backward > 1e-12 * terms_[item.input]) {
-      pending_.push_back({item, values_[item.held], values_[model_.time_slot()], branch});
+    if (backward > rate_rounding * terms_[item.input]) {
+      pending_.push_back({crossing, values_[item.held], values_[model_.time_slot()], branch});
     }
   }
 }
@@ -95,7 +99,8 @@ void ZenoDetector::check() {
   inputs_.evaluate(values_.data());
   std::erase_if(pending_, [&](const Rebound& rebound) { return has_returned(rebound); });
   for (const Rebound& rebound : pending_) {
-    if (!is_near(rebound.item)) throw pile_up(rebound.time, rebound.item.held, rebound.branch);
+    if (!is_near(rebound.crossing))
+      throw pile_up(rebound.time, model_.crossings[rebound.crossing].held, rebound.branch);
   }
 }
 

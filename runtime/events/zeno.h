@@ -26,19 +26,20 @@ class ZenoDetector {
 
  private:
   struct Firings {
-    double last = -HUGE_VAL;
+    Time last{-infinity};
     double interval = 0;
-    int shrinking = 0;  ///< How many intervals in a row were shorter than the one before.
+    int shrinking = 0;          ///< How many intervals in a row were shorter than the one before.
+    double first_interval = 0;  ///< Of those.
   };
   struct Rebound {
-    ZeroCrossing item;
+    std::size_t crossing;
     double result;
     double time;
     std::optional<std::uint32_t> branch;
   };
 
   void find_rates();
-  [[nodiscard]] bool is_near(const ZeroCrossing& item) const;
+  [[nodiscard]] bool is_near(std::size_t crossing) const;
   [[nodiscard]] bool has_returned(const Rebound& rebound) const;
 
   const Model& model_;
@@ -46,7 +47,7 @@ class ZenoDetector {
   std::vector<double>& values_ = data_.values;
   Dynamics& dynamics_;
   Tolerance tolerance_;
-  std::vector<ZeroCrossing> triggers_;  ///< The comparisons that the model remembers, by a `when` or a `pre`.
+  std::vector<std::size_t> triggers_;  ///< The comparisons that the model remembers, by a `when` or a `pre`.
   Schedule inputs_;
   std::vector<double> rates_, terms_;  // for each slot: its rate, and the size of what that is a sum of
   std::vector<Firings> firings_;

@@ -63,6 +63,7 @@ void Instance::reset() {
   values_ = nullptr;
   phase_ = Phase::instantiated;
   settings_ = image_.settings;
+  settings_.stop = runtime::infinity;  // that of the export is only a suggestion to the importer
   stop_.reset();
   time_ = settings_.start;
   cells_ = image_.parameters.cells;
@@ -82,11 +83,10 @@ void Instance::set_experiment(std::optional<double> tolerance, double start, std
   const runtime::RunSettings& given = image_.settings;
   settings_.rtol = tolerance.value_or(given.rtol);
   settings_.atol = given.atol * (settings_.rtol / given.rtol);
+  settings_.is_checked = given.is_checked && !tolerance;
   time_ = settings_.start = start;
   stop_ = stop;
-  // The span scales the solver's steps, and importers write a huge stop time for "unknown".
-  const double span = std::max(given.stop - given.start, 1e-6 * std::abs(start));
-  settings_.stop = stop > start && *stop - start < 1e6 * span ? *stop : start + span;
+  settings_.stop = stop > start ? *stop : runtime::infinity;
   simulation_.reset();
 }
 

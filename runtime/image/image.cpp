@@ -19,10 +19,12 @@
 namespace couplet::runtime {
 
 // NOLINTBEGIN(misc-use-anonymous-namespace): cereal finds these by their argument's namespace
+COUPLET_FIELDS(Instruction, op, operands, constant)
+
 template <class Archive>
 static void serialize(Archive& archive, Kernel& kernel) {
-  auto& [evaluate, differentiate, varying, width, is_crossing] = kernel;
-  archive(varying, width, is_crossing);
+  auto& [evaluate, differentiate, varying, width, is_crossing, tape] = kernel;
+  archive(varying, width, is_crossing, tape);
 }
 
 COUPLET_FIELDS(Program, kernels, row_kernels, row_starts, table)
@@ -35,14 +37,15 @@ COUPLET_FIELDS(WhenBranch, edge, fired, reinits, terminates)
 COUPLET_FIELDS(Contact, gap, rate, acceleration, force, restitution, limit, peak, closed, applied, baumgarte, direction,
                low, high, impact, stuck, is_friction)
 COUPLET_FIELDS(Model, program, start_values, nominals, tables, unknown_count, state_count, algebraic_count,
-               explicit_rates, constraints, groups, switches, landmarks, assertions, differentiated, held_count,
+               explicit_rates, constraints, families, groups, crossings, assertions, differentiated, held_count,
                discretes, previous, starts, branches, contacts, bands, initial_conditions, guessed, fallback_states)
 COUPLET_FIELDS(ParameterProgram::Step, op, target, operands)
 COUPLET_FIELDS(ParameterProgram::Use, cell, slot)
 COUPLET_FIELDS(ParameterProgram::Premise, cell, kind)
 COUPLET_FIELDS(ParameterProgram, cells, steps, start_values, nominals, premises)
 COUPLET_FIELDS(RowTimes, points, listed)
-COUPLET_FIELDS(RunSettings, start, stop, rtol, atol, max_step, stop_times, rows)
+COUPLET_FIELDS(RunSettings, start, stop, rtol, atol, max_step, stop_times, rows, is_checked, threads, rounding_margin,
+               is_reference)
 COUPLET_FIELDS(Signal, name, role, type, place, negated)
 COUPLET_FIELDS(Image, token, model, parameters, free_count, settings, signals, slot_names, assertion_messages)
 // NOLINTEND(misc-use-anonymous-namespace)

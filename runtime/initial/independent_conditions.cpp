@@ -3,6 +3,8 @@
 #include <cmath>
 #include <numeric>
 
+#include "runtime/core/sweeps.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -17,14 +19,8 @@ Vector gradient(const Model& model, const Schedule& schedule, const RunData& dat
   Vector weights(data.values.size());
   weights[equality.left] += 1;
   weights[equality.right] -= 1;
-  for (std::size_t k = schedule.rows().size(); k-- > 0;) {
-    const Row row = schedule.rows()[k];
-    const double weight = weights[model.program.target(row)];
-    const double* partial = &data.partials[model.program.first_partial(row)];
-    if (weight == 0) continue;
-    for (const Slot input : model.program.inputs(row)) weights[input] += weight * *partial++;
-  }
-  weights[model.time_slot()] = 0;
+  propagate_adjoints(model.program, schedule, data.partials.data(), weights.data());
+  weights[model.time_slot()] = weights[model.time_remainder_slot()] = 0;
   return {weights.begin(), weights.begin() + model.first_target()};
 }
 

@@ -9,13 +9,18 @@
 namespace couplet::runtime {
 namespace {
 
-constexpr Kernel copy_kernel{+[](double* values, const Slot* rows, std::uint32_t count) {
-                               for (std::uint32_t k = 0; k < count; ++k) values[rows[2 * k]] = values[rows[2 * k + 1]];
-                             },
-                             [](const double*, const Slot*, std::uint32_t count, double* partials) {
-                               for (std::uint32_t k = 0; k < count; ++k) partials[2 * k + 1] = 1;
-                             },
-                             1, 2};
+Kernel copy_kernel() {
+  return {+[](double* values, const Slot* rows, std::uint32_t count) {
+            for (std::uint32_t k = 0; k < count; ++k) values[rows[2 * k]] = values[rows[2 * k + 1]];
+          },
+          [](const double*, const Slot*, std::uint32_t count, double* partials) {
+            for (std::uint32_t k = 0; k < count; ++k) partials[2 * k + 1] = 1;
+          },
+          1,
+          2,
+          false,
+          {{Op::variable, {1}, 0}}};
+}
 
 }  // namespace
 
@@ -44,7 +49,7 @@ std::vector<Equality> InitializationBlockSolver::translate(const graph::TornBloc
     if (slot != no_slot) local_of_[slot] = no_slot;
   }
   global_of_.clear();
-  program_ = {{copy_kernel}};
+  program_ = {{copy_kernel()}};
   for (const auto [equation, slot] : block.assignments) {
     if (system_.is_row(equation)) {
       add_row(system_.row(equation), local(slot));

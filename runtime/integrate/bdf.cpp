@@ -6,16 +6,26 @@
 #include <algorithm>
 #include <cmath>
 #include <exception>
+#include <limits>
 #include <new>
 #include <optional>
 #include <utility>
 
+#include "runtime/core/vector_loops.h"
 #include "runtime/integrate/ida_vector.h"
 
 namespace couplet::runtime {
 namespace {
 
 constexpr int recoverable = 1;
+/// A correction of this many tolerances is an unknown that sets out from rest, and so has no scale yet.
+constexpr double setting_out = 1e9;
+/// The share of such a correction that is expected: the step may be far too long.
+constexpr double expected_share = 0.1;
+/// A correction that will fail the error test anyway is wanted only to this fraction.
+constexpr double rough_correction = 1e-3;
+/// A correction of this fraction of the tolerance needs no other.
+constexpr double negligible = 0.02;
 
 template <class Pointer>
 using Owned = std::unique_ptr<std::remove_pointer_t<Pointer>, void (*)(Pointer)>;
@@ -47,6 +57,7 @@ class Ida final : public Bdf {
     IDASetErrFile(memory_.get(), nullptr);
 #endif
     IDAWFtolerances(memory_.get(), [](N_Vector unknowns, N_Vector result, void* self) {
+      static_cast<Ida*>(self)->weights_.scales().observe(elements(unknowns).data());
       static_cast<Ida*>(self)->weights_.compute(elements(unknowns).data(), elements(result).data());
       return 0;
     });
@@ -55,7 +66,7 @@ class Ida final : public Bdf {
     IDASetMaxErrTestFails(memory_.get(), 40);
     IDASetMaxConvFails(memory_.get(), 40);
     attach_linear_solver();
-    if (model_.unknown_count > model_.state_count) attach_convergence_test();
+    attach_convergence_test();
     // IDA would interpolate into these after each step.
     limit_combinations(unknowns_.get(), &nothing_);
     limit_combinations(rates_.get(), &nothing_);
@@ -66,7 +77,8 @@ class Ida final : public Bdf {
     std::copy_n(values, model_.unknown_count, elements(unknowns_.get()).data());
     std::copy_n(values + model_.rate_slot(0), model_.unknown_count, elements(rates_.get()).data());
     start_.assign(values, values + model_.time_slot());
-    time_ = values[model_.time_slot()];
+    time_ = data_.offset;
+    first_step_ = first_step;
     IDAReInit(memory_.get(), time_, unknowns_.get(), rates_.get());
     IDASetInitStep(memory_.get(), first_step);
     has_history_ = false;
@@ -75,6 +87,7 @@ class Ida final : public Bdf {
 
   bool step(double limit) override {
     fault_.reset();
+    limit = std::min(limit, std::numeric_limits<double>::max() / 4);  // IDA subtracts and scales it
     IDASetStopTime(memory_.get(), limit);
     double reached = time_;
     const int status = IDASolve(memory_.get(), limit, &reached, unknowns_.get(), rates_.get(), IDA_ONE_STEP);
@@ -85,7 +98,7 @@ class Ida final : public Bdf {
     IDAGetNumStepSolveFails(memory_.get(), &convergence_failures);
     const long failures = error_failures + convergence_failures;
     statistics_.failed_steps += failures - std::exchange(failures_seen_, failures);
-    if (status < 0) return false;
+    if (status < 0 || reached == time_) return false;
     ++statistics_.steps;
     last_step_ = reached - std::exchange(time_, reached);
     has_history_ = true;
@@ -109,14 +122,20 @@ class Ida final : public Bdf {
 
   void interpolate(double time, const std::vector<Slot>* wanted) override {
     double* values = data_.values.data();
-    values[model_.time_slot()] = time;
+    data_.set_time(model_, time);
     if (!has_history_) {
+      const std::size_t count = model_.unknown_count;
       std::ranges::copy(start_, values);
+      if (time > time_) {
+        linear_sum(count, 1, values, std::min(time - time_, farthest_extrapolation * first_step_), values + count,
+                   values);
+      }
       return;
     }
     const std::span<const double> result = elements(scratch_.get());
     const auto fetch = [&](int order) {
-      IDAGetDky(memory_.get(), std::max(time, time_ - last_step_), order, scratch_.get());
+      IDAGetDky(memory_.get(), std::clamp(time, time_ - last_step_, time_ + farthest_extrapolation * last_step_), order,
+                scratch_.get());
     };
     limit_combinations(scratch_.get(), wanted);
     fetch(0);
@@ -128,6 +147,20 @@ class Ida final : public Bdf {
     if (model_.explicit_rates.size() == model_.state_count) return;
     fetch(1);
     std::ranges::copy(result, values + model_.rate_slot(0));
+  }
+
+  [[nodiscard]] double next_step() const override {
+    double step = first_step_;
+    if (has_history_) IDAGetCurrentStep(memory_.get(), &step);
+    return step;
+  }
+
+  bool respond(std::vector<double>& errors, double step) override {
+    if (!has_history_ || !dynamics_.jacobian().has_factors()) return false;
+    dynamics_.jacobian().solve(errors.data());
+    // The factors may be those of a shorter step.
+    scale(model_.state_count, std::max(1.0, step * rate_factor_), errors.data(), errors.data());
+    return true;
   }
 
   std::span<const double> local_errors() override {
@@ -145,7 +178,7 @@ class Ida final : public Bdf {
     const std::vector<double>& values = data_.values;
     if (!factored_) {
       const Slot slot = dynamics_.jacobian().singular_slot();
-      return {RunDiagnostic::Kind::singular, time_, {{slot, values[slot]}}};
+      return {RunDiagnostic::Kind::singular, values[model_.time_slot()], {{slot, values[slot]}}};
     }
     IDAGetEstLocalErrors(memory_.get(), scratch_.get());
     const std::span<double> errors = elements(scratch_.get());
@@ -153,7 +186,7 @@ class Ida final : public Bdf {
     weights_.compute(values.data(), weights.data());
     for (std::size_t k = 0; k < errors.size(); ++k) errors[k] = std::abs(errors[k]) * weights[k];
     const auto worst = static_cast<Slot>(std::ranges::max_element(errors) - errors.begin());
-    return {RunDiagnostic::Kind::step_too_small, time_, {{worst, values[worst]}}};
+    return {RunDiagnostic::Kind::step_too_small, values[model_.time_slot()], {{worst, values[worst]}}};
   }
 
  private:
@@ -184,14 +217,14 @@ class Ida final : public Bdf {
       ++ida.statistics_.residual_evaluations;
       std::ranges::copy(elements(unknowns), values.begin());
       std::ranges::copy(elements(rates), values.begin() + ida.model_.rate_slot(0));
-      values[ida.model_.time_slot()] = time;
+      ida.data_.set_time(ida.model_, time);
       if (ida.dynamics_.residuals().compute(elements(result).data())) return true;
       ida.fault_ = values;
       return false;
     });
   }
 
-  // IDA asks for a Jacobian right after the residual at the same point, so the data holds that point.
+  // IDA asks for a Jacobian right after the residual at the same point, so the run is at that point.
   // The matrix object is empty: it only tells IDA that the solver is a direct one.
   void attach_linear_solver() {
     matrix_->ops->getid = [](SUNMatrix) { return SUNMATRIX_CUSTOM; };
@@ -215,36 +248,58 @@ class Ida final : public Bdf {
     });
   }
 
-  // IDA accepts a first Newton correction of any size if the iteration converged fast at some earlier step. What that
-  // leaves in an algebraic unknown does not shrink with the step, and the error test then fails over and over.
   void attach_convergence_test() {
     newton_.reset(allocated(SUNNonlinSol_Newton(unknowns_.get(), context_.get())));
     IDASetNonlinearSolver(memory_.get(), newton_.get());
-    const auto test = [](SUNNonlinearSolver newton, N_Vector, N_Vector correction, double, N_Vector weights,
+    own_test_ = static_cast<SUNNonlinearSolverContent_Newton>(newton_->content)->CTest;
+    const auto test = [](SUNNonlinearSolver, N_Vector total, N_Vector last, double tolerance, N_Vector weights,
                          void* self) {
-      constexpr double negligible = 0.02;
-      double& first_size = static_cast<Ida*>(self)->first_correction_;
-      const double size = N_VWrmsNorm(correction, weights);
-      int iteration = 0;
-      SUNNonlinSolGetCurIter(newton, &iteration);
-      if (iteration == 0) first_size = size;
-      const double rate = iteration == 0 ? 0.5 : std::pow(size / first_size, 1.0 / iteration);
-      if (size <= negligible || (rate < 0.9 && size * rate / (1 - rate) <= negligible)) return 0;
-      return rate < 0.9 ? SUN_NLS_CONTINUE : SUN_NLS_CONV_RECVR;
+      return static_cast<Ida*>(self)->test_convergence(total, last, tolerance, weights);
     };
     SUNNonlinSolSetConvTestFn(newton_.get(), test, this);
+  }
+
+  /// For the `total` correction of the predictor so far, and the `last` part of it.
+  int test_convergence(N_Vector total, N_Vector last, double tolerance, N_Vector weights) {
+    int iteration = 0;
+    SUNNonlinSolGetCurIter(newton_.get(), &iteration);
+    const double size = N_VWrmsNorm(last, weights);
+    if (iteration == 0) first_correction_ = size;
+    if (size == infinity) return SUN_NLS_CONV_RECVR;
+    if (iteration > 0 && size * 100 < first_correction_ && size <= rough_correction * N_VWrmsNorm(total, weights)) {
+      if (first_correction_ > setting_out) expect_motion(elements(total), elements(weights));
+      if (first_correction_ * rough_correction > 1) return 0;
+    }
+    if (model_.unknown_count == model_.state_count) {
+      return own_test_(newton_.get(), total, last, tolerance, weights, memory_.get());
+    }
+    // IDA accepts a first correction of any size if the iteration converged fast at some earlier step. What that leaves
+    // in an algebraic unknown does not shrink with the step, and the error test then fails over and over.
+    const double rate = iteration == 0 ? 0.5 : std::pow(size / first_correction_, 1.0 / iteration);
+    if (size <= negligible || (rate < 0.9 && size * rate / (1 - rate) <= negligible)) return 0;
+    return rate < 0.9 ? SUN_NLS_CONTINUE : SUN_NLS_CONV_RECVR;
+  }
+
+  /// The step will be rejected, but it shows the scale of what is coming. IDA's `weights` follow at once.
+  void expect_motion(std::span<const double> correction, std::span<double> weights) {
+    for (Slot k = 0; k < model_.unknown_count; ++k) {
+      const double excess = std::abs(correction[k]) * weights[k] / setting_out;
+      if (!(excess > 1)) continue;
+      weights_.scales().expect(k, expected_share * correction[k]);
+      weights[k] /= excess;
+    }
   }
 
   const Model& model_;
   RunData& data_;
   Dynamics& dynamics_;
-  const ErrorWeights& weights_;
+  ErrorWeights& weights_;
   RunStatistics& statistics_;
 
   Owned<SUNContext> context_ = make_context();
-  IdaVector unknowns_ = make_ida_vector(model_.unknown_count, context_.get());
-  IdaVector rates_ = make_ida_vector(model_.unknown_count, context_.get());
-  IdaVector scratch_ = make_ida_vector(model_.unknown_count, context_.get());
+  IdaVector unknowns_ = make_ida_vector(weights_.dead_band(), context_.get());
+  IdaVector rates_ = make_ida_vector(weights_.dead_band(), context_.get());
+  IdaVector scratch_ = make_ida_vector(weights_.dead_band(), context_.get());
   Owned<SUNMatrix> matrix_{allocated(SUNMatNewEmpty(context_.get())), SUNMatFreeEmpty};
   Owned<SUNLinearSolver> solver_{allocated(SUNLinSolNewEmpty(context_.get())), SUNLinSolFreeEmpty};
   Owned<SUNNonlinearSolver> newton_{nullptr, [](SUNNonlinearSolver done) { SUNNonlinSolFree(done); }};
@@ -253,7 +308,9 @@ class Ida final : public Bdf {
   std::vector<Slot> nothing_;
   std::vector<double> start_;  ///< The unknowns and rates at the restart.
   double rate_factor_ = 0;
+  double first_step_ = 0;
   double first_correction_ = 0;
+  SUNNonlinSolConvTestFn own_test_ = nullptr;  ///< IDA's.
   bool has_history_ = false;
   bool factored_ = true;
   long failures_seen_ = 0;

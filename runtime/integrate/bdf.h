@@ -12,6 +12,12 @@ class Bdf : public Method {
  public:
   [[nodiscard]] static std::unique_ptr<Bdf> make(const Integrand& integrand);
 
+  /// How many steps ahead `interpolate` extrapolates; later times get the unknowns of that one.
+  static constexpr double farthest_extrapolation = 16;
+
+  /// Turns errors in the residuals into those that they leave in the unknowns over a step of this length. False if it
+  /// has no factors for that yet.
+  [[nodiscard]] virtual bool respond(std::vector<double>& errors, double step) = 0;
   /// After the choice of states has changed. The history stays good, since all candidates are in it.
   virtual bool factor() = 0;
   /// The error of each unknown in the last step, up to a common factor. Valid until the next call of any function.

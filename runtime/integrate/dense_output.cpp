@@ -1,13 +1,14 @@
 #include "runtime/integrate/dense_output.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace couplet::runtime {
 
 DenseOutput::DenseOutput(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator,
                          std::span<const Slot> slots)
     : model_(model),
-      values_(data.values),
+      data_(data),
       dynamics_(dynamics),
       integrator_(integrator),
       schedule_(model.schedule(slots)),
@@ -19,11 +20,30 @@ DenseOutput::DenseOutput(const Model& model, RunData& data, Dynamics& dynamics, 
   if (!reads_implicit_part_ && 4 * unknowns.size() < model.unknown_count) few_unknowns_ = std::move(unknowns);
 }
 
-// Interpolated rates and algebraic unknowns satisfy the equations only roughly, so they are solved for. Where that
-// fails, as at a singular point that the integrator has passed, they are the best there is.
-void DenseOutput::sample(double time) const {
+// Interpolated rates and algebraic unknowns satisfy the equations only roughly, so they are solved for.
+bool DenseOutput::sample(double time) const {
   integrator_.interpolate(time, few_unknowns_ ? &*few_unknowns_ : nullptr);
-  if (reads_implicit_part_) dynamics_.implicit_part().refine();
+  const bool solved = !reads_implicit_part_ || dynamics_.implicit_part().refine();
+  schedule_.evaluate(values_.data());
+  return solved;
+}
+
+void DenseOutput::solve(double time, std::optional<double> exact_time) const {
+  // A solution further than this fraction of an unknown's range from the interpolated one lies on another branch.
+  constexpr double same_branch = 0.05;
+  integrator_.interpolate(time, few_unknowns_ ? &*few_unknowns_ : nullptr);
+  if (exact_time) data_.round_time_to(model_, *exact_time);
+  Newton& newton = dynamics_.implicit_part();
+  if (reads_implicit_part_ && !newton.refine()) {
+    // The row may lie on a singular point that the integrator has passed.
+    const std::vector<double> start(values_.begin(), values_.begin() + model_.unknown_count);
+    if (!newton.search()) throw RunFailure{dynamics_.explain_failure()};
+    for (Slot slot = model_.state_count; slot < model_.unknown_count; ++slot) {
+      const double allowed = same_branch * std::max(data_.ranges[slot], std::abs(start[slot])) + data_.noise[slot];
+      if (std::abs(values_[slot] - start[slot]) <= allowed) continue;
+      throw RunFailure{diagnostic_about(RunDiagnostic::Kind::singular, model_, values_, {slot})};
+    }
+  }
   schedule_.evaluate(values_.data());
 }
 

@@ -14,8 +14,12 @@ class DenseOutput {
   DenseOutput(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator,
               std::span<const Slot> slots);
 
-  /// Slots that it does not need may be left at another time.
-  void sample(double time) const;
+  /// Slots that it does not need may be left at another time. False if the implicit part has not converged, and is only
+  /// interpolated.
+  bool sample(double time) const;  // NOLINT(modernize-use-nodiscard): that is often good enough
+  /// For a row of the result, where the offset may stand for an `exact_time`. Throws a `RunFailure` unless all
+  /// equations hold.
+  void solve(double time, std::optional<double> exact_time) const;
   /// For one of its slots alone, which is cheaper if that needs only a small part of the rows.
   void sample(double time, Slot slot);
 
@@ -32,7 +36,8 @@ class DenseOutput {
   void find_cone(Slot tip);
 
   const Model& model_;
-  std::vector<double>& values_;
+  RunData& data_;
+  std::vector<double>& values_ = data_.values;
   Dynamics& dynamics_;
   Integrator& integrator_;
   Schedule schedule_;

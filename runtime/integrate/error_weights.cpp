@@ -2,231 +2,254 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
+#include <utility>
 
+#include "runtime/core/rounding.h"
+#include "runtime/core/sweeps.h"
+#include "runtime/core/vector_loops.h"
+#include "runtime/dae/constant_jacobian.h"
 #include "runtime/linear/vectorized.h"
 
 namespace couplet::runtime {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
-/// No value is asked to be more accurate than this fraction of the terms that it is made of.
+/// No variable tightens a state in order to be more accurate than this fraction of the terms that it is made of.
 constexpr double above_rounding = 2e-13;
-/// A variable that is stated to start far below its nominal is taken to have a nominal of this many times its size.
-constexpr double headroom = 100;
+/// Nor does `atol` or another variable tighten a state to less than this fraction of what its scale allows.
+constexpr double deepest_tightening = 1e-7;
+/// The relative error at which an algebraic unknown is a safe start for Newton's method, on the same branch.
+constexpr double algebraic_tolerance = 1e-3;
+constexpr double most_algebraic_looseness = 1e4;
+/// An unknown that has never exceeded so many times the noise of one step is a sum of rounding errors. Its floor is
+/// looser, since there is nothing to lose and the estimate of its noise may be low.
+constexpr double all_noise = 1e5;
+constexpr double noise_looseness = 256;
+/// The share of its tolerance by which an unknown typically jitters from step to step.
+constexpr double carried_share = 0.3;
+/// The steps between two refreshes. A large model, in which one costs much, waits longer while little changes.
 constexpr std::uint32_t shortest_interval = 16;
+constexpr std::uint32_t longest_interval = 64;
+constexpr std::size_t rows_of_a_large_model = 2000;
+/// A running integrator follows a tightening by this factor with a rejected step or two.
+constexpr double gradual_tightening = 0.1;
+constexpr double most_cancellation = 1e4;
 
-std::vector<Slot> slots_to_sweep(const Model& model) {
-  std::vector<Slot> slots = model.assigned_variables();
-  for (const Equality& constraint : model.constraints) slots.push_back(constraint.left);
-  return slots;
-}
+inline double greater(double a, double b) { return a > b ? a : b; }
+inline double lesser(double a, double b) { return a < b ? a : b; }
 
-double squared(double value) { return value * value; }
-
-COUPLET_VECTORIZED void reciprocal_tolerances(std::span<const double> caps, const double* nominals,
-                                              const double* unknowns, Tolerance usual, Tolerance tightest,
+/// `weights` holds the scales on entry.
+COUPLET_VECTORIZED void reciprocal_tolerances(std::size_t begin, std::size_t end, const double* unknowns,
+                                              const double* nominals, const double* caps, const double* floors,
+                                              Tolerance tolerance, double looseness, double resolution,
                                               double* weights) {
 #pragma omp simd
-  for (std::size_t k = 0; k < caps.size(); ++k) {
+  for (std::size_t k = begin; k < end; ++k) {
     const double size = std::abs(unknowns[k]);
-    const double cap = caps[k];
-    const double own = usual.relative * size + usual.absolute * nominals[k];
-    const double least = tightest.relative * size + tightest.absolute * nominals[k];
-    const double capped = cap < own ? cap : own;
-    weights[k] = 1 / (least < capped ? capped : least);
+    const double scaled = tolerance.relative * weights[k];
+    const double plain = tolerance.relative * size + tolerance.absolute * nominals[k];
+    const double tightened =
+        greater(lesser(plain, greater(caps[k], above_rounding * size)), deepest_tightening * scaled);
+    const double allowed = looseness * lesser(greater(scaled, resolution * size), tightened);
+    weights[k] = 1 / greater(allowed, floors[k]);
   }
+}
+
+bool may_regrow(const Model& model, Dynamics& dynamics) {
+  const auto resets = [](const WhenBranch& branch) { return !branch.reinits.empty(); };
+  return std::ranges::any_of(model.branches, resets) || !has_constant_jacobian(model, dynamics.residuals().schedule());
 }
 
 }  // namespace
 
-ErrorWeights::ErrorWeights(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance)
+ErrorWeights::ErrorWeights(const Model& model, RunData& data, Dynamics& dynamics, const RunSettings& settings)
     : model_(model),
       data_(data),
       dynamics_(dynamics),
-      tolerance_(tolerance),
-      tightest_relative_(std::min(tolerance.relative, std::max(1e-6 * tolerance.relative, above_rounding))),
-      tightest_absolute_(1e-18 * tolerance.absolute),
-      nominals_(model.nominals),
-      visible_(model.schedule(slots_to_sweep(model))),
+      tolerance_{settings.rtol, settings.atol},
+      rounding_margin_(settings.rounding_margin),
+      visible_(Perturbation::schedule_for(model, model.assigned_variables())),
+      scales_(model, data, settings.is_checked && may_regrow(model, dynamics)),
       rounding_(model.first_invariant()),
-      caps_(model.unknown_count, infinity) {
-  scale_small_starts();
+      caps_(model.unknown_count, infinity),
+      floors_(model.unknown_count),
+      carried_(model.unknown_count),
+      dead_band_(model.unknown_count),
+      peak_noise_(model.unknown_count) {}
+
+double ErrorWeights::plain_tolerance(Slot slot) const {
+  if (model_.nominals[slot] == 0) return infinity;
+  return tolerance_.relative * std::abs(data_.values[slot]) + tolerance_.absolute * model_.nominals[slot];
 }
 
-// Only a stated value counts: one that was solved for may be noise. So is a stated `cos(pi / 2)`.
-void ErrorWeights::scale_small_starts() {
-  for (const Equality& condition : model_.initial_conditions) {
-    const auto [variable, value] = std::minmax(condition.left, condition.right);
-    if (variable >= model_.first_invariant() || value < model_.first_invariant()) continue;
-    const double size = std::abs(data_.values[value]);
-    if (size <= 1e-15 * nominals_[variable] || headroom * size >= nominals_[variable]) continue;
-    nominals_[variable] = headroom * size;
-    small_starts_.push_back(variable);
+void ErrorWeights::measure_noise(const StepResponse& response) {
+  const std::vector<double> rounding = rounding_of_rows(model_.program, visible_, data_.values);
+  std::ranges::fill(data_.noise, 0.0);
+  std::vector<double> last_digits(model_.time_slot());
+  for (Slot k = 0; k < last_digits.size(); ++k) last_digits[k] = epsilon / 2 * std::abs(data_.values[k]);
+  for (int pattern = 0; pattern < pattern_count; ++pattern) {
+    std::vector<double> errors = perturbation_.residual_errors(last_digits, rounding, pattern);
+    response(errors);
+    for (Slot k = 0; k < model_.unknown_count; ++k) {
+      if (std::isfinite(errors[k])) data_.noise[k] = std::max(data_.noise[k], std::abs(errors[k]));
+      peak_noise_[k] = std::max({peak_noise_[k], data_.noise[k], epsilon / 2 * std::abs(data_.values[k])});
+    }
   }
 }
 
-inline double ErrorWeights::own_tolerance(Slot slot) const {
-  if (nominals_[slot] == 0) return infinity;
-  return tolerance_.relative * std::abs(data_.values[slot]) + tolerance_.absolute * nominals_[slot];
+void ErrorWeights::measure_carried_errors(const StepResponse& response) {
+  std::vector<double> errors(model_.unknown_count);
+  scales_.compute(data_.values.data(), errors.data());
+  for (Slot k = 0; k < model_.unknown_count; ++k) {
+    errors[k] = carried_share * std::min({tolerance_.relative * errors[k], plain_tolerance(k), caps_[k]});
+  }
+  std::ranges::fill(carried_, 0.0);
+  const auto take_in = [&](std::vector<double> residuals, Slot first, Slot end) {
+    response(residuals);
+    for (Slot k = first; k < end; ++k) {
+      if (std::abs(residuals[k]) > carried_[k])
+        carried_[k] = std::min({std::abs(residuals[k]), plain_tolerance(k), caps_[k]});
+    }
+  };
+  for (int pattern = 0; pattern < pattern_count; ++pattern) {
+    take_in(perturbation_.residual_errors(errors, {}, pattern), 0, model_.unknown_count);
+    // Old factors mix errors into an algebraic unknown even where the exact partials cancel.
+    if (model_.algebraic_count == 0) continue;
+    take_in(perturbation_.constraint_bounds(errors, pattern), model_.state_count,
+            model_.state_count + model_.algebraic_count);
+  }
 }
 
 void ErrorWeights::estimate_rounding() {
-  const Program& program = model_.program;
-  for (Slot slot = 0; slot < model_.first_target(); ++slot) {
+  for (Slot slot = 0; slot < model_.time_slot(); ++slot)
     rounding_[slot] = above_rounding * std::abs(data_.values[slot]);
-  }
-  // The time is exact where the equations are evaluated.
-  rounding_[model_.time_slot()] = 0;
   for (const Row row : visible_.rows()) {
     const Slot target = model_.first_target() + row;
     double rounding = above_rounding * std::abs(data_.values[target]);
-    const double* partial = &data_.partials[program.row_starts[row]];
-    for (const Slot input : program.inputs(row)) {
-      const double passed = std::abs(*++partial) * rounding_[input];
-      if (passed > rounding && passed < infinity) rounding = passed;
-    }
+    for_each_partial(model_.program, row, data_.partials.data(), [&](Slot input, double partial) {
+      rounding = std::max(rounding, std::abs(partial) * rounding_[input]);
+    });
     rounding_[target] = rounding;
   }
 }
 
 void ErrorWeights::tighten_through_rows() {
-  const Program& program = model_.program;
+  estimate_rounding();
   allowed_.assign(model_.first_invariant(), infinity);
-  for (std::size_t k = visible_.rows().size(); k-- > 0;) {
-    const Row row = visible_.rows()[k];
-    const Slot target = model_.first_target() + row;
-    const double allowed = std::max(std::min(allowed_[target], own_tolerance(target)), rounding_[target]);
-    const double* partial = &data_.partials[program.row_starts[row]];
-    for (const Slot input : program.inputs(row)) {
-      const double slope = std::abs(*++partial);
-      if (slope < infinity && allowed < slope * allowed_[input]) allowed_[input] = allowed / slope;
-    }
-  }
+  sweep_reverse(
+      model_.program, visible_, data_.partials.data(),
+      [&](Slot target) { return std::max(std::min(allowed_[target], plain_tolerance(target)), rounding_[target]); },
+      [&](Slot input, double partial, double allowed) {
+        if (allowed < std::abs(partial) * allowed_[input]) allowed_[input] = allowed / std::abs(partial);
+      });
 }
 
-// One adjoint solve gives the gradient of a sum of the implicit unknowns, each in units of its allowed error. The
-// signs are scattered, and two patterns are taken, so that effects are unlikely to cancel.
+// One adjoint solve gives the gradient of a sum of the implicit unknowns, each in units of its allowed error.
 void ErrorWeights::tighten_through_constraints() {
+  if (!perturbation_.has_factors()) return;
   Newton& newton = dynamics_.implicit_part();
-  if (newton.unknowns().empty() || !newton.factor()) return;
-  const Program& program = model_.program;
-  const std::vector<Row>& rows = dynamics_.residuals().schedule().rows();
+  std::vector<double>& adjoints = scratch_;
   std::vector<double> weights(newton.unknowns().size());
-  std::vector<double> caps(model_.unknown_count, infinity);
-  for (const double scatter : {0.6180339887, 0.4142135624}) {
+  for (int pattern = 0; pattern < pattern_count; ++pattern) {
     for (std::size_t k = 0; k < weights.size(); ++k) {
       const Slot slot = newton.unknowns()[k].slot;
-      const double turns = scatter * static_cast<double>(k * k + k);
-      const double phase = turns - static_cast<double>(static_cast<std::int64_t>(turns));
-      weights[k] = (phase < 0.5 ? 0.5 + phase : -phase) / std::min(allowed_[slot], own_tolerance(slot));
+      weights[k] = pattern_at(k, pattern) / std::min(allowed_[slot], plain_tolerance(slot));
     }
     newton.solve_transposed(weights.data());
-    adjoints_.assign(data_.values.size(), 0);
+    adjoints.assign(data_.values.size(), 0);
     for (std::size_t k = 0; k < weights.size(); ++k) {
       const Slot residual = model_.constraints[k].left;
       const double most = model_.is_target(residual) ? 1 / rounding_[residual] : infinity;
-      adjoints_[residual] += std::clamp(weights[k], -most, most);
+      adjoints[residual] += std::clamp(weights[k], -most, most);
     }
-    for (std::size_t k = rows.size(); k-- > 0;) {
-      const double adjoint = adjoints_[model_.first_target() + rows[k]];
-      if (adjoint == 0) continue;
-      const double* partial = &data_.partials[program.row_starts[rows[k]]];
-      for (const Slot input : program.inputs(rows[k])) {
-        if (std::isfinite(*++partial)) adjoints_[input] += adjoint * *partial;
-      }
-    }
+    propagate_adjoints(model_.program, dynamics_.residuals().schedule(), data_.partials.data(), adjoints.data());
     for (Slot slot = 0; slot < model_.unknown_count; ++slot) {
-      if (dynamics_.is_state(slot)) caps[slot] = std::min(caps[slot], 1 / std::abs(adjoints_[slot]));
+      if (dynamics_.is_state(slot)) allowed_[slot] = std::min(allowed_[slot], 1 / std::abs(adjoints[slot]));
     }
   }
-  for (Slot slot = 0; slot < model_.unknown_count; ++slot) allowed_[slot] = std::min(allowed_[slot], caps[slot]);
-}
-
-void ErrorWeights::measure() {
-  visible_.evaluate(data_.values.data());
-  visible_.differentiate(data_.values.data(), data_.partials.data());
-  for (const Slot slot : small_starts_) {
-    nominals_[slot] = std::clamp(headroom * std::abs(data_.values[slot]), nominals_[slot], model_.nominals[slot]);
-  }
-  estimate_rounding();
-  tighten_through_rows();
 }
 
 // The worst case has the errors of neighbours in a fine grid point in opposite ways, though they are nearly equal.
-double ErrorWeights::overestimate(std::span<const double> errors) {
-  const Program& program = model_.program;
-  std::vector<double>& moved = adjoints_;
-  moved.assign(model_.first_invariant(), 0);
+// This is by how much it overstates the error of the worst variable, for the errors that the last step really had.
+double ErrorWeights::cancellation(std::span<const double> errors) {
+  std::vector<double>& changes = scratch_;
+  changes.assign(model_.first_invariant(), 0);
   double assumed = 0;
   double found = 0;
-  double count = model_.unknown_count;
   for (Slot slot = 0; slot < model_.unknown_count; ++slot) {
     if (!dynamics_.is_state(slot)) continue;
-    moved[slot] = errors[slot];
-    assumed += squared(errors[slot] / std::min(allowed_[slot], own_tolerance(slot)));
-    found += squared(errors[slot] / own_tolerance(slot));
+    changes[slot] = errors[slot];
+    assumed = std::max(assumed, std::abs(errors[slot]) / allowed_[slot]);
   }
-  for (const Row row : visible_.rows()) {
-    const Slot target = model_.first_target() + row;
-    const double* partial = &data_.partials[program.row_starts[row]];
-    double sum = 0;
-    for (const Slot input : program.inputs(row)) sum += *++partial * moved[input];
-    if (!std::isfinite(sum)) continue;
-    moved[target] = sum;
-    found += squared(sum / std::max(own_tolerance(target), rounding_[target]));
-    count += nominals_[target] > 0 ? 1 : 0;
+  propagate_changes(model_.program, visible_, data_.partials.data(), changes.data());
+  for (Slot target = model_.first_target(); target < model_.first_invariant(); ++target) {
+    found = std::max(found, std::abs(changes[target]) / std::max(plain_tolerance(target), rounding_[target]));
   }
-  const double ratio = std::sqrt(assumed / model_.unknown_count / (found / count));
-  return std::isfinite(ratio) ? ratio : 1;
+  return found > 0 ? std::clamp(assumed / found, 1.0, most_cancellation) : 1;
+}
+
+void ErrorWeights::set_floors() {
+  scales_.refresh();
+  for (Slot k = 0; k < model_.unknown_count; ++k) {
+    const bool is_noise = std::max(data_.ranges[k], std::abs(data_.values[k])) < all_noise * data_.noise[k];
+    floors_[k] = rounding_margin_ * data_.noise[k] * (is_noise ? noise_looseness : 1);
+    floors_[k] = std::max(floors_[k], carried_[k]);
+    dead_band_[k] = rounding_margin_ * std::max(data_.noise[k], epsilon / 2 * std::abs(data_.values[k]));
+  }
+  const Slot first_candidate = model_.state_count + model_.algebraic_count;
+  for (Slot k = first_candidate; k < model_.unknown_count; ++k) {
+    // It follows from the states, so its scale need not be asked.
+    if (!dynamics_.is_state(k)) floors_[k] = std::max(floors_[k], std::min(plain_tolerance(k), caps_[k]));
+  }
+}
+
+double ErrorWeights::algebraic_looseness() const {
+  return std::clamp(algebraic_tolerance / tolerance_.relative, 1.0, most_algebraic_looseness);
 }
 
 void ErrorWeights::refresh() {
-  measure();
+  tighten_through_rows();
   tighten_through_constraints();
   std::copy_n(allowed_.begin(), caps_.size(), caps_.begin());
-  slack_ = 1;
+  set_floors();
+  cancellation_ = 1;
   interval_ = shortest_interval;
 }
 
 std::uint32_t ErrorWeights::refresh_gradually(std::span<const double> errors) {
-  measure();
+  tighten_through_rows();
   // A small model takes the worst case and looks often, since it can afford to.
-  const bool is_large = visible_.rows().size() >= 2000;
-  const double earlier_slack = slack_;
-  slack_ = is_large && !errors.empty() ? std::clamp(overestimate(errors), 1.0, 1e4) : 1;
-  for (Slot unknown = 0; unknown < model_.unknown_count; ++unknown) allowed_[unknown] *= slack_;
+  const bool is_large = visible_.rows().size() >= rows_of_a_large_model;
+  const double earlier = std::exchange(cancellation_, is_large && !errors.empty() ? cancellation(errors) : 1);
+  for (Slot unknown = 0; unknown < model_.unknown_count; ++unknown) allowed_[unknown] *= cancellation_;
   tighten_through_constraints();
-  bool steady = slack_ < 3 * earlier_slack && earlier_slack < 3 * slack_;
   std::uint32_t lagging = 0;
   for (Slot unknown = 0; unknown < model_.unknown_count; ++unknown) {
-    const double least = 0.1 * std::min(own_tolerance(unknown), caps_[unknown]);
+    const double least = gradual_tightening * std::min(plain_tolerance(unknown), caps_[unknown]);
     lagging += allowed_[unknown] < least ? 1 : 0;
     caps_[unknown] = std::max(allowed_[unknown], least);
   }
-  steady = steady && 16 * lagging < model_.unknown_count;
-  interval_ = is_large && steady ? std::min(2 * interval_, 4 * shortest_interval) : shortest_interval;
+  set_floors();
+  const bool is_steady = cancellation_ < 3 * earlier && earlier < 3 * cancellation_ && 16 * lagging < caps_.size();
+  interval_ =
+      is_large && is_steady && !scales_.follows_decay() ? std::min(2 * interval_, longest_interval) : shortest_interval;
   return interval_;
 }
 
-bool ErrorWeights::relax() {
-  if (!small_starts_.empty()) {
-    small_starts_.clear();
-    nominals_ = model_.nominals;
-    return true;
-  }
-  if (tightest_relative_ >= tolerance_.relative && tightest_absolute_ >= tolerance_.absolute) return false;
-  tightest_relative_ = std::min(tolerance_.relative, 100 * tightest_relative_);
-  const double smallest = *std::ranges::min_element(caps_);
-  tightest_absolute_ = std::min(tolerance_.absolute, 100 * std::max(tightest_absolute_, smallest));
-  return true;
+double ErrorWeights::norm(std::span<const double> errors, std::span<const double> weights) const {
+  return weighted_norm(errors.size(), errors.data(), dead_band_.data(), weights.data());
 }
 
 void ErrorWeights::compute(const double* unknowns, double* weights) const {
-  reciprocal_tolerances(caps_, nominals_.data(), unknowns, tolerance_, {tightest_relative_, tightest_absolute_},
-                        weights);
-  const double looseness = std::clamp(1e-3 / tolerance_.relative, 1.0, 1e4);
-  for (Slot k = model_.state_count; k < model_.state_count + model_.algebraic_count; ++k) weights[k] /= looseness;
+  scales_.compute(unknowns, weights);
+  const auto part = [&](std::size_t begin, std::size_t end, double looseness) {
+    if (begin == end) return;
+    reciprocal_tolerances(begin, end, unknowns, model_.nominals.data(), caps_.data(), floors_.data(), tolerance_,
+                          looseness, rounding_margin_ * epsilon, weights);
+  };
+  const std::size_t first_candidate = model_.state_count + model_.algebraic_count;
+  part(0, model_.state_count, 1);
+  part(model_.state_count, first_candidate, algebraic_looseness());
+  part(first_candidate, model_.unknown_count, 1);
 }
 
 }  // namespace couplet::runtime

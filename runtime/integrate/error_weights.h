@@ -1,54 +1,84 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
-#include "runtime/dae/dynamics.h"
+#include "runtime/core/run.h"
+#include "runtime/dae/perturbation.h"
+#include "runtime/integrate/scales.h"
 
 namespace couplet::runtime {
 
-/// The error that each unknown may have. All variables follow from the states, by assignments or by solving the
-/// constraints, so a state's own tolerance is tightened until those variables meet theirs.
+/// The error that each unknown may have in a step. It is the least of:
+///
+/// - `rtol` times the unknown's scale;
+/// - `rtol` times its size, plus `atol` times its nominal value;
+/// - what lets the variables that follow from it meet that second bound too.
+///
+/// Its floor is what the equations carry into the unknown in one step: rounding noise, and the errors of the others.
+/// Without that, an unknown that is 0 in truth would have its own errors for a scale.
 ///
 /// The algebraic unknowns are solved for wherever they are wanted, so the integrator need only track them roughly. It
 /// could not do much better: the current through a tiny resistance jumps with each change of the step.
 class ErrorWeights {
  public:
-  ErrorWeights(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance);
+  /// Turns errors in the integrator's residuals into those that they leave in the unknowns over a step.
+  using StepResponse = std::function<void(std::vector<double>& errors)>;
 
-  /// Takes the sensitivities anew at the run's point.
+  ErrorWeights(const Model& model, RunData& data, Dynamics& dynamics, const RunSettings& settings);
+
+  [[nodiscard]] Scales& scales() { return scales_; }
+  [[nodiscard]] Perturbation& perturbation() { return perturbation_; }
+  void set_tolerance(Tolerance tolerance) { tolerance_ = tolerance; }
+
+  /// Takes the derivatives at the run's point, as the next four functions and `perturbation` need.
+  void linearize() { perturbation_.linearize(visible_); }
+  void measure_noise(const StepResponse& response);
+  void measure_carried_errors(const StepResponse& response);
+  /// Works out anew how the variables tighten the states.
   void refresh();
   /// The same for a running integrator, which cannot follow a sudden tightening. Its estimate of the last step's
   /// errors, if any, shows how far these cancel in the variables. Returns for how many steps the result will serve.
   std::uint32_t refresh_gradually(std::span<const double> errors);
-  /// Gives up some tightening, which may have asked for more than rounding allows. False if none is left.
-  bool relax();
+
   /// The reciprocal of each unknown's allowed error.
   void compute(const double* unknowns, double* weights) const;
+  /// For each unknown, the part of an error that is only noise and counts as 0. IDA lengthens its steps only when all
+  /// errors are far below the tolerance, so noise that counted would freeze them.
+  [[nodiscard]] std::span<const double> dead_band() const { return dead_band_; }
+  /// The largest of the errors, in units of what the weights allow.
+  [[nodiscard]] double norm(std::span<const double> errors, std::span<const double> weights) const;
+  /// The second of the bounds above, at the run's point; infinite for what is no variable.
+  [[nodiscard]] double plain_tolerance(Slot slot) const;
+  /// For each unknown, the most noise that it has had.
+  [[nodiscard]] std::span<const double> peak_noise() const { return peak_noise_; }
 
  private:
-  [[nodiscard]] double own_tolerance(Slot slot) const;
-  void scale_small_starts();
-  void measure();
   void estimate_rounding();
-  [[nodiscard]] double overestimate(std::span<const double> errors);
+  [[nodiscard]] double cancellation(std::span<const double> errors);
   void tighten_through_rows();
   void tighten_through_constraints();
+  void set_floors();
+  [[nodiscard]] double algebraic_looseness() const;
 
   const Model& model_;
   RunData& data_;
   Dynamics& dynamics_;
   Tolerance tolerance_;
-  double tightest_relative_;
-  double tightest_absolute_;
-  std::vector<double> nominals_;  ///< The model's, but less for a variable that starts small and has not yet grown.
-  std::vector<Slot> small_starts_;
+  double rounding_margin_;
   Schedule visible_;
-  std::vector<double> rounding_;
+  Scales scales_;
+  Perturbation perturbation_{model_, data_, dynamics_};
+  std::vector<double> rounding_;  ///< For each slot, the least error that it may be asked for.
   std::vector<double> allowed_;
-  std::vector<double> adjoints_;
+  std::vector<double> scratch_;
   std::vector<double> caps_;
-  double slack_ = 1;  ///< By how much the worst case may be discounted.
+  std::vector<double> floors_;
+  std::vector<double> carried_;
+  std::vector<double> dead_band_;
+  std::vector<double> peak_noise_;
+  double cancellation_ = 1;
   std::uint32_t interval_ = 0;
 };
 

@@ -4,60 +4,89 @@
 #include <cmath>
 
 namespace couplet::runtime {
+namespace {
 
-double prepare_first_step(const Model& model, RunData& data, Dynamics& dynamics, const ErrorWeights& weights,
-                          double shortest, double longest) {
-  std::vector<double>& values = data.values;
-  const std::uint32_t count = model.unknown_count;
-  dynamics.update_rates();
-  std::fill_n(&values[model.rate_slot(model.state_count)], model.algebraic_count, 0.0);
-  std::vector<double> weight(count);
-  weights.compute(values.data(), weight.data());
-  std::vector<double> start(values.begin(), values.begin() + model.first_held());
-  const auto norm = [&](auto element) {
-    double sum = 0;
-    for (Slot k = 0; k < count; ++k) sum += std::pow(element(k) * weight[k], 2);
-    return std::sqrt(sum / count);
-  };
+/// The trial move is this many tolerances long, or this fraction of the longest step.
+constexpr double trial_tolerances = 100;
+constexpr double trial_share = 0.01;
+/// A change of an implicit unknown by this fraction of its size and scale is a jump.
+constexpr double jump = 0.01;
 
-  const double speed = norm([&](Slot k) { return start[count + k]; });
-  const double trial = std::max(4 * shortest, std::min(100 / speed, 0.01 * longest));
-  for (Slot k = 0; k < count; ++k) values[k] += trial * start[count + k];
-  values[model.time_slot()] += trial;
-  double step = trial / 200;
-  if (trial > 0 && dynamics.implicit_part().refine()) {
-    dynamics.update_rates();
-    const double curvature = norm([&](Slot k) { return (values[count + k] - start[count + k]) / trial; });
-    if (std::isfinite(curvature)) step = std::min(longest, 0.7 / std::sqrt(curvature));
-    for (Slot k = model.state_count; k < model.state_count + model.algebraic_count; ++k) {
-      start[count + k] = (values[k] - start[k]) / trial;
-    }
+/// The rate of each unknown is expected to hold until it has changed by itself, or by the fastest pace in the model.
+void expect_changes(Scales& scales, std::span<const double> rates, std::span<const double> curvatures, double longest) {
+  double fastest = longest;
+  for (Slot k = 0; k < rates.size(); ++k) {
+    if (rates[k] != 0) fastest = std::min(fastest, std::abs(rates[k] / curvatures[k]));
   }
-  std::ranges::copy(start, values.begin());
-  return std::max(step, shortest);
+  for (Slot k = 0; k < rates.size(); ++k) {
+    const double duration = curvatures[k] == 0 ? fastest : std::min(std::abs(rates[k] / curvatures[k]), longest);
+    scales.expect(k, std::abs(rates[k]) * duration + std::abs(curvatures[k]) * fastest * fastest / 2);
+  }
+  scales.refresh();
 }
 
-bool leave_singular_point(const Model& model, RunData& data, Dynamics& dynamics, const ErrorWeights& weights,
-                          double length) {
-  Newton& newton = dynamics.implicit_part();
+}  // namespace
+
+double prepare_first_step(const Integrand& on, double longest) {
+  const Model& model = on.model;
+  std::vector<double>& values = on.data.values;
+  const std::uint32_t count = model.unknown_count;
+  on.dynamics.update_rates();
+  std::fill_n(&values[model.rate_slot(model.state_count)], model.algebraic_count, 0.0);
+  std::vector<double> start(values.begin(), values.begin() + model.time_slot());
+  const std::span rates = std::span(start).subspan(count);
+  const double now = on.data.offset;
+
+  std::vector<double> weights(count);
+  on.weights.compute(start.data(), weights.data());
+  double trial = trial_share * longest;
+  for (Slot k = 0; k < count; ++k) {
+    const double tolerance = std::max(1 / weights[k], on.weights.plain_tolerance(k));
+    if (trial * std::abs(rates[k]) > trial_tolerances * tolerance)
+      trial = trial_tolerances * tolerance / std::abs(rates[k]);
+  }
+  for (Slot k = 0; k < count; ++k) values[k] += trial * rates[k];
+  on.data.set_time(model, now + trial);
+  double step = trial / (2 * trial_tolerances);
+  if (on.dynamics.implicit_part().refine()) {
+    on.dynamics.update_rates();
+    std::vector<double> curvatures(count);
+    for (Slot k = 0; k < count; ++k) curvatures[k] = (values[count + k] - rates[k]) / trial;
+    for (Slot k = model.state_count; k < model.state_count + model.algebraic_count; ++k) {
+      rates[k] = (values[k] - start[k]) / trial;
+    }
+    expect_changes(on.weights.scales(), rates, curvatures, longest);
+    on.weights.compute(start.data(), weights.data());
+    double curvature = 0;
+    for (Slot k = 0; k < count; ++k) curvature = std::max(curvature, std::abs(curvatures[k]) * weights[k]);
+    if (std::isfinite(curvature)) step = std::min(longest, 0.7 / std::sqrt(curvature));
+  }
+  std::ranges::copy(start, values.begin());
+  on.data.set_time(model, now);
+  return std::max(step, 4 * instant(now));
+}
+
+bool leave_singular_point(const Integrand& on, double length) {
+  const Model& model = on.model;
+  Newton& newton = on.dynamics.implicit_part();
   if (newton.unknowns().empty()) return false;
-  std::vector<double>& values = data.values;
+  std::vector<double>& values = on.data.values;
   newton.refine();
-  dynamics.update_rates();
+  on.dynamics.update_rates();
   const std::vector<double> start(values.begin(), values.begin() + model.time_slot());
-  std::vector<double> weight(model.unknown_count);
-  weights.compute(values.data(), weight.data());
   for (Slot slot = 0; slot < model.unknown_count; ++slot) {
-    if (!dynamics.is_state(slot)) continue;
+    if (!on.dynamics.is_state(slot)) continue;
     const double change = length * start[model.rate_slot(slot)];
-    if (!(std::abs(change) * weight[slot] < 100)) return false;
+    if (!(std::abs(change) < trial_tolerances * on.weights.plain_tolerance(slot))) return false;
     values[slot] += change;
   }
-  values[model.time_slot()] += length;
+  on.data.set_time(model, on.data.offset + length);
   return newton.search() && newton.unique() &&
          std::ranges::all_of(newton.unknowns(), [&](const Newton::Unknown& unknown) {
            const double before = start[unknown.slot];
-           return std::abs(values[unknown.slot] - before) < 0.01 * (std::abs(before) + unknown.nominal);
+           const double range = unknown.slot < model.unknown_count ? on.data.ranges[unknown.slot] : 0;
+           return std::abs(values[unknown.slot] - before) <
+                  jump * (std::abs(before) + std::max(unknown.nominal, range));
          });
 }
 

@@ -13,6 +13,7 @@ namespace {
 
 struct Content {
   std::vector<double> elements;
+  const double* noise = nullptr;
   const std::vector<std::uint32_t>* wanted = nullptr;
 };
 
@@ -20,14 +21,14 @@ Content& content(N_Vector vector) { return *static_cast<Content*>(vector->conten
 double* data(N_Vector vector) { return content(vector).elements.data(); }
 std::size_t size(N_Vector vector) { return content(vector).elements.size(); }
 
-N_Vector with_content(N_Vector vector, std::size_t length) {
+N_Vector with_content(N_Vector vector, std::size_t length, const double* noise) {
   if (vector == nullptr) throw std::bad_alloc();
-  vector->content = new Content{std::vector<double>(length)};
+  vector->content = new Content{std::vector<double>(length), noise};
   return vector;
 }
 
 N_Vector clone(N_Vector model) {
-  N_Vector vector = with_content(N_VNewEmpty(model->sunctx), size(model));
+  N_Vector vector = with_content(N_VNewEmpty(model->sunctx), size(model), content(model).noise);
   N_VCopyOps(model, vector);
   return vector;
 }
@@ -72,8 +73,8 @@ void map(N_Vector x, N_Vector z, Function function) {
 
 }  // namespace
 
-IdaVector make_ida_vector(std::size_t length, SUNContext context) {
-  N_Vector vector = with_content(N_VNewEmpty(context), length);
+IdaVector make_ida_vector(std::span<const double> noise, SUNContext context) {
+  N_Vector vector = with_content(N_VNewEmpty(context), noise.size(), noise.data());
   auto& ops = *vector->ops;
   ops.nvgetvectorid = [](N_Vector) { return SUNDIALS_NVEC_CUSTOM; };
   ops.nvclone = clone;
@@ -84,7 +85,9 @@ IdaVector make_ida_vector(std::size_t length, SUNContext context) {
     linear_sum(size(z), a, data(x), b, data(y), data(z));
   };
   ops.nvscale = [](double a, N_Vector x, N_Vector z) { scale(size(z), a, data(x), data(z)); };
-  ops.nvwrmsnorm = [](N_Vector x, N_Vector weights) { return weighted_norm(size(x), data(x), data(weights)); };
+  ops.nvwrmsnorm = [](N_Vector x, N_Vector weights) {
+    return weighted_norm(size(x), data(x), content(x).noise, data(weights));
+  };
   ops.nvconst = [](double c, N_Vector z) {
     // The first form becomes a fast fill of bytes.
     c == 0 ? std::ranges::fill(elements(z), 0.0) : std::ranges::fill(elements(z), c);

@@ -13,7 +13,8 @@ namespace couplet::runtime {
 using IdaVector = std::unique_ptr<std::remove_pointer_t<N_Vector>, void (*)(N_Vector)>;
 
 /// A vector of zeros with the operations that IDA needs. Debian builds SUNDIALS's own without optimization.
-[[nodiscard]] IdaVector make_ida_vector(std::size_t length, SUNContext context);
+/// Its norm, and that of its clones, is `weighted_norm` with this `noise`, which gives the length and must outlive it.
+[[nodiscard]] IdaVector make_ida_vector(std::span<const double> noise, SUNContext context);
 [[nodiscard]] std::span<double> elements(N_Vector vector);
 
 /// From now on a linear combination computes only these elements of the vector, or all again if null. That is how IDA

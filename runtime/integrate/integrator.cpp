@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "runtime/core/instant.h"
 #include "runtime/integrate/first_step.h"
 
 namespace couplet::runtime {
@@ -26,20 +25,21 @@ bool Integrator::expects_short_stretch() {
 }
 
 void Integrator::start_bdf(double longest) {
-  bdf_->restart(prepare_first_step(on_.model, on_.data, on_.dynamics, on_.weights, 4 * instant(now(), 0), longest));
+  guard_.restart();
+  bdf_->restart(prepare_first_step(on_, longest));
   method_ = bdf_.get();
   stretch_steps_ = 0;
 }
 
-void Integrator::restart(double horizon, double span) {
+void Integrator::restart(double horizon, double cautious_step) {
   began_explicitly_ = expects_short_stretch();
-  // The odd fraction avoids a step in time with a round period.
-  const double longest = std::max(last_step(), 0.737e-4 * span);
+  guard_.restart();
+  const double longest = std::max(last_step(), cautious_step);
   if (began_explicitly_) {
     const double wish = method_ == &runge_kutta_ ? runge_kutta_.next_step() : longest;
     on_.dynamics.update_rates();
     std::fill_n(&on_.data.values[on_.model.rate_slot(on_.model.state_count)], on_.model.algebraic_count, 0.0);
-    runge_kutta_.restart(std::max(std::min(wish, horizon), 4 * instant(now(), 0)));
+    runge_kutta_.restart(std::min(wish, horizon));
     method_ = &runge_kutta_;
     stretch_steps_ = 0;
   } else {
@@ -53,13 +53,41 @@ void Integrator::hand_over() {
   start_bdf(std::max(last_step(), runge_kutta_.next_step()));
 }
 
+// Its steps are too long to be foreseen, so the guard looks at them afterwards.
+bool Integrator::step_explicitly(double limit) {
+  const double from = time();
+  while (runge_kutta_.step(limit)) {
+    if (!guard_.is_needed()) return true;
+    limit = guard_.clear_until(runge_kutta_, from, time(), false);
+    if (limit >= time()) return true;
+    runge_kutta_.retract();
+  }
+  return false;
+}
+
+// IDA cannot take a step back, so the guard looks at its predictor beforehand.
+bool Integrator::step_implicitly(double limit) {
+  if (guard_.is_needed()) {
+    const double planned = std::min(limit, time() + bdf_->next_step());
+    const double clear = guard_.clear_until(*bdf_, time(), planned, true);
+    if (clear < planned) limit = clear;
+  }
+  return bdf_->step(limit);
+}
+
 bool Integrator::step(double limit) {
   if (method_ == &runge_kutta_) {
-    if (++stretch_steps_ <= most_explicit_steps && runge_kutta_.step(limit)) return true;
+    if (++stretch_steps_ <= most_explicit_steps && step_explicitly(limit)) return true;
     hand_over();
   }
   stretch_steps_ = std::min(stretch_steps_, short_stretch) + 1;
-  return bdf_->step(limit);
+  return step_implicitly(limit);
+}
+
+void Integrator::respond(std::vector<double>& errors, double step, bool is_linearized) {
+  if (method_ == bdf_.get() && bdf_->respond(errors, step)) return;
+  if (!is_linearized && !on_.model.constraints.empty()) on_.weights.linearize();
+  on_.weights.perturbation().integrate(errors, step);
 }
 
 void Integrator::refactor() {

@@ -4,6 +4,7 @@
 
 #include "runtime/integrate/bdf.h"
 #include "runtime/integrate/runge_kutta.h"
+#include "runtime/integrate/step_guard.h"
 
 namespace couplet::runtime {
 
@@ -17,8 +18,8 @@ class Integrator {
   explicit Integrator(const Integrand& integrand) : on_(integrand) {}
 
   /// Starts afresh from the run's point, whose implicit part must be solved. An event may follow as soon as
-  /// `horizon` after it, and is not to be stepped over.
-  void restart(double horizon, double span);
+  /// `horizon` after it, and is not to be stepped over. The first step is no longer than `cautious_step` or the last.
+  void restart(double horizon, double cautious_step);
   /// The same after a failure, and always with IDA.
   void recover(double longest_step) { start_bdf(longest_step); }
   /// One step that does not pass `limit`. After a failure it stays where it was.
@@ -26,24 +27,30 @@ class Integrator {
   /// After the choice of states has changed.
   void refactor();
 
+  [[nodiscard]] Method& method() { return *method_; }
   [[nodiscard]] double time() const { return method_->time(); }
   [[nodiscard]] double last_step() const { return method_->last_step(); }
   void interpolate(double time, const std::vector<Slot>* wanted = nullptr) { method_->interpolate(time, wanted); }
+  /// Turns errors in the residuals into those that they leave in the unknowns over a step of this length from the
+  /// run's point. The weights may have been linearized there already.
+  void respond(std::vector<double>& errors, double step, bool is_linearized);
   /// As `Bdf`'s, or empty.
   [[nodiscard]] std::span<const double> local_errors();
   /// Why the last step failed, or what keeps the steps small.
   [[nodiscard]] RunDiagnostic diagnose();
 
  private:
-  [[nodiscard]] double now() const { return on_.data.values[on_.model.time_slot()]; }
   [[nodiscard]] bool expects_short_stretch();
   void start_bdf(double longest);
   void hand_over();
+  bool step_explicitly(double limit);
+  bool step_implicitly(double limit);
 
   Integrand on_;
   std::unique_ptr<Bdf> bdf_ = Bdf::make(on_);
   RungeKutta runge_kutta_{on_};
   Method* method_ = bdf_.get();
+  StepGuard guard_{on_, [this](std::vector<double>& errors, double step) { respond(errors, step, false); }};
 
   int stretch_steps_ = 0;  ///< Of the present method.
   bool began_explicitly_ = false;

@@ -13,12 +13,13 @@ struct Integrand {
   const Model& model;
   RunData& data;
   Dynamics& dynamics;
-  const ErrorWeights& weights;
-  double max_step;  ///< 0 for no limit.
+  ErrorWeights& weights;
+  double max_step;    ///< 0 for no limit.
+  bool is_reference;  ///< As in `RunSettings`.
   RunStatistics& statistics;
 };
 
-/// A method of integration, one step at a time.
+/// A method of integration, one step at a time. Its times are offsets from the run's origin.
 class Method {
  public:
   virtual ~Method() = default;
@@ -27,10 +28,12 @@ class Method {
   virtual void restart(double first_step) = 0;
   /// One step that does not pass `limit`. After a failure it stays where it was, and must be restarted.
   [[nodiscard]] virtual bool step(double limit) = 0;
-  /// Puts a time in or very near the last step into the data, with the unknowns and the implicit rates there;
-  /// or only the unknowns that are `wanted`, if that is not null.
+  /// Moves the run's point to a time in the last step or a little past it, with the unknowns and the implicit rates
+  /// there; or only the unknowns that are `wanted`, if that is not null.
   virtual void interpolate(double time, const std::vector<Slot>* wanted) = 0;
 
+  /// What the error control would try next.
+  [[nodiscard]] virtual double next_step() const = 0;
   [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] double last_step() const { return last_step_; }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "runtime/core/vector_loops.h"
 
@@ -28,10 +27,12 @@ constexpr Weights quartic_weights{-12715105075.0 / 11282082432,  0,
                                   701980252875.0 / 199316789632, -1453857185.0 / 822651844,
                                   69997945.0 / 29380423};
 
-Weights weights_at(double x) {
+/// The `lower` order is that of the embedded solution.
+Weights weights_at(double x, bool lower) {
   Weights weights{};
   for (std::size_t k = 0; k < weights.size(); ++k) {
     weights[k] = x * x * ((3 - 2 * x) * tableau.back()[k] + (1 - x) * (1 - x) * quartic_weights[k]);
+    if (lower) weights[k] -= x * error_weights[k];
   }
   weights.front() += x * (1 - x) * (1 - x);
   weights.back() -= x * x * (1 - x);
@@ -47,11 +48,11 @@ void RungeKutta::restart(double first_step) {
   for (std::vector<double>& buffer : rates_) buffer.resize(count);
   for (std::vector<double>* buffer : {&start_, &error_, &weights_}) buffer->resize(count);
   std::copy_n(&values[on_.model.rate_slot(0)], count, rates_.back().begin());
-  start_time_ = time_ = values[on_.model.time_slot()];
+  start_time_ = time_ = on_.data.offset;
   next_step_ = first_step;
 }
 
-/// Puts the start plus the weighted stages into the data.
+/// Puts the start plus the weighted stages into the run's values.
 void RungeKutta::combine(std::span<const double> weights, double step, const std::vector<Slot>* wanted) {
   std::array<double, stage_count + 1> factors{};
   std::array<const double*, stage_count + 1> terms{};
@@ -73,7 +74,7 @@ void RungeKutta::combine(std::span<const double> weights, double step, const std
 bool RungeKutta::evaluate_stage(std::size_t stage, double time) {
   std::vector<double>& values = on_.data.values;
   const Model& model = on_.model;
-  values[model.time_slot()] = time;
+  on_.data.set_time(model, time);
   ++on_.statistics.residual_evaluations;
   if (!model.constraints.empty() && !on_.dynamics.implicit_part().refine()) return false;
   on_.dynamics.update_rates();
@@ -87,13 +88,14 @@ double RungeKutta::attempt(double end) {
   for (std::size_t stage = 1; stage < stage_count; ++stage) {
     combine(std::span(tableau[stage]).first(stage), step, nullptr);
     const double time = stage_times[stage] == 1 ? end : time_ + stage_times[stage] * step;
-    if (!evaluate_stage(stage, time)) return std::numeric_limits<double>::infinity();
+    if (!evaluate_stage(stage, time)) return infinity;
   }
   std::array<const double*, stage_count> terms{};
   std::ranges::transform(rates_, terms.begin(), [](const std::vector<double>& rates) { return rates.data(); });
   linear_combination(error_.size(), error_weights, terms.data(), error_.data());
-  const double error = step * weighted_norm(error_.size(), error_.data(), weights_.data());
-  return std::isnan(error) ? std::numeric_limits<double>::infinity() : error;
+  on_.weights.compute(on_.data.values.data(), weights_.data());
+  scale(error_.size(), step, error_.data(), error_.data());
+  return on_.weights.norm(error_, weights_);
 }
 
 bool RungeKutta::step(double limit) {
@@ -103,7 +105,7 @@ bool RungeKutta::step(double limit) {
   start_ = end_;
   start_time_ = time_;
   rates_.front() = rates_.back();
-  on_.weights.compute(start_.data(), weights_.data());
+  on_.weights.scales().observe(start_.data());
   for (int attempts = 0; attempts < most_attempts; ++attempts) {
     const double wish = on_.max_step > 0 ? std::min(next_step_, on_.max_step) : next_step_;
     const double end = std::min(limit, time_ + wish);
@@ -119,6 +121,7 @@ bool RungeKutta::step(double limit) {
     ++on_.statistics.steps;
     std::copy_n(on_.data.values.begin(), end_.size(), end_.begin());
     last_step_ = end - time_;
+    if (on_.is_reference) linear_sum(end_.size(), 1, end_.data(), -1, error_.data(), end_.data());
     time_ = end;
     return true;
   }
@@ -126,14 +129,23 @@ bool RungeKutta::step(double limit) {
   return false;
 }
 
+void RungeKutta::retract() {
+  end_ = start_;
+  rates_.back() = rates_.front();
+  time_ = start_time_;
+  --on_.statistics.steps;
+  ++on_.statistics.failed_steps;
+}
+
 void RungeKutta::interpolate(double time, const std::vector<Slot>* wanted) {
   std::vector<double>& values = on_.data.values;
   const Model& model = on_.model;
-  values[model.time_slot()] = time;
+  on_.data.set_time(model, time);
   const double step = time_ - start_time_;
-  const double x = step > 0 ? (time - start_time_) / step : 1;
+  // The quartic is of no use more than a step past its end.
+  const double x = step > 0 ? std::min((time - start_time_) / step, 2.0) : 1;
   if (step > 0) {
-    combine(weights_at(x), step, wanted);
+    combine(weights_at(x, on_.is_reference), step, wanted);
   } else {
     std::ranges::copy(end_, values.begin());
   }

@@ -18,8 +18,10 @@ class RungeKutta final : public Method {
   bool step(double limit) override;
   void interpolate(double time, const std::vector<Slot>* wanted) override;
 
-  /// What the error control would try next.
-  [[nodiscard]] double next_step() const { return next_step_; }
+  [[nodiscard]] double next_step() const override { return next_step_; }
+
+  /// Undoes the last step.
+  void retract();
 
  private:
   static constexpr std::size_t stage_count = 7;

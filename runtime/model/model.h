@@ -109,10 +109,10 @@ struct Model {
   std::uint32_t algebraic_count = 0;
   std::vector<Slot> explicit_rates;  ///< One for each of the first states.
   std::vector<Equality> constraints;
+  /// The unknowns of each declaration that has many, as the cells of a grid do.
+  std::vector<std::vector<Slot>> families;
   std::vector<StateGroup> groups;
   std::vector<ZeroCrossing> crossings;
-  /// Affine in time. Where one passes 0 a smooth signal may have a narrow peak, so a step ends there.
-  std::vector<Slot> landmarks;
   std::vector<Slot> assertions;      ///< Each must stay nonzero.
   std::vector<Slot> differentiated;  ///< Not states, but the model uses their derivative: they must not jump.
 
@@ -134,6 +134,8 @@ struct Model {
   [[nodiscard]] Slot time_slot() const { return 2 * unknown_count; }
   [[nodiscard]] Slot first_held() const { return time_slot() + 1; }
   [[nodiscard]] Slot first_target() const { return first_held() + held_count; }
+  /// The last held value: what rounding has cut off the time. Differences of the time and a constant add it back.
+  [[nodiscard]] Slot time_remainder_slot() const { return first_target() - 1; }
   [[nodiscard]] bool is_held(Slot slot) const { return slot >= first_held() && slot < first_target(); }
   [[nodiscard]] Slot first_invariant() const { return first_target() + program.size(); }
   [[nodiscard]] bool is_target(Slot slot) const { return slot >= first_target() && slot < first_invariant(); }

@@ -1,9 +1,12 @@
 #pragma once
 
+#include <array>
 #include <atomic>
 #include <cstdint>
 #include <span>
 #include <vector>
+
+#include "runtime/model/op.h"
 
 namespace couplet::runtime {
 
@@ -31,6 +34,14 @@ class Replaceable {
   std::atomic<Function> function_;
 };
 
+/// One operation of a kernel. A `variable` or a `parameter` reads the row's slot at the position `operands[0]`; other
+/// operands are earlier instructions.
+struct Instruction {
+  Op op;
+  std::array<std::uint16_t, 3> operands;
+  double constant;
+};
+
 /// The code for all rows of one shape. A row is `width` slots in a table: its target, the inputs that vary, and then
 /// the invariant ones. Both functions take `count` (at least 1) adjacent rows, in order.
 struct Kernel {
@@ -41,6 +52,8 @@ struct Kernel {
   std::uint32_t width = 1;
   /// Its rows compare or round. They run only at events; between events their targets hold.
   bool is_crossing = false;
+  /// What `evaluate` computes, for arithmetics other than that of doubles. The last instruction gives the result.
+  std::vector<Instruction> tape;
 };
 
 /// Assignments, in an order in which they can run.

@@ -2,14 +2,24 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cmath>
-#include <limits>
 #include <utility>
+
+#include "runtime/core/rounding.h"
 
 namespace couplet::runtime {
 namespace {
 
-constexpr double infinity = std::numeric_limits<double>::infinity();
+/// An unknown that has hardly varied is still measured against this fraction of its size.
+constexpr double least_range = 1e-4;
+/// The approach to a multiple root at 0 ends at this fraction of the nominal value.
+constexpr double vanishing = 1e-24;
+/// A step of this many times the estimated rounding is noise.
+constexpr double noise_margin = 8;
+/// A measured noise serves for this many solutions, while they stay within this factor of that one.
+constexpr int noise_lifetime = 64;
+constexpr double noise_validity = 1e3;
 
 std::vector<Jacobian::Column> columns_of(std::span<const Newton::Unknown> unknowns) {
   std::vector<Jacobian::Column> columns;
@@ -27,13 +37,17 @@ double largest(std::span<const double> numbers) {
 
 Newton::Newton(const Program& program, RunData& data, std::vector<Unknown> unknowns, std::vector<Equality> equalities,
                Tolerance tolerance, double aim)
-    : data_(data),
+    : program_(program),
+      data_(data),
       unknowns_(std::move(unknowns)),
       residuals_(program, data, std::move(equalities)),
       jacobian_(program, residuals_.schedule(), data.values.size(), columns_of(unknowns_), residuals_.equalities()),
       tolerance_(tolerance),
       aim_(aim),
-      residual_(unknowns_.size()) {}
+      residual_(unknowns_.size()),
+      lowest_(unknowns_.size(), infinity),
+      highest_(unknowns_.size(), -infinity),
+      tolerances_(unknowns_.size()) {}
 
 void Newton::read(std::vector<double>& point) const {
   point.resize(unknowns_.size());
@@ -74,24 +88,69 @@ double Newton::scale(std::size_t k) const { return std::max(std::abs(point_[k]),
 double Newton::length(const std::vector<double>& step) const {
   double sum = 0;
   for (std::size_t k = 0; k < step.size(); ++k) {
-    const double scaled = step[k] / scale(k);
+    const double scaled = std::max(std::abs(step[k]) - (ignores_converged_ ? tolerances_[k] : 0), 0.0) / scale(k);
     sum += scaled * scaled;
   }
   if (sum < infinity) return std::sqrt(sum);
   return largest(step);  // far from a root, squares overflow
 }
 
-Newton::StepSize Newton::size(const std::vector<double>& step) const {
-  StepSize result{0, 0};
-  for (std::size_t k = 0; k < step.size(); ++k) {
-    if (step[k] == 0) continue;
-    if (!std::isfinite(step[k])) return {infinity, infinity};
-    const double relative = tolerance_.relative * std::abs(data_.values[unknowns_[k].slot]);
-    const double total = relative + tolerance_.absolute * unknowns_[k].nominal;
-    result.of_tolerance = std::max(result.of_tolerance, std::abs(step[k]) / total);
-    result.of_value = std::max(result.of_value, std::abs(step[k]) / relative);
-  }
+/// Of the point, in nominal values.
+double Newton::extent() const {
+  double result = 0;
+  for (std::size_t k = 0; k < point_.size(); ++k) result = std::max(result, std::abs(point_[k]) / unknowns_[k].nominal);
   return result;
+}
+
+bool Newton::step_is_within(double tolerances) const {
+  return std::ranges::equal(step_, tolerances_,
+                            [&](double step, double one) { return std::abs(step) <= tolerances * one; });
+}
+
+void Newton::set_tolerances(std::span<const double> noise) {
+  for (std::size_t k = 0; k < point_.size(); ++k) {
+    const double size = std::abs(point_[k]);
+    const double range = highest_[k] - lowest_[k];
+    const double measure = range < 0 ? size : std::clamp(range, least_range * size, size);
+    tolerances_[k] = std::max({aim_ * tolerance_.relative * measure, epsilon * size, vanishing * unknowns_[k].nominal,
+                               noise.empty() ? 0 : noise[k]});
+  }
+  // What has converged must not drown the progress of a much smaller unknown in its noise.
+  ignores_converged_ = !step_is_within(1);
+}
+
+std::array<std::vector<double>, pattern_count> Newton::residual_noise() {
+  residuals_.differentiate();
+  const std::vector<double> rounding = rounding_of_rows(program_, residuals_.schedule(), data_.values);
+  std::vector<double> errors(data_.values.size());
+  std::array<std::vector<double>, pattern_count> noise;
+  for (int pattern = 0; pattern < pattern_count; ++pattern) {
+    for (const auto [slot, nominal] : unknowns_)
+      errors[slot] = epsilon * data_.values[slot] * pattern_at(slot, pattern);
+    propagate_rounding(program_, residuals_.schedule(), data_.partials.data(), rounding, pattern, errors.data());
+    for (const auto [left, right] : residuals_.equalities()) noise[pattern].push_back(errors[left] - errors[right]);
+  }
+  return noise;
+}
+
+/// Widens the tolerances by the noise at the point, where the residuals must be evaluated.
+bool Newton::step_is_noise() {
+  std::vector<double> noise(unknowns_.size());
+  for (std::vector<double>& errors : residual_noise()) {
+    jacobian_.solve(errors.data());
+    if (largest(errors) == infinity) return false;
+    // The substitution itself rounds, and so spreads a trace of the largest error to unknowns that should be exactly 0.
+    const double trace = noise_margin * epsilon * largest(errors);
+    for (std::size_t k = 0; k < noise.size(); ++k) {
+      noise[k] = std::max(noise[k], noise_margin * (std::abs(errors[k]) + trace));
+    }
+  }
+  set_tolerances(noise);
+  if (ignores_converged_) return false;
+  noise_ = std::move(noise);
+  noise_extent_ = extent();
+  noise_age_ = 0;
+  return true;
 }
 
 bool Newton::finish() {
@@ -136,39 +195,44 @@ bool Newton::search_line(Trial full) {
   return true;
 }
 
+/// A step that is only noise has a fraction of 0.
+Newton::Trial Newton::try_full_step(bool may_be_noise) {
+  const Trial full = try_step(1);
+  if (full.gains() || !may_be_noise) return full;
+  move(0);
+  evaluate();
+  return step_is_noise() ? Trial{0, 0, false} : try_step(1);
+}
+
 // Progress is judged by Deuflhard's natural monotonicity test, which does not depend on the equations' units.
 bool Newton::iterate(int most_iterations) {
   singular_slot_ = no_slot;
   if (!evaluate()) return false;
+  if (++noise_age_ > noise_lifetime) noise_.clear();
   bool refactor = !factored_;
-  int small_steps = 0;
   for (int iteration = 0; iteration < most_iterations; ++iteration) {
     if (largest(residual_) == 0) return true;
     const bool fresh = std::exchange(refactor, false);
     if (fresh && !factor()) return false;
     read(point_);
     if (fresh || iteration == 0) correction(step_);
-    const StepSize step_size = size(step_);
+    if (!noise_.empty() && noise_validity * extent() < noise_extent_) noise_.clear();
+    set_tolerances(noise_);
     // Old factors are believed only once they have been seen to work.
-    if (fresh || iteration > 0) {
-      small_steps = step_size.of_tolerance <= aim_ ? small_steps + 1 : 0;
-      if (step_size.of_value <= aim_ || small_steps > 2) return finish();
-    }
-    const Trial full = try_step(1);
-    // Rounding can exceed a tight tolerance, as in the current between two ideal diodes that both conduct.
-    const auto is_tiny = [&](const std::vector<double>& step) {
-      return size(step).of_tolerance <= 1 || length(step) <= 1e-6;
-    };
-    if (!full.gains() && fresh && is_tiny(step_) && is_tiny(next_step_)) {
-      // All that is left is rounding noise, unless the step has left the equations' domain.
-      if (evaluate()) return true;
-    }
+    const bool is_believed = fresh || iteration > 0;
+    if (is_believed && !ignores_converged_) return finish();
+    // An unknown that is 0 but for noise can go on shrinking without end. Looking for that costs a few iterations.
+    if (iteration > 2 && std::has_single_bit(iteration + 1U) && step_is_noise()) return finish();
+    const Trial full = try_full_step(is_believed);
+    if (full.fraction == 0) return finish();
     const bool is_short = length(step_) <= 1;
     bool accepted = full.ratio <= (is_short ? 0.3 : 1e-6);
     if (!accepted && fresh) accepted = search_line(full);
     if (!accepted) {
       move(0);
-      if (!evaluate() || fresh) return false;
+      if (!evaluate()) return false;
+      // At a corner the estimate of the noise can be too low. The whole tolerance is then enough.
+      if (fresh) return step_is_within(1 / aim_);
     }
     refactor = !accepted || full.ratio > (is_short ? 0.05 : 1e-6);
     std::swap(step_, next_step_);
@@ -178,7 +242,13 @@ bool Newton::iterate(int most_iterations) {
 
 bool Newton::refine() {
   read(start_);
-  if (iterate(200)) return true;
+  if (iterate(200)) {
+    for (std::size_t k = 0; k < unknowns_.size(); ++k) {
+      lowest_[k] = std::min(lowest_[k], data_.values[unknowns_[k].slot]);
+      highest_[k] = std::max(highest_[k], data_.values[unknowns_[k].slot]);
+    }
+    return true;
+  }
   best_residuals_ = residual_;
   write(start_);
   evaluate();
@@ -215,14 +285,18 @@ bool Newton::minimize() {
   constexpr std::size_t largest_dense_system = 400;
   if (jacobian_.matrix().pattern.size() > largest_dense_system || !evaluate()) return false;
   factored_ = false;
-  const double goal = 1e-13 * std::max(1.0, largest(residual_));
+  const double goal = std::max(1e-13 * largest(residual_), noise_margin * largest(residual_noise()[0]));
   for (int iteration = 0; iteration < 100; ++iteration) {
     residuals_.differentiate();
     jacobian_.assemble(data_.partials.data());
     step_ = residual_;
     unique_ = jacobian_.solve_least_squares(step_.data());
     const double before = largest(residual_);
-    if (before <= goal && size(step_).of_tolerance <= 1) return true;
+    const auto is_small = [&](double step, const Unknown& unknown) {
+      return std::abs(step) <=
+             tolerance_.relative * std::abs(data_.values[unknown.slot]) + tolerance_.absolute * unknown.nominal;
+    };
+    if (before <= goal && std::ranges::equal(step_, unknowns_, is_small)) return true;
     if (before < largest(best_residuals_)) best_residuals_ = residual_;
     read(point_);
     for (double fraction = 1;; fraction /= 2) {
@@ -257,6 +331,7 @@ bool Newton::is_isolated() {
   const bool solved = minimize();
   read(step_);
   point_ = start_;
+  ignores_converged_ = false;
   for (std::size_t k = 0; k < step_.size(); ++k) step_[k] -= start_[k];
   write(start_);
   evaluate();

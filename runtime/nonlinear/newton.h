@@ -1,10 +1,12 @@
 #pragma once
 
+#include <array>
 #include <span>
 #include <vector>
 
 #include "runtime/core/jacobian.h"
 #include "runtime/core/residuals.h"
+#include "runtime/core/sweeps.h"
 
 namespace couplet::runtime {
 
@@ -21,7 +23,8 @@ class Newton {
     double nominal;
   };
 
-  /// A solution is sought to the fraction `aim` of `tolerance`, and accepted at all of it if rounding allows no better.
+  /// Each unknown is sought to the fraction `aim` of the relative tolerance, of its size or of the range of its
+  /// solutions so far, whichever is less; or else to its rounding noise.
   Newton(const Program& program, RunData& data, std::vector<Unknown> unknowns, std::vector<Equality> equalities,
          Tolerance tolerance, double aim);
 
@@ -42,6 +45,7 @@ class Newton {
 
   /// Factors the Jacobian at the point at which the rows were last evaluated. False if it is singular.
   bool factor();
+  void solve(double* vector) { jacobian_.solve(vector); }
   void solve_transposed(double* vector) { jacobian_.solve_transposed(vector); }
 
   [[nodiscard]] std::span<const Unknown> unknowns() const { return unknowns_; }
@@ -53,11 +57,6 @@ class Newton {
   Slot slot_not_finite();
 
  private:
-  struct StepSize {
-    double of_tolerance;
-    double of_value;  ///< Without the absolute tolerance, which a badly scaled unknown lies far below.
-  };
-
   /// What a fraction of the step leads to.
   struct Trial {
     double fraction;
@@ -79,10 +78,16 @@ class Newton {
   bool finish();
   [[nodiscard]] double scale(std::size_t k) const;
   [[nodiscard]] double length(const std::vector<double>& step) const;
-  [[nodiscard]] StepSize size(const std::vector<double>& step) const;
+  [[nodiscard]] double extent() const;
+  [[nodiscard]] bool step_is_within(double tolerances) const;
+  void set_tolerances(std::span<const double> noise);
+  [[nodiscard]] std::array<std::vector<double>, pattern_count> residual_noise();
+  bool step_is_noise();
+  Trial try_full_step(bool may_be_noise);
   void read(std::vector<double>& point) const;
   void write(const std::vector<double>& point);
 
+  const Program& program_;
   RunData& data_;
   std::vector<Unknown> unknowns_;
   Residuals residuals_;
@@ -93,6 +98,13 @@ class Newton {
   bool unique_ = true;
   Slot singular_slot_ = no_slot;
   std::vector<double> start_, point_, residual_, step_, next_step_, offset_, best_residuals_;
+
+  std::vector<double> lowest_, highest_;  // of the solutions so far
+  std::vector<double> tolerances_;
+  bool ignores_converged_ = false;  ///< Whether `length` leaves out what is within the tolerances.
+  std::vector<double> noise_;       ///< Of each unknown, at a recent solution.
+  double noise_extent_ = 0;         ///< The `extent` there.
+  int noise_age_ = 0;
 };
 
 }  // namespace couplet::runtime

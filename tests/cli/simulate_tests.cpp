@@ -191,9 +191,9 @@ TEST_CASE("Ctrl-C keeps the rows so far") {
   const Project project;
   project.write("long.dyad", oscillator);
   project.write("out.csv", "earlier");
-  Process process(
-      {couplet_program(), "simulate", "long.dyad", "--stop=1e9", "--points=1e8", "-o", "out.csv", "-o", "-"},
-      project.path());
+  Process process({couplet_program(), "simulate", "long.dyad", "--stop=1e9", "--points=1e8", "--rtol=1e-6", "-o",
+                   "out.csv", "-o", "-"},
+                  project.path());
   while (process.output_so_far().empty() && process.is_running()) usleep(5000);
   kill(process.id(), SIGINT);
   const Outcome outcome = process.wait();

@@ -7,6 +7,7 @@
 #include <iterator>
 
 #include "runtime/results/output_file.h"
+#include "tools/api/cores.h"
 
 namespace couplet {
 namespace {
@@ -62,7 +63,9 @@ runtime::RunSettings run_settings(const Settings& asked, const TransientSettings
                                 .stop = asked.stop.value_or(analysis.stop),
                                 .rtol = asked.rtol.value_or(analysis.reltol),
                                 .atol = asked.atol.value_or(analysis.abstol),
-                                .max_step = analysis.dtmax};
+                                .max_step = analysis.dtmax,
+                                .is_checked = !asked.rtol && !asked.atol && !analysis.states_tolerance,
+                                .threads = usable_cores()};
   if (settings.stop <= settings.start) {
     throw UsageError(
         fmt::format("the stop time, {}, must come after the start time, {}", settings.stop, settings.start),

@@ -23,8 +23,10 @@ void Statistics::add_time(std::string_view stage, double seconds) {
   lap_start_ = Clock::now();
 }
 
-void Statistics::add_count(std::string_view name, std::uint64_t count) {
-  counts_ += fmt::format("{:<24}{:>12}\n", name, count);
+void Statistics::add_count(std::string_view name, std::uint64_t count) { add_text(name, fmt::format("{}", count)); }
+
+void Statistics::add_text(std::string_view name, std::string_view text) {
+  counts_ += fmt::format("{:<24}{:>12}\n", name, text);
 }
 
 double Statistics::total_seconds() const { return seconds_since(start_); }

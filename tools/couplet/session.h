@@ -23,6 +23,7 @@ class Statistics {
   /// For a stage that timed itself; the next lap starts now.
   void add_time(std::string_view stage, double seconds);
   void add_count(std::string_view name, std::uint64_t count);
+  void add_text(std::string_view name, std::string_view text);
   [[nodiscard]] double total_seconds() const;
   [[nodiscard]] std::string text() const;
 

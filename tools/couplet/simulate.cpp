@@ -31,6 +31,13 @@ std::vector<std::string> names_of(const FlatModel& model, std::span<const VarId>
   return names;
 }
 
+/// As a share of each variable's range.
+std::string error_text(const runtime::RunStatistics& run) {
+  // Rounding sets a limit that two runs cannot see.
+  constexpr double least_error = 1e-15;
+  return fmt::format("{:.1e}", std::max(*run.estimated_error, least_error));
+}
+
 void record(Statistics& statistics, const CompileStatistics& compilation, const runtime::RunStatistics& run) {
   for (const CompileStatistics::Stage& stage : compilation.stages) statistics.add_time(stage.name, stage.seconds);
   statistics.add_time("initialize", run.initialization_seconds);
@@ -43,6 +50,8 @@ void record(Statistics& statistics, const CompileStatistics& compilation, const 
   statistics.add_count("Jacobian evaluations", run.jacobian_evaluations);
   statistics.add_count("events", run.events);
   statistics.add_count("changes of state", run.state_changes);
+  statistics.add_count("runs", run.runs);
+  if (run.estimated_error) statistics.add_text("estimated error", error_text(run));
 }
 
 /// If so, a progress bar would get in between the lines.
@@ -92,6 +101,10 @@ class Simulation {
         "{}: {}, from time {} to {} in {}, {:.0f} ms\n", flat.name, counted(flat.equations.size(), "equation"),
         settings_.start, result_.termination ? result_.time : settings_.stop, counted(result_.statistics.steps, "step"),
         1000 * session_.statistics.total_seconds());
+    if (const runtime::RunStatistics& run = result_.statistics; run.estimated_error) {
+      text += fmt::format("The estimated error is at most {} of each variable's range{}.\n", error_text(run),
+                          run.accurate_until ? fmt::format(", up to time {}", *run.accurate_until) : "");
+    }
     const std::vector<std::string> names = names_of(flat, columns_);
     if (!names.empty()) text += fmt::format("At time {}:\n", last_time_);
     return text + values_text(flat, names, last_row_);
@@ -120,6 +133,7 @@ class Simulation {
   RunResult solve(const SimulateOptions& options) {
     ProgressBar bar(settings_.start, settings_.stop, !writes_to_terminal(options));
     std::size_t diagnostics_seen = session_.diags.all().size();
+    bool has_stopped = false;
     const auto go_on = [&](double time) {
       if (session_.diags.all().size() > diagnostics_seen) {
         diagnostics_seen = session_.diags.all().size();
@@ -127,10 +141,12 @@ class Simulation {
         if (!session_.report()) return false;
       }
       bar.update(time);
-      return !interrupted();
+      has_stopped = interrupted();
+      return !has_stopped;
     };
     const auto take_row = [&](double time, std::span<const double> values) {
-      if (!go_on(time)) throw Stopped{};  // one step may hold any number of rows
+      // One step may hold any number of rows. Those that come after a stop are the ones checked until then.
+      if (!has_stopped && !go_on(time)) throw Stopped{};
       views_.add_row(time, values.subspan(columns_.size()));
       values = values.first(columns_.size());
       writer_.write_row(time, values);

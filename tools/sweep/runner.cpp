@@ -103,9 +103,10 @@ void Runner::form_families() {
 
 void Runner::compute_digest() {
   const runtime::RunSettings& run = sample_settings_;
-  std::string text = fmt::format("{} {} {} {} {} {} {} {} {} {} {}", COUPLET_VERSION, subject_.definition().full_name(),
-                                 column_names_, keeps_rows_, run.start, run.stop, run.rtol, run.atol, run.rows.points,
-                                 run.rows.listed, std::array{settings_.start.has_value(), settings_.stop.has_value()});
+  std::string text =
+      fmt::format("{} {} {} {} {} {} {} {} {} {} {}", COUPLET_VERSION, subject_.definition().full_name(), column_names_,
+                  keeps_rows_, run.start, run.stop, run.rtol, run.atol, run.rows.points, run.rows.listed,
+                  std::array{settings_.start.has_value(), settings_.stop.has_value(), run.is_checked});
   for (const Override& fixed : fixed_) text += fmt::format("{}", std::pair(fixed.name, fixed.expression));
   for (const Axis& axis : cases_.axes()) text += fmt::format("{}{}", axis.names, axis.columns);
   for (const SourceFile& file : subject_.sources().files.all()) {
@@ -151,6 +152,7 @@ std::unique_ptr<Runner::Compilation> Runner::compile(std::uint32_t number, bool 
   runtime::RunSettings settings;
   try {
     settings = couplet::run_settings(settings_, analysis->settings);
+    settings.threads = 1;  // the cases fill the cores
   } catch (const std::runtime_error& error) {
     diags.error("usage", {}, error.what());
     return nullptr;
@@ -209,17 +211,21 @@ RunResult Runner::simulate(const Compilation& compilation, std::span<const doubl
     }
     for (std::size_t k = 0; k < row.size(); ++k) {
       const std::size_t place = compilation.places[k];
-      double* extremes = &outcome.extremes[3 * place];
-      extremes[0] = row[k];
-      extremes[1] = extremes[1] < row[k] ? extremes[1] : row[k];
-      extremes[2] = extremes[2] > row[k] ? extremes[2] : row[k];
+      outcome.extremes[3 * place] = row[k];
       if (keeps_rows_) outcome.rows[outcome.rows.size() - width + place] = row[k];
+    }
+  };
+  const auto take_extremes = [&](std::span<const double> lowest, std::span<const double> highest) {
+    for (std::size_t k = 0; k < lowest.size(); ++k) {
+      outcome.extremes[3 * compilation.places[k] + 1] = lowest[k];
+      outcome.extremes[3 * compilation.places[k] + 2] = highest[k];
     }
   };
   diags = compilation.warnings;
   const runtime::Model tuned = compilation.model.tuned(values);
   return compilation.model.compiled().simulate(compilation.settings, compilation.variables,
-                                               {take_row, [&](double) { return go_on(); }}, diags, {}, &tuned);
+                                               {take_row, [&](double) { return go_on(); }, take_extremes}, diags, {},
+                                               &tuned);
 }
 
 std::optional<Outcome> Runner::run(std::uint32_t number, Hold& hold, const std::function<bool()>& go_on) {

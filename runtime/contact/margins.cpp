@@ -1,0 +1,109 @@
+#include "runtime/contact/margins.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/core/rounding.h"
+
+namespace couplet::runtime {
+namespace {
+
+/// A margin is this fraction of the tolerance, about what the integration leaves: so two corners that land together
+/// strike together. For a large quantity it is the second fraction of the relative one, which can still be resolved.
+constexpr double tolerance_share = 0.1;
+constexpr double least_share = 1e-4;
+/// The speed of the last bounce is lost, and goes with the root of its height.
+constexpr double hop_share = 0.1;
+/// The size of what has only ever been 0, as a fraction of its nominal value.
+constexpr double resting_size = 1e-14;
+constexpr double noise_margin = 64;
+
+}  // namespace
+
+Margins::Margins(const Model& model, RunData& data, Tolerance tolerance)
+    : model_(model), data_(data), tolerance_(tolerance), margins_(model.contacts.size()), sizes_(margins_.size()) {
+  if (model.contacts.empty()) return;
+  std::vector<Slot> slots;
+  for (const Contact& contact : model.contacts) slots.insert(slots.end(), {contact.gap, contact.rate});
+  schedule_ = model.schedule(slots);
+  for (std::vector<double>* bounds : {&ranges_, &terms_, &noise_}) bounds->resize(data.values.size());
+}
+
+double Margins::nominal_of(const Contact& contact) const {
+  const Slot measure = contact.is_friction ? contact.rate : contact.gap;
+  return measure < model_.nominals.size() && model_.nominals[measure] > 0 ? model_.nominals[measure] : 1;
+}
+
+double Margins::margin(double size, double nominal) const {
+  const double error = tolerance_.relative * std::max(size, resting_size * nominal);
+  return std::clamp(tolerance_share * tolerance_.absolute * nominal, least_share * error, tolerance_share * error);
+}
+
+void Margins::measure() {
+  const Program& program = model_.program;
+  const std::vector<double>& values = data_.values;
+  const double* partials = data_.partials.data();
+  schedule_.differentiate(values.data(), data_.partials.data());
+  for (Slot slot = 0; slot < model_.time_slot(); ++slot) {
+    const bool is_unknown = slot < model_.unknown_count;
+    terms_[slot] = std::abs(values[slot]);
+    ranges_[slot] = is_unknown ? data_.ranges[slot] : terms_[slot];
+    noise_[slot] = epsilon * terms_[slot] + (is_unknown ? data_.noise[slot] : 0);
+  }
+  propagate_bounds(program, schedule_, partials, ranges_.data());
+  propagate_bounds(program, schedule_, partials, terms_.data());
+  const std::vector<double> rounding = rounding_of_rows(program, schedule_, values);
+  sweep_forward(
+      program, schedule_, partials, noise_.data(), [&](std::size_t place) { return rounding[place]; },
+      [](double partial, double bound) { return std::abs(partial) * bound; });
+
+  for (std::size_t k = 0; k < margins_.size(); ++k) {
+    const Contact& contact = model_.contacts[k];
+    Sizes& sizes = sizes_[k];
+    sizes.gap = std::max(sizes.gap, ranges_[contact.gap]);
+    sizes.speed = std::max({sizes.speed, ranges_[contact.rate], terms_[contact.rate]});
+    sizes.gap_noise = noise_margin * noise_[contact.gap];
+    sizes.speed_noise = noise_margin * noise_[contact.rate];
+    margins_[k].speed_error = tolerance_.relative * terms_[contact.rate];
+  }
+  update();
+}
+
+void Margins::update() {
+  const auto size_of = [&](Slot slot) { return std::abs(data_.values[slot]); };
+  for (std::size_t k = 0; k < margins_.size(); ++k) {
+    const Contact& contact = model_.contacts[k];
+    const double nominal = nominal_of(contact);
+    Sizes& sizes = sizes_[k];
+    sizes.gap = std::max(sizes.gap, size_of(contact.gap));
+    sizes.speed = std::max(sizes.speed, size_of(contact.rate));
+    sizes.acceleration = std::max(sizes.acceleration, size_of(contact.acceleration));
+    sizes.force = std::max({sizes.force, size_of(contact.force), size_of(contact.limit)});
+    // The motion has gone on for the delay of the event.
+    const double delay = 2 * data_.event_delay;
+    Of& of = margins_[k];
+    of.gap = margin(sizes.gap, nominal) + sizes.gap_noise + delay * size_of(contact.rate);
+    of.hop = hop_share * margin(sizes.gap, nominal) + sizes.gap_noise;
+    of.speed = margin(sizes.speed, nominal) + sizes.speed_noise + delay * size_of(contact.acceleration);
+    of.acceleration = margin(sizes.acceleration, nominal);
+    of.force = margin(sizes.force, nominal);
+    of.first_gap = std::max(of.gap, margin(nominal, nominal));
+    of.length = std::max(nominal, sizes.gap);
+    of.pace = sizes.speed / of.length;
+  }
+}
+
+void Margins::share_speed(std::span<const std::uint32_t> group, const SquareMatrix& delassus) {
+  // There and back, so that it passes along a row of bodies either way. A lever is taken to gain no speed.
+  for (std::size_t turn = 0; turn < 2 * group.size(); ++turn) {
+    const std::size_t from = turn < group.size() ? turn : 2 * group.size() - 1 - turn;
+    for (std::size_t to = 0; to < group.size() && delassus(from, from) > 0; ++to) {
+      const double share = std::min(1.0, std::abs(delassus(to, from)) / delassus(from, from));
+      double& speed = sizes_[group[to]].speed;
+      speed = std::max(speed, share * sizes_[group[from]].speed);
+    }
+  }
+  update();
+}
+
+}  // namespace couplet::runtime

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "runtime/model/op.h"
+
+namespace couplet::runtime {
+
+/// What a quantity does over a stretch of time: interval arithmetic, with samples that keep `x - y` narrow where both
+/// move alike.
+struct Course {
+  using Samples = std::array<double, 5>;
+
+  Samples samples{};  ///< Evenly spaced, with both ends.
+  double hidden = 0;  ///< How far it may stray from them by a feature too narrow for them to show.
+  double low = 0;
+  double high = 0;
+
+  [[nodiscard]] static Course constant(double value) { return {{value, value, value, value, value}, 0, value, value}; }
+  /// Of a quantity that is smooth between the samples.
+  [[nodiscard]] static Course through(const Samples& samples);
+  [[nodiscard]] bool is_constant() const { return low == high; }
+  [[nodiscard]] double width() const { return high - low; }
+};
+
+/// Whether the operation can make a narrow feature out of operands that move smoothly. A power cannot if its exponent
+/// is a small whole number.
+[[nodiscard]] bool can_hide_features(Op op);
+[[nodiscard]] bool is_low_polynomial(double exponent);
+
+/// Whether the operands move so little that a few samples show all that the operation does: less than a third of a
+/// period of a sine, a small factor in a denominator, no corner.
+[[nodiscard]] bool is_resolved(Op op, const Course& a, const Course& b);
+
+/// Any operation but those on tables. What is not resolved counts as hidden, by its whole range.
+[[nodiscard]] Course apply(Op op, const Course& a, const Course& b, const Course& c);
+/// `search` or `lookup`.
+[[nodiscard]] Course apply_to_table(Op op, const Course& a, std::span<const double> table);
+
+}  // namespace couplet::runtime

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/core/time.h"
+#include "runtime/model/model.h"
+
+namespace couplet::runtime {
+
+/// What a run has learnt of the size of a quantity.
+struct Scale {
+  double range = 0;     ///< By how much it has varied so far.
+  double rounding = 0;  ///< The noise that rounding leaves in it.
+};
+
+/// The numbers that change during a run.
+///
+/// Integrators and the root finder count time as an offset from `origin`, which each restart moves up.
+struct RunData {
+  RunData(const Program& program, std::vector<double> start_values)
+      : values(std::move(start_values)), partials(program.table.size()) {}
+
+  void set_time(const Model& model, double new_offset) {
+    offset = new_offset;
+    const Time time = now();
+    values[model.time_slot()] = time.rounded;
+    values[model.time_remainder_slot()] = time.remainder;
+  }
+  /// For a time that the present offset comes to but for rounding.
+  void round_time_to(const Model& model, double time) {
+    values[model.time_slot()] = time;
+    values[model.time_remainder_slot()] = 0;
+  }
+  void move_origin_to_now() {
+    origin = now();
+    offset = 0;
+  }
+  [[nodiscard]] Time now() const { return origin + offset; }
+  [[nodiscard]] double elapsed() const { return now() - Time{start}; }
+
+  std::vector<double> values;
+  std::vector<double> partials;
+
+  double start = 0;  ///< Of the run.
+  Time origin;
+  double offset = 0;
+  double event_delay = 0;  ///< By how much the present event may have come after its cause.
+
+  // These are empty outside a simulation.
+  std::vector<double> ranges;          ///< For each unknown, by how much it has varied so far.
+  std::vector<double> noise;           ///< For each unknown, the rounding error that a step leaves in it.
+  std::vector<Scale> crossing_scales;  ///< Of the input of each zero crossing.
+};
+
+}  // namespace couplet::runtime

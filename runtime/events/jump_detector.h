@@ -1,0 +1,29 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/core/diagnostic.h"
+#include "runtime/nonlinear/newton.h"
+
+namespace couplet::runtime {
+
+/// Warns, once, of an event at which a signal jumps whose derivative the model uses: the impulse in that is lost.
+class JumpDetector {
+ public:
+  JumpDetector(const Model& model, RunData& data, Tolerance tolerance, const Listener& listener)
+      : model_(model), data_(data), tolerance_(tolerance), listener_(listener) {}
+
+  void before_event();
+  void after_event();
+
+ private:
+  const Model& model_;
+  RunData& data_;
+  Tolerance tolerance_;
+  const Listener& listener_;
+  Schedule schedule_ = model_.schedule(model_.differentiated);
+  std::vector<double> before_;
+  bool has_warned_ = false;
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/core/run_data.h"
+
+namespace couplet::runtime {
+
+/// Foresees the zero crossings whose input is affine in time, so that a step can end there.
+class TimedChanges {
+ public:
+  TimedChanges(const Model& model, RunData& data);
+
+  [[nodiscard]] bool empty() const { return crossings_.empty(); }
+  /// The offset of the first that is more than `window` ahead of the run's point; infinity if there is none.
+  [[nodiscard]] double next(double window);
+
+ private:
+  const Model& model_;
+  RunData& data_;
+  std::vector<ZeroCrossing> crossings_;
+  Schedule inputs_;
+  std::vector<double> slopes_;
+};
+
+}  // namespace couplet::runtime

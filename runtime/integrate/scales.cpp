@@ -1,0 +1,115 @@
+#include "runtime/integrate/scales.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/linear/vectorized.h"
+
+namespace couplet::runtime {
+namespace {
+
+/// The scale of an unknown that has not moved, as a fraction of its nominal value. A smaller one would resolve only the
+/// first terms of its Taylor series.
+constexpr double resting_scale = 1e-14;
+/// A member of a family has at least this fraction of the largest range in it, or a wave front would set every step.
+constexpr double family_share = 1e-4;
+/// An expected change is a rough guess, so only this much of it counts; and less with each step.
+constexpr double expected_share = 1e-2;
+constexpr double expectation_decay = 0.9;
+/// An amplitude falls by at most this factor in a step, so that a passage through 0 tightens nothing.
+constexpr double amplitude_decay = 0.8;
+/// A decaying unknown's scale is this many times its amplitude, down to a last fraction of its range.
+constexpr double headroom = 1e3;
+constexpr double deepest_decay = 1e-30;
+/// Below this many times its noise, nothing is left of it to follow.
+constexpr double lost_in_noise = 1e3;
+/// Keeps what decays out of the subnormal numbers, which are slow.
+constexpr double smallest_scale = 1e-280;
+
+inline double greater(double a, double b) { return a > b ? a : b; }
+inline double lesser(double a, double b) { return a < b ? a : b; }
+
+COUPLET_VECTORIZED void take_in(std::size_t size, const double* x, double decay, double* lowest, double* highest,
+                                double* ranges, double* amplitudes, double* expected) {
+#pragma omp simd
+  for (std::size_t k = 0; k < size; ++k) {
+    lowest[k] = lesser(x[k], lowest[k]);
+    highest[k] = greater(x[k], highest[k]);
+    ranges[k] = highest[k] - lowest[k];
+    amplitudes[k] = greater(greater(std::abs(x[k]), decay * amplitudes[k]), smallest_scale);
+    expected[k] = greater(expectation_decay * expected[k], smallest_scale);
+  }
+}
+
+COUPLET_VECTORIZED void scales_at(std::size_t size, const double* x, const double* lowest, const double* highest,
+                                  const double* amplitudes, const double* expected, const double* floors,
+                                  double* scales) {
+#pragma omp simd
+  for (std::size_t k = 0; k < size; ++k) {
+    const double range = greater(x[k], highest[k]) - lesser(x[k], lowest[k]);
+    const double recent = headroom * greater(std::abs(x[k]), amplitudes[k]);
+    scales[k] = greater(lesser(range, recent), greater(expected[k], floors[k]));
+  }
+}
+
+}  // namespace
+
+Scales::Scales(const Model& model, RunData& data, bool follows_decay)
+    : model_(model),
+      data_(data),
+      decay_(follows_decay ? amplitude_decay : 1),
+      lowest_(data.values.begin(), data.values.begin() + model.unknown_count),
+      highest_(lowest_),
+      amplitudes_(model.unknown_count),
+      expected_(model.unknown_count),
+      floors_(model.unknown_count) {
+  data.ranges.resize(model.unknown_count);
+  data.noise.resize(model.unknown_count);
+  refresh();
+}
+
+void Scales::observe(const double* unknowns) {
+  take_in(floors_.size(), unknowns, decay_, lowest_.data(), highest_.data(), data_.ranges.data(), amplitudes_.data(),
+          expected_.data());
+}
+
+void Scales::expect(Slot unknown, double change) {
+  if (std::isfinite(change)) expected_[unknown] = std::max(expected_[unknown], expected_share * std::abs(change));
+}
+
+void Scales::refresh() {
+  for (Slot k = 0; k < model_.unknown_count; ++k) {
+    const double range = data_.ranges[k];
+    const double size = std::max(std::abs(lowest_[k]), std::abs(highest_[k]));
+    const double resting = resting_scale * model_.nominals[k];
+    // A start far below that, as of a seed that grows, is a scale too.
+    const bool is_seed = (lowest_[k] > 0 || highest_[k] < 0) && size < resting;
+    floors_[k] = std::max(range > resting ? deepest_decay * range : is_seed ? size : resting, smallest_scale);
+    const bool is_algebraic = k >= model_.state_count && k < model_.state_count + model_.algebraic_count;
+    if (is_algebraic || amplitudes_[k] < lost_in_noise * data_.noise[k]) floors_[k] = std::max(floors_[k], range);
+  }
+  for (const std::vector<Slot>& family : model_.families) {
+    double largest = 0;
+    for (const Slot k : family) {
+      largest = std::max({largest, std::min(data_.ranges[k], headroom * amplitudes_[k]), expected_[k]});
+    }
+    for (const Slot k : family) floors_[k] = std::max(floors_[k], family_share * largest);
+  }
+}
+
+std::vector<double> Scales::family_ranges() const {
+  std::vector<double> ranges(model_.unknown_count);
+  for (const std::vector<Slot>& family : model_.families) {
+    double largest = 0;
+    for (const Slot k : family) largest = std::max(largest, data_.ranges[k]);
+    for (const Slot k : family) ranges[k] = largest;
+  }
+  return ranges;
+}
+
+void Scales::compute(const double* unknowns, double* scales) const {
+  scales_at(floors_.size(), unknowns, lowest_.data(), highest_.data(), amplitudes_.data(), expected_.data(),
+            floors_.data(), scales);
+}
+
+}  // namespace couplet::runtime

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/core/run_data.h"
+
+namespace couplet::runtime {
+
+/// The size against which each unknown's error is measured: how much it has varied so far in the run.
+class Scales {
+ public:
+  /// Begins at the run's point. If it `follows_decay`, an unknown that dies away keeps its leading digits, since it may
+  /// grow again.
+  Scales(const Model& model, RunData& data, bool follows_decay);
+
+  [[nodiscard]] bool follows_decay() const { return decay_ < 1; }
+  /// A point of the solution, once for each step.
+  void observe(const double* unknowns);
+  /// An unknown that is setting out has no range yet. For the next steps, it is taken to have a little of this one.
+  void expect(Slot unknown, double change);
+  /// Takes in what has become of the families and of the rounding noise.
+  void refresh();
+
+  /// With the given point counted into the range.
+  void compute(const double* unknowns, double* scales) const;
+  /// For each unknown, the largest range in its family, or 0.
+  [[nodiscard]] std::vector<double> family_ranges() const;
+
+ private:
+  const Model& model_;
+  RunData& data_;
+  double decay_;
+  std::vector<double> lowest_, highest_;
+  std::vector<double> amplitudes_;  ///< The largest sizes in the last few steps.
+  std::vector<double> expected_;
+  std::vector<double> floors_;
+};
+
+}  // namespace couplet::runtime

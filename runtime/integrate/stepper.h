@@ -1,0 +1,64 @@
+#pragma once
+
+#include "runtime/core/stall_alarm.h"
+#include "runtime/integrate/integrator.h"
+
+namespace couplet::runtime {
+
+/// Keeps the integrator going: it renews the error weights and the choice of states, and restarts it after a failure.
+/// Its times are offsets from the run's origin, which each restart moves to the run's point.
+class Stepper {
+ public:
+  Stepper(const Model& model, RunData& data, Dynamics& dynamics, const RunSettings& settings,
+          RunStatistics& statistics);
+
+  /// From the run's point, which must be consistent. `jumped` says whether the states have.
+  void restart(bool jumped);
+  /// One step that does not pass `limit`, with `remaining` still to be covered after the last one. False if it has
+  /// restarted instead. Throws a `RunFailure` if that does not help.
+  [[nodiscard]] bool step(double limit, double remaining);
+  /// Between two steps.
+  void adapt();
+
+  [[nodiscard]] Integrator& integrator() { return integrator_; }
+  [[nodiscard]] ErrorWeights& weights() { return weights_; }
+
+ private:
+  bool has_stalled(double remaining);
+  bool skip_singular_point(double limit);
+  void recover(const RunDiagnostic& diagnostic);
+  void prepare_restart();
+  void measure_floors(const ErrorWeights::StepResponse& response);
+  void measure_floors_after_step();
+
+  const Model& model_;
+  RunData& data_;
+  Dynamics& dynamics_;
+  RunStatistics& statistics_;
+  ErrorWeights weights_;
+  Integrand integrand_;
+  Integrator integrator_{integrand_};
+  double cautious_step_;
+  double longest_step_ = cautious_step_;  ///< So far.
+  std::uint64_t choice_interval_;
+
+  // In steps.
+  std::uint64_t next_refresh_ = 0;
+  std::uint64_t next_full_refresh_ = 0;
+  std::uint64_t last_floors_ = 0;
+  std::uint64_t next_noise_ = 0;
+  std::uint64_t failures_at_noise_ = 0;
+
+  StallAlarm stuck_{100};
+  StallAlarm crawling_{200'000};
+  Time last_jump_{data_.start};
+  Time last_skip_{-infinity};
+  struct Setback {
+    RunDiagnostic first{};
+    int count = 0;  ///< Of failures in quick succession.
+    std::uint64_t steps = 0;
+    Time time{-infinity};
+  } setback_;
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,131 @@
+#include "runtime/simulate/recorder.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace couplet::runtime {
+namespace {
+
+/// Extra points lie evenly over the run, but off the round times at which models have their events.
+constexpr std::size_t extra_points = 128;
+constexpr double extra_phase = 0.381966;
+/// Ranges are sampled at intervals of this fraction of the steps and events so far. Steps crowd where much happens, so
+/// a hundred samples see what the rows miss.
+constexpr std::uint64_t sampling_divisor = 16;
+
+std::vector<Slot> slots_of(std::span<const Output> columns) {
+  std::vector<Slot> slots(columns.size());
+  std::ranges::transform(columns, slots.begin(), &Output::slot);
+  return slots;
+}
+
+}  // namespace
+
+std::size_t row_count(const RunSettings& settings) {
+  return settings.rows.listed.empty() ? settings.rows.points : settings.rows.listed.size();
+}
+
+double row_time(const RunSettings& settings, std::size_t row) {
+  if (!settings.rows.listed.empty()) return settings.rows.listed[row];
+  const std::size_t last = settings.rows.points - 1;
+  if (row == last) return settings.stop;
+  // Multiplying first gives round times where there are any.
+  return settings.start + (settings.stop - settings.start) * static_cast<double>(row) / static_cast<double>(last);
+}
+
+Recorder::Recorder(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator,
+                   const RunSettings& settings, const Recording& recording, RunStatistics& statistics)
+    : model_(model),
+      data_(data),
+      settings_(settings),
+      recording_(recording),
+      statistics_(statistics),
+      slots_(slots_of(recording.columns)),
+      outputs_(model, data, dynamics, integrator, slots_),
+      extremes_(model, data, integrator, outputs_,
+                recording.ranges == Recording::Ranges::none ? std::span<const Output>() : recording.columns),
+      row_(slots_.size()),
+      extra_count_(recording.extra_point && (!settings.rows.listed.empty() || settings.rows.points < extra_points)
+                       ? extra_points
+                       : 0) {}
+
+double Recorder::next_row_time() const {
+  return next_row_ < row_count(settings_) ? row_time(settings_, next_row_) : infinity;
+}
+
+double Recorder::next_extra_time() const {
+  if (next_extra_ >= extra_count_) return infinity;
+  const double share = (static_cast<double>(next_extra_) + extra_phase) / static_cast<double>(extra_count_);
+  return settings_.start + share * (settings_.stop - settings_.start);
+}
+
+void Recorder::read_columns() {
+  for (std::size_t k = 0; k < row_.size(); ++k) {
+    const double value = data_.values[slots_[k]];
+    row_[k] = (recording_.columns[k].negated ? -value : value) + 0.0;  // adding 0 turns -0 into 0
+  }
+  extremes_.take_in_point();
+}
+
+void Recorder::report_row(double time) {
+  for (const Slot slot : slots_) {
+    if (!std::isfinite(data_.values[slot])) throw RunFailure{trace_not_finite(model_, data_.values, slot)};
+  }
+  read_columns();
+  ++next_row_;
+  recording_.row(time, row_);
+}
+
+void Recorder::record_start() {
+  outputs_.schedule().evaluate(data_.values.data());
+  extremes_.take_in_point();
+  while (next_row_time() <= settings_.start) report_row(next_row_time());
+}
+
+void Recorder::record_rows(double until, double earliest) {
+  while (true) {
+    const double time = std::min(next_row_time(), next_extra_time());
+    if (time == infinity) return;
+    const double offset = data_.origin.offset_to(time);
+    if (offset > until) return;
+    if (time == next_row_time()) {
+      outputs_.solve(std::max(offset, earliest), offset < earliest ? std::nullopt : std::optional(time));
+      report_row(time);
+    } else {
+      const bool is_solved = outputs_.sample(std::max(offset, earliest));
+      if (is_solved) read_columns();
+      if (!is_solved) std::ranges::fill(row_, std::nan(""));
+      ++next_extra_;
+      recording_.extra_point(time, row_);
+    }
+  }
+}
+
+bool Recorder::is_time_to_sample() {
+  const std::uint64_t count = statistics_.steps + statistics_.events;
+  if (recording_.ranges != Recording::Ranges::sampled || count < next_sample_) return false;
+  next_sample_ = count + 2 + count / sampling_divisor;
+  return true;
+}
+
+void Recorder::record_stretch(double from, double to) {
+  if (recording_.ranges == Recording::Ranges::exact) extremes_.search(from, to);
+  if (is_time_to_sample() && outputs_.sample(to)) extremes_.take_in_point();
+}
+
+void Recorder::record_event() {
+  // The first events are each of a new kind.
+  const bool is_early = recording_.ranges == Recording::Ranges::sampled && statistics_.events < extra_points;
+  if (recording_.ranges != Recording::Ranges::exact && !is_early && !is_time_to_sample()) return;
+  outputs_.schedule().evaluate(data_.values.data());
+  extremes_.take_in_point();
+}
+
+void Recorder::record_end(double time) {
+  outputs_.schedule().evaluate(data_.values.data());
+  next_row_ = row_count(settings_) - 1;
+  next_extra_ = extra_count_;
+  report_row(time);
+}
+
+}  // namespace couplet::runtime

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <optional>
+
+#include "runtime/simulate/recorder.h"
+#include "runtime/simulate/simulate.h"
+#include "runtime/simulate/simulation.h"
+
+namespace couplet::runtime {
+
+/// A recorded simulation that keeps its failure, or how else it has ended, in a report.
+class SingleRun {
+ public:
+  /// It starts at the first `advance_to`, in the thread that calls that.
+  SingleRun(const Model& model, RunSettings settings, Recording recording, Listener listener);
+  SingleRun(const SingleRun&) = delete;
+  SingleRun& operator=(const SingleRun&) = delete;
+  ~SingleRun() = default;
+
+  /// Does nothing once the run has ended.
+  void advance_to(double time, const std::function<bool(double)>& progress);
+
+  /// If the observer wants them, and the run has finished.
+  void report_extremes(const RunObserver& observer) const;
+
+  [[nodiscard]] bool has_ended() const { return report_.failure || report_.terminating_branch || report_.interrupted; }
+  [[nodiscard]] const RunReport& report() const { return report_; }
+  /// Empty if it has not started.
+  [[nodiscard]] std::optional<Simulation>& simulation() { return simulation_; }
+
+ private:
+  const Model& model_;
+  RunSettings settings_;
+  Recording recording_;
+  Listener listener_;
+  RunReport report_{.time = settings_.start};
+  std::optional<Simulation> simulation_;
+};
+
+}  // namespace couplet::runtime
