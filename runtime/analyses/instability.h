@@ -1,5 +1,6 @@
 #pragma once
 
+#include <complex>
 #include <cstddef>
 #include <optional>
 #include <vector>
@@ -8,13 +9,19 @@
 
 namespace couplet::runtime {
 
-/// Past this, the poles would take far longer than the steady state.
+/// Past this many states or sampled values, the poles would take far longer than the steady state.
 inline constexpr std::size_t most_states_for_stability = 200;
 
+/// What the search for a steady state has learnt of the poles that its Jacobian has at 0.
+struct SlowPoles {
+  std::size_t count = 0;
+  std::vector<std::complex<double>> values;  ///< From secants; empty if all are truly 0.
+};
+
 /// The rate, in 1/s, at which a small disturbance of a steady state grows. Empty if none does, or if the poles cannot
-/// tell: at a corner, where discrete variables act, or without a linear model.
+/// tell: at a corner, or without a linear model.
 ///
 /// Cost: cubic in the states.
-[[nodiscard]] std::optional<double> growth_rate(const Model& model, std::vector<double> point, bool is_isolated);
+[[nodiscard]] std::optional<double> growth_rate(const Model& model, std::vector<double> point, const SlowPoles& slow);
 
 }  // namespace couplet::runtime

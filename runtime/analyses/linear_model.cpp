@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <tuple>
 #include <utility>
 
 #include "include/couplet/error.h"
+#include "runtime/analyses/eigenvalues.h"
 
 namespace couplet {
 namespace {
@@ -17,45 +17,41 @@ using Complex = std::complex<double>;
 /// Up to here each frequency is solved with A itself, whose zeros keep a steep roll-off free of rounding noise.
 constexpr Eigen::Index largest_unreduced = 50;
 
-Eigen::MatrixXd dense(const Matrix& rows, std::size_t height, std::size_t width) {
+void require_shape(const Matrix& rows, std::size_t height, std::size_t width) {
   if (rows.size() != height || std::ranges::any_of(rows, [&](const auto& row) { return row.size() != width; })) {
     throw Error(Error::Kind::wrong_usage, "the matrices do not fit the lists of states, inputs and outputs");
   }
-  Eigen::MatrixXd matrix(height, width);
+}
+
+void require_shapes(const LinearModel& system) {
+  require_shape(system.a, system.states.size(), system.states.size());
+  require_shape(system.b, system.states.size(), system.inputs.size());
+  require_shape(system.c, system.outputs.size(), system.states.size());
+  require_shape(system.d, system.outputs.size(), system.inputs.size());
+}
+
+Eigen::MatrixXd dense(const Matrix& rows, std::size_t width) {
+  Eigen::MatrixXd matrix(rows.size(), width);
   for (Eigen::Index i = 0; i < matrix.rows(); ++i) {
     for (Eigen::Index j = 0; j < matrix.cols(); ++j) matrix(i, j) = rows[i][j];
   }
   return matrix;
 }
 
-/// The system in states that are scaled by powers of 2, so that each row of A is about as large as its column (Parlett
-/// and Reinsch 1969). Without that, mixed units cost the small poles their digits.
+/// The system in balanced states. Without that, mixed units cost the response its digits.
 struct Balanced {
-  explicit Balanced(const LinearModel& system)
-      : a(dense(system.a, system.states.size(), system.states.size())),
-        b(dense(system.b, system.states.size(), system.inputs.size())),
-        c(dense(system.c, system.outputs.size(), system.states.size())),
-        d(dense(system.d, system.outputs.size(), system.inputs.size())) {
-    for (int sweep = 0; sweep < 100 && improve();) ++sweep;
-  }
-
-  bool improve() {
-    bool changed = false;
+  explicit Balanced(const LinearModel& system) {
+    require_shapes(system);
+    Matrix balanced = system.a;
+    const std::vector<double> factors = runtime::balance(balanced);
+    a = dense(balanced, system.states.size());
+    b = dense(system.b, system.inputs.size());
+    c = dense(system.c, system.states.size());
+    d = dense(system.d, system.inputs.size());
     for (Eigen::Index k = 0; k < a.rows(); ++k) {
-      const double diagonal = std::exchange(a(k, k), 0);
-      const double column = a.col(k).cwiseAbs().sum();
-      const double row = a.row(k).cwiseAbs().sum();
-      const double factor = column > 0 && row > 0 ? std::exp2(std::round(std::log2(row / column) / 2)) : 1;
-      if (column * factor + row / factor < 0.95 * (column + row)) {
-        a.col(k) *= factor;
-        c.col(k) *= factor;
-        a.row(k) /= factor;
-        b.row(k) /= factor;
-        changed = true;
-      }
-      a(k, k) = diagonal;
+      b.row(k) /= factors[k];
+      c.col(k) *= factors[k];
     }
-    return changed;
   }
 
   /// Leaves one diagonal below the main one, which makes each frequency cost quadratic time (Laub 1981).
@@ -121,7 +117,7 @@ std::pair<double, double> band_of_poles(const LinearModel& system) {
   const std::vector<Complex> all = poles(system);
   const double fastest = all.empty() ? 0 : std::abs(all.back());
   if (fastest == 0) return {0.01, 100};
-  const double slowest = std::abs(*std::ranges::find_if(all, [&](Complex p) { return std::abs(p) > 1e-8 * fastest; }));
+  const double slowest = std::abs(*std::ranges::find_if(all, [](Complex p) { return p != 0.0; }));
   return {std::pow(10, std::floor(std::log10(slowest) - 1.25)), std::pow(10, std::ceil(std::log10(fastest) + 1.25))};
 }
 
@@ -149,30 +145,8 @@ std::vector<double> frequencies_in(const FrequencyRange& range, const LinearMode
 
 std::vector<Complex> poles(const LinearModel& system) {
   if (system.states.empty()) return {};
-  const Balanced balanced(system);
-  const Eigen::RealSchur<Eigen::MatrixXd> schur(balanced.a, false);
-  if (schur.info() != Eigen::Success) throw Error(Error::Kind::solver_gave_up, "the poles could not be found");
-  const Eigen::MatrixXd& t = schur.matrixT();
-  const double rounding = 4e-15 * balanced.a.cwiseAbs().maxCoeff();
-  std::vector<Complex> found;
-  const auto add = [&](Complex pole) {
-    const auto cleaned = [&](double part) { return std::abs(part) <= rounding ? 0 : part; };
-    found.emplace_back(cleaned(pole.real()), cleaned(pole.imag()));
-  };
-  for (Eigen::Index k = 0; k < t.rows(); ++k) {
-    if (k + 1 == t.rows() || t(k + 1, k) == 0) {
-      add(t(k, k));
-      continue;
-    }
-    const double half_difference = (t(k, k) - t(k + 1, k + 1)) / 2;
-    const Complex root = std::sqrt(Complex(half_difference * half_difference + t(k + 1, k) * t(k, k + 1)));
-    const double middle = t(k, k) - half_difference;
-    add(middle + root);
-    add(middle - root);
-    ++k;
-  }
-  std::ranges::sort(found, {}, [](Complex pole) { return std::tuple{std::abs(pole), -pole.real(), -pole.imag()}; });
-  return found;
+  require_shapes(system);
+  return runtime::eigenvalues(system.a);
 }
 
 FrequencyResponse frequency_response(const LinearModel& system, const FrequencyRange& range) {

@@ -4,14 +4,16 @@
 #include <cmath>
 #include <optional>
 
-#include "runtime/dae/tangent.h"
+#include "runtime/analyses/sampled_paths.h"
+#include "runtime/analyses/slopes.h"
+#include "runtime/analyses/uncertain.h"
 
 namespace couplet::runtime {
 namespace {
 
 using Reason = NoLinearModel::Reason;
 
-/// How far, relative to its scale, a variable is moved to see whether the derivatives are continuous.
+/// How far, relative to its scale, a variable is moved to see whether the chosen states are coordinates nearby.
 constexpr double nudge = 1e-9;
 
 double largest_entry(std::span<const double> row) {
@@ -27,7 +29,11 @@ void exchange(Matrix& table, std::size_t row, std::size_t column, Matrix& sizes)
   for (std::size_t other = 0; other < table.size(); ++other) {
     const double factor = table[other][column] / pivot_row[column];
     if (factor == 0) continue;
-    for (std::size_t k = 0; k < pivot_row.size(); ++k) table[other][k] -= factor * pivot_row[k];
+    for (std::size_t k = 0; k < pivot_row.size(); ++k) {
+      double& entry = table[other][k];
+      const double term = factor * pivot_row[k];
+      entry = std::abs(entry - term) <= noise_margin * epsilon * std::abs(term) ? 0 : entry - term;
+    }
     table[other][column] = factor;
     if (other >= sizes.size()) continue;
     for (std::size_t k = 0; k < pivot_row.size(); ++k) sizes[other][k] += std::abs(factor * pivot_row[k]);
@@ -43,16 +49,13 @@ class Linearizer {
 
   Linearization run() {
     dynamics_.implicit_part().refine();
-    if (!tangent_.prepare()) throw NoLinearModel{Reason::singular, tangent_.singular_slot()};
-    whole_schedule(model_).evaluate(values_.data());
+    const Schedule everything = whole_schedule(model_);
+    everything.evaluate(values_.data());
+    everything.differentiate(values_.data(), data_.partials.data());
     result_.values = values_;
-    for (const Update& update : model_.discretes) {
-      if (model_.nominals[update.held] > 0 && tangent_.schedule().needs(update.held)) {
-        result_.held_signals.push_back(update.held);
-      }
-    }
-    table_ = derivatives();
-    find_kinks();
+    check_discrete_parts();
+    if (!tangent_.prepare()) throw NoLinearModel{Reason::singular, tangent_.singular_slot()};
+    take_slopes();
     change_coordinates();
     check_coordinates_nearby();
     read_matrices();
@@ -65,15 +68,11 @@ class Linearizer {
     std::size_t column;
     double size;
   };
-  struct Sample {
-    std::vector<double> values;
-    std::vector<double> slopes;
-  };
 
   [[nodiscard]] std::vector<Slot> causes() const {
     std::vector<Slot> slots(own_.size());
     std::ranges::transform(own_, slots.begin(), &State::value);
-    for (const auto [value, slope, bend] : request_.inputs) slots.insert(slots.end(), {value, slope, bend});
+    for (const auto& input : request_.inputs) slots.insert(slots.end(), {input.value, input.slope, input.bend});
     return slots;
   }
 
@@ -102,76 +101,50 @@ class Linearizer {
 
   [[nodiscard]] std::size_t input_column(std::size_t input) const { return own_.size() + 3 * input; }
 
-  Matrix derivatives() {
-    Matrix table(rows_.size(), std::vector<double>(causes_.size()));
-    std::vector<double> unit(causes_.size());
-    for (std::size_t column = 0; column < unit.size(); ++column) {
-      unit[column] = 1;
-      const std::vector<double> response = tangent_.respond(unit);
-      unit[column] = 0;
-      for (std::size_t row = 0; row < rows_.size(); ++row) {
-        if (!std::isfinite(response[row] + values_[rows_[row].slot])) {
-          throw NoLinearModel{Reason::unbounded, rows_[row].slot};
-        }
-        table[row][column] = rows_[row].negated ? -response[row] : response[row];
-      }
+  void check_discrete_parts() {
+    SignalEnds ends{own_, {}, effects_, request_.openings};
+    for (const auto& input : request_.inputs) ends.inputs.push_back(input.value);
+    for (const std::uint32_t branch : request_.clocks) ends.conditional_ticks.push_back(model_.branches[branch].fired);
+    DiscreteParts parts = find_discrete_parts(model_, data_, dynamics_, ends);
+    if (!parts.sampled.empty()) throw NoLinearModel{Reason::sampled, 0, std::move(parts.sampled)};
+    if (!parts.resetting.empty()) throw NoLinearModel{Reason::reset, parts.resetting[0]};
+    result_.held_signals = std::move(parts.read);
+  }
+
+  [[nodiscard]] Matrix with_signs(Matrix table) const {
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      if (!rows_[row].negated) continue;
+      for (double& entry : table[row]) entry = -entry;
     }
     return table;
   }
 
-  /// One that moves all states and inputs.
-  [[nodiscard]] std::vector<double> direction() const {
-    std::vector<double> changes(causes_.size());
-    for (std::size_t k = 0; k < causes_.size(); ++k) {
-      const bool moves = k < own_.size() || (k - own_.size()) % 3 == 0;
-      if (moves) changes[k] = scatter(k) * scale_of(model_, values_, causes_[k]);
-    }
-    return changes;
+  /// The states and the inputs, without the inputs' derivatives.
+  [[nodiscard]] std::vector<CornerSides::Cause> moving_causes() const {
+    std::vector<CornerSides::Cause> moving;
+    moving.reserve(own_.size() + request_.inputs.size());
+    for (const State state : own_) moving.push_back({state.value, std::abs(result_.values[state.value])});
+    for (const auto& input : request_.inputs) moving.push_back({input.value, std::abs(result_.values[input.signal])});
+    return moving;
   }
 
-  /// Goes that far from the point, and takes the derivatives there. False if the model has none.
-  bool move(double distance, const Schedule& switches) {
+  void take_slopes() {
+    Slopes slopes = find_slopes(model_, data_, dynamics_, tangent_, causes_, effects_, moving_causes());
+    table_ = with_signs(std::move(slopes.table));
+    for (const std::size_t row : slopes.kinks) {
+      const Slot slot = rows_[row].slot;
+      if (row >= first_rate_ && std::ranges::count(result_.kinks, slot) == 0) result_.kinks.push_back(slot);
+    }
+  }
+
+  /// Goes a little way from the point, and takes the derivatives there. False if the model has none.
+  bool move_nearby() {
     std::ranges::copy(result_.values, values_.begin());
-    for (std::size_t k = 0; k < causes_.size(); ++k) values_[causes_[k]] += distance * direction_[k];
-    dynamics_.implicit_part().refine();
-    switches.evaluate(values_.data());
+    std::size_t index = 0;
+    for (const CornerSides::Cause& cause : moving_causes()) {
+      values_[cause.slot] += nudge * scatter(index++) * scale_of(model_, values_, cause.slot);
+    }
     return dynamics_.implicit_part().refine() && tangent_.prepare();
-  }
-
-  std::optional<Sample> sample(double distance, const Schedule& switches) {
-    if (!move(distance, switches)) return std::nullopt;
-    Sample found{{}, tangent_.respond(direction_)};
-    for (const Output row : rows_) found.values.push_back(values_[row.slot]);
-    return found;
-  }
-
-  // What is smooth changes a hundred times less over a hundredth of the way. A step changes by as much.
-  void find_kinks() {
-    std::vector<Slot> wanted = effects();
-    for (const Slot slot : slots_of(model_.constraints)) wanted.push_back(slot);
-    const Schedule live = model_.schedule(wanted, Crossings::live);
-    const std::vector<double> slopes = tangent_.respond(direction_);
-    std::vector<double> sizes(rows_.size());
-    for (std::size_t row = 0; row < rows_.size(); ++row) {
-      for (std::size_t k = 0; k < causes_.size(); ++k) sizes[row] += std::abs(table_[row][k] * direction_[k]);
-    }
-    const double rounding = 1e-9 + 1e-12 * largest_entry(sizes);
-    for (const double side : {nudge, -nudge}) {
-      const std::optional<Sample> near = sample(side, live);
-      const std::optional<Sample> far = sample(100 * side, live);
-      for (std::size_t row = first_rate_; near && far && row < rows_.size(); ++row) {
-        const Slot slot = rows_[row].slot;
-        const double value = result_.values[slot];
-        const double noise = rounding + 1e-7 * (sizes[row] + std::abs(value));
-        const double step = std::abs(near->values[row] - value);
-        const double bend = std::abs(near->slopes[row] - slopes[row]);
-        const double far_bend = std::abs(far->slopes[row] - slopes[row]);
-        if (bend > 1e3 * noise && bend > 2 * far_bend) throw NoLinearModel{Reason::unbounded, slot};
-        const bool is_kink = (bend > noise && bend > 0.5 * far_bend) ||
-                             (step > noise && step > 0.5 * std::abs(far->values[row] - value));
-        if (is_kink && std::ranges::count(result_.kinks, slot) == 0) result_.kinks.push_back(slot);
-      }
-    }
   }
 
   /// Constant states come last, so that a choice of states need not name them.
@@ -225,8 +198,8 @@ class Linearizer {
   // A pendulum's height fixes its angle everywhere but at the bottom, where rounding leaves a slope of 1e-17. No
   // threshold tells that from a small unit, but the slope is then quite another one a little way off.
   void check_coordinates_nearby() {
-    if (request_.states.empty() || !move(nudge, {})) return;
-    Matrix nearby = derivatives();
+    if (request_.states.empty() || !move_nearby()) return;
+    Matrix nearby = with_signs(derivative_table(tangent_, data_, causes_.size(), effects_));
     nearby.resize(first_rate_);
     Matrix no_sizes;
     for (const auto [row, column, size] : pivots_) {
@@ -286,12 +259,12 @@ class Linearizer {
   Dynamics dynamics_{model_, data_, {1e-10, 1e-12}};
   std::vector<State> own_ = states_of(model_, dynamics_);
   std::vector<Slot> causes_ = causes();
-  std::vector<double> direction_ = direction();
   std::size_t first_chosen_ = 0;
   std::size_t first_rate_ = 0;
   std::size_t first_output_ = 0;
   std::vector<Output> rows_ = lay_out_rows();
-  Tangent tangent_{model_, data_, dynamics_, causes_, effects()};
+  std::vector<Slot> effects_ = effects();
+  Tangent tangent_{model_, data_, dynamics_, causes_, effects_};
   Matrix table_;
   std::vector<Pivot> pivots_;
   std::vector<bool> taken_ = std::vector<bool>(own_.size());

@@ -21,10 +21,13 @@ struct LinearRequest {
     Slot value;
     Slot slope;
     Slot bend;
+    Slot signal;  ///< What they add to.
   };
   std::vector<Coordinate> states;  ///< Empty for the integrator's own.
   std::vector<Input> inputs;
   std::vector<Output> outputs;
+  std::vector<Slot> openings;         ///< Held values that cut a loop.
+  std::vector<std::uint32_t> clocks;  ///< The branches that are ticks of a clock.
 };
 
 /// der(x) = A x + B u + E der(u), and y = C x + D u.
@@ -44,6 +47,9 @@ struct NoLinearModel {
     dependent_state,  ///< The chosen state `index` cannot move while those in `others` stand still.
     too_few_states,   ///< The slots in `others` would complete the choice.
     input_rate,       ///< The slot in `others` follows a derivative of the input `index`.
+    no_side,          ///< The point is on a corner, and the equations have no solution beside it.
+    sampled,          ///< The held slots in `others` sample a state or an input, and act on the model.
+    reset,            ///< The branch `index` sets a state at each tick of a clock.
   };
   Reason reason;
   std::uint32_t index = 0;
@@ -53,9 +59,9 @@ struct NoLinearModel {
 /// Differentiates the model at a consistent point, with its switches and discrete variables held and its closed
 /// contacts kept closed.
 ///
-/// Promises: exact derivatives, also in chosen coordinates away from an equilibrium.
+/// Promises: exact derivatives, also in chosen coordinates away from an equilibrium. On a corner, those of one side.
 /// Fails:    by `NoLinearModel`, or by `RunFailure` if the constraints between states are dependent.
-/// Cost:     a sweep over the rows for each state and input; up to cubic in the states if they are chosen.
+/// Cost:     a few sweeps over the rows for each state and input; up to cubic in the states if they are chosen.
 [[nodiscard]] Linearization linearize(const Model& model, std::vector<double> point, const LinearRequest& request);
 
 }  // namespace couplet::runtime

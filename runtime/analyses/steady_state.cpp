@@ -3,16 +3,26 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/analyses/pseudo_transient.h"
+#include "runtime/analyses/steady_newton.h"
+#include "runtime/dae/tangent.h"
 #include "runtime/simulate/simulation.h"
 
 namespace couplet::runtime {
 namespace {
 
-constexpr double longest_search = 1e12;
+/// In seconds. A run at rest takes few steps for each decade, so this need not be short.
+constexpr double longest_search = 1e20;
+/// Without a duration, a run may evaluate about this many rows, within these numbers of steps.
+constexpr double row_budget = 1e9;
+constexpr double fewest_steps = 2e4;
+constexpr double most_steps = 5e5;
 /// A point that is this many tolerances from a steady state has arrived: what it conserves nonlinearly is then off by
-/// the square of that distance.
+/// the square of that distance. What a sampled part conserves is not known, so there it must be within one.
 constexpr double arrival = 1e3;
+/// A change of this many tolerances, or resolutions, is more than the noise of a run.
+constexpr double visible_change = 10;
+/// How often the events may move the model on from a solution, as from one mode to the next.
+constexpr int most_event_rounds = 8;
 
 class SteadySearcher {
  public:
@@ -20,12 +30,10 @@ class SteadySearcher {
       : model_(model),
         settings_(std::move(settings)),
         end_(settings_.start + duration.value_or(longest_search)),
-        most_steps_(duration ? HUGE_VAL : std::clamp(1e9 / (model.program.size() + 1), 2e4, 5e5)),
+        most_steps_(duration ? HUGE_VAL
+                             : std::clamp(row_budget / (model.program.size() + 1), fewest_steps, most_steps)),
         listener_(listener) {
     settings_.stop = std::min(end_, settings_.start + std::max(1.0, 1e-6 * std::abs(settings_.start)));
-    for (const ZeroCrossing& item : model.crossings) {
-      if (item.affine_in_time && item.kind == ZeroCrossing::Kind::floor) clocks_.push_back(item.held);
-    }
     for (Slot slot = 0; slot < model.first_target(); ++slot) {
       if (model.nominals[slot] > 0 && (slot < model.unknown_count || model.is_held(slot))) watched_.push_back(slot);
     }
@@ -34,14 +42,13 @@ class SteadySearcher {
   SteadySearch run() {
     Simulation simulation(model_, settings_, model_.start_values, listener_, statistics_);
     point_ = simulation.evaluate(everything_);
+    lowest_ = point_;
+    highest_ = point_;
     try {
-      // With clocks, only a run shows whether the discrete variables have settled.
-      bool may_rest = clocks_.empty();
-      for (double quota = 4; !(may_rest && try_newton()); quota *= 2) {
+      for (double quota = 4; !try_newton(); quota *= 2) {
         const bool is_spent = simulation.time() >= end_ || static_cast<double>(statistics_.steps) >= most_steps_;
         if (is_spent || simulation.terminating_branch()) break;
-        const bool is_quiet = run_window(simulation, quota);
-        may_rest = clocks_.empty() || is_quiet;
+        run_window(simulation, quota);
       }
     } catch (RunFailure& failure) {
       result_.failure = std::move(failure.diagnostic);
@@ -56,16 +63,27 @@ class SteadySearcher {
     return settings_.rtol * std::abs(values[slot]) + settings_.atol * model_.nominals[slot];
   }
 
-  /// In tolerances.
-  [[nodiscard]] double distance(const std::vector<double>& from, const std::vector<double>& to) const {
-    double largest = 0;
-    for (const Slot slot : watched_) largest = std::max(largest, std::abs(to[slot] - from[slot]) / allowance(to, slot));
-    return largest;
+  /// Whether the point is within that many tolerances of the equilibrium. A tolerance is relative to the way that the
+  /// variable has come, so that a small one, or one with a large offset, has not arrived before it has moved.
+  [[nodiscard]] bool is_near(const std::vector<double>& point, const Equilibrium& rest, double tolerances) const {
+    return std::ranges::all_of(watched_, [&](Slot slot) {
+      const double value = rest.values[slot];
+      const double range = std::max(highest_[slot], value) - std::min(lowest_[slot], value);
+      const double noise = visible_change * rest.resolutions[slot];
+      return !rest.has_memory[slot] || std::abs(point[slot] - value) <= tolerances * settings_.rtol * range + noise;
+    });
+  }
+
+  /// Whether the run, at its own tolerances, can tell its point from the equilibrium.
+  [[nodiscard]] bool can_tell(const Equilibrium& rest) const {
+    return std::ranges::any_of(watched_, [&](Slot slot) {
+      return std::abs(point_[slot] - rest.values[slot]) > visible_change * allowance(rest.values, slot);
+    });
   }
 
   /// Runs on, for about three times as long as so far or for a number of steps. The run is looked at in uneven pieces,
-  /// so that no period hides between the looks. Returns whether all clocks have ticked and nothing else has changed.
-  bool run_window(Simulation& simulation, double quota) {
+  /// so that no period hides between the looks.
+  void run_window(Simulation& simulation, double quota) {
     constexpr std::size_t pieces = 16;
     const std::vector<double> before = point_;
     const double began = simulation.time();
@@ -77,74 +95,69 @@ class SteadySearcher {
                             [&](double) { return static_cast<double>(statistics_.steps) < last_step; });
       point_ = simulation.evaluate(everything_);
       result_.duration = simulation.time() - settings_.start;
-      for (const Slot slot : watched_) changes[slot] = std::max(changes[slot], std::abs(point_[slot] - before[slot]));
+      for (const Slot slot : watched_) {
+        changes[slot] = std::max(changes[slot], std::abs(point_[slot] - before[slot]));
+        lowest_[slot] = std::min(lowest_[slot], point_[slot]);
+        highest_[slot] = std::max(highest_[slot], point_[slot]);
+      }
     }
     result_.last_window = simulation.time() - began;
     result_.restless.clear();
     for (const Slot slot : watched_) {
-      if (changes[slot] > 10 * allowance(point_, slot)) result_.restless.push_back({slot, changes[slot]});
+      const double noise = std::min(allowance(point_, slot), settings_.rtol * (highest_[slot] - lowest_[slot]));
+      if (changes[slot] > visible_change * noise) result_.restless.push_back({slot, changes[slot]});
     }
     std::ranges::stable_sort(result_.restless, std::greater{},
                              [&](RunDiagnostic::Variable at) { return at.value / model_.nominals[at.slot]; });
-    const auto has_ticked = [&](Slot clock) { return std::abs(point_[clock] - before[clock]) >= 2; };
-    return result_.restless.empty() && std::ranges::all_of(clocks_, has_ticked);
   }
 
-  /// What the events make of a jump from `from` to the unknowns of `to`: a `when` may fire, or a contact close.
+  /// What the events make of a jump from `from` to the unknowns and sampled values of `to`: a `when` may fire, or a
+  /// contact close.
   [[nodiscard]] std::vector<double> after_events(const std::vector<double>& from, const std::vector<double>& to) const {
     std::vector<Simulation::Assignment> jump;
     for (Slot slot = 0; slot < model_.first_invariant(); ++slot) {
-      if (slot != model_.time_slot()) jump.push_back({slot, slot < model_.time_slot() ? to[slot] : from[slot]});
+      if (slot != model_.time_slot()) jump.push_back({slot, slot < model_.first_target() ? to[slot] : from[slot]});
     }
     RunStatistics uncounted;
-    const Listener deaf{[](const RunDiagnostic&) {}, [](const Event&) {}};
-    Simulation trial(model_, settings_, model_.start_values, deaf, uncounted);
+    const Listener silent{[](const RunDiagnostic&) {}, [](const Event&) {}};
+    Simulation trial(model_, settings_, model_.start_values, silent, uncounted);
     trial.assign(jump);
     return trial.evaluate(everything_);
   }
 
-  struct Rest {
-    std::vector<double> values;
-    Slot free_state;
-  };
-
-  [[nodiscard]] std::optional<Rest> solve(double length) const {
+  [[nodiscard]] std::optional<Equilibrium> solve() {
     const bool has_events = !model_.branches.empty() || !model_.contacts.empty() || !model_.assertions.empty();
+    std::vector<double> sizes(point_.size());
+    for (const Slot slot : watched_) sizes[slot] = std::max(-lowest_[slot], highest_[slot]);
     std::vector<double> from = point_;
-    for (int round = 0; round < 8; ++round) {
-      PseudoTransientNewton solver(model_, from, {settings_.rtol, settings_.atol});
-      if (!solver.solve(length, 1 + result_.duration)) break;
-      const bool has_stayed = round > 0 && distance(from, solver.values()) <= 10;
-      if (!has_events || !clocks_.empty() || has_stayed) {
-        const Slot free_state = solver.free_state();
-        return Rest{solver.values(), free_state};
-      }
-      from = after_events(from, solver.values());
+    for (int round = 0; round < most_event_rounds; ++round) {
+      std::optional<Equilibrium> rest = find_equilibrium(model_, from, sizes, {settings_.rtol, settings_.atol}, cache_);
+      if (!rest || !has_events || (round > 0 && is_near(from, *rest, visible_change))) return rest;
+      from = after_events(from, rest->values);
     }
     return std::nullopt;
   }
 
   /// Returns whether the search is over. One of a continuum is kept in case the run never arrives anywhere.
   bool try_newton() {
-    // The first length gives Newton's own steps, but in a singular system it magnifies rounding.
-    for (const double length : {1e12, 1e6}) {
-      std::optional<Rest> rest;
-      try {
-        rest = solve(length);
-      } catch (const RunFailure&) {
-        continue;  // a trial point was singular, or an assertion fails there
-      }
-      if (!rest) continue;
-      const bool is_reached = distance(point_, rest->values) <= arrival;
-      const bool is_final = is_reached || (rest->free_state == no_slot && clocks_.empty());
-      if (is_final || (result_.values.empty() && clocks_.empty())) {
-        result_.values = std::move(rest->values);
-        result_.free_state = rest->free_state;
-        result_.is_reached = is_reached;
-      }
-      if (is_final) return true;
+    std::optional<Equilibrium> rest;
+    try {
+      rest = solve();
+    } catch (const RunFailure&) {
+      return false;  // a trial point was singular, or an assertion fails there
     }
-    return false;
+    if (!rest) return false;
+    const bool is_sampled = !model_.starts.empty();
+    const bool has_arrived = is_near(point_, *rest, is_sampled ? 1 : arrival);
+    const bool is_final = has_arrived || rest->free_state == no_slot;
+    const bool is_reached = has_arrived || (result_.duration > 0 && !can_tell(*rest));
+    if (is_final || (!is_sampled && (is_reached || result_.values.empty() || result_.is_reached))) {
+      result_.values = std::move(rest->values);
+      result_.free_state = rest->free_state;
+      result_.slow_poles = std::move(rest->slow_poles);
+      result_.is_reached = is_reached;
+    }
+    return is_final;
   }
 
   const Model& model_;
@@ -153,10 +166,11 @@ class SteadySearcher {
   double most_steps_;
   const Listener& listener_;
   Schedule everything_ = whole_schedule(model_);
-  std::vector<Slot> clocks_;
   std::vector<Slot> watched_;  ///< The unknowns and the discrete variables.
   RunStatistics statistics_;
   std::vector<double> point_;
+  std::vector<double> lowest_, highest_;  ///< Of the watched slots, over the run.
+  FactorCache cache_;
   SteadySearch result_;
 };
 

@@ -4,6 +4,7 @@
 #include <optional>
 #include <vector>
 
+#include "runtime/analyses/instability.h"
 #include "runtime/core/diagnostic.h"
 #include "runtime/core/run.h"
 
@@ -13,6 +14,7 @@ struct SteadySearch {
   std::vector<double> values;  ///< Of all slots; empty if no steady state was found.
   /// If the steady state is one of a continuum, a state in which they differ.
   Slot free_state = no_slot;
+  SlowPoles slow_poles;
   bool is_reached = false;  ///< The run came to it, rather than Newton's method alone.
   double duration = 0;      ///< Of the run.
   std::uint64_t steps = 0;
@@ -23,8 +25,8 @@ struct SteadySearch {
   std::optional<RunDiagnostic> failure;           ///< What ended the run.
 };
 
-/// Seeks a point at which all rates are 0 and no event is due, by Newton's method from the initial point and then from
-/// later and later points of a run. Only the model's clocks may read the time.
+/// Seeks a point at which all rates are 0, no event is due and no tick changes anything, by Newton's method from the
+/// initial point and then from later and later points of a run. Only the model's clocks may read the time.
 ///
 /// Promises: where steady states form a continuum, as with a conserved mass, the one that the run comes to, if any.
 ///           The run lasts `duration` at most, or without one a number of steps that depends on the model's size.

@@ -18,6 +18,8 @@ using runtime::NoLinearModel;
 using runtime::Output;
 using runtime::Slot;
 
+constexpr std::size_t most_named_parts = 4;
+
 /// Takes a compiled model with tapped signals from an operating point to named matrices.
 class LinearAnalysis {
  public:
@@ -26,7 +28,12 @@ class LinearAnalysis {
     for (const auto& state : signals.states) request_.states.push_back({place(state), reading(state.rate)});
     for (const auto& output : signals.outputs) request_.outputs.push_back(place(output));
     for (const auto& input : signals.inputs) {
-      request_.inputs.push_back({slot(input.value), slot(input.slope), slot(input.bend)});
+      request_.inputs.push_back(
+          {slot(input.value), slot(input.slope), slot(input.bend), lowered_.outputs[input.variable].slot});
+    }
+    for (const auto& opening : signals.openings) request_.openings.push_back(slot(opening.is_open));
+    for (std::uint32_t branch = 0; branch < model_.branches.size(); ++branch) {
+      if (compiled.flat().when_branches[branch].is_clock) request_.clocks.push_back(branch);
     }
   }
 
@@ -97,8 +104,50 @@ class LinearAnalysis {
            "without --state, the result lists a valid choice");
   }
 
+  [[nodiscard]] const Held& held_in(Slot at) const {
+    return compiled_.flat().held[static_cast<HeldId>(at - model_.first_held())];
+  }
+
+  /// Of discrete values, each once: the variable, or for a clocked value that is none, its component.
+  [[nodiscard]] std::vector<std::string> discrete_names(std::span<const Slot> slots) const {
+    const FlatModel& flat = compiled_.flat();
+    std::vector<std::string> names;
+    for (const Slot at : slots) {
+      const Held& held = held_in(at);
+      std::string name = held.variable != no_id<VarId>
+                             ? '`' + variable_name(flat, held.variable) + '`'
+                             : "the clocked part of " + instance_phrase(flat, held.origin.instance);
+      if (names.size() <= most_named_parts && std::ranges::count(names, name) == 0) names.push_back(std::move(name));
+    }
+    if (names.size() > most_named_parts) names.back() = "more";
+    return names;
+  }
+
+  [[noreturn]] void refuse_sampling(const Origin& origin, const std::string& reason) const {
+    Diagnostic& error = subject_.diags().error("sampled-part", place_of(compiled_.flat(), origin),
+                                               reason + ", which A, B, C and D in continuous time cannot express");
+    note_imported(error, compiled_.flat(), origin);
+    error.help(
+        "put a continuous part in its place, or cut it out with --open at an analysis point, and choose inputs "
+        "and outputs on the continuous side");
+    subject_.fail();
+  }
+
   [[noreturn]] void explain(const NoLinearModel& fault) const {
     using Reason = NoLinearModel::Reason;
+    if (fault.reason == Reason::sampled) {
+      refuse_sampling(held_in(fault.others[0]).origin, "a signal of the linear model is sampled on its way through " +
+                                                           listed(discrete_names(fault.others)));
+    }
+    if (fault.reason == Reason::reset) {
+      const Origin& origin = compiled_.flat().when_branches[fault.index].reinits[0].origin;
+      refuse_sampling(origin, instance_phrase(compiled_.flat(), origin.instance) + " sets a state at each tick");
+    }
+    if (fault.reason == Reason::no_side) {
+      refuse("not-differentiable", compiled_.flat().definition,
+             "this point is on a corner, and the equations have no solution beside it",
+             "linearize at another point, as with --at or --steady");
+    }
     if (fault.reason == Reason::dependent_state) refuse_state(fault);
     if (fault.reason == Reason::too_few_states) {
       refuse("bad-states", compiled_.flat().definition,
@@ -196,9 +245,9 @@ class LinearAnalysis {
     }
     if (!found_.held_signals.empty()) {
       subject_.diags()
-          .warning("discrete-held", name_of(found_.held_signals[0]).declaration,
-                   fmt::format("the matrices take the discrete {} as constant", names_of(found_.held_signals)))
-          .help("a loop through a sampled part is open in the linear model");
+          .warning("discrete-held", place_of(compiled_.flat(), held_in(found_.held_signals[0]).origin),
+                   fmt::format("the matrices take {} as constant", listed(discrete_names(found_.held_signals))))
+          .help("they hold until an event changes a discrete value; --at chooses another time");
     }
   }
 
@@ -239,7 +288,7 @@ LinearModel find_linear_model(Subject& subject, LinearSettings asked) {
   }
   SteadyState account;
   return LinearAnalysis(subject, model, signals)
-      .run(is_steady ? point_at_rest(subject, model, settings, {}, account)
+      .run(is_steady ? point_at_rest(subject, model, settings, {}, account).values
                      : point_of_run(subject, model, settings, time),
            time);
 }

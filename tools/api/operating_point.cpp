@@ -27,7 +27,7 @@ void read_point(Subject& subject, const CompiledModel& model, const std::vector<
   point.names = variable_names(model.flat(), columns);
   for (const VarId id : columns) {
     const double value = value_at(values, lowered.outputs[id]);
-    point.values.push_back(std::abs(value) < 1e-200 ? 0 : value);  // all that Newton's method leaves of a 0
+    point.values.push_back(value);
     if (std::isfinite(point.values.back())) continue;
     subject.fail(model.explain(trace_not_finite(lowered.model, values, lowered.outputs[id].slot), subject.diags()));
   }
@@ -55,10 +55,10 @@ void read_point(Subject& subject, const CompiledModel& model, const std::vector<
   subject.fail(Error::Kind::solver_gave_up);
 }
 
-void warn_if_unstable(Subject& subject, const CompiledModel& model, std::vector<double> point, bool is_isolated) {
+void warn_if_unstable(Subject& subject, const CompiledModel& model, runtime::SteadySearch search) {
   const Provenance provenance = model.provenance();
   if (provenance.reduced.state_count() > runtime::most_states_for_stability) return;
-  const std::optional<double> rate = growth_rate(provenance.lowered.model, std::move(point), is_isolated);
+  const std::optional<double> rate = growth_rate(provenance.lowered.model, std::move(search.values), search.slow_poles);
   if (!rate) return;
   subject.diags()
       .warning("steady-unstable", model.flat().definition,
@@ -126,8 +126,8 @@ std::vector<double> point_of_run(Subject& subject, const CompiledModel& model, c
   }
 }
 
-std::vector<double> point_at_rest(Subject& subject, const CompiledModel& model, const runtime::RunSettings& settings,
-                                  std::optional<double> duration, SteadyState& account) {
+runtime::SteadySearch point_at_rest(Subject& subject, const CompiledModel& model, const runtime::RunSettings& settings,
+                                    std::optional<double> duration, SteadyState& account) {
   const Provenance provenance = model.provenance();
   std::vector<RunDiagnostic> warnings;
   const runtime::Listener listener{[&](const RunDiagnostic& diagnostic) { warnings.push_back(diagnostic); },
@@ -154,7 +154,7 @@ std::vector<double> point_at_rest(Subject& subject, const CompiledModel& model, 
                              name.text, search.duration))
         .help("tie it down, or add the damping that would decide where it stays");
   }
-  return std::move(search.values);
+  return search;
 }
 
 Point find_initial_point(Subject& subject, const Settings& asked) {
@@ -180,9 +180,9 @@ SteadyState find_steady_point(Subject& subject, const SteadySettings& asked) {
   prepare_for_steady(flat, settings.start, asked.time.has_value(), subject.diags());
   const CompiledModel model = subject.compile(std::move(flat));
   SteadyState state{{settings.start}};
-  std::vector<double> point = point_at_rest(subject, model, settings, asked.duration, state);
-  read_point(subject, model, point, columns, state);
-  warn_if_unstable(subject, model, std::move(point), state.is_isolated);
+  runtime::SteadySearch search = point_at_rest(subject, model, settings, asked.duration, state);
+  read_point(subject, model, search.values, columns, state);
+  warn_if_unstable(subject, model, std::move(search));
   return state;
 }
 

@@ -5,6 +5,7 @@
 
 #include "compiler/driver/explain_run.h"
 #include "include/couplet/model.h"
+#include "runtime/analyses/steady_state.h"
 #include "tools/api/subject.h"
 
 namespace couplet {
@@ -22,9 +23,9 @@ void prepare_for_steady(FlatModel& model, double time, bool is_chosen, Diagnosti
 [[nodiscard]] std::vector<double> point_of_run(Subject& subject, const CompiledModel& model,
                                                const runtime::RunSettings& settings, double time);
 /// Also fills in how it was found.
-[[nodiscard]] std::vector<double> point_at_rest(Subject& subject, const CompiledModel& model,
-                                                const runtime::RunSettings& settings, std::optional<double> duration,
-                                                SteadyState& account);
+[[nodiscard]] runtime::SteadySearch point_at_rest(Subject& subject, const CompiledModel& model,
+                                                  const runtime::RunSettings& settings, std::optional<double> duration,
+                                                  SteadyState& account);
 
 /// What the model calls the number in a slot, or its negative. The text is empty if it has no name.
 struct SlotName {

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/model/model.h"
+
+namespace couplet::runtime {
+
+/// A periodic `sample` or `clock`.
+struct Clock {
+  Slot count;  ///< The number of the last tick: a crossing that is the floor of a linear function of time.
+  Slot done;   ///< Held: the last tick that has been handled.
+};
+
+[[nodiscard]] std::vector<Clock> clocks_of(const Model& model);
+
+/// All clocks together, and then each alone: an `elsewhen` fires only without the clock before it.
+[[nodiscard]] std::vector<std::span<const Clock>> tick_cases(std::span<const Clock> clocks);
+
+/// Sets `fired` for the branches that would fire at this point if these clocks ticked, and clears it for the others.
+void fire_branches(const Model& model, std::span<const Clock> ticking, std::vector<double>& values);
+
+/// The discrete values that some tick of the clocks assigns at this point, and the values of `pre` that they or the
+/// rates read. The sampled parts are at rest if each of them equals its `next`.
+[[nodiscard]] std::vector<Update> sampled_values(const Model& model, std::span<const Clock> clocks,
+                                                 std::vector<double> point);
+
+}  // namespace couplet::runtime

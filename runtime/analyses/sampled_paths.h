@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/dae/tangent.h"
+
+namespace couplet::runtime {
+
+/// The signals between which a linear model is sought.
+struct SignalEnds {
+  std::vector<State> states;
+  std::vector<Slot> inputs;
+  std::vector<Slot> effects;
+  std::vector<Slot> openings;           ///< Held values that cut a loop.
+  std::vector<Slot> conditional_ticks;  ///< The `fired` of clocks that tick on a condition.
+};
+
+struct DiscreteParts {
+  /// Discrete values that sample a state or an input, and that an effect reads. The one nearest to the source is first.
+  std::vector<Slot> sampled;
+  /// Branches that a clock fires, and that set a state.
+  std::vector<std::uint32_t> resetting;
+  /// All discrete values that an effect reads between events.
+  std::vector<Slot> read;
+};
+
+/// Finds the discrete parts that lie on a path between the signals.
+///
+/// It goes by what each equation reads, since a delay passes nothing on before its second tick, and a slope of 0 now
+/// says nothing of later. Only the rows at an opening go by their slopes. A branch samples if it fires again and again
+/// by the time alone: on `sample`, on a pulse, on a time that it moves on itself, or on a state that is a timer.
+///
+/// Needs: all rows evaluated and differentiated.
+/// Cost:  linear in the model, plus a matching of the implicit equations.
+[[nodiscard]] DiscreteParts find_discrete_parts(const Model& model, const RunData& data, Dynamics& dynamics,
+                                                const SignalEnds& ends);
+
+}  // namespace couplet::runtime

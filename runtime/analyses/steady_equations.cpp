@@ -1,0 +1,156 @@
+#include "runtime/analyses/steady_equations.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "runtime/dae/tangent.h"
+
+namespace couplet::runtime {
+namespace {
+
+/// So large a factor on the rates that the derivatives by the values vanish beside those by the rates.
+constexpr double dominant_rate = 0x1p300;
+
+}  // namespace
+
+SteadyEquations::SteadyEquations(const Model& model, std::vector<double> point, Tolerance tolerance, FactorCache& cache)
+    : model_(model),
+      data_(model.program, std::move(point)),
+      cache_(cache),
+      dynamics_(model, data_, tolerance),
+      unknowns_(model.unknown_count) {
+  std::iota(unknowns_.begin(), unknowns_.end(), 0);
+  for (const Update& update : sampled_) unknowns_.push_back(update.held);
+  std::vector<Slot> held(model.crossings.size());
+  std::ranges::transform(model.crossings, held.begin(), &ZeroCrossing::held);
+  crossings_ = model.schedule(held, Crossings::live);
+  std::fill_n(data_.values.begin() + model.rate_slot(0), model.unknown_count, 0.0);
+  build();
+}
+
+void SteadyEquations::build() {
+  const std::span<const Equality> continuous = dynamics_.residuals().equalities();
+  std::vector<Equality> equalities(continuous.begin(), continuous.end());
+  for (const auto [held, next] : sampled_) equalities.push_back({held, next});
+  std::vector<Jacobian::Column> columns;
+  columns.reserve(unknowns_.size());
+  for (const Slot slot : unknowns_)
+    columns.push_back({slot, dynamics_.is_state(slot) ? model_.rate_slot(slot) : no_slot});
+  residuals_.emplace(model_.program, data_, std::move(equalities));
+  jacobian_.emplace(model_.program, residuals_->schedule(), data_.values.size(), columns, residuals_->equalities());
+  if (!model_.groups.empty()) cache_.entries.clear();
+}
+
+bool SteadyEquations::is_constant(Slot slot) const {
+  return slot < model_.explicit_rates.size() &&
+         runtime::is_constant(model_, data_.values, {slot, model_.explicit_rates[slot]});
+}
+
+void SteadyEquations::update_crossings() {
+  crossings_.evaluate(data_.values.data());
+  fire_branches(model_, clocks_, data_.values);
+}
+
+bool SteadyEquations::residuals(std::vector<double>& result) {
+  result.assign(jacobian_->matrix().pattern.size(), 0);
+  return residuals_->compute(result.data());
+}
+
+std::vector<Uncertain> SteadyEquations::uncertain_residuals() {
+  std::vector<double> plain;
+  if (!residuals(plain)) return {};
+  residuals_->differentiate();
+  rounding_ = estimate_rounding(model_, residuals_->schedule(), data_, source_);
+  std::vector<Uncertain> result(plain.size());
+  for (std::size_t k = 0; k < unknowns_.size(); ++k) {
+    const auto [left, right] = residuals_->equalities()[k];
+    result[k] = {plain[k], source_.draw(epsilon * plain[k])};
+    result[k].add_errors(rounding_.values[left]);
+    result[k].subtract_product({1}, {0, rounding_.values[right]}, source_);
+  }
+  return result;
+}
+
+bool SteadyEquations::factor() {
+  const SparseMatrix& matrix = jacobian_->matrix();
+  const auto assembled = [&](const std::vector<double>& partials, double rate_factor) {
+    jacobian_->assemble(partials.data(), rate_factor);
+    return matrix.values;
+  };
+  const std::vector<double> by_values = assembled(data_.partials, 0);
+  const std::vector<double> by_rates = assembled(data_.partials, dominant_rate);
+  std::vector<double> entries = by_values;
+  entries.insert(entries.end(), by_rates.begin(), by_rates.end());
+  if (entries == cache_.entries) return true;
+  cache_.entries.clear();
+  if (!std::ranges::all_of(entries, [](double entry) { return std::isfinite(entry); })) return false;
+
+  std::array<std::vector<double>, error_samples> disturbed;
+  for (std::size_t sample = 0; sample < error_samples; ++sample) {
+    disturbed[sample] = assembled(disturbed_partials(data_, rounding_, sample), 0);
+  }
+  UncertainMatrix j(matrix.pattern.size());
+  UncertainMatrix m(j.size());
+  for (graph::Index row = 0; row < j.size(); ++row) {
+    for (auto edge = matrix.pattern.starts[row]; edge < matrix.pattern.starts[row + 1]; ++edge) {
+      const graph::Index column = matrix.pattern.columns[edge];
+      Uncertain entry{by_values[edge], source_.draw(epsilon * by_values[edge] / 2)};
+      for (std::size_t sample = 0; sample < error_samples; ++sample) {
+        entry.errors[sample] += (disturbed[sample][edge] - by_values[edge]) / error_magnification;
+      }
+      if (entry.is_significant()) j[row].push_back({column, entry});
+      const double inertia = (by_rates[edge] - by_values[edge]) / dominant_rate;
+      if (inertia != 0) m[row].push_back({column, {inertia, source_.draw(epsilon * inertia)}});
+    }
+    if (row >= model_.unknown_count && row < unknowns_.size()) m[row].push_back({row, {1}});
+  }
+  if (!cache_.factors.factor(j, m)) return false;
+  cache_.entries = std::move(entries);
+  return true;
+}
+
+std::vector<Uncertain> SteadyEquations::linearize() {
+  update_crossings();
+  if (dynamics_.choose_states()) build();
+  std::vector<Uncertain> result = uncertain_residuals();
+  if (result.empty() || !factor()) return {};
+  return result;
+}
+
+bool SteadyEquations::ticks_are_idle(const std::vector<double>& resolutions) const {
+  if (clocks_.empty()) return true;
+  if (std::ranges::any_of(clocks_, [&](Clock clock) { return residuals_->schedule().needs(clock.count); }))
+    return false;
+  std::vector<double> values = data_.values;
+  const Schedule everything = whole_schedule(model_);
+  everything.evaluate(values.data());
+  // Where rounding leaves an unknown beside the solution, a high gain passes that on.
+  std::vector<double> allowed = resolutions;
+  for (const auto [held, next] : sampled_) allowed[held] += 2 * std::abs(values[next] - values[held]);
+  const auto stays = [&](Slot slot, Slot next) {
+    return std::abs(values[next] - values[slot]) <= allowed[slot] + noise_margin * epsilon * std::abs(values[slot]);
+  };
+  for (const std::span<const Clock> ticking : tick_cases(clocks_)) {
+    fire_branches(model_, ticking, values);
+    everything.evaluate(values.data());
+    for (const auto [held, next] : model_.discretes) {
+      if (!stays(held, next)) return false;
+    }
+    for (const WhenBranch& branch : model_.branches) {
+      for (const Reinit& reinit : branch.reinits) {
+        if (values[branch.fired] != 0 && !stays(reinit.variable, reinit.value)) return false;
+      }
+    }
+  }
+  return true;
+}
+
+std::vector<double> SteadyEquations::point() const {
+  std::vector<double> values = data_.values;
+  fire_branches(model_, {}, values);
+  return values;
+}
+
+}  // namespace couplet::runtime
