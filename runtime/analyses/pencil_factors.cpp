@@ -19,6 +19,8 @@ constexpr int equilibration_sweeps = 20;
 /// A pivot that keeps the factors sparse may be this much smaller than the largest in its row.
 constexpr double pivot_threshold = 0.1;
 
+bool is_significant(const UncertainEntry& entry) { return entry.number.is_significant(); }
+
 double size_of(const UncertainEntry& entry) { return std::abs(static_cast<double>(entry.number.value)); }
 
 /// Column scales with which all rows and columns can have the same sum (Sinkhorn and Knopp 1967).
@@ -45,6 +47,7 @@ graph::Matching match_columns(const UncertainMatrix& matrix) {
   graph::Matching matching(matrix.size(), matrix.size());
   for (Index row = 0; row < matrix.size(); ++row) {
     for (const UncertainEntry& entry : matrix[row]) {
+      if (!is_significant(entry)) continue;
       pattern.add(entry.column);
       if (entry.column == row) matching.pair(row, row);
     }
@@ -78,11 +81,12 @@ Uncertain& PencilFactors::touch(std::uint32_t column) {
   return work_[column];
 }
 
-/// Clears the work row, and returns what is significant in it.
+/// Clears the work row, and returns its entries. Noise stays among them, since what is computed from it is as
+/// uncertain.
 UncertainRow PencilFactors::gather() {
   UncertainRow row;
   for (const std::uint32_t column : touched_) {
-    if (work_[column].is_significant()) row.push_back({column, work_[column]});
+    if (!work_[column].is_exact_zero()) row.push_back({column, work_[column]});
     work_[column] = {};
     is_touched_[column] = 0;
   }
@@ -105,19 +109,22 @@ bool PencilFactors::eliminate(std::uint32_t row, const UncertainRow& entries, st
     due.pop();
     const std::span<const UncertainEntry> upper = stages_[earlier].upper;
     const Uncertain entry = std::exchange(work_[upper[0].column], {});
-    if (!entry.is_significant()) continue;
+    if (entry.is_exact_zero()) continue;
     const Uncertain multiple = entry.divided_by(upper[0].number);
     stage.lower.push_back({earlier, multiple});
     for (const auto& [column, number] : upper.subspan(1)) entry_in(column).subtract_product(multiple, number, source_);
   }
   stage.upper = gather();
-  const bool has_pivot = !stage.upper.empty();
+  const bool has_pivot = std::ranges::any_of(stage.upper, is_significant);
   if (has_pivot) {
     const auto merit = [&](const UncertainEntry& entry) {
+      if (!is_significant(entry)) return -1.0;
       return size_of(entry) * column_scales_[entry.column] / (entry.column == preferred_column ? pivot_threshold : 1);
     };
     std::swap(stage.upper[0], *std::ranges::max_element(stage.upper, {}, merit));
     pivot_stages_[stage.upper[0].column] = stages_.size();
+  } else {
+    stage.upper.clear();
   }
   stages_.push_back(std::move(stage));
   return has_pivot;
@@ -127,7 +134,6 @@ bool PencilFactors::eliminate(std::uint32_t row, const UncertainRow& entries, st
 UncertainRow PencilFactors::conserved_quantity(std::uint32_t stage, const UncertainMatrix& m) {
   std::map<std::uint32_t, Uncertain, std::greater<>> negated_weights{{stage, {-1}}};
   for (const auto& [index, weight] : negated_weights) {
-    if (!weight.is_significant()) continue;
     for (const auto& [earlier, multiple] : stages_[index].lower) {
       negated_weights[earlier].subtract_product(weight, multiple, source_);
     }
@@ -153,7 +159,7 @@ bool PencilFactors::factor(const UncertainMatrix& j, const UncertainMatrix& m) {
     const std::uint32_t stage = shuffled_stages_[next];
     const Shuffle& shuffle =
         shuffles_.emplace_back(Shuffle{stages_[stage].row, conserved_quantity(stage, m), !stages_[stage].is_original});
-    if (shuffle.conserved.empty() || shuffles_.size() > j.size()) return false;
+    if (std::ranges::none_of(shuffle.conserved, is_significant) || shuffles_.size() > j.size()) return false;
     if (!eliminate(shuffle.row, shuffle.conserved, none, false)) shuffled_stages_.push_back(stages_.size() - 1);
   }
   return true;

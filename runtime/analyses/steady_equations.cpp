@@ -100,7 +100,7 @@ bool SteadyEquations::factor() {
       for (std::size_t sample = 0; sample < error_samples; ++sample) {
         entry.errors[sample] += (disturbed[sample][edge] - by_values[edge]) / error_magnification;
       }
-      if (entry.is_significant()) j[row].push_back({column, entry});
+      if (!entry.is_exact_zero()) j[row].push_back({column, entry});
       const double inertia = (by_rates[edge] - by_values[edge]) / dominant_rate;
       if (inertia != 0) m[row].push_back({column, {inertia, source_.draw(epsilon * inertia)}});
     }

@@ -25,6 +25,8 @@ constexpr int bisections = 32;
 
 /// A step of this many resolutions is small enough where rounding allows no further one.
 constexpr double stall_margin = 100;
+/// A point that rounding leaves open by more than this part of its size is no answer.
+constexpr double coarsest_resolution = 1e-3;
 /// An unknown is tried at 0 once it is this far below its largest size, and a step still takes this part of it.
 constexpr double vanishing_size = 1e-8;
 constexpr double vanishing_step = 0.05;
@@ -52,7 +54,7 @@ class SteadyNewton {
   }
 
   std::optional<Equilibrium> run() {
-    if (!unknowns_.empty() && !iterate()) return std::nullopt;
+    if (!unknowns_.empty() && !(iterate() && is_determined())) return std::nullopt;
     Equilibrium result{{}, std::vector<double>(values_.size()), {}, {slow_slopes_.size(), hidden_poles()}};
     for (Slot slot = 0; slot < model_.first_target(); ++slot) result.has_memory.push_back(equations_.has_memory(slot));
     if (!slow_factors_.shuffles().empty()) result.free_state = free_state();
@@ -83,7 +85,15 @@ class SteadyNewton {
     return false;
   }
 
-  /// What a change of the unknown is measured against. It steers the search, but never ends it.
+  [[nodiscard]] bool is_determined() const {
+    const double noise = cancelled_size * stall_margin * std::ranges::max(scales_);
+    for (std::size_t k = 0; k < unknowns_.size(); ++k) {
+      if (resolutions_[k] > coarsest_resolution * scales_[k] + noise) return false;
+    }
+    return true;
+  }
+
+  /// What a change of the unknown is measured against.
   [[nodiscard]] double scale(std::size_t k) const { return scale_of(model_, values_, unknowns_[k]); }
 
   void set_step(const std::vector<Uncertain>& step) {
@@ -170,7 +180,7 @@ class SteadyNewton {
       const double middle = (good + bad) / 2;
       (is_predictable(middle) ? good : bad) = middle;
     }
-    was_near_ = is_within(stall_margin);
+    was_near_ = is_within(stall_margin) && !any_significant(factors().remainders(residuals_));
     move(step_, std::max(good, bad));
     if (!equations_.residuals(trial_)) move(step_, good);
     return Progress::moved;
@@ -269,12 +279,15 @@ class SteadyNewton {
     const auto is_unchanged = [&](double distance) {
       move(direction, -distance);
       equations_.update_crossings();
-      const std::vector<Uncertain> there = drifts_at(direction, distance);
+      if (!equations_.residuals(trial_)) return false;
+      std::vector<Uncertain> there(trial_.size());
+      for (std::size_t k = 0; k < there.size(); ++k) there[k].value = trial_[k];
+      there = factors().remainders(std::move(there));
       for (std::size_t k = 0; k < there.size(); ++k) {
         const long double change = std::abs(there[k].value + drifts[k].value);
         if (drifts[k].value != 0 && change > most_surprise * std::abs(drifts[k].value)) return false;
       }
-      return !there.empty();
+      return true;
     };
     double near = 0;
     double far = secant_reach / reach(direction);
@@ -370,7 +383,7 @@ class SteadyNewton {
   PencilFactors slow_factors_;
   ErrorSource source_;
   bool has_stalled_ = false;  ///< No part of the last step was predictable.
-  bool was_near_ = false;     ///< The last step was within `stall_margin`.
+  bool was_near_ = false;     ///< The last step was within `stall_margin`, and nothing drifted.
 };
 
 }  // namespace

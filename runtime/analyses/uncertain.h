@@ -52,6 +52,8 @@ struct Uncertain {
   [[nodiscard]] double noise() const { return noise_margin * largest_error(errors); }
   [[nodiscard]] bool is_significant() const { return std::abs(value) > noise(); }
 
+  [[nodiscard]] bool is_exact_zero() const { return value == 0 && errors == Errors{}; }
+
   void add_errors(const Errors& more) {
     for (std::size_t k = 0; k < error_samples; ++k) errors[k] += more[k];
   }
