@@ -22,6 +22,8 @@ constexpr double rung = 16;
 
 /// Each operand of a row is moved by another multiple of its rounding error, so that a tie between two breaks.
 constexpr std::array<double, 8> tie_breakers{2, -2, 4, -4, 6, -6, 8, -8};
+/// Inside a row, the displacement of one input may round away that of another, if it is below this part of it.
+constexpr double swamping = 1e3 * epsilon;
 /// A row is sampled there and this many times as far. What is smooth then changes much more.
 constexpr double further = 16;
 /// A smaller change of a slope, relative to itself, is taken for rounding.
@@ -72,9 +74,14 @@ std::size_t CornerSides::count_corners(bool counts_flat_ties) {
     sampler.sample(row, {}, 0, here);
     shifts.clear();
     double passed_on = 0;
+    double swamped = 0;
+    for (const Slot input : model_.program.inputs(row)) {
+      if (errors[input] > 0) swamped = std::fmax(swamped, swamping * std::abs(values[input] - point_[input]));
+    }
     for (std::size_t k = 0; k < operands.size(); ++k) {
       double error = k < kernel.varying ? errors[operands[k]] : epsilon * values[operands[k]];
       if (k < here.partials.size() && std::isfinite(here.partials[k])) passed_on += std::abs(here.partials[k]) * error;
+      if (k < kernel.varying && error > 0) error += swamped;
       if (k == 0 && kernel.is_crossing && counts_flat_ties) error += infinitesimal;
       const double value = values[operands[k]];
       shifts.push_back((value + tie_breakers[k % tie_breakers.size()] * error) - value);

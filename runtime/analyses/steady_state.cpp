@@ -12,6 +12,8 @@ namespace {
 
 /// In seconds. A run at rest takes few steps for each decade, so this need not be short.
 constexpr double longest_search = 1e20;
+/// If Newton's method fails to the end, a run that has stood still for this many seconds is at rest all the same.
+constexpr double least_stillness = 1e12;
 /// Without a duration, a run may evaluate about this many rows, within these numbers of steps.
 constexpr double row_budget = 1e9;
 constexpr double fewest_steps = 2e4;
@@ -44,6 +46,7 @@ class SteadySearcher {
     point_ = simulation.evaluate(everything_);
     lowest_ = point_;
     highest_ = point_;
+    fastest_.resize(point_.size());
     try {
       for (double quota = 4; !try_newton(); quota *= 2) {
         const bool is_spent = simulation.time() >= end_ || static_cast<double>(statistics_.steps) >= most_steps_;
@@ -53,6 +56,7 @@ class SteadySearcher {
     } catch (RunFailure& failure) {
       result_.failure = std::move(failure.diagnostic);
     }
+    if (!result_.is_reached && !is_solved_ && !still_point_.empty()) take_still_point();
     result_.steps = statistics_.steps;
     if (!result_.values.empty()) everything_.evaluate(result_.values.data());
     return std::move(result_);
@@ -61,6 +65,14 @@ class SteadySearcher {
  private:
   [[nodiscard]] double allowance(const std::vector<double>& values, Slot slot) const {
     return settings_.rtol * std::abs(values[slot]) + settings_.atol * model_.nominals[slot];
+  }
+
+  /// The size of a state's rate at the run's point, by the equations.
+  [[nodiscard]] double speed(Slot slot) const {
+    if (slot >= model_.unknown_count ||
+        (slot >= model_.state_count && slot < model_.state_count + model_.algebraic_count))
+      return 0;
+    return std::abs(point_[slot < model_.explicit_rates.size() ? model_.explicit_rates[slot] : model_.rate_slot(slot)]);
   }
 
   /// Whether the point is within that many tolerances of the equilibrium. A tolerance is relative to the way that the
@@ -99,9 +111,17 @@ class SteadySearcher {
         changes[slot] = std::max(changes[slot], std::abs(point_[slot] - before[slot]));
         lowest_[slot] = std::min(lowest_[slot], point_[slot]);
         highest_[slot] = std::max(highest_[slot], point_[slot]);
+        fastest_[slot] = std::max(fastest_[slot], speed(slot));
       }
     }
     result_.last_window = simulation.time() - began;
+    // The rates must have died away too: on a large offset, a run may stand still because it resolves nothing.
+    const auto is_still = [&](Slot slot) {
+      return changes[slot] <= visible_change * allowance(point_, slot) &&
+             speed(slot) <= arrival * settings_.rtol * fastest_[slot];
+    };
+    if (result_.last_window >= least_stillness)
+      still_point_ = std::ranges::all_of(watched_, is_still) ? point_ : std::vector<double>();
     result_.restless.clear();
     for (const Slot slot : watched_) {
       const double noise = std::min(allowance(point_, slot), settings_.rtol * (highest_[slot] - lowest_[slot]));
@@ -109,6 +129,13 @@ class SteadySearcher {
     }
     std::ranges::stable_sort(result_.restless, std::greater{},
                              [&](RunDiagnostic::Variable at) { return at.value / model_.nominals[at.slot]; });
+  }
+
+  // Where continua cross, as when the reactants of a network are used up, Newton's method may slide along them.
+  void take_still_point() {
+    result_.values = std::move(still_point_);
+    result_.is_reached = true;
+    result_.is_degenerate = true;
   }
 
   /// What the events make of a jump from `from` to the unknowns and sampled values of `to`: a `when` may fire, or a
@@ -157,6 +184,7 @@ class SteadySearcher {
       result_.slow_poles = std::move(rest->slow_poles);
       result_.is_reached = is_reached;
     }
+    is_solved_ = is_final;
     return is_final;
   }
 
@@ -169,8 +197,10 @@ class SteadySearcher {
   std::vector<Slot> watched_;  ///< The unknowns and the discrete variables.
   RunStatistics statistics_;
   std::vector<double> point_;
-  std::vector<double> lowest_, highest_;  ///< Of the watched slots, over the run.
+  std::vector<double> lowest_, highest_, fastest_;  ///< Of the watched slots, over the run.
   FactorCache cache_;
+  bool is_solved_ = false;
+  std::vector<double> still_point_;  ///< The run's, if it has stood still for `least_stillness`.
   SteadySearch result_;
 };
 

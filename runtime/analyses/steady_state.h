@@ -15,8 +15,9 @@ struct SteadySearch {
   /// If the steady state is one of a continuum, a state in which they differ.
   Slot free_state = no_slot;
   SlowPoles slow_poles;
-  bool is_reached = false;  ///< The run came to it, rather than Newton's method alone.
-  double duration = 0;      ///< Of the run.
+  bool is_reached = false;     ///< The run came to it, rather than Newton's method alone.
+  bool is_degenerate = false;  ///< Only the run did. It is not isolated, and its poles tell nothing.
+  double duration = 0;         ///< Of the run.
   std::uint64_t steps = 0;
 
   // If none was found:

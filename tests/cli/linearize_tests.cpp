@@ -89,6 +89,8 @@ TEST_CASE("on a true corner, all slopes belong to one side") {
   check_sides("x=0", "der(x) = abs(x) + 4 * max(x, 0)", {{{5}}, {{-1}}});
   check_sides("x=0", "der(x) = abs(x) + abs(-2 * x) + min(x, 3 * x)", {{{4}}, {{0}}});
   check_sides("x=0 y=0", "der(x) = max(x - y, 0)\nder(y) = max(y - x, 0)", {{{1, -1}, {0, 0}}, {{0, 0}, {-1, 1}}});
+  check_sides("x=0 y=3", "der(x) = min(x + (y - 3), 2 * x + (y - 3)) + min(x, 2 * x)\nder(y) = 0",
+              {{{2, 1}, {0, 0}}, {{4, 1}, {0, 0}}});
   check_sides("x=0", "der(x) = sign(x) * (1 + 2 * x)", {{{2}}, {{-2}}});
   check_sides("x=1", "der(x) = interpolate(x, [0, 1, 2], [0, 2, 7]) + max(x, 1)", {{{2}}, {{6}}});
   CHECK(Model("x=0", "der(x) = -sqrt(x)").run({"linearize"}, 1).err == Holds{"[not-differentiable]"});

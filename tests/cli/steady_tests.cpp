@@ -77,6 +77,13 @@ TEST_CASE("a continuum is told by rank, at any speed") {
   CHECK(Model("x=0 v=1", "der(x) = v\nder(v) = 0").run({"steady"}, 3).err == Holds{"`x`"});
 }
 
+TEST_CASE("a reaction network rests where its reactants are used up") {
+  const Outcome outcome = Project().run({"steady", COUPLET_SOURCE_DIR "/tests/models/dae/pollution.dyad", "-o", "-"});
+  CHECK(outcome.err.empty());
+  // From SciPy's Radau, at 1e12 s.
+  CHECK(Table(outcome.out).column("y[2]").at(0) == near(0.12529662));
+}
+
 /// A PI controller with the set-point 2, on `T der(x) = 3 u - x`.
 Model sampled_loop(const std::string& time_constant, const std::string& controller) {
   return {

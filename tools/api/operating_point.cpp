@@ -57,7 +57,7 @@ void read_point(Subject& subject, const CompiledModel& model, const std::vector<
 
 void warn_if_unstable(Subject& subject, const CompiledModel& model, runtime::SteadySearch search) {
   const Provenance provenance = model.provenance();
-  if (provenance.reduced.state_count() > runtime::most_states_for_stability) return;
+  if (search.is_degenerate || provenance.reduced.state_count() > runtime::most_states_for_stability) return;
   const std::optional<double> rate = growth_rate(provenance.lowered.model, std::move(search.values), search.slow_poles);
   if (!rate) return;
   subject.diags()
@@ -139,7 +139,7 @@ runtime::SteadySearch point_at_rest(Subject& subject, const CompiledModel& model
     subject.fail(model.explain(failure.diagnostic, subject.diags()));
   }
   account.run_time = search.duration;
-  account.is_isolated = search.free_state == runtime::no_slot;
+  account.is_isolated = search.free_state == runtime::no_slot && !search.is_degenerate;
   // Where the start was only a first guess, how it was chosen is of no interest.
   if (search.values.empty() || !account.is_isolated) {
     for (const RunDiagnostic& warning : warnings) explain_run(provenance, warning, subject.diags());
