@@ -165,7 +165,13 @@ bool PencilFactors::factor(const UncertainMatrix& j, const UncertainMatrix& m) {
   return true;
 }
 
+bool PencilFactors::factor_regular(const UncertainMatrix& j) {
+  *this = {};
+  return regular_.emplace().factor(j);
+}
+
 std::vector<Uncertain> PencilFactors::solve(std::vector<Uncertain> right, std::span<const Uncertain> conserved) {
+  if (regular_) return regular_->solve(std::move(right));
   std::size_t shuffle = 0;
   for (const Stage& stage : stages_) {
     Uncertain& sum = right[stage.row];
@@ -187,6 +193,7 @@ std::vector<Uncertain> PencilFactors::solve(std::vector<Uncertain> right, std::s
 }
 
 std::vector<double> PencilFactors::solve_values(std::span<const double> right) const {
+  if (regular_) return regular_->solve_values(right);
   std::vector<long double> sums(stages_.size());
   for (std::size_t index = 0; index < stages_.size(); ++index) {
     long double sum = stages_[index].is_original ? right[stages_[index].row] : 0;

@@ -1,19 +1,13 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
-#include "runtime/analyses/uncertain.h"
+#include "runtime/analyses/regular_factors.h"
 
 namespace couplet::runtime {
-
-struct UncertainEntry {
-  std::uint32_t column;
-  Uncertain number;
-};
-using UncertainRow = std::vector<UncertainEntry>;
-using UncertainMatrix = std::vector<UncertainRow>;
 
 /// Sparse LU factors of `J + s M` as `s` goes to 0, which also reveal the rank of J.
 ///
@@ -33,6 +27,8 @@ class PencilFactors {
 
   /// Both are square. False if the pencil is singular for every `s`.
   [[nodiscard]] bool factor(const UncertainMatrix& j, const UncertainMatrix& m);
+  /// Ten times faster on a large matrix, but without extended precision. False unless J is clearly regular.
+  [[nodiscard]] bool factor_regular(const UncertainMatrix& j);
   [[nodiscard]] const std::vector<Shuffle>& shuffles() const { return shuffles_; }
 
   /// The x with `J x = right`, as far as there is one, at which each conserved quantity is as given or else 0. Its
@@ -57,6 +53,7 @@ class PencilFactors {
   Uncertain& touch(std::uint32_t column);
   UncertainRow gather();
 
+  std::optional<RegularFactors> regular_;  ///< In place of all the rest.
   std::vector<Stage> stages_;
   std::vector<Shuffle> shuffles_;
   std::vector<std::uint32_t> shuffled_stages_;  ///< For each shuffle, the stage that found no pivot.

@@ -12,6 +12,8 @@ namespace {
 
 /// So large a factor on the rates that the derivatives by the values vanish beside those by the rates.
 constexpr double dominant_rate = 0x1p300;
+/// Up to this size, the factors of the pencil take milliseconds.
+constexpr std::size_t largest_cheap_pencil = 500;
 
 }  // namespace
 
@@ -106,7 +108,8 @@ bool SteadyEquations::factor() {
     }
     if (row >= model_.unknown_count && row < unknowns_.size()) m[row].push_back({row, {1}});
   }
-  if (!cache_.factors.factor(j, m)) return false;
+  const bool is_regular = j.size() > largest_cheap_pencil && cache_.factors.factor_regular(j);
+  if (!is_regular && !cache_.factors.factor(j, m)) return false;
   cache_.entries = std::move(entries);
   return true;
 }

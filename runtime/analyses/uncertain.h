@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
+#include <vector>
 
 /// Stochastic arithmetic (Vignes 1993): a number carries samples of its rounding error. They tell a small number from
 /// the remains of a cancellation in any units, and unlike error bounds they do not grow where errors cancel.
@@ -76,5 +77,12 @@ struct Uncertain {
     return result;
   }
 };
+
+struct UncertainEntry {
+  std::uint32_t column;
+  Uncertain number;
+};
+using UncertainRow = std::vector<UncertainEntry>;
+using UncertainMatrix = std::vector<UncertainRow>;
 
 }  // namespace couplet::runtime

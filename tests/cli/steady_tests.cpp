@@ -77,11 +77,25 @@ TEST_CASE("a continuum is told by rank, at any speed") {
   CHECK(Model("x=0 v=1", "der(x) = v\nder(v) = 0").run({"steady"}, 3).err == Holds{"`x`"});
 }
 
+TEST_CASE("a large model is told from a continuum too") {
+  const auto rod = [](const std::string& leak) {
+    return Model("",
+                 "for i in 1:600\ninitial T[i] = i\nend\nfor i in 2:599\nder(T[i]) = 0.3 * (T[i - 1] - 2 * T[i] + T[i "
+                 "+ 1])\nend\n"
+                 "der(T[1]) = 0.3 * (T[2] - T[1])\nder(T[600]) = 0.3 * (T[599] - T[600]) + " +
+                     leak + " * (7 - T[600])",
+                 "variable T::Real[600]");
+  };
+  rod("0").rests_at({{"T[1]", 300.5}});
+  rod("1").rests_at({{"T[1]", 7}});
+  rod("1e-13").rests_at({{"T[1]", 7}});
+}
+
 TEST_CASE("a reaction network rests where its reactants are used up") {
   const Outcome outcome = Project().run({"steady", COUPLET_SOURCE_DIR "/tests/models/dae/pollution.dyad", "-o", "-"});
   CHECK(outcome.err.empty());
-  // From SciPy's Radau, at 1e12 s.
-  CHECK(Table(outcome.out).column("y[2]").at(0) == near(0.12529662));
+  // From SciPy's LSODA, at 1e10 s.
+  CHECK(Table(outcome.out).column("y[2]").at(0) == near(0.1252965));
 }
 
 /// A PI controller with the set-point 2, on `T der(x) = 3 u - x`.
