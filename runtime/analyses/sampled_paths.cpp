@@ -3,7 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/analyses/clocks.h"
 #include "runtime/graph/matching.h"
+#include "runtime/simulate/simulation.h"
 
 namespace couplet::runtime {
 namespace {
@@ -116,6 +118,7 @@ DiscreteParts find_discrete_parts(const Model& model, const RunData& data, Dynam
 
   Edges triggered = reversed(sources);
   std::vector<Slot> ticks = recurring_crossings(model, ends, triggered);
+  std::erase_if(ticks, [&](Slot slot) { return std::ranges::count(ends.ignored_ticks, slot) > 0; });
   ticks.insert(ticks.end(), ends.conditional_ticks.begin(), ends.conditional_ticks.end());
   // A tick may also pass through a discrete value that another branch waits for, as in a divider.
   for (const auto [held, next] : model.discretes) triggered[next].push_back(held);
@@ -140,6 +143,22 @@ DiscreteParts find_discrete_parts(const Model& model, const RunData& data, Dynam
     if (ticking.has[branch.fired] && std::ranges::any_of(branch.reinits, is_read)) parts.resetting.push_back(index);
   }
   return parts;
+}
+
+DiscreteParts find_unclocked_sampling(const Model& model, const RunSettings& settings) {
+  try {
+    RunStatistics uncounted;
+    const Listener silent{[](const RunDiagnostic&) {}, [](const Event&) {}};
+    Simulation simulation(model, settings, model.start_values, silent, uncounted);
+    RunData data(model.program, simulation.evaluate(whole_schedule(model)));
+    Dynamics dynamics(model, data, {settings.rtol, settings.atol});
+    SignalEnds ends{states_of(model, dynamics)};
+    for (const State state : ends.states) ends.effects.push_back(state.rate);
+    for (const Clock& clock : clocks_of(model)) ends.ignored_ticks.push_back(clock.count);
+    return find_discrete_parts(model, data, dynamics, ends);
+  } catch (const RunFailure&) {
+    return {};
+  }
 }
 
 }  // namespace couplet::runtime

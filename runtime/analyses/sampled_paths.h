@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/core/run.h"
 #include "runtime/dae/tangent.h"
 
 namespace couplet::runtime {
@@ -14,6 +15,7 @@ struct SignalEnds {
   std::vector<Slot> effects;
   std::vector<Slot> openings;           ///< Held values that cut a loop.
   std::vector<Slot> conditional_ticks;  ///< The `fired` of clocks that tick on a condition.
+  std::vector<Slot> ignored_ticks;      ///< Crossings that are not to count as clocks.
 };
 
 struct DiscreteParts {
@@ -31,9 +33,13 @@ struct DiscreteParts {
 /// says nothing of later. Only the rows at an opening go by their slopes. A branch samples if it fires again and again
 /// by the time alone: on `sample`, on a pulse, on a time that it moves on itself, or on a state that is a timer.
 ///
-/// Needs: all rows evaluated and differentiated.
+/// Needs: the partial derivatives of the rows at the openings.
 /// Cost:  linear in the model, plus a matching of the implicit equations.
 [[nodiscard]] DiscreteParts find_discrete_parts(const Model& model, const RunData& data, Dynamics& dynamics,
                                                 const SignalEnds& ends);
+
+/// The parts between the states and their rates that sample by a condition on the time, and not by a periodic clock.
+/// They stop once the time is frozen. None if the model has no initial point.
+[[nodiscard]] DiscreteParts find_unclocked_sampling(const Model& model, const RunSettings& settings);
 
 }  // namespace couplet::runtime

@@ -140,6 +140,15 @@ TEST_CASE("a sampled part that never rests is refused") {
   }
 }
 
+TEST_CASE("a part that samples by a condition on the time is refused, but not a single switch") {
+  for (const std::string condition : {"time >= pre(due)", "sin(50 * time) > 0"}) {
+    const Model loop("x=0 u=0 due=0.1", "der(x) = u - x\nwhen " + condition + "\ndue = pre(due) + 0.1\nu = 4 - x\nend");
+    CHECK(loop.run({"steady", "--at=0"}, 1).err == Holds{"[sampled-part]"});
+  }
+  Model("x=0 u=0", "der(x) = u - x\nwhen sample(0, 0.1)\nu = ifelse(time < 5, 4, 8) - x\nend").rests_at({{"x", 2}});
+  Model("x=0 u=1", "der(x) = u - x\nwhen time > 5\nu = 4 - x\nend").rests_at({{"x", 1}});
+}
+
 TEST_CASE("the warning of an unstable point holds at any speed, and for a sampled loop") {
   const auto messages = [](const std::string& variables, const std::string& relations) {
     return Model(variables, relations).run({"steady"}).err;

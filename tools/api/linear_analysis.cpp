@@ -279,7 +279,7 @@ LinearModel find_linear_model(Subject& subject, LinearSettings asked) {
   }
 
   FlatModel flat = subject.flat().model;
-  if (is_steady) prepare_for_steady(flat, time, start.has_value(), subject.diags());
+  if (is_steady) prepare_for_steady(subject, flat, settings, start.has_value());
   const LinearSignals signals = tap_signals(subject, flat, asked);
   const CompiledModel model = subject.compile(std::move(flat));
   if (const std::size_t states = model.provenance().reduced.state_count(); states > runtime::most_linear_states) {

@@ -8,6 +8,7 @@
 
 #include "compiler/structure/model_wording.h"
 #include "runtime/analyses/instability.h"
+#include "runtime/analyses/sampled_paths.h"
 #include "runtime/analyses/steady_state.h"
 #include "runtime/dae/tangent.h"
 #include "runtime/simulate/simulation.h"
@@ -55,6 +56,26 @@ void read_point(Subject& subject, const CompiledModel& model, const std::vector<
   subject.fail(Error::Kind::solver_gave_up);
 }
 
+void refuse_unclocked_sampling(Subject& subject, const runtime::RunSettings& settings) {
+  FlatModel running = subject.flat().model;
+  close_inputs(running);
+  const CompiledModel model = subject.compile(std::move(running));
+  const FlatModel& flat = model.flat();
+  const runtime::Model& lowered = model.provenance().lowered.model;
+  const runtime::DiscreteParts parts = find_unclocked_sampling(lowered, settings);
+  if (parts.sampled.empty() && parts.resetting.empty()) return;
+  const Origin& origin = parts.sampled.empty()
+                             ? flat.when_branches[parts.resetting[0]].reinits[0].origin
+                             : flat.held[static_cast<HeldId>(parts.sampled[0] - lowered.first_held())].origin;
+  Diagnostic& error =
+      subject.diags().error("sampled-part", place_of(flat, origin),
+                            fmt::format("{} samples by a condition on the time, which stands still in a steady state",
+                                        equation_phrase(flat, origin)));
+  note_imported(error, flat, origin);
+  error.help("write the condition as `sample(start, interval)`, or use a periodic clock");
+  subject.fail();
+}
+
 void warn_if_unstable(Subject& subject, const CompiledModel& model, runtime::SteadySearch search) {
   const Provenance provenance = model.provenance();
   if (search.is_degenerate || provenance.reduced.state_count() > runtime::most_states_for_stability) return;
@@ -95,10 +116,12 @@ runtime::RunSettings point_settings(Subject& subject, const Settings& asked, boo
   return run_settings({.start = start, .stop = stop, .rtol = asked.rtol, .atol = asked.atol}, given);
 }
 
-void prepare_for_steady(FlatModel& model, double time, bool is_chosen, Diagnostics& diags) {
+void prepare_for_steady(Subject& subject, FlatModel& model, const runtime::RunSettings& settings, bool is_chosen) {
+  const double time = settings.start;
   const std::optional<Origin> reader = freeze_time(model, time);
+  if (reader && !model.when_branches.empty()) refuse_unclocked_sampling(subject, settings);
   if (!reader || is_chosen) return;
-  diags
+  subject.diags()
       .warning("steady-reads-time", reader->span,
                fmt::format("{} depends on the time: the steady state is that for its value at time {}",
                            equation_phrase(model, *reader), time))
@@ -177,7 +200,7 @@ SteadyState find_steady_point(Subject& subject, const SteadySettings& asked) {
   }
   FlatModel flat = subject.flat().model;
   close_inputs(flat);
-  prepare_for_steady(flat, settings.start, asked.time.has_value(), subject.diags());
+  prepare_for_steady(subject, flat, settings, asked.time.has_value());
   const CompiledModel model = subject.compile(std::move(flat));
   SteadyState state{{settings.start}};
   runtime::SteadySearch search = point_at_rest(subject, model, settings, asked.duration, state);

@@ -17,8 +17,9 @@ namespace couplet {
 
 /// The analysis's start and tolerances, with those that are asked for in their place.
 [[nodiscard]] runtime::RunSettings point_settings(Subject& subject, const Settings& asked, bool is_steady);
-/// Freezes the signals at the start time; unless the user has chosen that, with a warning.
-void prepare_for_steady(FlatModel& model, double time, bool is_chosen, Diagnostics& diags);
+/// Freezes the signals at the start time; unless the user has chosen that, with a warning. Refuses a part that
+/// would then stop sampling.
+void prepare_for_steady(Subject& subject, FlatModel& model, const runtime::RunSettings& settings, bool is_chosen);
 
 [[nodiscard]] std::vector<double> point_of_run(Subject& subject, const CompiledModel& model,
                                                const runtime::RunSettings& settings, double time);
