@@ -15,15 +15,29 @@ namespace {
 /// Rounding moves a double pole by the square root of its errors.
 constexpr double pole_noise = 1e-7;
 
-std::vector<std::complex<double>> poles_at(const Model& model, std::vector<double> point, const SlowPoles& slow) {
-  if (!model.starts.empty()) return sampled_poles(model, std::move(point));
+using Poles = std::vector<std::complex<double>>;
+
+/// Rounding may scatter the poles of a continuum to either side of 0.
+void drop_slowest(Poles& poles, std::size_t count) {
+  std::ranges::sort(poles, {}, [](std::complex<double> pole) { return std::abs(pole); });
+  poles.erase(poles.begin(), poles.begin() + std::min(poles.size(), count));
+}
+
+Poles poles_at(const Model& model, std::vector<double> point, const SlowPoles& slow) {
+  if (!model.starts.empty()) {
+    Poles all = sampled_poles(model, std::move(point));
+    // A state that only a `reinit` moves looks free to the Jacobian, but is not.
+    const auto sets_state = [](const WhenBranch& branch) { return !branch.reinits.empty(); };
+    if (std::ranges::none_of(model.branches, sets_state)) drop_slowest(all, slow.count);
+    return all;
+  }
   const Linearization found = linearize(model, std::move(point), {});
   if (!found.kinks.empty()) return {};
-  std::vector<std::complex<double>> all = eigenvalues(found.a);
-  // A closed contact has such poles too, which the linear model leaves out.
+  Poles all = eigenvalues(found.a);
+  // A closed contact has poles at 0 too, which the linear model leaves out.
   const auto is_closed = [&](const Contact& contact) { return found.values[contact.closed] != 0; };
   const std::size_t pinned = 2 * std::ranges::count_if(model.contacts, is_closed);
-  all.erase(all.begin(), all.begin() + std::min(all.size(), slow.count - std::min(slow.count, pinned)));
+  drop_slowest(all, slow.count - std::min(slow.count, pinned));
   all.insert(all.end(), slow.values.begin(), slow.values.end());
   return all;
 }

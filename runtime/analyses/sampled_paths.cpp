@@ -87,6 +87,7 @@ std::vector<Slot> recurring_crossings(const Model& model, const SignalEnds& ends
   for (const State state : ends.states) (varying.has[state.rate] ? signals : timers).push_back(state.value);
   // What an event can move: a time that is due, or a timer.
   std::vector<Slot> rearmed;
+  rearmed.reserve(model.discretes.size() + model.previous.size());
   for (const Update& update : model.discretes) rearmed.push_back(update.held);
   for (const Update& update : model.previous) rearmed.push_back(update.held);
   for (const WhenBranch& branch : model.branches) {

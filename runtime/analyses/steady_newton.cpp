@@ -260,8 +260,8 @@ class SteadyNewton {
   /// changing that quantity, which it may do only within the tolerance of a run.
   std::vector<Uncertain> lasting_drifts() {
     bool is_long = false;
-    for (std::size_t k = 0; k < step_.size(); ++k) {
-      is_long |= std::abs(step_[k]) > resolutions_[k] + tolerance_.relative * largest_[k];
+    for (Slot k = 0; k < model_.unknown_count; ++k) {
+      is_long |= equations_.has_memory(k) && std::abs(step_[k]) > resolutions_[k] + tolerance_.relative * largest_[k];
     }
     if (!is_long) return {};
     std::vector<Uncertain> drifts = factors().remainders(residuals_);

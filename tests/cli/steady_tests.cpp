@@ -127,6 +127,12 @@ TEST_CASE("a sampled loop rests with its discrete values") {
       .rests_at({{"r", 4}, {"x", 2}});
   Model("x=0 u=0", "der(x) = u - x\nder(u) = 0\nwhen sample(0, 0.1)\nreinit(u, 4 - x)\nend")
       .rests_at({{"x", 2}, {"u", 2}});
+  // Two free masses keep their centre while a controller moves them apart.
+  Model masses("x=0 v=0 y=0 w=0 f=0",
+               "der(x) = v\n0.3 * der(v) = f\nder(y) = w\n0.7 * der(w) = -f\nwhen sample(0, 0.01)\nf = 3 * (y - x - 1) "
+               "+ w - v\nend");
+  masses.rests_at({{"x", -0.7}, {"y", 0.3}}, 1e-6);
+  CHECK(masses.messages.empty());
   // The sum of the samples of exp(-t).
   Model("x=1 sum=0", "der(x) = -x\nwhen sample(0, 0.5)\nsum = pre(sum) + x\nend")
       .rests_at({{"sum", 1 / (1 - std::exp(-0.5))}}, 1e-6);
