@@ -8,6 +8,7 @@
 
 #include "compiler/structure/model_wording.h"
 #include "runtime/analyses/instability.h"
+#include "runtime/analyses/sampled_paths.h"
 #include "runtime/analyses/steady_state.h"
 #include "runtime/dae/tangent.h"
 #include "runtime/simulate/simulation.h"
@@ -27,7 +28,7 @@ void read_point(Subject& subject, const CompiledModel& model, const std::vector<
   point.names = variable_names(model.flat(), columns);
   for (const VarId id : columns) {
     const double value = value_at(values, lowered.outputs[id]);
-    point.values.push_back(std::abs(value) < 1e-200 ? 0 : value);  // all that Newton's method leaves of a 0
+    point.values.push_back(value);
     if (std::isfinite(point.values.back())) continue;
     subject.fail(model.explain(trace_not_finite(lowered.model, values, lowered.outputs[id].slot), subject.diags()));
   }
@@ -55,10 +56,30 @@ void read_point(Subject& subject, const CompiledModel& model, const std::vector<
   subject.fail(Error::Kind::solver_gave_up);
 }
 
-void warn_if_unstable(Subject& subject, const CompiledModel& model, std::vector<double> point, bool is_isolated) {
+void refuse_unclocked_sampling(Subject& subject, const runtime::RunSettings& settings) {
+  FlatModel running = subject.flat().model;
+  close_inputs(running);
+  const CompiledModel model = subject.compile(std::move(running));
+  const FlatModel& flat = model.flat();
+  const runtime::Model& lowered = model.provenance().lowered.model;
+  const runtime::DiscreteParts parts = find_unclocked_sampling(lowered, settings);
+  if (parts.sampled.empty() && parts.resetting.empty()) return;
+  const Origin& origin = parts.sampled.empty()
+                             ? flat.when_branches[parts.resetting[0]].reinits[0].origin
+                             : flat.held[static_cast<HeldId>(parts.sampled[0] - lowered.first_held())].origin;
+  Diagnostic& error =
+      subject.diags().error("sampled-part", place_of(flat, origin),
+                            fmt::format("{} samples by a condition on the time, which stands still in a steady state",
+                                        equation_phrase(flat, origin)));
+  note_imported(error, flat, origin);
+  error.help("write the condition as `sample(start, interval)`, or use a periodic clock");
+  subject.fail();
+}
+
+void warn_if_unstable(Subject& subject, const CompiledModel& model, runtime::SteadySearch search) {
   const Provenance provenance = model.provenance();
-  if (provenance.reduced.state_count() > runtime::most_states_for_stability) return;
-  const std::optional<double> rate = growth_rate(provenance.lowered.model, std::move(point), is_isolated);
+  if (search.is_degenerate || provenance.reduced.state_count() > runtime::most_states_for_stability) return;
+  const std::optional<double> rate = growth_rate(provenance.lowered.model, std::move(search.values), search.slow_poles);
   if (!rate) return;
   subject.diags()
       .warning("steady-unstable", model.flat().definition,
@@ -95,10 +116,12 @@ runtime::RunSettings point_settings(Subject& subject, const Settings& asked, boo
   return run_settings({.start = start, .stop = stop, .rtol = asked.rtol, .atol = asked.atol}, given);
 }
 
-void prepare_for_steady(FlatModel& model, double time, bool is_chosen, Diagnostics& diags) {
+void prepare_for_steady(Subject& subject, FlatModel& model, const runtime::RunSettings& settings, bool is_chosen) {
+  const double time = settings.start;
   const std::optional<Origin> reader = freeze_time(model, time);
+  if (reader && !model.when_branches.empty()) refuse_unclocked_sampling(subject, settings);
   if (!reader || is_chosen) return;
-  diags
+  subject.diags()
       .warning("steady-reads-time", reader->span,
                fmt::format("{} depends on the time: the steady state is that for its value at time {}",
                            equation_phrase(model, *reader), time))
@@ -126,8 +149,8 @@ std::vector<double> point_of_run(Subject& subject, const CompiledModel& model, c
   }
 }
 
-std::vector<double> point_at_rest(Subject& subject, const CompiledModel& model, const runtime::RunSettings& settings,
-                                  std::optional<double> duration, SteadyState& account) {
+runtime::SteadySearch point_at_rest(Subject& subject, const CompiledModel& model, const runtime::RunSettings& settings,
+                                    std::optional<double> duration, SteadyState& account) {
   const Provenance provenance = model.provenance();
   std::vector<RunDiagnostic> warnings;
   const runtime::Listener listener{[&](const RunDiagnostic& diagnostic) { warnings.push_back(diagnostic); },
@@ -139,7 +162,7 @@ std::vector<double> point_at_rest(Subject& subject, const CompiledModel& model, 
     subject.fail(model.explain(failure.diagnostic, subject.diags()));
   }
   account.run_time = search.duration;
-  account.is_isolated = search.free_state == runtime::no_slot;
+  account.is_isolated = search.free_state == runtime::no_slot && !search.is_degenerate;
   // Where the start was only a first guess, how it was chosen is of no interest.
   if (search.values.empty() || !account.is_isolated) {
     for (const RunDiagnostic& warning : warnings) explain_run(provenance, warning, subject.diags());
@@ -154,7 +177,7 @@ std::vector<double> point_at_rest(Subject& subject, const CompiledModel& model, 
                              name.text, search.duration))
         .help("tie it down, or add the damping that would decide where it stays");
   }
-  return std::move(search.values);
+  return search;
 }
 
 Point find_initial_point(Subject& subject, const Settings& asked) {
@@ -177,12 +200,12 @@ SteadyState find_steady_point(Subject& subject, const SteadySettings& asked) {
   }
   FlatModel flat = subject.flat().model;
   close_inputs(flat);
-  prepare_for_steady(flat, settings.start, asked.time.has_value(), subject.diags());
+  prepare_for_steady(subject, flat, settings, asked.time.has_value());
   const CompiledModel model = subject.compile(std::move(flat));
   SteadyState state{{settings.start}};
-  std::vector<double> point = point_at_rest(subject, model, settings, asked.duration, state);
-  read_point(subject, model, point, columns, state);
-  warn_if_unstable(subject, model, std::move(point), state.is_isolated);
+  runtime::SteadySearch search = point_at_rest(subject, model, settings, asked.duration, state);
+  read_point(subject, model, search.values, columns, state);
+  warn_if_unstable(subject, model, std::move(search));
   return state;
 }
 
