@@ -295,7 +295,8 @@ class RunExplainer {
                fmt::format("the solver cannot go on {}: {} changes too abruptly", when(), with_values(variables)))
         .help(
             "the solution may end here, as it does where the argument of a root or a logarithm turns negative: guard "
-            "that, as in `sqrt(max(x, 0))`. Otherwise try a looser tolerance or a `nominal`");
+            "that, as in `sqrt(max(x, 0))`. Otherwise look for a jump inside `noevent`, or a tolerance below the "
+            "rounding");
   }
 
   void chattering() {

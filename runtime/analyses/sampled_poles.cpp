@@ -57,7 +57,7 @@ struct Tick {
 std::vector<Tick> ticks_in_period(const Model& model, std::span<const Clock> clocks, std::vector<double> values) {
   const Schedule everything = whole_schedule(model);
   std::vector<double> partials(model.program.table.size());
-  values[model.time_slot()] = 0;
+  values[model.time_slot()] = values[model.time_remainder_slot()] = 0;
   everything.evaluate(values.data());
   everything.differentiate(values.data(), partials.data());
   std::vector<double> by_time(values.size());

@@ -36,6 +36,7 @@ class SteadySearcher {
                              : std::clamp(row_budget / (model.program.size() + 1), fewest_steps, most_steps)),
         listener_(listener) {
     settings_.stop = std::min(end_, settings_.start + std::max(1.0, 1e-6 * std::abs(settings_.start)));
+    settings_.is_checked = false;  // so that what has died away is left alone
     for (Slot slot = 0; slot < model.first_target(); ++slot) {
       if (model.nominals[slot] > 0 && (slot < model.unknown_count || model.is_held(slot))) watched_.push_back(slot);
     }
@@ -143,7 +144,8 @@ class SteadySearcher {
   [[nodiscard]] std::vector<double> after_events(const std::vector<double>& from, const std::vector<double>& to) const {
     std::vector<Simulation::Assignment> jump;
     for (Slot slot = 0; slot < model_.first_invariant(); ++slot) {
-      if (slot != model_.time_slot()) jump.push_back({slot, slot < model_.first_target() ? to[slot] : from[slot]});
+      if (slot == model_.time_slot() || slot == model_.time_remainder_slot()) continue;
+      jump.push_back({slot, slot < model_.first_target() ? to[slot] : from[slot]});
     }
     RunStatistics uncounted;
     const Listener silent{[](const RunDiagnostic&) {}, [](const Event&) {}};

@@ -5,14 +5,13 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <vector>
+
+#include "runtime/core/time.h"
 
 /// Stochastic arithmetic (Vignes 1993): a number carries samples of its rounding error. They tell a small number from
 /// the remains of a cancellation in any units, and unlike error bounds they do not grow where errors cancel.
 namespace couplet::runtime {
-
-inline constexpr double epsilon = std::numeric_limits<double>::epsilon();
 
 /// With four samples and this margin, noise passes for a number about once in ten thousand times.
 inline constexpr std::size_t error_samples = 4;

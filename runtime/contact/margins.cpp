@@ -26,7 +26,7 @@ Margins::Margins(const Model& model, RunData& data, Tolerance tolerance)
   std::vector<Slot> slots;
   for (const Contact& contact : model.contacts) slots.insert(slots.end(), {contact.gap, contact.rate});
   schedule_ = model.schedule(slots);
-  for (std::vector<double>* bounds : {&ranges_, &terms_, &noise_}) bounds->resize(data.values.size());
+  for (std::vector<double>* bounds : {&ranges_, &noise_}) bounds->resize(data.values.size());
 }
 
 double Margins::nominal_of(const Contact& contact) const {
@@ -46,12 +46,11 @@ void Margins::measure() {
   schedule_.differentiate(values.data(), data_.partials.data());
   for (Slot slot = 0; slot < model_.time_slot(); ++slot) {
     const bool is_unknown = slot < model_.unknown_count;
-    terms_[slot] = std::abs(values[slot]);
-    ranges_[slot] = is_unknown ? data_.ranges[slot] : terms_[slot];
-    noise_[slot] = epsilon * terms_[slot] + (is_unknown ? data_.noise[slot] : 0);
+    const double size = std::abs(values[slot]);
+    ranges_[slot] = is_unknown ? data_.ranges[slot] : size;
+    noise_[slot] = epsilon * size + (is_unknown ? data_.noise[slot] : 0);
   }
   propagate_bounds(program, schedule_, partials, ranges_.data());
-  propagate_bounds(program, schedule_, partials, terms_.data());
   const std::vector<double> rounding = rounding_of_rows(program, schedule_, values);
   sweep_forward(
       program, schedule_, partials, noise_.data(), [&](std::size_t place) { return rounding[place]; },
@@ -61,10 +60,10 @@ void Margins::measure() {
     const Contact& contact = model_.contacts[k];
     Sizes& sizes = sizes_[k];
     sizes.gap = std::max(sizes.gap, ranges_[contact.gap]);
-    sizes.speed = std::max({sizes.speed, ranges_[contact.rate], terms_[contact.rate]});
+    sizes.speed = std::max(sizes.speed, ranges_[contact.rate]);
     sizes.gap_noise = noise_margin * noise_[contact.gap];
     sizes.speed_noise = noise_margin * noise_[contact.rate];
-    margins_[k].speed_error = tolerance_.relative * terms_[contact.rate];
+    margins_[k].speed_error = tolerance_.relative * ranges_[contact.rate];
   }
   update();
 }

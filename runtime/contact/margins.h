@@ -46,7 +46,7 @@ class Margins {
   Schedule schedule_;
   std::vector<Of> margins_;
   std::vector<Sizes> sizes_;
-  std::vector<double> ranges_, terms_, noise_;  // bounds for each slot, from those of the unknowns
+  std::vector<double> ranges_, noise_;  // bounds for each slot, from those of the unknowns
 };
 
 }  // namespace couplet::runtime

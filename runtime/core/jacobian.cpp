@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 
 #include "runtime/core/vector_loops.h"
 
@@ -11,6 +12,8 @@ namespace {
 constexpr std::size_t always_dense_size = 24;
 constexpr std::size_t largest_dense_size = 300;
 constexpr std::uint32_t widest_gradient = 12;
+/// An iteration that leaves out this share of each row still gains a digit each time.
+constexpr double negligible_coupling = 0.1;
 
 }  // namespace
 
@@ -158,6 +161,28 @@ void Jacobian::assemble(const double* partials, double rate_factor) {
   for (const Copy& copy : copies_) matrix_.values[copy.position] += copy.sign * entries_[copy.entry];
 }
 
+bool Jacobian::factor() {
+  inverse_diagonal_.clear();
+  return has_factors_ = solver_->factor(matrix_);
+}
+
+bool Jacobian::factor_roughly() {
+  const graph::Adjacency& pattern = matrix_.pattern;
+  if (pattern.size() <= largest_dense_size || pattern.size() != unknown_count_) return factor();
+  inverse_diagonal_.clear();
+  for (graph::Index row = 0; row < pattern.size(); ++row) {
+    double diagonal = 0;
+    double rest = 0;
+    for (auto edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
+      if (pattern.columns[edge] == row) diagonal = matrix_.values[edge];
+      if (pattern.columns[edge] != row) rest += std::abs(matrix_.values[edge]);
+    }
+    if (!(rest < negligible_coupling * std::abs(diagonal))) return factor();
+    inverse_diagonal_.push_back(1 / diagonal);
+  }
+  return has_factors_ = true;
+}
+
 template <class Solve>
 void Jacobian::solve_padded(double* vector, Solve solve) {
   if (column_slots_.size() == unknown_count_) {
@@ -171,6 +196,10 @@ void Jacobian::solve_padded(double* vector, Solve solve) {
 }
 
 void Jacobian::solve(double* vector) {
+  if (!inverse_diagonal_.empty()) {
+    std::transform(inverse_diagonal_.begin(), inverse_diagonal_.end(), vector, vector, std::multiplies{});
+    return;
+  }
   solve_padded(vector, [&](double* padded) { solver_->solve(padded); });
 }
 

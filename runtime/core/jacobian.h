@@ -32,7 +32,10 @@ class Jacobian {
   [[nodiscard]] const SparseMatrix& matrix() const { return matrix_; }
 
   /// For a square system. False if it is singular.
-  bool factor() { return has_factors_ = solver_->factor(matrix_); }
+  bool factor();
+  /// The same for an iteration that corrects its own errors. Where the diagonal of a large matrix far outweighs the
+  /// rest, as in the first steps of a run, it serves for the factors.
+  bool factor_roughly();
   [[nodiscard]] bool has_factors() const { return has_factors_; }
   /// Turns a change of the residuals into the change of the unknowns that makes it.
   void solve(double* vector);
@@ -72,6 +75,7 @@ class Jacobian {
   SparseMatrix matrix_;
   std::unique_ptr<LinearSolver> solver_;
   bool has_factors_ = false;
+  std::vector<double> inverse_diagonal_;  ///< Empty unless it stands for the factors.
   std::vector<double> padded_;
 };
 

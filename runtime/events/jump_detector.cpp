@@ -1,6 +1,10 @@
 #include "runtime/events/jump_detector.h"
 
+#include <algorithm>
 #include <cmath>
+
+#include "runtime/core/rounding.h"
+#include "runtime/core/sweeps.h"
 
 namespace couplet::runtime {
 
@@ -10,15 +14,43 @@ void JumpDetector::before_event() {
   for (const Slot slot : model_.differentiated) before_.push_back(data_.values[slot]);
 }
 
+/// For each slot, how far it can move without a jump: by the delay of the event, by the errors of the unknowns, and
+/// by rounding. Infinite where it reads what the constraints give.
+std::vector<double> JumpDetector::blur() {
+  const std::vector<double>& values = data_.values;
+  dynamics_.update_rates();
+  schedule_.differentiate(values.data(), data_.partials.data());
+  std::vector<double> bounds(values.size());
+  for (Slot slot = 0; slot < model_.time_slot(); ++slot) bounds[slot] = dynamics_.is_implicit(slot) ? infinity : 0;
+  for (Slot slot = 0; slot < model_.state_count; ++slot) {
+    bounds[slot] = data_.event_delay * std::abs(values[model_.rate_slot(slot)]) + epsilon * std::abs(values[slot]);
+  }
+  bounds[model_.time_slot()] = data_.event_delay;
+  const std::vector<double> rounding = rounding_of_rows(model_.program, schedule_, values);
+  sweep_forward(
+      model_.program, schedule_, data_.partials.data(), bounds.data(),
+      [&](std::size_t place) { return rounding[place]; },
+      [](double partial, double bound) { return std::abs(partial) * bound; });
+  return bounds;
+}
+
 void JumpDetector::after_event() {
   constexpr double tolerances_of_a_jump = 100;
   if (has_warned_ || before_.empty()) return;
   schedule_.evaluate(data_.values.data());
   std::vector<Slot> jumped;
+  std::vector<double> blurs;
   for (std::size_t k = 0; k < before_.size(); ++k) {
     const Slot slot = model_.differentiated[k];
-    const double tolerance = tolerance_.relative * std::abs(before_[k]) + tolerance_.absolute;
-    if (std::abs(data_.values[slot] - before_[k]) > tolerances_of_a_jump * tolerance) jumped.push_back(slot);
+    const double jump = std::abs(data_.values[slot] - before_[k]) / tolerances_of_a_jump;
+    sizes_[k] = std::max({sizes_[k], std::abs(before_[k]), std::abs(data_.values[slot])});
+    bool is_jump = jump > tolerance_.relative * std::abs(before_[k]) + tolerance_.absolute;
+    // A small signal is measured by its own size, as it leaves 0.
+    if (!is_jump && jump > tolerance_.relative * sizes_[k] && std::abs(data_.values[slot]) > 2 * std::abs(before_[k])) {
+      if (blurs.empty()) blurs = blur();
+      is_jump = jump > blurs[slot];
+    }
+    if (is_jump) jumped.push_back(slot);
   }
   has_warned_ = !jumped.empty();
   if (has_warned_) listener_.warning(diagnostic_about(RunDiagnostic::Kind::jump, model_, data_.values, jumped));

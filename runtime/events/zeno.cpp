@@ -85,7 +85,7 @@ void ZenoDetector::follow(std::span<const Slot> changed, std::optional<std::uint
   bool has_rates = false;
   for (const std::size_t crossing : triggers_) {
     const ZeroCrossing& item = model_.crossings[crossing];
-    if (!is_near(crossing) || !std::ranges::binary_search(changed, item.held)) continue;
+    if (!std::ranges::binary_search(changed, item.held) || !is_near(crossing)) continue;
     if (!std::exchange(has_rates, true)) find_rates();
     const double backward = values_[item.held] != 0 ? rates_[item.input] : -rates_[item.input];
     if (backward > rate_rounding * terms_[item.input]) {

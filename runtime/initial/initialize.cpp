@@ -1,11 +1,13 @@
 #include "runtime/initial/initialize.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <optional>
 #include <unordered_set>
 
+#include "runtime/core/sweeps.h"
 #include "runtime/graph/blocks.h"
 #include "runtime/initial/independent_conditions.h"
 #include "runtime/initial/initialization_block.h"
@@ -15,6 +17,9 @@ namespace {
 
 using graph::Index;
 using graph::none;
+
+/// A miss below this may be `sin(pi)`, or what an earlier result has in place of 0. Only the run can tell.
+constexpr double possible_zero = 1e-14;
 
 enum class Occasion : std::uint8_t { start, event };
 
@@ -131,7 +136,7 @@ class Initializer {
     return found;
   }
 
-  void check(Index condition) const {
+  void check(Index condition) {
     const auto [left, right] = system_.equality(condition);
     for (const Slot side : {left, right}) {
       if (!std::isfinite(values_[side])) throw RunFailure{trace_not_finite(model_, values_, side)};
@@ -150,16 +155,14 @@ class Initializer {
       }
     }
     if (miss <= allowed + std::min(std::max(tolerance_.absolute, 1e-9), 1e-9 * magnitude)) return;
-    // Such as `sin(pi)`, or what an earlier result has in place of 0.
-    const auto drowns_it = [&](double value) { return miss < 1e-14 * std::min(std::abs(value), 1.0); };
-    if (miss < 1e-3 * tolerance_.absolute && std::ranges::any_of(values_, drowns_it)) return;
 
     RunDiagnostic diagnostic{RunDiagnostic::Kind::contradiction, values_[model_.time_slot()]};
     diagnostic.variables = {{left, values_[left]}, {right, values_[right]}};
     for (const Index equation : causes(condition, graph_.size())) {
       if (equation < system_.first_fallback()) diagnostic.equations.push_back({system_.reference(equation)});
     }
-    throw RunFailure{std::move(diagnostic)};
+    if (miss >= possible_zero) throw RunFailure{std::move(diagnostic)};
+    warnings_.push_back(std::move(diagnostic));
   }
 
   Occasion occasion_;
@@ -197,6 +200,21 @@ std::vector<Index> conditions_of(const InitializationSystem& system) {
 }
 
 }  // namespace
+
+void require_negligible(const RunDiagnostic& contradiction, const Model& model, RunData& data) {
+  constexpr double negligible_share = 1e-3;
+  const auto [left, right] = std::pair{contradiction.variables[0], contradiction.variables[1]};
+  const Schedule schedule = model.schedule(std::array{left.slot, right.slot});
+  schedule.evaluate(data.values.data());
+  schedule.differentiate(data.values.data(), data.partials.data());
+  std::vector<double> ranges = data.ranges;
+  ranges.resize(data.values.size());
+  propagate_bounds(model.program, schedule, data.partials.data(), ranges.data());
+  const double range = ranges[left.slot] + ranges[right.slot];
+  const double miss = std::abs(left.value - right.value);
+  // What moves by less than the miss moves only by rounding too.
+  if (range > miss / 2 && miss > negligible_share * range) throw RunFailure{contradiction};
+}
 
 void move_states(const Model& model, RunData& data, Tolerance tolerance, std::span<const Equality> conditions,
                  std::span<const Slot> states) {

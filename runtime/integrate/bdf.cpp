@@ -195,7 +195,7 @@ class Ida final : public Bdf {
     dynamics_.residuals().schedule().evaluate(data_.values.data());
     dynamics_.residuals().differentiate();
     dynamics_.jacobian().assemble(data_.partials.data(), rate_factor_);
-    factored_ = dynamics_.jacobian().factor();
+    factored_ = dynamics_.jacobian().factor_roughly();
     return factored_;
   }
 

@@ -11,18 +11,21 @@ namespace {
 /// The scale of an unknown that has not moved, as a fraction of its nominal value. A smaller one would resolve only the
 /// first terms of its Taylor series.
 constexpr double resting_scale = 1e-14;
-/// A member of a family has at least this fraction of the largest range in it, or a wave front would set every step.
-constexpr double family_share = 1e-4;
+/// While a family sets out, its range may double in a step.
+constexpr std::uint32_t steps_between_families = 4;
 /// An expected change is a rough guess, so only this much of it counts; and less with each step.
 constexpr double expected_share = 1e-2;
 constexpr double expectation_decay = 0.9;
-/// An amplitude falls by at most this factor in a step, so that a passage through 0 tightens nothing.
-constexpr double amplitude_decay = 0.8;
+/// An amplitude falls by at most this factor in a step, so that a passage through 0 tightens nothing. It must be
+/// less than a decay leaves in one step, or the tolerance would lag ever further.
+constexpr double amplitude_decay = 0.3;
 /// A decaying unknown's scale is this many times its amplitude, down to a last fraction of its range.
-constexpr double headroom = 1e3;
+constexpr double headroom = 100;
 constexpr double deepest_decay = 1e-30;
 /// Below this many times its noise, nothing is left of it to follow.
 constexpr double lost_in_noise = 1e3;
+/// Noise that was measured at an amplitude this much larger is out of date.
+constexpr double much_smaller = 1e-5;
 /// Keeps what decays out of the subnormal numbers, which are slow.
 constexpr double smallest_scale = 1e-280;
 
@@ -36,8 +39,9 @@ COUPLET_VECTORIZED void take_in(std::size_t size, const double* x, double decay,
     lowest[k] = lesser(x[k], lowest[k]);
     highest[k] = greater(x[k], highest[k]);
     ranges[k] = highest[k] - lowest[k];
-    amplitudes[k] = greater(greater(std::abs(x[k]), decay * amplitudes[k]), smallest_scale);
-    expected[k] = greater(expectation_decay * expected[k], smallest_scale);
+    const double amplitude = greater(greater(std::abs(x[k]), decay * amplitudes[k]), smallest_scale);
+    expected[k] = greater((amplitude < amplitudes[k] ? decay : expectation_decay) * expected[k], smallest_scale);
+    amplitudes[k] = amplitude;
   }
 }
 
@@ -71,6 +75,7 @@ Scales::Scales(const Model& model, RunData& data, bool follows_decay)
 void Scales::observe(const double* unknowns) {
   take_in(floors_.size(), unknowns, decay_, lowest_.data(), highest_.data(), data_.ranges.data(), amplitudes_.data(),
           expected_.data());
+  if (++observations_ % steps_between_families == 0) raise_family_floors();
 }
 
 void Scales::expect(Slot unknown, double change) {
@@ -88,13 +93,24 @@ void Scales::refresh() {
     const bool is_algebraic = k >= model_.state_count && k < model_.state_count + model_.algebraic_count;
     if (is_algebraic || amplitudes_[k] < lost_in_noise * data_.noise[k]) floors_[k] = std::max(floors_[k], range);
   }
+  raise_family_floors();
+}
+
+// The members of a family share the largest scale in it, or a wave front would set every step.
+void Scales::raise_family_floors() {
   for (const std::vector<Slot>& family : model_.families) {
     double largest = 0;
-    for (const Slot k : family) {
-      largest = std::max({largest, std::min(data_.ranges[k], headroom * amplitudes_[k]), expected_[k]});
-    }
-    for (const Slot k : family) floors_[k] = std::max(floors_[k], family_share * largest);
+    for (const Slot k : family)
+      largest = greater(greater(lesser(data_.ranges[k], headroom * amplitudes_[k]), expected_[k]), largest);
+    for (const Slot k : family) floors_[k] = greater(floors_[k], largest);
   }
+}
+
+bool Scales::has_decayed_since(std::span<const double> amplitudes) const {
+  for (std::size_t k = 0; k < amplitudes.size(); ++k) {
+    if (amplitudes_[k] < much_smaller * amplitudes[k]) return true;
+  }
+  return false;
 }
 
 std::vector<double> Scales::family_ranges() const {

@@ -24,10 +24,15 @@ class Scales {
 
   /// With the given point counted into the range.
   void compute(const double* unknowns, double* scales) const;
+  [[nodiscard]] const std::vector<double>& amplitudes() const { return amplitudes_; }
+  /// Whether any unknown is much smaller now than its given amplitude.
+  [[nodiscard]] bool has_decayed_since(std::span<const double> amplitudes) const;
   /// For each unknown, the largest range in its family, or 0.
   [[nodiscard]] std::vector<double> family_ranges() const;
 
  private:
+  void raise_family_floors();
+
   const Model& model_;
   RunData& data_;
   double decay_;
@@ -35,6 +40,7 @@ class Scales {
   std::vector<double> amplitudes_;  ///< The largest sizes in the last few steps.
   std::vector<double> expected_;
   std::vector<double> floors_;
+  std::uint32_t observations_ = 0;
 };
 
 }  // namespace couplet::runtime

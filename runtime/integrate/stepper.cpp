@@ -48,10 +48,12 @@ void Stepper::measure_floors(const ErrorWeights::StepResponse& response) {
   const std::uint64_t steps = statistics_.steps;
   weights_.measure_carried_errors(response);
   last_floors_ = steps;
-  if (steps < next_noise_ && statistics_.failed_steps < failures_at_noise_ + suspicious_failures) return;
+  const bool is_stale = steps >= next_noise_ || statistics_.failed_steps >= failures_at_noise_ + suspicious_failures ||
+                        weights_.scales().has_decayed_since(amplitudes_at_noise_);
+  if (!is_stale) return;
   weights_.measure_noise(response);
-  next_noise_ =
-      steps + std::min(steps / 2, weights_.scales().follows_decay() ? steps_between_floors : most_steps_between_noise);
+  next_noise_ = steps + std::min(steps / 2, most_steps_between_noise);
+  if (weights_.scales().follows_decay()) amplitudes_at_noise_ = weights_.scales().amplitudes();
   failures_at_noise_ = statistics_.failed_steps;
 }
 

@@ -49,6 +49,8 @@ class Stepper {
   std::uint64_t next_noise_ = 0;
   std::uint64_t failures_at_noise_ = 0;
 
+  std::vector<double> amplitudes_at_noise_;
+
   StallAlarm stuck_{100};
   StallAlarm crawling_{200'000};
   Time last_jump_{data_.start};

@@ -17,15 +17,24 @@
 namespace couplet::runtime {
 namespace {
 
-RunData initialized(const Model& model, const RunSettings& settings, std::vector<double> start_values,
-                    const Listener& listener) {
-  RunData data(model.program, std::move(start_values));
-  data.start = settings.start;
-  data.origin = {settings.start};
-  data.set_time(model, 0);
-  for (const RunDiagnostic& warning : initialize(model, data, {settings.rtol, settings.atol}))
-    listener.warning(warning);
-  return data;
+struct Start {
+  RunData data;
+  std::vector<RunDiagnostic> tiny_contradictions;
+};
+
+Start initialized(const Model& model, const RunSettings& settings, std::vector<double> start_values,
+                  const Listener& listener) {
+  Start start{{model.program, std::move(start_values)}};
+  start.data.start = settings.start;
+  start.data.origin = {settings.start};
+  start.data.set_time(model, 0);
+  for (RunDiagnostic& found : initialize(model, start.data, {settings.rtol, settings.atol})) {
+    if (found.kind != RunDiagnostic::Kind::contradiction)
+      listener.warning(found);
+    else
+      start.tiny_contradictions.push_back(std::move(found));
+  }
+  return start;
 }
 
 }  // namespace
@@ -33,11 +42,12 @@ RunData initialized(const Model& model, const RunSettings& settings, std::vector
 /// Interleaves the steps, the events and the rows. All its times but `time_` are offsets from the run's origin.
 class Simulation::Loop {
  public:
-  Loop(const Model& model, RunSettings settings, RunData data, const Listener& listener, RunStatistics& statistics,
+  Loop(const Model& model, RunSettings settings, Start start, const Listener& listener, RunStatistics& statistics,
        const Recording* recording)
       : model_(model),
         settings_(std::move(settings)),
-        data_(std::move(data)),
+        data_(std::move(start.data)),
+        tiny_contradictions_(std::move(start.tiny_contradictions)),
         listener_(listener),
         statistics_(statistics) {
     std::ranges::sort(settings_.stop_times, std::greater{});
@@ -68,7 +78,9 @@ class Simulation::Loop {
       pass_to(std::min(reached_, offset_of(end)));
       if (progress && !progress(time_)) return;
     }
-    if (time_ >= settings_.stop && recorder_) recorder_->record_rows(infinity, last_event_);
+    if (time_ < settings_.stop || !recorder_) return;
+    recorder_->record_rows(infinity, last_event_);
+    for (const RunDiagnostic& contradiction : tiny_contradictions_) require_negligible(contradiction, model_, data_);
   }
 
   const std::vector<double>& evaluate(const Schedule& schedule) {
@@ -255,6 +267,7 @@ class Simulation::Loop {
   const Model& model_;
   RunSettings settings_;
   RunData data_;
+  std::vector<RunDiagnostic> tiny_contradictions_;
   const Listener& listener_;
   RunStatistics& statistics_;
 
@@ -266,7 +279,7 @@ class Simulation::Loop {
   TimedChanges timed_changes_{model_, data_};
   EventIteration events_{model_, data_, dynamics_, tolerance_, listener_};
   RestingStates resting_{model_, data_};
-  JumpDetector jumps_{model_, data_, tolerance_, listener_};
+  JumpDetector jumps_{model_, data_, dynamics_, tolerance_, listener_};
   ChatterDetector chatter_{model_, data_};
   std::optional<Recorder> recorder_;
   std::optional<Schedule> column_rows_;

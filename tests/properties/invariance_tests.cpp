@@ -254,7 +254,7 @@ class Disguise {
 
 void check_disguises(const Subject& subject) {
   const ScratchFolder folder;
-  for (int seed = 0; seed < trials(25); ++seed) {
+  for (int seed = 0; seed < trials(40); ++seed) {
     const Disguise disguise(subject, 1000 * subject.name.size() * subject.relations[0].size() + seed);
     const Settings settings = disguise.settings();
     const std::string text = disguise.text();

@@ -90,11 +90,11 @@ void add_span(Flags& flags, RunOptions& options) {
 void add_tolerances(Flags& flags, RunOptions& options, bool tight) {
   flags.value("--rtol", "R",
               tight ? "Relative tolerance (default 1e-8, or the analysis's)"
-                    : "Relative tolerance (default 1e-6, or the analysis's)",
+                    : "Relative tolerance of each step, in place of the default check of the result",
               [&](Text text) { options.rtol = relative_tolerance(text); });
   flags.value("--atol", "A",
               tight ? "Absolute tolerance (default 1e-8, or the analysis's)"
-                    : "Absolute tolerance (default 1e-6, or the analysis's)",
+                    : "Absolute tolerance, likewise; the one that is not given is 1e-6",
               [&](Text text) { options.atol = absolute_tolerance(text); });
 }
 
