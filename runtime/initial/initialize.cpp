@@ -1,13 +1,11 @@
 #include "runtime/initial/initialize.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
 #include <numeric>
 #include <optional>
 #include <unordered_set>
 
-#include "runtime/core/sweeps.h"
 #include "runtime/graph/blocks.h"
 #include "runtime/initial/independent_conditions.h"
 #include "runtime/initial/initialization_block.h"
@@ -20,6 +18,8 @@ using graph::none;
 
 /// A miss below this may be `sin(pi)`, or what an earlier result has in place of 0. Only the run can tell.
 constexpr double possible_zero = 1e-14;
+/// It is rounding if nothing has moved, or if it is below this fraction of the largest unknown.
+constexpr double rounding_share = 1e-6;
 
 enum class Occasion : std::uint8_t { start, event };
 
@@ -201,19 +201,13 @@ std::vector<Index> conditions_of(const InitializationSystem& system) {
 
 }  // namespace
 
-void require_negligible(const RunDiagnostic& contradiction, const Model& model, RunData& data) {
-  constexpr double negligible_share = 1e-3;
-  const auto [left, right] = std::pair{contradiction.variables[0], contradiction.variables[1]};
-  const Schedule schedule = model.schedule(std::array{left.slot, right.slot});
-  schedule.evaluate(data.values.data());
-  schedule.differentiate(data.values.data(), data.partials.data());
-  std::vector<double> ranges = data.ranges;
-  ranges.resize(data.values.size());
-  propagate_bounds(model.program, schedule, data.partials.data(), ranges.data());
-  const double range = ranges[left.slot] + ranges[right.slot];
-  const double miss = std::abs(left.value - right.value);
-  // What moves by less than the miss moves only by rounding too.
-  if (range > miss / 2 && miss > negligible_share * range) throw RunFailure{contradiction};
+void require_negligible(const RunDiagnostic& contradiction, const RunData& data) {
+  if (std::ranges::max(data.ranges) == 0) return;
+  double magnitude = 0;
+  for (std::size_t k = 0; k < data.ranges.size(); ++k)
+    magnitude = std::max({magnitude, data.ranges[k], std::abs(data.values[k])});
+  const double miss = std::abs(contradiction.variables[0].value - contradiction.variables[1].value);
+  if (miss > rounding_share * magnitude) throw RunFailure{contradiction};
 }
 
 void move_states(const Model& model, RunData& data, Tolerance tolerance, std::span<const Equality> conditions,

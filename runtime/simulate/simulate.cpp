@@ -82,6 +82,7 @@ RunReport checked_run(const RunRequest& request) {
     ++runs;
   }
   report.statistics.runs = runs;
+  report.tightening = outcome.plan.tightening;
   if (report.interrupted || report.failure) return report;
   const Comparison::Verdict& verdict = outcome.verdict;
   report.statistics.estimated_error = std::min(verdict.error, Comparison::allowed_share);

@@ -12,7 +12,8 @@ struct RunReport {
   std::optional<RunDiagnostic> failure;
   std::optional<std::uint32_t> terminating_branch;
   bool interrupted = false;
-  double time = 0;  ///< How far the run came.
+  double time = 0;        ///< How far the run came.
+  double tightening = 1;  ///< The factor on the tolerances that a check has found to be needed.
   RunStatistics statistics;
 };
 

@@ -3,6 +3,7 @@
 #include <csignal>
 #include <filesystem>
 #include <nlohmann/json.hpp>
+#include <numbers>
 #include <numeric>
 #include <thread>
 
@@ -62,6 +63,35 @@ TEST_CASE("a sweep has a row for each combination, and compiles once for each st
       project.run({"sweep", "decay.dyad", "--vary=k=1:50", "--vary=n=2,3", "--stats", "-j1"}).err;
   CHECK(statistics.ends_with(" 2\n"));
   CHECK(project.names() == "decay.dyad table.json");
+}
+
+TEST_CASE("the least and greatest values are the solution's, however few the rows") {
+  const Project project;
+  project.write("peaks.dyad", R"(component Peaks
+  parameter k::Real = 1
+  variable v::Real = initial 0
+  variable i::Real = initial 0
+  variable blip::Real = -k * exp(-((time - 0.61) / 1e-5)^2)
+  variable saw::Real = k * mod(time, 0.37)
+relations
+  1e-6 * der(v) = i
+  1e-3 * der(i) = k - v - 10 * i
+end
+)");
+  project.run(
+      {"sweep", "peaks.dyad", "--vary=k=1,3", "--points=3", "--var=v", "--var=blip", "--var=saw", "-o", "t.json"});
+  const json table = json::parse(project.read("t.json"));
+  const auto cell = [&](std::size_t row, const std::string& name) {
+    const json& names = table["columns"];
+    return table["rows"][row][std::ranges::find(names, json(name)) - names.begin()].get<double>();
+  };
+  const double overshoot = std::exp(-std::numbers::pi * 5000 / std::sqrt(1e9 - 5000 * 5000));
+  for (const std::size_t row : {0, 1}) {
+    const double k = cell(row, "k");
+    CHECK(cell(row, "max(v)") == doctest::Approx(k * (1 + overshoot)).epsilon(1e-5));
+    CHECK(cell(row, "min(blip)") == doctest::Approx(-k).epsilon(1e-5));
+    CHECK(cell(row, "max(saw)") == doctest::Approx(0.37 * k).epsilon(1e-5));
+  }
 }
 
 TEST_CASE("ranges have round values, and a list may hold expressions") {

@@ -123,6 +123,32 @@ TEST_CASE("impacts happen inside a step, and the model may end the run") {
   CHECK(run.get("f") == near(2));
 }
 
+TEST_CASE("the stop time of the export neither limits the steps nor hides an assertion") {
+  // The one pulse has the area sqrt(pi). With steps tied to the export's millisecond, this would take hours.
+  const LoadedFmu fmu(R"(component Day
+  variable x::Real = initial 0
+  variable calm::Real = initial 0
+relations
+  der(x) = exp(-(time - 50000)^2)
+  der(calm) = 1e-4 * cos(1e-4 * time)
+end
+)",
+                      each_version(), {"--stop=1e-3"});
+  FmuRun run(fmu);
+  REQUIRE(run.start() == ok);
+  REQUIRE(run.step(86400) == ok);
+  CHECK(run.get("x") == near(std::sqrt(std::numbers::pi)));
+  CHECK(run.get("calm") == near(std::sin(8.64)));
+
+  const LoadedFmu timed("component Timed\n  variable x::Real = time\nrelations\n  assert(x < 2, \"too late\")\nend\n",
+                        3, {"--stop=2"});
+  FmuRun late(timed);
+  REQUIRE(late.start() == ok);
+  REQUIRE(late.step(1) == ok);
+  CHECK(late.step(2) == error);
+  CHECK(late.log == Holds{"too late"});
+}
+
 TEST_CASE("a step in an input whose derivative is used gives a warning") {
   const LoadedFmu fmu(
       "component M\n  u = RealInput()\n  variable x::Real = initial 0\nrelations\n  der(x) = der(u)\nend\n", 3);

@@ -11,6 +11,7 @@
 #include "runtime/analyses/sampled_paths.h"
 #include "runtime/analyses/steady_state.h"
 #include "runtime/dae/tangent.h"
+#include "runtime/simulate/simulate.h"
 #include "runtime/simulate/simulation.h"
 #include "tools/api/outside_signals.h"
 #include "tools/api/run_settings.h"
@@ -88,6 +89,23 @@ void warn_if_unstable(Subject& subject, const CompiledModel& model, runtime::Ste
       .help("if you expect another one, start nearer to it; `couplet linearize --steady` lists the poles");
 }
 
+/// The settings with which a run's unknowns at `time` pass the check, or come as near to it as they can.
+runtime::RunSettings checked(const runtime::Model& model, runtime::RunSettings settings, double time,
+                             const runtime::Listener& listener) {
+  if (!settings.is_checked || time <= settings.start) return settings;
+  std::vector<runtime::Output> unknowns(model.unknown_count);
+  for (runtime::Slot slot = 0; slot < unknowns.size(); ++slot) unknowns[slot] = {slot, false};
+  const auto pass_on = [&](const RunDiagnostic& warning) {
+    if (warning.kind == RunDiagnostic::Kind::accuracy_limited) listener.warning(warning);
+  };
+  settings.rows.points = 2;
+  const double tightening =
+      simulate(model, settings, unknowns, {[](double, std::span<const double>) {}}, {pass_on}).tightening;
+  settings.rtol *= tightening;
+  settings.atol *= tightening;
+  return settings;
+}
+
 }  // namespace
 
 SlotName name_of_slot(const Provenance& provenance, runtime::Slot slot) {
@@ -137,7 +155,8 @@ std::vector<double> point_of_run(Subject& subject, const CompiledModel& model, c
       [](const runtime::Event&) {}};
   runtime::RunStatistics statistics;
   try {
-    runtime::Simulation simulation(lowered, settings, lowered.start_values, listener, statistics);
+    runtime::Simulation simulation(lowered, checked(lowered, settings, time, listener), lowered.start_values, listener,
+                                   statistics);
     simulation.advance_to(time);
     if (simulation.time() < time) {
       subject.refuse("ended-early",

@@ -90,7 +90,7 @@ void add_span(Flags& flags, RunOptions& options) {
 void add_tolerances(Flags& flags, RunOptions& options, bool tight) {
   flags.value("--rtol", "R",
               tight ? "Relative tolerance (default 1e-8, or the analysis's)"
-                    : "Relative tolerance of each step, in place of the default check of the result",
+                    : "Relative tolerance of each step; without one, a simulation checks its result",
               [&](Text text) { options.rtol = relative_tolerance(text); });
   flags.value("--atol", "A",
               tight ? "Absolute tolerance (default 1e-8, or the analysis's)"
