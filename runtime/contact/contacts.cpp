@@ -25,7 +25,8 @@ bool Contacts::touches(std::uint32_t index) const {
 double Contacts::resting_speed(std::uint32_t index) const {
   const Record& record = records_[index];
   const Margins::Of& margin = margins_[index];
-  return margin.speed + (starting_ ? 0 : record.rate_error + std::sqrt(2 * margin.hop * record.pressing));
+  if (starting_) return margin.speed;
+  return std::max(margin.speed + record.rate_error, std::sqrt(2 * margin.hop * record.pressing));
 }
 
 bool Contacts::is_closing(std::uint32_t index) const {

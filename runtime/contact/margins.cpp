@@ -82,7 +82,7 @@ void Margins::update() {
     const double delay = 2 * data_.event_delay;
     Of& of = margins_[k];
     of.gap = margin(sizes.gap, nominal) + sizes.gap_noise + delay * size_of(contact.rate);
-    of.hop = hop_share * margin(sizes.gap, nominal) + sizes.gap_noise;
+    of.hop = hop_share * tolerance_share * data_.resting_tolerance * sizes.gap + sizes.gap_noise;
     of.speed = margin(sizes.speed, nominal) + sizes.speed_noise + delay * size_of(contact.acceleration);
     of.acceleration = margin(sizes.acceleration, nominal);
     of.force = margin(sizes.force, nominal);

@@ -30,6 +30,8 @@ struct RunSettings {
 
   /// No tolerance is below this many rounding errors, or the estimate of a step's error would be noise.
   double rounding_margin = 32;
+  /// To which fraction of its range a checked run follows what dies away. Each power of ten costs some steps.
+  double deepest_decay = 1e-30;
   /// The run only serves to check another. It must err more than that one even where events alone set the steps.
   bool is_reference = false;
 };

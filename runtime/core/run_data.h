@@ -42,6 +42,8 @@ struct RunData {
   std::vector<double> partials;
 
   double start = 0;  ///< Of the run.
+  /// The relative tolerance by which a bounce is too low to count. All runs of a check have one, and so count alike.
+  double resting_tolerance = 0;
   Time origin;
   double offset = 0;
   double event_delay = 0;  ///< By how much the present event may have come after its cause.

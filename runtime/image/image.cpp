@@ -45,7 +45,7 @@ COUPLET_FIELDS(ParameterProgram::Premise, cell, kind)
 COUPLET_FIELDS(ParameterProgram, cells, steps, start_values, nominals, premises)
 COUPLET_FIELDS(RowTimes, points, listed)
 COUPLET_FIELDS(RunSettings, start, stop, rtol, atol, max_step, stop_times, rows, is_checked, threads, rounding_margin,
-               is_reference)
+               deepest_decay, is_reference)
 COUPLET_FIELDS(Signal, name, role, type, place, negated)
 COUPLET_FIELDS(Image, token, model, parameters, free_count, settings, signals, slot_names, assertion_messages)
 // NOLINTEND(misc-use-anonymous-namespace)

@@ -18,6 +18,10 @@ class Enclosure {
   Enclosure(const Model& model, RunData& data, const Schedule& schedule);
 
   [[nodiscard]] bool is_needed() const { return screen_.has_value(); }
+  /// The unknowns that `is_resolved` reads.
+  [[nodiscard]] std::span<const Slot> tested_unknowns() const {
+    return screen_ ? screen_->unknowns : std::span<const Slot>();
+  }
   /// Whether every operation is resolved between these offsets, so that nothing is hidden.
   [[nodiscard]] bool is_resolved(Method& method, double from, double to);
   void enclose(Method& method, double from, double to);

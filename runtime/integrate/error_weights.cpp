@@ -7,7 +7,7 @@
 #include "runtime/core/rounding.h"
 #include "runtime/core/sweeps.h"
 #include "runtime/core/vector_loops.h"
-#include "runtime/dae/constant_jacobian.h"
+#include "runtime/dae/linearity.h"
 #include "runtime/linear/vectorized.h"
 
 namespace couplet::runtime {
@@ -15,22 +15,26 @@ namespace {
 
 /// No variable tightens a state in order to be more accurate than this fraction of the terms that it is made of.
 constexpr double above_rounding = 2e-13;
-/// Nor does `atol` or another variable tighten a state to less than this fraction of what its scale allows.
-constexpr double deepest_tightening = 1e-7;
+/// Nor does `atol` or another variable tighten a state to less than this fraction of what its expected change allows.
+constexpr double deepest_tightening = 1e-3;
 /// The relative error at which an algebraic unknown is a safe start for Newton's method, on the same branch.
 constexpr double algebraic_tolerance = 1e-3;
 constexpr double most_algebraic_looseness = 1e4;
-/// An unknown that has never exceeded so many times the noise of one step is a sum of rounding errors. Its floor is
-/// looser, since there is nothing to lose and the estimate of its noise may be low.
-constexpr double all_noise = 1e5;
+/// An unknown that has never exceeded so many times the sum of its steps' noise is only that sum. Its floor is looser,
+/// since there is nothing to lose and the estimate of its noise may be low.
+constexpr double all_noise = 30;
 constexpr double noise_looseness = 256;
+/// One that has risen this far above the noise of a step is a signal. No more noise than this share of its range is
+/// then made allowance for, since shorter steps keep it down.
+constexpr double clear_of_noise = 1e3;
+constexpr double most_noise_share = 2e-7;
 /// The share of its tolerance by which an unknown typically jitters from step to step.
 constexpr double carried_share = 0.3;
 /// The steps between two refreshes. A large model, in which one costs much, waits longer while little changes.
 constexpr std::uint32_t shortest_interval = 16;
 constexpr std::uint32_t longest_interval = 64;
 constexpr std::size_t rows_of_a_large_model = 2000;
-/// A running integrator follows a tightening by this factor with a rejected step or two.
+/// A running integrator follows a tightening by this factor with a rejected step or two, besides that of a decay.
 constexpr double gradual_tightening = 0.1;
 constexpr double most_cancellation = 1e4;
 
@@ -40,23 +44,27 @@ inline double lesser(double a, double b) { return a < b ? a : b; }
 /// `weights` holds the scales on entry.
 COUPLET_VECTORIZED void reciprocal_tolerances(std::size_t begin, std::size_t end, const double* unknowns,
                                               const double* nominals, const double* caps, const double* floors,
-                                              Tolerance tolerance, double looseness, double resolution,
-                                              double* weights) {
+                                              const double* expected, Tolerance tolerance, double looseness,
+                                              double resolution, double* weights) {
 #pragma omp simd
   for (std::size_t k = begin; k < end; ++k) {
     const double size = std::abs(unknowns[k]);
     const double scaled = tolerance.relative * weights[k];
     const double plain = tolerance.relative * size + tolerance.absolute * nominals[k];
-    const double tightened =
-        greater(lesser(plain, greater(caps[k], above_rounding * size)), deepest_tightening * scaled);
+    const double tightened = greater(lesser(plain, greater(caps[k], above_rounding * size)),
+                                     deepest_tightening * tolerance.relative * expected[k]);
     const double allowed = looseness * lesser(greater(scaled, resolution * size), tightened);
     weights[k] = 1 / greater(allowed, floors[k]);
   }
 }
 
-bool may_regrow(const Model& model, Dynamics& dynamics) {
+/// Whether what has died away can grow again, or can still show in a quotient, a logarithm or an event.
+bool decay_matters(const Model& model, Dynamics& dynamics, const Schedule& visible) {
   const auto resets = [](const WhenBranch& branch) { return !branch.reinits.empty(); };
-  return std::ranges::any_of(model.branches, resets) || !has_constant_jacobian(model, dynamics.residuals().schedule());
+  return std::ranges::any_of(model.branches, resets) ||
+         !std::ranges::all_of(model.crossings, &ZeroCrossing::affine_in_time) ||
+         linearity_of(model, dynamics.residuals().schedule()) != Linearity::constant_jacobian ||
+         linearity_of(model, visible) == Linearity::singular;
 }
 
 }  // namespace
@@ -68,12 +76,15 @@ ErrorWeights::ErrorWeights(const Model& model, RunData& data, Dynamics& dynamics
       tolerance_{settings.rtol, settings.atol},
       rounding_margin_(settings.rounding_margin),
       visible_(Perturbation::schedule_for(model, model.assigned_variables())),
-      scales_(model, data, settings.is_checked && may_regrow(model, dynamics)),
+      scales_(model, data,
+              settings.is_checked && decay_matters(model, dynamics, visible_) ? settings.deepest_decay : 1),
       rounding_(model.first_invariant()),
       caps_(model.unknown_count, infinity),
       floors_(model.unknown_count),
       carried_(model.unknown_count),
       dead_band_(model.unknown_count),
+      noise_records_(model.unknown_count),
+      last_amplitudes_(model.unknown_count),
       peak_noise_(model.unknown_count) {}
 
 double ErrorWeights::plain_tolerance(Slot slot) const {
@@ -91,8 +102,15 @@ void ErrorWeights::measure_noise(const StepResponse& response) {
     response(errors);
     for (Slot k = 0; k < model_.unknown_count; ++k) {
       if (std::isfinite(errors[k])) data_.noise[k] = std::max(data_.noise[k], std::abs(errors[k]));
-      peak_noise_[k] = std::max({peak_noise_[k], data_.noise[k], epsilon / 2 * std::abs(data_.values[k])});
+      peak_noise_[k] = std::max(peak_noise_[k], data_.noise[k]);
     }
+  }
+}
+
+void ErrorWeights::allow_for_all_noise() {
+  for (Slot k = 0; k < model_.unknown_count; ++k) {
+    if (data_.noise[k] > most_noise_share * data_.ranges[k] && noise_records_[k].is_signal)
+      noise_records_[k] = {.is_too_noisy = true};
   }
 }
 
@@ -189,11 +207,25 @@ double ErrorWeights::cancellation(std::span<const double> errors) {
 
 void ErrorWeights::set_floors() {
   scales_.refresh();
+  const auto steps =
+      static_cast<double>(scales_.observations() - std::exchange(observations_seen_, scales_.observations()));
   for (Slot k = 0; k < model_.unknown_count; ++k) {
-    const bool is_noise = std::max(data_.ranges[k], std::abs(data_.values[k])) < all_noise * data_.noise[k];
-    floors_[k] = rounding_margin_ * data_.noise[k] * (is_noise ? noise_looseness : 1);
-    floors_[k] = std::max(floors_[k], carried_[k]);
-    dead_band_[k] = rounding_margin_ * std::max(data_.noise[k], epsilon / 2 * std::abs(data_.values[k]));
+    const double range = data_.ranges[k];
+    const double size = std::abs(data_.values[k]);
+    const double noise = data_.noise[k];
+    NoiseRecord& record = noise_records_[k];
+    record.sum += steps * std::exchange(record.last, noise) + noise;
+    const bool is_noise = range <= all_noise * record.sum;
+    record.is_signal |= !is_noise && !record.is_too_noisy && dynamics_.is_state(k) && range > clear_of_noise * noise;
+    double margin = rounding_margin_ * noise;
+    if (record.is_signal) margin = std::min(margin, rounding_margin_ * most_noise_share * range);
+    floors_[k] = std::max(margin, carried_[k]);
+    if (!record.is_signal && is_noise && size <= all_noise * record.sum) {
+      floors_[k] =
+          std::max(floors_[k], noise > plain_tolerance(k) ? noise_looseness * margin
+                                                          : std::min(noise_looseness * margin, plain_tolerance(k)));
+    }
+    dead_band_[k] = std::max(margin, rounding_margin_ * epsilon / 2 * size);
   }
   const Slot first_candidate = model_.state_count + model_.algebraic_count;
   for (Slot k = first_candidate; k < model_.unknown_count; ++k) {
@@ -224,7 +256,9 @@ std::uint32_t ErrorWeights::refresh_gradually(std::span<const double> errors) {
   tighten_through_constraints();
   std::uint32_t lagging = 0;
   for (Slot unknown = 0; unknown < model_.unknown_count; ++unknown) {
-    const double least = gradual_tightening * std::min(plain_tolerance(unknown), caps_[unknown]);
+    const double amplitude = scales_.amplitudes()[unknown];
+    const double decay = amplitude / std::max(amplitude, std::exchange(last_amplitudes_[unknown], amplitude));
+    const double least = gradual_tightening * decay * std::min(plain_tolerance(unknown), caps_[unknown]);
     lagging += allowed_[unknown] < least ? 1 : 0;
     caps_[unknown] = std::max(allowed_[unknown], least);
   }
@@ -243,8 +277,8 @@ void ErrorWeights::compute(const double* unknowns, double* weights) const {
   scales_.compute(unknowns, weights);
   const auto part = [&](std::size_t begin, std::size_t end, double looseness) {
     if (begin == end) return;
-    reciprocal_tolerances(begin, end, unknowns, model_.nominals.data(), caps_.data(), floors_.data(), tolerance_,
-                          looseness, rounding_margin_ * epsilon, weights);
+    reciprocal_tolerances(begin, end, unknowns, model_.nominals.data(), caps_.data(), floors_.data(),
+                          scales_.expected().data(), tolerance_, looseness, rounding_margin_ * epsilon, weights);
   };
   const std::size_t first_candidate = model_.state_count + model_.algebraic_count;
   part(0, model_.state_count, 1);

@@ -36,6 +36,8 @@ class ErrorWeights {
   void linearize() { perturbation_.linearize(visible_); }
   void measure_noise(const StepResponse& response);
   void measure_carried_errors(const StepResponse& response);
+  /// After a failure: shorter steps have not kept the noise down, as in a stiff state that follows a noisy input.
+  void allow_for_all_noise();
   /// Works out anew how the variables tighten the states.
   void refresh();
   /// The same for a running integrator, which cannot follow a sudden tightening. Its estimate of the last step's
@@ -55,6 +57,13 @@ class ErrorWeights {
   [[nodiscard]] std::span<const double> peak_noise() const { return peak_noise_; }
 
  private:
+  struct NoiseRecord {
+    double last = 0;
+    double sum = 0;  ///< Over all steps.
+    bool is_signal = false;
+    bool is_too_noisy = false;  ///< To count as one.
+  };
+
   void estimate_rounding();
   [[nodiscard]] double cancellation(std::span<const double> errors);
   void tighten_through_rows();
@@ -77,7 +86,10 @@ class ErrorWeights {
   std::vector<double> floors_;
   std::vector<double> carried_;
   std::vector<double> dead_band_;
+  std::vector<NoiseRecord> noise_records_;
+  std::vector<double> last_amplitudes_;
   std::vector<double> peak_noise_;
+  std::uint64_t observations_seen_ = 0;
   double cancellation_ = 1;
   std::uint32_t interval_ = 0;
 };

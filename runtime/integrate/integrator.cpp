@@ -1,6 +1,7 @@
 #include "runtime/integrate/integrator.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "runtime/integrate/first_step.h"
 
@@ -10,11 +11,14 @@ namespace {
 /// IDA needs about this many steps to reach its order and step size.
 constexpr int short_stretch = 40;
 constexpr int most_explicit_steps = 12;
+constexpr int fewest_stiff_abstentions = 8;
 
 }  // namespace
 
 bool Integrator::expects_short_stretch() {
-  if (method_ == &runge_kutta_) {
+  if (std::exchange(is_stiff_, false) && method_ == &runge_kutta_)
+    abstentions_ = std::max(abstentions_, fewest_stiff_abstentions);
+  else if (method_ == &runge_kutta_) {
     abstentions_ = 0;
     return true;
   }
@@ -72,7 +76,20 @@ bool Integrator::step_implicitly(double limit) {
     const double clear = guard_.clear_until(*bdf_, time(), planned, true);
     if (clear < planned) limit = clear;
   }
-  return bdf_->step(limit);
+  if (!guard_.reads_implicit_part()) return bdf_->step(limit);
+  // What the constraints give is predicted only roughly, so the step may have passed what its predictor has not.
+  // Starting afresh from its beginning undoes it.
+  const double from = time();
+  while (bdf_->step(limit)) {
+    limit = guard_.clear_in_hindsight(*bdf_, from, time());
+    if (limit >= time()) return true;
+    interpolate(from);
+    on_.dynamics.implicit_part().refine();
+    bdf_->restart(prepare_first_step(on_, limit - from));
+    --on_.statistics.steps;
+    ++on_.statistics.failed_steps;
+  }
+  return false;
 }
 
 bool Integrator::step(double limit) {

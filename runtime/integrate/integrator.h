@@ -20,7 +20,10 @@ class Integrator {
   /// Starts afresh from the run's point, whose implicit part must be solved. An event may follow as soon as
   /// `horizon` after it, and is not to be stepped over. The first step is no longer than `cautious_step` or the last.
   void restart(double horizon, double cautious_step);
-  /// The same after a failure, and always with IDA.
+  /// For the next stretches. At its limit of stability the explicit method swings by a tolerance, and if that causes
+  /// events, no stretch ever gets long enough to show it.
+  void avoid_explicit_method() { is_stiff_ = true; }
+  /// Starts afresh after a failure, always with IDA.
   void recover(double longest_step) { start_bdf(longest_step); }
   /// One step that does not pass `limit`. After a failure it stays where it was.
   [[nodiscard]] bool step(double limit);
@@ -54,6 +57,7 @@ class Integrator {
 
   int stretch_steps_ = 0;  ///< Of the present method.
   bool began_explicitly_ = false;
+  bool is_stiff_ = false;
   int abstentions_left_ = 1;
   int abstentions_ = 0;  ///< How many stretches IDA gets after the explicit method has failed again.
 };

@@ -19,9 +19,8 @@ constexpr double expectation_decay = 0.9;
 /// An amplitude falls by at most this factor in a step, so that a passage through 0 tightens nothing. It must be
 /// less than a decay leaves in one step, or the tolerance would lag ever further.
 constexpr double amplitude_decay = 0.3;
-/// A decaying unknown's scale is this many times its amplitude, down to a last fraction of its range.
+/// A decaying unknown's scale is this many times its amplitude.
 constexpr double headroom = 100;
-constexpr double deepest_decay = 1e-30;
 /// Below this many times its noise, nothing is left of it to follow.
 constexpr double lost_in_noise = 1e3;
 /// Noise that was measured at an amplitude this much larger is out of date.
@@ -32,36 +31,37 @@ constexpr double smallest_scale = 1e-280;
 inline double greater(double a, double b) { return a > b ? a : b; }
 inline double lesser(double a, double b) { return a < b ? a : b; }
 
-COUPLET_VECTORIZED void take_in(std::size_t size, const double* x, double decay, double* lowest, double* highest,
-                                double* ranges, double* amplitudes, double* expected) {
+COUPLET_VECTORIZED void take_in(std::size_t size, const double* x, double* lowest, double* highest, double* ranges,
+                                double* amplitudes, double* expected) {
 #pragma omp simd
   for (std::size_t k = 0; k < size; ++k) {
     lowest[k] = lesser(x[k], lowest[k]);
     highest[k] = greater(x[k], highest[k]);
     ranges[k] = highest[k] - lowest[k];
-    const double amplitude = greater(greater(std::abs(x[k]), decay * amplitudes[k]), smallest_scale);
-    expected[k] = greater((amplitude < amplitudes[k] ? decay : expectation_decay) * expected[k], smallest_scale);
+    const double amplitude = greater(greater(std::abs(x[k]), amplitude_decay * amplitudes[k]), smallest_scale);
+    expected[k] =
+        greater((amplitude < amplitudes[k] ? amplitude_decay : expectation_decay) * expected[k], smallest_scale);
     amplitudes[k] = amplitude;
   }
 }
 
 COUPLET_VECTORIZED void scales_at(std::size_t size, const double* x, const double* lowest, const double* highest,
                                   const double* amplitudes, const double* expected, const double* floors,
-                                  double* scales) {
+                                  double least_share, double* scales) {
 #pragma omp simd
   for (std::size_t k = 0; k < size; ++k) {
     const double range = greater(x[k], highest[k]) - lesser(x[k], lowest[k]);
     const double recent = headroom * greater(std::abs(x[k]), amplitudes[k]);
-    scales[k] = greater(lesser(range, recent), greater(expected[k], floors[k]));
+    scales[k] = greater(lesser(range, greater(recent, least_share * range)), greater(expected[k], floors[k]));
   }
 }
 
 }  // namespace
 
-Scales::Scales(const Model& model, RunData& data, bool follows_decay)
+Scales::Scales(const Model& model, RunData& data, double deepest_decay)
     : model_(model),
       data_(data),
-      decay_(follows_decay ? amplitude_decay : 1),
+      deepest_decay_(deepest_decay),
       lowest_(data.values.begin(), data.values.begin() + model.unknown_count),
       highest_(lowest_),
       amplitudes_(model.unknown_count),
@@ -73,7 +73,7 @@ Scales::Scales(const Model& model, RunData& data, bool follows_decay)
 }
 
 void Scales::observe(const double* unknowns) {
-  take_in(floors_.size(), unknowns, decay_, lowest_.data(), highest_.data(), data_.ranges.data(), amplitudes_.data(),
+  take_in(floors_.size(), unknowns, lowest_.data(), highest_.data(), data_.ranges.data(), amplitudes_.data(),
           expected_.data());
   if (++observations_ % steps_between_families == 0) raise_family_floors();
 }
@@ -89,7 +89,7 @@ void Scales::refresh() {
     const double resting = resting_scale * model_.nominals[k];
     // A start far below that, as of a seed that grows, is a scale too.
     const bool is_seed = (lowest_[k] > 0 || highest_[k] < 0) && size < resting;
-    floors_[k] = std::max(range > resting ? deepest_decay * range : is_seed ? size : resting, smallest_scale);
+    floors_[k] = std::max(range > resting ? deepest_decay_ * range : is_seed ? size : resting, smallest_scale);
     const bool is_algebraic = k >= model_.state_count && k < model_.state_count + model_.algebraic_count;
     if (is_algebraic || amplitudes_[k] < lost_in_noise * data_.noise[k]) floors_[k] = std::max(floors_[k], range);
   }
@@ -101,9 +101,19 @@ void Scales::raise_family_floors() {
   for (const std::vector<Slot>& family : model_.families) {
     double largest = 0;
     for (const Slot k : family)
-      largest = greater(greater(lesser(data_.ranges[k], headroom * amplitudes_[k]), expected_[k]), largest);
+      largest =
+          greater(greater(lesser(data_.ranges[k], greater(headroom * amplitudes_[k], deepest_decay_ * data_.ranges[k])),
+                          expected_[k]),
+                  largest);
     for (const Slot k : family) floors_[k] = greater(floors_[k], largest);
   }
+}
+
+std::vector<double> Scales::peaks() const {
+  std::vector<double> peaks(lowest_.size());
+  std::ranges::transform(lowest_, highest_, peaks.begin(),
+                         [](double low, double high) { return std::max(-low, high); });
+  return peaks;
 }
 
 bool Scales::has_decayed_since(std::span<const double> amplitudes) const {
@@ -125,7 +135,7 @@ std::vector<double> Scales::family_ranges() const {
 
 void Scales::compute(const double* unknowns, double* scales) const {
   scales_at(floors_.size(), unknowns, lowest_.data(), highest_.data(), amplitudes_.data(), expected_.data(),
-            floors_.data(), scales);
+            floors_.data(), deepest_decay_, scales);
 }
 
 }  // namespace couplet::runtime

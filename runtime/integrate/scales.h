@@ -10,11 +10,15 @@ namespace couplet::runtime {
 /// The size against which each unknown's error is measured: how much it has varied so far in the run.
 class Scales {
  public:
-  /// Begins at the run's point. If it `follows_decay`, an unknown that dies away keeps its leading digits, since it may
-  /// grow again.
-  Scales(const Model& model, RunData& data, bool follows_decay);
+  /// Begins at the run's point. An unknown that dies away keeps its leading digits until it has fallen to
+  /// `deepest_decay` times its range; 1 turns that off.
+  Scales(const Model& model, RunData& data, double deepest_decay);
 
-  [[nodiscard]] bool follows_decay() const { return decay_ < 1; }
+  [[nodiscard]] bool follows_decay() const { return deepest_decay_ < 1; }
+  [[nodiscard]] std::uint64_t observations() const { return observations_; }
+  [[nodiscard]] const std::vector<double>& expected() const { return expected_; }
+  /// For each unknown, the largest size that it has had.
+  [[nodiscard]] std::vector<double> peaks() const;
   /// A point of the solution, once for each step.
   void observe(const double* unknowns);
   /// An unknown that is setting out has no range yet. For the next steps, it is taken to have a little of this one.
@@ -35,12 +39,12 @@ class Scales {
 
   const Model& model_;
   RunData& data_;
-  double decay_;
+  double deepest_decay_;
   std::vector<double> lowest_, highest_;
   std::vector<double> amplitudes_;  ///< The largest sizes in the last few steps.
   std::vector<double> expected_;
   std::vector<double> floors_;
-  std::uint32_t observations_ = 0;
+  std::uint64_t observations_ = 0;
 };
 
 }  // namespace couplet::runtime

@@ -23,7 +23,12 @@ constexpr int most_halvings = 46;
 }  // namespace
 
 StepGuard::StepGuard(const Integrand& integrand, Response response)
-    : on_(integrand), response_(std::move(response)), schedule_(Perturbation::schedule_for(on_.model, {})) {}
+    : on_(integrand),
+      response_(std::move(response)),
+      schedule_(Perturbation::schedule_for(on_.model, {})),
+      reads_implicit_part_(std::ranges::any_of(enclosure_.tested_unknowns(), [&](Slot slot) {
+        return slot >= on_.model.state_count && slot < on_.model.state_count + on_.model.algebraic_count;
+      })) {}
 
 /// For errors of these sizes in the residuals; it leaves the last pattern's effect in `errors_`.
 bool StepGuard::is_negligible(const std::vector<double>& sizes, double step) {
@@ -37,7 +42,7 @@ bool StepGuard::is_negligible(const std::vector<double>& sizes, double step) {
   return true;
 }
 
-bool StepGuard::is_clear(Method& method, double from, double to) {
+bool StepGuard::is_clear(Method& method, double from, double to, bool in_hindsight) {
   if (enclosure_.is_resolved(method, from, to)) return true;
   enclosure_.enclose(method, from, to);
   hidden_.clear();
@@ -54,6 +59,7 @@ bool StepGuard::is_clear(Method& method, double from, double to) {
   on_.weights.compute(on_.data.values.data(), weights_.data());
   const double step = to - from;
   if (is_negligible(hidden_, step)) return true;
+  if (in_hindsight) return is_negligible(unseen_, step);
   if (step > closed_in * recent_step_) return false;
   const std::vector<double> changes = errors_;
   if (!is_negligible(unseen_, step)) return false;
@@ -78,9 +84,18 @@ double StepGuard::clear_until(Method& method, double from, double to, bool looks
     steps_ahead_ = std::max(steps_ahead_, std::min(steps_ahead_ + 0.25, 2.0));
     return to;
   }
+  return shortened(method, from, step, false);
+}
+
+double StepGuard::clear_in_hindsight(Method& method, double from, double to) {
+  const bool is_shortest = to - from <= 16 * instant(from, recent_step_);
+  return is_shortest || is_clear(method, from, to, true) ? to : shortened(method, from, to - from, true);
+}
+
+double StepGuard::shortened(Method& method, double from, double step, bool in_hindsight) {
   for (int halvings = 0; halvings < most_halvings && step > 16 * instant(from); ++halvings) {
     step /= 2;
-    if (is_clear(method, from, from + step)) break;
+    if (is_clear(method, from, from + step, in_hindsight)) break;
   }
   clear_until_ = from + step;
   return clear_until_;

@@ -19,16 +19,21 @@ class StepGuard {
   /// How far a step from `from` may go towards `to`. If it `looks_ahead`, it extrapolates the solution for several
   /// steps, so that most need no look of their own.
   [[nodiscard]] double clear_until(Method& method, double from, double to, bool looks_ahead);
+  [[nodiscard]] bool reads_implicit_part() const { return reads_implicit_part_; }
+  /// The same for a step that has been taken. One that a feature has changed from end to end has passed the error test.
+  [[nodiscard]] double clear_in_hindsight(Method& method, double from, double to);
 
  private:
   /// Whether what may be hidden between these times is too small to matter, or plain to the error test.
-  bool is_clear(Method& method, double from, double to);
+  bool is_clear(Method& method, double from, double to, bool in_hindsight = false);
+  double shortened(Method& method, double from, double step, bool in_hindsight);
   bool is_negligible(const std::vector<double>& sizes, double step);
 
   Integrand on_;
   Response response_;
   Schedule schedule_;
   Enclosure enclosure_{on_.model, on_.data, schedule_};
+  bool reads_implicit_part_;
   double clear_until_ = -infinity;
   double recent_step_ = 0;
   double steps_ahead_ = 2;

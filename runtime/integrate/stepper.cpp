@@ -24,6 +24,10 @@ constexpr std::uint64_t steps_between_floors = 64;
 /// The noise changes slowly and costs several steps to measure. Rejected steps may be a sign that it has grown.
 constexpr std::uint64_t most_steps_between_noise = 256;
 constexpr std::uint64_t suspicious_failures = 4;
+/// A state's noise grows with the step. It is measured for this share of the longest first step, after that step, and
+/// whenever a step is this many times the longest at any measurement.
+constexpr double first_noise_share = 1e-2;
+constexpr double noise_growth = 256;
 /// A choice of states is checked in each step if it takes at most this many operations, and at least in every eighth.
 constexpr double operations_of_a_step = 1e5;
 /// The run is given up if a crawl covers less than this share of what remains; or, if every third try fails, as where
@@ -44,7 +48,10 @@ Stepper::Stepper(const Model& model, RunData& data, Dynamics& dynamics, const Ru
       cautious_step_(longest_first_step * std::min(1.0, settings.stop - settings.start)),
       choice_interval_(1 + static_cast<std::uint64_t>(std::min(dynamics.choice_cost() / operations_of_a_step, 7.0))) {}
 
-void Stepper::measure_floors(const ErrorWeights::StepResponse& response) {
+void Stepper::measure_floors() {
+  const auto response = [&](std::vector<double>& errors) {
+    integrator_.respond(errors, integrator_.last_step(), true);
+  };
   const std::uint64_t steps = statistics_.steps;
   weights_.measure_carried_errors(response);
   last_floors_ = steps;
@@ -52,13 +59,10 @@ void Stepper::measure_floors(const ErrorWeights::StepResponse& response) {
                         weights_.scales().has_decayed_since(amplitudes_at_noise_);
   if (!is_stale) return;
   weights_.measure_noise(response);
+  longest_at_noise_ = std::max(longest_at_noise_, integrator_.last_step());
   next_noise_ = steps + std::min(steps / 2, most_steps_between_noise);
-  if (weights_.scales().follows_decay()) amplitudes_at_noise_ = weights_.scales().amplitudes();
+  amplitudes_at_noise_ = weights_.scales().amplitudes();
   failures_at_noise_ = statistics_.failed_steps;
-}
-
-void Stepper::measure_floors_after_step() {
-  measure_floors([&](std::vector<double>& errors) { integrator_.respond(errors, integrator_.last_step(), true); });
 }
 
 void Stepper::prepare_restart() {
@@ -69,17 +73,24 @@ void Stepper::prepare_restart() {
   if (steps < next_full_refresh_) return;
   weights_.linearize();
   // Nothing tells yet how long the steps will be, so later restarts keep the floors that they find.
-  if (steps == 0) measure_floors([&](std::vector<double>& errors) { weights_.perturbation().integrate(errors, 0); });
+  if (steps == 0) {
+    const auto over = [&](double step) {
+      return [this, step](std::vector<double>& errors) { weights_.perturbation().integrate(errors, step); };
+    };
+    weights_.measure_carried_errors(over(0));
+    weights_.measure_noise(over(first_noise_share * cautious_step_));
+  }
   weights_.refresh();
   next_full_refresh_ = steps + steps_between_full_refreshes;
   next_refresh_ = std::min(next_full_refresh_, last_floors_ + steps_between_floors);
 }
 
-void Stepper::restart(bool jumped) {
+void Stepper::restart(bool jumped, bool seems_stiff) {
   prepare_restart();
   // Bounces shrink, far below the tolerance in the end, and none may be stepped over.
   const double since_jump = data_.now() - last_jump_;
   if (jumped) last_jump_ = data_.now();
+  if (seems_stiff) integrator_.avoid_explicit_method();
   integrator_.restart(jumped && since_jump > 0 ? since_jump : infinity, cautious_step_);
 }
 
@@ -121,7 +132,8 @@ void Stepper::recover(const RunDiagnostic& diagnostic) {
   if (setback_.count > most_setbacks || !dynamics_.implicit_part().refine()) throw RunFailure{setback_.first};
   next_full_refresh_ = next_noise_ = 0;
   weights_.linearize();
-  measure_floors_after_step();
+  measure_floors();
+  weights_.allow_for_all_noise();
   prepare_restart();
   integrator_.recover(std::max(integrator_.last_step(), cautious_step_));
 }
@@ -129,11 +141,13 @@ void Stepper::recover(const RunDiagnostic& diagnostic) {
 void Stepper::adapt() {
   const std::uint64_t steps = statistics_.steps;
   const bool chooses = !model_.groups.empty() && steps % choice_interval_ == 0;
-  const bool weighs = steps >= next_refresh_;
+  const bool has_grown = integrator_.last_step() > noise_growth * longest_at_noise_;
+  if (has_grown) next_noise_ = 0;
+  const bool weighs = steps >= next_refresh_ || has_grown;
   if (chooses || weighs) integrator_.interpolate(integrator_.time());
   if (weighs) {
     weights_.linearize();
-    measure_floors_after_step();
+    measure_floors();
     next_refresh_ = steps + weights_.refresh_gradually(integrator_.local_errors());
   }
   if (chooses && dynamics_.choose_states()) {

@@ -12,8 +12,9 @@ class Stepper {
   Stepper(const Model& model, RunData& data, Dynamics& dynamics, const RunSettings& settings,
           RunStatistics& statistics);
 
-  /// From the run's point, which must be consistent. `jumped` says whether the states have.
-  void restart(bool jumped);
+  /// From the run's point, which must be consistent. `jumped` says whether the states have. It `seems_stiff` after an
+  /// event that the errors of the steps may have caused.
+  void restart(bool jumped, bool seems_stiff = false);
   /// One step that does not pass `limit`, with `remaining` still to be covered after the last one. False if it has
   /// restarted instead. Throws a `RunFailure` if that does not help.
   [[nodiscard]] bool step(double limit, double remaining);
@@ -28,8 +29,7 @@ class Stepper {
   bool skip_singular_point(double limit);
   void recover(const RunDiagnostic& diagnostic);
   void prepare_restart();
-  void measure_floors(const ErrorWeights::StepResponse& response);
-  void measure_floors_after_step();
+  void measure_floors();
 
   const Model& model_;
   RunData& data_;
@@ -50,6 +50,7 @@ class Stepper {
   std::uint64_t failures_at_noise_ = 0;
 
   std::vector<double> amplitudes_at_noise_;
+  double longest_at_noise_ = 0;
 
   StallAlarm stuck_{100};
   StallAlarm crawling_{200'000};

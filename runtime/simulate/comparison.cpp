@@ -12,6 +12,8 @@ constexpr double family_share = 1e-6;
 /// many steps leave, and holds once the tolerance is tight.
 constexpr double first_exactness = 256;
 constexpr double tight_exactness = 4096;
+/// The noise of a step has smaller margins than the last digit.
+constexpr double noise_share = 1.0 / 64;
 /// A column that varies by no more than so many rounding errors is a constant.
 constexpr double constant_noise = 1e3;
 /// From this error on, the runs do not agree on what a column does.
@@ -70,8 +72,9 @@ void Comparison::raise_floors(const ColumnFloors& floors, std::uint64_t steps) {
   magnitude_ = std::max(magnitude_, floors.magnitude);
   for (std::size_t k = 0; k < columns_.size(); ++k) {
     Column& column = columns_[k];
-    column.noise = std::max(column.noise, floors.noise[k]);
-    column.exact = (first_ranges_.empty() ? first_exactness : tight_exactness) * column.noise;
+    column.noise = std::max({column.noise, floors.noise[k], floors.digits[k]});
+    const double exactness = first_ranges_.empty() ? first_exactness : tight_exactness;
+    column.exact = std::max({column.exact, exactness * floors.digits[k], noise_share * exactness * floors.noise[k]});
     column.family = std::max(column.family, floors.family[k]);
     column.terms = std::max(column.terms, floors.terms[k]);
   }
@@ -83,7 +86,7 @@ bool Comparison::is_constant(std::size_t k) const {
   const double range = column.range();
   const double noise = constant_noise * column.noise;
   const double size = std::max(range, column.difference / most_reference_error);
-  if (size <= noise) return true;
+  if (size <= noise && column.error() >= unresolved) return true;
   if (first_ranges_.empty() || column.error() < unresolved) return false;
   // Impacts and linear solutions leave rounding errors in places that the partials do not lead to.
   const bool was_resolved = column.resolved_range > resolved_share * range;

@@ -89,6 +89,7 @@ RunSettings RunPlan::applied_to(RunSettings settings) const {
   settings.rtol *= tightening;
   settings.atol *= tightening;
   settings.max_step *= tighter_max_step;
+  if (follows_all_decay) settings.deepest_decay = std::numeric_limits<double>::min();
   if (tightening < 1) settings.rounding_margin = tight_rounding_margin;
   return settings;
 }
@@ -204,6 +205,13 @@ void RunPair::update_verdict(bool may_measure) {
   if (outcome_.verdict.horizon && may_measure && !tight_.run.report().failure) {
     comparison_.raise_floors(simulation->column_floors(), tight_.run.report().statistics.steps);
     outcome_.verdict = comparison_.verdict();
+  }
+  const bool is_running = simulation && !tight_.run.report().failure;
+  if (const std::optional<double> since = is_running ? simulation->growth_missing_since() : std::nullopt) {
+    Comparison::Verdict& verdict = outcome_.verdict;
+    if (!verdict.horizon || *since < *verdict.horizon)
+      verdict = {1, since, request_.columns.size(), verdict.has_diverged};
+    outcome_.misses_growth = true;
   }
   outcome_.checked_until = outcome_.verdict.horizon.value_or(comparison_.last_time());
 }

@@ -24,6 +24,7 @@ struct RunPlan {
   double tightening = 1;  ///< The factor on both tolerances.
   /// From this time on no tolerance would help, and the first ones serve again.
   double relaxed_from = infinity;
+  bool follows_all_decay = false;  ///< As far as doubles reach, since a growth has been missed.
 
   [[nodiscard]] RunSettings applied_to(RunSettings settings) const;
 };
@@ -41,6 +42,7 @@ class RunPair {
     Comparison::Verdict verdict;
     bool is_complete = false;  ///< The run was not given up.
     bool fails_alike = false;  ///< Both runs have failed, at about the same time.
+    bool misses_growth = false;
     double checked_until = 0;
     std::vector<double> ranges, lowest, highest;  // of the columns
     KeptResult kept{0};

@@ -48,7 +48,8 @@ Outcome find_accurate_run(const RunRequest& request, std::uint64_t& runs) {
   const std::vector<double> first_ranges = last.ranges;
   for (int pairs = 1; last.verdict.horizon && !last.report.interrupted && !last.fails_alike; ++pairs) {
     if (last.plan.tightening <= tightest) break;
-    const RunPlan plan{next_tightening(last, pairs)};
+    const RunPlan plan{.tightening = next_tightening(last, pairs),
+                       .follows_all_decay = last.misses_growth || last.plan.follows_all_decay};
     Outcome next = RunPair(request, plan, plan.tightening <= tight ? first_ranges : std::span<const double>())
                        .run(plan.tightening <= tightest ? finish_alone : give_up);
     runs += 2;

@@ -12,6 +12,7 @@
 #include "runtime/events/timed_changes.h"
 #include "runtime/initial/initialize.h"
 #include "runtime/integrate/stepper.h"
+#include "runtime/simulate/dormancy.h"
 #include "runtime/simulate/recorder.h"
 
 namespace couplet::runtime {
@@ -26,6 +27,7 @@ Start initialized(const Model& model, const RunSettings& settings, std::vector<d
                   const Listener& listener) {
   Start start{{model.program, std::move(start_values)}};
   start.data.start = settings.start;
+  start.data.resting_tolerance = settings.is_checked ? RunSettings().rtol : settings.rtol;
   start.data.origin = {settings.start};
   start.data.set_time(model, 0);
   for (RunDiagnostic& found : initialize(model, start.data, {settings.rtol, settings.atol})) {
@@ -126,10 +128,21 @@ class Simulation::Loop {
     }
     for (Slot k = 0; k < model_.unknown_count; ++k)
       magnitude = std::max({magnitude, data_.ranges[k], std::abs(data.values[k])});
-    return {carried(weights.peak_noise(), rounding),
+    std::vector<double> digits = weights.scales().peaks();
+    for (double& size : digits) size *= epsilon / 2;
+    return {carried(digits, rounding), carried(weights.peak_noise(), {}),
             model_.families.empty() ? std::vector<double>(recorder_->slots().size())
                                     : carried(weights.scales().family_ranges(), {}),
             carried(data_.ranges, {}), magnitude};
+  }
+
+  std::optional<double> growth_missing_since() {
+    if (terminating_branch_ || !stepper_.weights().scales().follows_decay()) return dormancy_.missing_since();
+    const std::vector<double> point = data_.values;
+    integrator_.interpolate(handled_);
+    dormancy_.look(dynamics_, statistics_.events);
+    std::ranges::copy(point, data_.values.begin());
+    return dormancy_.missing_since();
   }
 
   void set_tolerance(Tolerance tolerance) { stepper_.weights().set_tolerance(tolerance); }
@@ -225,7 +238,7 @@ class Simulation::Loop {
     const bool restarts = smooth_out_chattering() || outcome.restarts || has_moved;
     if (recorder_) recorder_->record_event();
     if (restarts) {
-      stepper_.restart(outcome.jumped);
+      stepper_.restart(outcome.jumped, crossing.is_faint && !outcome.jumped);
       resume();
     } else {
       resume_watch();
@@ -281,6 +294,7 @@ class Simulation::Loop {
   RestingStates resting_{model_, data_};
   JumpDetector jumps_{model_, data_, dynamics_, tolerance_, listener_};
   ChatterDetector chatter_{model_, data_};
+  DormancyWatch dormancy_{model_, data_};
   std::optional<Recorder> recorder_;
   std::optional<Schedule> column_rows_;
 
@@ -311,6 +325,7 @@ void Simulation::set_tolerance(double relative, double absolute) { loop_->set_to
 std::span<const double> Simulation::lowest() const { return loop_->extremes().lowest(); }
 std::span<const double> Simulation::highest() const { return loop_->extremes().highest(); }
 ColumnFloors Simulation::column_floors() { return loop_->column_floors(); }
+std::optional<double> Simulation::growth_missing_since() { return loop_->growth_missing_since(); }
 double Simulation::time() const { return loop_->time(); }
 std::optional<std::uint32_t> Simulation::terminating_branch() const { return loop_->terminating_branch(); }
 

@@ -15,7 +15,8 @@ struct Recording;
 
 /// For each column, the sizes that the states carry into it at one point of a run.
 struct ColumnFloors {
-  std::vector<double> noise;   ///< Of their rounding, with that of the rows on the way.
+  std::vector<double> digits;  ///< Of their last digits, with the rounding of the rows on the way.
+  std::vector<double> noise;   ///< Of the rounding that a step leaves in them.
   std::vector<double> family;  ///< Of the largest ranges in their families.
   std::vector<double> terms;   ///< Of their own ranges.
   double magnitude = 0;        ///< The largest variable, whose rounding a solution can spread anywhere.
@@ -52,6 +53,8 @@ class Simulation {
   [[nodiscard]] std::span<const double> highest() const;
   /// It has no effect on the run.
   [[nodiscard]] ColumnFloors column_floors();
+  /// Takes a look for `DormancyWatch`, and returns its finding. It has no effect on the run either.
+  [[nodiscard]] std::optional<double> growth_missing_since();
 
   [[nodiscard]] double time() const;
   /// The branch that has ended the run, if one has.

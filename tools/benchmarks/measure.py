@@ -12,6 +12,8 @@ from typing import Callable, Sequence
 
 MODELS = Path(__file__).resolve().parent / "models"
 COMPILING = ("read and flatten", "structure", "lower", "jit")
+STATED = ("--rtol=1e-6", "--atol=1e-6")
+CHECKED = ()
 
 Command = Sequence[str | Path]
 
@@ -66,11 +68,12 @@ def wall(result: Run) -> float:
     return result.seconds
 
 
-def simulation(couplet: Path, entry: str) -> list[str | Path]:
+def simulation(couplet: Path, entry: str, tolerances: Sequence[str] = STATED) -> list[str | Path]:
     """The standard run of MODEL:N, still without columns and outputs."""
     name, size = entry.split(":")
-    return [couplet, "simulate", MODELS / f"{name}.dyad", name.title(), f"--set=N={size}", "--stop=10", "--stats"]
+    model: list[str | Path] = [MODELS / f"{name}.dyad", name.title(), f"--set=N={size}"]
+    return [couplet, "simulate", *model, "--stop=10", *tolerances, "--stats"]
 
 
-def probing(couplet: Path, entry: str) -> list[str | Path]:
-    return [*simulation(couplet, entry), "--var=probe", "-o", "-"]
+def probing(couplet: Path, entry: str, tolerances: Sequence[str] = STATED) -> list[str | Path]:
+    return [*simulation(couplet, entry, tolerances), "--var=probe", "-o", "-"]
