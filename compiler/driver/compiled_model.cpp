@@ -17,7 +17,10 @@ RunEvent describe(const Provenance& provenance, const runtime::Event& event) {
     const WhenBranch& branch = provenance.flat.when_branches[event.index];
     return {event.time, branch.is_clock ? "tick" : "when", branch.origin};
   }
-  if (event.kind == Kind::switched) return {event.time, "switch", provenance.lowered.row_origins[event.index]};
+  if (event.kind == Kind::switched || event.kind == Kind::slide || event.kind == Kind::slide_end) {
+    const char* kind = event.kind == Kind::switched ? "switch" : event.kind == Kind::slide ? "slide" : "slide-end";
+    return {event.time, kind, provenance.lowered.row_origins[event.index]};
+  }
   const Contact& contact = provenance.flat.contacts[event.index];
   if (event.kind == Kind::impact) return {event.time, "impact", contact.origin};
   if (event.kind == Kind::rest) return {event.time, contact.is_friction ? "stick" : "rest", contact.origin};

@@ -44,7 +44,8 @@ enum class RunOutcome : std::uint8_t {
 /// Something that happened at an instant: a `when` fired, a contact changed, or an equation switched branches.
 struct RunEvent {
   double time = 0;
-  std::string_view kind;  ///< "when", "tick", "switch", "impact", "rest", "lift-off", "stick" or "slip".
+  std::string_view
+      kind;  ///< "when", "tick", "switch", "slide", "slide-end", "impact", "rest", "lift-off", "stick" or "slip".
   Origin origin;
 };
 

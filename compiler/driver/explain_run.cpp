@@ -31,7 +31,6 @@ class RunExplainer {
       case RunDiagnostic::Kind::states_defaulted: states_defaulted(); break;
       case RunDiagnostic::Kind::start_not_unique: start_not_unique(); break;
       case RunDiagnostic::Kind::jump: jump(); break;
-      case RunDiagnostic::Kind::sliding: sliding(); break;
       case RunDiagnostic::Kind::accuracy_limited: accuracy_limited(); break;
       case RunDiagnostic::Kind::contradiction: contradiction(); break;
       case RunDiagnostic::Kind::no_start:
@@ -307,18 +306,9 @@ class RunExplainer {
     diags_
         .error("chattering", span,
                fmt::format("a condition on {} switches back and forth without end {}", names(variables), when()))
-        .help("each branch drives it into the other: smooth the switch, as with `tanh`, or give it hysteresis");
-  }
-
-  void sliding() {
-    const std::vector<Named> variables = subjects();
-    diags_
-        .warning(
-            "sign-sticks", lowered_.row_origins[model_.row_of(diagnostic_.variables[0].slot)].span,
-            fmt::format("the `sign` of {} would switch back and forth without end {}, so from there on it takes the "
-                        "value between -1 and 1 that keeps its argument at 0",
-                        names(variables), when()))
-        .help("`friction` says that outright");
+        .help(
+            "each branch leads straight to the other, and no motion along the switch satisfies the model: give it "
+            "hysteresis");
   }
 
   void pile_up() {

@@ -148,12 +148,6 @@ Value Evaluator::call_builtin(const Builtin& builtin, const syntax::Call& call, 
   }
   const std::span<Value> arguments = context_.scratch.allocate<Value>(call.arguments.size());
   for (std::size_t at = 0; at < arguments.size(); ++at) arguments[at] = evaluate(*call.arguments[at].value, scope);
-  // Published libraries write dry friction with `sign`, and rely on a solver that stumbles through the chattering.
-  if (builtin.name == "sign" && arguments.size() == 1 && arguments[0].kind == Kind::number &&
-      !arguments[0].is_constant() && context_.model.graph[arguments[0].expr].has_variable &&
-      !scope.names->library->name.empty() && !context_.events.in_when()) {
-    return context_.algebra.value_of(context_.events.yielding_sign(arguments[0].expr, span));
-  }
   return apply_builtin(context_, builtin, arguments, span);
 }
 

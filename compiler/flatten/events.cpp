@@ -36,16 +36,6 @@ ExprId Events::add_held(Held::Kind kind, const Origin& origin) {
   return leaf;
 }
 
-ExprId Events::yielding_sign(ExprId id, SourceSpan span) {
-  const auto [known, is_new] = bands_.try_emplace(id);
-  if (is_new) known->second = add_held(Held::Kind::band, {span, context_.report.place.instance});
-  const ExprId band = known->second;
-  const ExprId slope = graph_.divide(band, graph_.apply(Op::add, graph_.multiply(band, band), graph_.constant(1e-300)));
-  const ExprId unless_above = graph_.select(graph_.apply(Op::less, id, graph_.negate(band)),
-                                            graph_.negate(ExprGraph::one), graph_.multiply(id, slope));
-  return graph_.select(graph_.apply(Op::less, band, id), ExprGraph::one, unless_above);
-}
-
 void Events::set_next(ExprId held, ExprId fires, ExprId value) {
   const HeldId id = graph_[held].held();
   const ExprId before = previous(held, context_.model.held[id].origin.span);

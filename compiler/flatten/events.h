@@ -26,8 +26,6 @@ class Events {
   ExprId sample(ExprId start, ExprId interval, SourceSpan span);
   /// True in the round in which a Boolean, or any element of an array of them, has become true.
   ExprId edge(const Value& condition, SourceSpan span);
-  /// `sign`, which the solver may turn into a steep ramp.
-  ExprId yielding_sign(ExprId id, SourceSpan span);
   /// A leaf that keeps its value until `set_next` says when it changes.
   ExprId add_held(Held::Kind kind, const Origin& origin);
   /// Makes a discrete leaf take `value` whenever `fires`.
@@ -84,7 +82,6 @@ class Events {
   ExprGraph& graph_;
   Rewriter unwatcher_;
   std::unordered_map<ExprId, ExprId> previous_;
-  std::unordered_map<ExprId, ExprId> bands_;
   std::map<std::pair<ExprId, ExprId>, ExprId> samples_;
   std::vector<std::pair<ExprId, SourceSpan>> intervals_;
   std::vector<VarId> declared_discrete_;

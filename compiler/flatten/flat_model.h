@@ -73,7 +73,6 @@ struct Held {
     discrete,  ///< Assigned by a `when`; an initial equation gives its first value.
     previous,  ///< `pre(next)`. It also takes `next` just before an event, and after initialization.
     contact,   ///< Set by the solver; it has no `next`.
-    band,      ///< Likewise: half the width over which a `sign` changes. It is 0 unless that chatters.
   };
   Kind kind = Kind::discrete;
   ExprId next = no_id<ExprId>;

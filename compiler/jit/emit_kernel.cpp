@@ -197,12 +197,20 @@ class KernelEmitter {
       case Op::logical_and: return unless_zero(a, unless_zero(b, number(1), number(0)), number(0));
       case Op::logical_or: return unless_zero(a, number(1), unless_zero(b, number(1), number(0)));
       case Op::select: return unless_zero(a, operands[1], operands[2]);
+      case Op::blend: return blend(a, operands[1], operands[2]);
       default: break;
     }
     if (node.op == Op::power && graph_.is_constant(node.fields[1])) {
       return integer_power(a, static_cast<int>(graph_[node.fields[1]].number()));
     }
     return call(node.op, operands);
+  }
+
+  llvm::Value* blend(llvm::Value* share, llvm::Value* if_one, llvm::Value* if_zero) {
+    llvm::Value* mixed = ir_.CreateFAdd(if_zero, ir_.CreateFMul(share, ir_.CreateFSub(if_one, if_zero)));
+    llvm::Value* side = ir_.CreateSelect(ir_.CreateFCmpOGT(share, number(0.5)), if_one, if_zero);
+    llvm::Value* is_between = ir_.CreateFCmpONE(ir_.CreateFMul(share, share), share);
+    return ir_.CreateSelect(ir_.CreateAnd(is_between, ir_.CreateFCmpORD(mixed, mixed)), mixed, side);
   }
 
   const ExprGraph& graph_;

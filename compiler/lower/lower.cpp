@@ -21,6 +21,9 @@ using runtime::Slot;
 /// Fewer instances of a declaration are the parts of a lumped model, whose sizes have nothing to do with each other.
 constexpr std::size_t smallest_family = 32;
 
+/// A share counts as a variable, so that the states keep well within its band, and this large, since it may be rough.
+constexpr double share_nominal = 1e3;
+
 class Lowering {
  public:
   Lowering(FlatModel& flat, const ReducedSystem& system, InvariantEvaluator& evaluate)
@@ -42,18 +45,20 @@ class Lowering {
       result_.outputs.add({slot, negated});
     }
     add_kernels();
+    describe_shares();
     return std::move(result_);
   }
 
  private:
   void build_rows() {
-    model_.held_count = held_count_;
+    model_.held_count = builder_.held_count();
     for (const Assignment& assignment : system_.assignments) {
       builder_.assign(assignment, flat_.equations[assignment.source].origin);
     }
     for (const Residual& constraint : system_.constraints) {
       constraints_.push_back(builder_.place(constraint.expression, flat_.equations[constraint.source].origin));
     }
+    builder_.end_dynamics();
     for (auto [lhs, rhs, source] : system_.initial_conditions) {
       if (graph_[lhs].op == Op::negate) {
         lhs = graph_.negate(lhs);
@@ -162,9 +167,26 @@ class Lowering {
     for (const runtime::ZeroCrossing& item : rows_.crossings) {
       const Slot table = item.table == no_slot ? no_slot : slot_of({item.table, true});
       model_.crossings.push_back({slots_[item.held], slots_[item.input], item.kind, item.affine_in_time, table});
+      if (item.band == no_slot) continue;
+      model_.crossings.back().band = slots_[item.band];
+      model_.crossings.back().share = slots_[item.share];
     }
     events_->exchange_tickets([&](Operand operand) { return slot_of(operand); });
     model_.differentiated = slots_of(system_.differentiated);
+  }
+
+  void describe_shares() {
+    if (std::ranges::all_of(model_.crossings, [](const auto& item) { return item.share == no_slot; })) return;
+    std::vector<bool> is_implicit(model_.first_invariant());
+    std::fill(is_implicit.begin() + model_.state_count,
+              is_implicit.begin() + model_.state_count + model_.algebraic_count, true);
+    const runtime::Program& program = model_.program;
+    for (runtime::Row row = 0; row < program.size(); ++row) {
+      is_implicit[program.target(row)] =
+          std::ranges::any_of(program.inputs(row), [&](Slot input) { return is_implicit[input]; });
+      if (program.kernel(row).is_share && !is_implicit[program.target(row)])
+        model_.nominals[program.target(row)] = share_nominal;
+    }
   }
 
   void describe_start() {
@@ -221,7 +243,7 @@ class Lowering {
     source.shapes = std::move(rows_.shapes);
     for (const Shape& shape : source.shapes) {
       model_.program.kernels.push_back({nullptr, nullptr, shape.varying, 1 + shape.varying + shape.invariant,
-                                        shape.is_crossing, tape_of(source.graph, shape)});
+                                        shape.is_crossing, shape.is_share, tape_of(source.graph, shape)});
     }
     find_stretches(model_.program, source.graph, source.shapes);
     PartialDifferentiator partial(source.graph);
@@ -239,8 +261,7 @@ class Lowering {
   InvariantEvaluator& evaluate_;
   LoweredModel result_;
   runtime::Model& model_ = result_.model;
-  std::uint32_t held_count_ = EventLowering::held_count(system_.events) + 1;  // and the remainder of the time
-  RowBuilder builder_{graph_, system_, held_count_};
+  RowBuilder builder_{graph_, system_, EventLowering::held_count(system_.events)};
   Rows rows_;
   std::vector<Operand> constraints_;
   std::vector<std::pair<Operand, Operand>> conditions_;

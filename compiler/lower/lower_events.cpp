@@ -18,7 +18,6 @@ EventLowering::EventLowering(FlatModel& flat, const EventParts& events, RowBuild
   add_branches();
   for (const HeldId id : events.held.ids()) {
     const Held& item = events.held[id];
-    if (item.kind == Held::Kind::band) model.bands.push_back(held(id));
     if (item.next == no_id<ExprId>) continue;
     auto& updates = item.kind == Held::Kind::discrete ? model.discretes : model.previous;
     updates.push_back({held(id), place(item.next, item.origin)});
@@ -95,7 +94,6 @@ void EventLowering::exchange_tickets(const std::function<Slot(Operand)>& slot_of
     exchange(c.gap, c.rate, c.acceleration, c.force, c.restitution, c.limit, c.peak);
     exchange(c.closed, c.applied, c.baumgarte, c.direction, c.low, c.high, c.impact, c.stuck);
   }
-  for (Slot& band : model_.bands) exchange(band);
   for (Slot& assertion : model_.assertions) exchange(assertion);
 }
 

@@ -21,6 +21,7 @@ struct Shape {
   std::uint32_t varying = 0;
   std::uint32_t invariant = 0;
   bool is_crossing = false;
+  bool is_share = false;
   std::uint32_t row_count = 0;
 
   /// For a shape whose rows come in independent stretches: the plain shape that computes the same, and a stride for
@@ -68,7 +69,7 @@ struct Rows {
 /// comparison and floor, which becomes a switch.
 class RowBuilder {
  public:
-  /// The last of the held values is the remainder of the time.
+  /// After the given number of held values come a band for each comparison that may slide, and the time's remainder.
   RowBuilder(ExprGraph& graph, const ReducedSystem& system, std::uint32_t held_count);
 
   /// In the system's order.
@@ -80,6 +81,10 @@ class RowBuilder {
   void stand_in(ExprId expression, Cell cell);
   [[nodiscard]] Cell held_cell(std::uint32_t index) const { return rows_.time + 1 + index; }
 
+  [[nodiscard]] std::uint32_t held_count() const { return time_remainder_ - rows_.time; }
+  /// What is placed from now on is no equation of the motion, so its comparisons are only true or false.
+  void end_dynamics() { next_band_ = time_remainder_; }
+
   [[nodiscard]] Rows finish() { return std::move(rows_); }
 
  private:
@@ -90,6 +95,7 @@ class RowBuilder {
     std::uint8_t size = 0;         ///< Of what a row that uses the node must compute.
     std::uint8_t cost = 0;
     Motion motion = Motion::constant;
+    bool is_share = false;  ///< A truth value that lies between 0 and 1 while the motion slides.
   };
 
   void count_uses(ExprId root);
@@ -97,21 +103,27 @@ class RowBuilder {
   [[nodiscard]] Facts facts_of(ExprId id) const;
   Facts examine(ExprId id, bool is_root);
   [[nodiscard]] Motion motion_of(const Node& node) const;
-  Cell add_crossing(const Node& node);
+  Facts add_crossing(const Node& node);
+  Cell add_share(runtime::ZeroCrossing& crossing);
+  [[nodiscard]] bool gives_share(const Node& node) const;
+  [[nodiscard]] bool mirrors(ExprId first, ExprId second) const;
+  ExprId shape_with_shares(const Node& node, const std::array<ExprId, 3>& operands);
   Cell cell_for(ExprId id);
   void add_row(ExprId expression, Cell target);
   ExprId shape_of(ExprId id);
   ExprId input_shape(Cell cell);
   ExprId with_time_remainder(const Node& node, ExprId shape);
-  void commit_row(ExprId shape, Cell target, bool is_crossing);
+  void commit_row(ExprId shape, Cell target, bool is_crossing, bool is_share = false);
 
   ExprGraph& graph_;
   const Unknowns& unknowns_;
   Rows rows_;
-  Cell time_remainder_;
+  Cell next_band_ = 0;
+  Cell time_remainder_ = 0;
   Origin origin_;
   std::vector<std::uint8_t> uses_;
   std::vector<Motion> unknown_motions_;
+  std::vector<bool> unknown_shares_;
   NodeMap<Facts> facts_;
   ScratchMap<ExprId> shaped_;
   std::unordered_map<std::uint64_t, std::uint32_t> shape_numbers_;

@@ -68,6 +68,10 @@ ExprId chain_rule(ExprGraph& graph, ExprId id, const std::array<ExprId, 3>& rate
     case Op::min: return graph.select(graph.apply(Op::less, a, b), da, db);
     case Op::max: return graph.select(graph.apply(Op::less, b, a), da, db);
     case Op::select: return graph.select(a, db, dc);
+    case Op::blend: {
+      const ExprId within = graph.apply(Op::blend, a, db, dc);
+      return graph.add(within, graph.multiply(da, graph.subtract(b, c)));
+    }
     default: return unary_rule(graph, node.op, id, a, da);
   }
 }

@@ -110,6 +110,7 @@ ExprId ExprGraph::apply(Op op, ExprId a, ExprId b, ExprId c) {
     case Op::divide: return divide(a, b);
     case Op::power: return power(a, b);
     case Op::select: return select(a, b, c);
+    case Op::blend: return b == c ? b : intern(op, a, b, c);
     case Op::no_event: return nodes_[a].invariant() || nodes_[a].op == op ? a : intern(op, a);
     default: break;
   }

@@ -22,7 +22,6 @@ struct RunDiagnostic {
     states_defaulted,  ///< The variables had no initial condition.
     start_not_unique,  ///< The equations hold, but do not determine the variables.
     jump,              ///< The variables jumped, and the impulse in their derivatives is lost.
-    sliding,           ///< The variables are switches that chattered, and now have a band.
     accuracy_limited,  ///< The result is accurate only up to the time; any variable is the first to go wrong.
     // Failures.
     contradiction,   ///< The first equation, with any sides given, disagrees with the others.
@@ -59,7 +58,7 @@ struct RunDiagnostic {
 
 /// Something that happened at an instant.
 struct Event {
-  enum class Kind : std::uint8_t { when, switched, impact, rest, lift_off };
+  enum class Kind : std::uint8_t { when, switched, slide, slide_end, impact, rest, lift_off };
   Kind kind;
   double time;
   std::uint32_t index;  ///< Of the branch, the switch's row, or the contact.

@@ -235,7 +235,9 @@ bool is_resolved(Op op, const Course& a, const Course& b) {
 }
 
 Course apply(Op op, const Course& a, const Course& b, const Course& c) {
-  if (op == Op::select) return selection(a, b, c);
+  const bool is_whole = a.is_constant() && (a.low == 0 || a.low == 1);
+  if (op == Op::select || (op == Op::blend && is_whole)) return selection(a, b, c);
+  if (op == Op::blend) return sum(c, product(a, sum(b, negated(c))));
   if (a.is_constant() && (arity(op) == 1 || b.is_constant())) return Course::constant(compute(op, a.low, b.low));
   switch (op) {
     case Op::negate: return negated(a);

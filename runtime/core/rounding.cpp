@@ -22,6 +22,9 @@ Inexact apply(Op op, Inexact a, Inexact b, Inexact c) {
     case Op::multiply: return rounded(a.value * b.value, a.error * std::abs(b.value) + b.error * std::abs(a.value));
     case Op::negate: return {-a.value, a.error};
     case Op::select: return a.value != 0 ? b : c;
+    case Op::blend:
+      if (a.value == 0 || a.value == 1) return a.value != 0 ? b : c;
+      return rounded(compute(op, a.value, b.value, c.value), b.error + c.error);
     default: break;
   }
   const double value = compute(op, a.value, b.value);

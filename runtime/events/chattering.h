@@ -19,6 +19,8 @@ class ChatterDetector {
   /// The offset at which to take the event of a crossing in a step of this length, if the solution is known up to
   /// `end`.
   double event_offset(const RootFinder::Crossing& crossing, double step, double end);
+  /// Whether the last event has followed another at once.
+  [[nodiscard]] bool is_in_series() const { return length_ > 0; }
   /// Ends the series.
   void interrupt() { last_ = {-infinity}; }
   /// After each event, with the time that the run has yet to cover: since when it has chattered, if it does.

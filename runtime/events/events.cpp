@@ -58,20 +58,6 @@ RunDiagnostic EventIteration::chattering() const {
   return diagnostic_about(RunDiagnostic::Kind::chattering, model_, values_, restless_);
 }
 
-bool EventIteration::widen_bands() {
-  std::vector<Slot> widened;
-  for (const ZeroCrossing& item : model_.crossings) {
-    if (std::ranges::count(restless_, item.held) == 0 || !model_.is_target(item.input)) continue;
-    for (const Slot input : model_.program.inputs(model_.row_of(item.input))) {
-      if (values_[input] != 0 || std::ranges::count(model_.bands, input) == 0) continue;
-      values_[input] = tolerance_.absolute;
-      widened.push_back(item.held);
-    }
-  }
-  if (!widened.empty()) listener_.warning(diagnostic_about(RunDiagnostic::Kind::sliding, model_, values_, widened));
-  return !widened.empty();
-}
-
 void EventIteration::settle_switches() {
   Settling settling = settle(live_, scratch_switches_, data_, dynamics_.implicit_part());
   if (!settling.solved) throw RunFailure{dynamics_.explain_failure()};

@@ -29,8 +29,7 @@ class EventIteration {
   void check_step() { zeno_.check(); }
   /// The switches that have changed last.
   [[nodiscard]] RunDiagnostic chattering() const;
-  /// Gives a width to the bands of those switches, with a warning. False if they have none left to widen.
-  bool widen_bands();
+  [[nodiscard]] std::span<const Slot> last_changed() const { return restless_; }
 
  private:
   Outcome iterate(bool checks_assertions);

@@ -94,12 +94,15 @@ void RootFinder::restart() {
     const ZeroCrossing& item = model_.crossings[k];
     Watch& watch = watches_[k];
     watch.lowest = watch.highest = last_.inputs[k];
-    if (values_[item.held] == watch.result) continue;
+    const double band = item.band == no_slot ? 0 : values_[item.band];
+    if (values_[item.held] == watch.result && band == watch.band) continue;
     watch.result = values_[item.held];
+    watch.band = band;
     watch.below = item.threshold(false, values_.data());
     watch.above = item.threshold(true, values_.data());
     if (item.kind != ZeroCrossing::Kind::less && item.kind != ZeroCrossing::Kind::less_equal) continue;
-    (watch.result == 0 ? watch.above : watch.below) = watch.result == 0 ? infinity : -infinity;
+    watch.below = watch.result == 0 ? band : watch.result == 1 ? -infinity : -band;
+    watch.above = watch.result == 1 ? -band : watch.result == 0 ? infinity : band;
   }
 }
 
@@ -215,7 +218,7 @@ std::optional<RootFinder::Crossing> RootFinder::scan(double end) {
 // secants are of no use there, and every fourth try bisects if the others have gained little.
 RootFinder::Crossing RootFinder::locate(std::size_t index, double resolution) {
   const Slot input = model_.crossings[index].input;
-  Crossing crossing{last_.time, next_.time, resolution, false};
+  Crossing crossing{last_.time, next_.time, resolution, false, index};
   double from = last_.inputs[index];
   double to = next_.inputs[index];
   double weight = 1;

@@ -19,6 +19,7 @@ class RootFinder {
     double after;   ///< And something has here, an instant later.
     double window;  ///< What follows within this time is set apart only by rounding.
     bool is_faint;  ///< The input has hardly left its threshold since the last event.
+    std::size_t index;
   };
 
   RootFinder(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator, Tolerance tolerance);
@@ -43,6 +44,7 @@ class RootFinder {
     double result = std::nan("");  ///< The held one.
     double below = 0, above = 0;   // the thresholds around it; strictly between them it is sure to hold
     double lowest = infinity, highest = -infinity;  // of the input since the last restart
+    double band = 0;
     bool reads_time = false;
 
     [[nodiscard]] double distance(double input) const {

@@ -23,13 +23,13 @@ COUPLET_FIELDS(Instruction, op, operands, constant)
 
 template <class Archive>
 static void serialize(Archive& archive, Kernel& kernel) {
-  auto& [evaluate, differentiate, varying, width, is_crossing, tape] = kernel;
-  archive(varying, width, is_crossing, tape);
+  auto& [evaluate, differentiate, varying, width, is_crossing, is_share, tape] = kernel;
+  archive(varying, width, is_crossing, is_share, tape);
 }
 
 COUPLET_FIELDS(Program, kernels, row_kernels, row_starts, table)
 COUPLET_FIELDS(Equality, left, right)
-COUPLET_FIELDS(ZeroCrossing, held, input, kind, affine_in_time, table)
+COUPLET_FIELDS(ZeroCrossing, held, input, kind, affine_in_time, table, band, share)
 COUPLET_FIELDS(StateGroup, candidates, rates, constraints)
 COUPLET_FIELDS(Update, held, next)
 COUPLET_FIELDS(Reinit, variable, value, held)
@@ -38,7 +38,7 @@ COUPLET_FIELDS(Contact, gap, rate, acceleration, force, restitution, limit, peak
                low, high, impact, stuck, is_friction)
 COUPLET_FIELDS(Model, program, start_values, nominals, tables, unknown_count, state_count, algebraic_count,
                explicit_rates, constraints, families, groups, crossings, assertions, differentiated, held_count,
-               discretes, previous, starts, branches, contacts, bands, initial_conditions, guessed, fallback_states)
+               discretes, previous, starts, branches, contacts, initial_conditions, guessed, fallback_states)
 COUPLET_FIELDS(ParameterProgram::Step, op, target, operands)
 COUPLET_FIELDS(ParameterProgram::Use, cell, slot)
 COUPLET_FIELDS(ParameterProgram::Premise, cell, kind)

@@ -19,6 +19,7 @@ Kernel copy_kernel() {
           1,
           2,
           false,
+          false,
           {{Op::variable, {1}, 0}}};
 }
 

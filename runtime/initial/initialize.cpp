@@ -53,8 +53,9 @@ class Initializer {
           (occasion_ == Occasion::event || (equation < system_.first_condition() && !held_through_rows))) {
         return false;
       }
-      return !system_.is_row(equation) || edge == graph_.starts[equation] ||
-             !model_.program.kernel(system_.row(equation)).is_crossing;
+      if (!system_.is_row(equation) || edge == graph_.starts[equation]) return true;
+      const Kernel& kernel = model_.program.kernel(system_.row(equation));
+      return !kernel.is_crossing && !kernel.is_share;
     };
     for (Index equation = 0; equation < system_.first_constraint(); ++equation) {
       matching_.pair(equation, graph_[equation][0]);

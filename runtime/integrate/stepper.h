@@ -18,6 +18,8 @@ class Stepper {
   /// One step that does not pass `limit`, with `remaining` still to be covered after the last one. False if it has
   /// restarted instead. Throws a `RunFailure` if that does not help.
   [[nodiscard]] bool step(double limit, double remaining);
+  /// At the next restart, since the equations have changed much.
+  void renew_weights() { next_full_refresh_ = 0; }
   /// Between two steps.
   void adapt();
 

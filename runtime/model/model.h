@@ -24,8 +24,16 @@ struct ZeroCrossing {
   Kind kind;
   bool affine_in_time;  ///< Between events, so that the time of the next change can be computed.
   Slot table = no_slot;
+  /// For a comparison that the motion may slide along: the held half-width of a band around 0, and what the equations
+  /// read in place of `held`. That is the same but within the band, where it passes from 1 to 0. It has a
+  /// nominal value if the input follows from the states outright.
+  Slot band = no_slot;
+  Slot share = no_slot;
+
+  static constexpr double within_band = 0.5;
 
   [[nodiscard]] double result(double value, const double* values) const {
+    if (band != no_slot && std::abs(value) < values[band]) return within_band;
     switch (kind) {
       case Kind::less: return value < 0 ? 1 : 0;
       case Kind::less_equal: return value <= 0 ? 1 : 0;
@@ -122,8 +130,6 @@ struct Model {
   std::vector<Update> starts;    ///< Made once, before the event at the start time.
   std::vector<WhenBranch> branches;
   std::vector<Contact> contacts;
-  /// Held. Each is 0 until a switch that reads it chatters; a width above 0 then makes that switch continuous.
-  std::vector<Slot> bands;
 
   std::vector<Equality> initial_conditions;
   std::vector<Slot> guessed;

@@ -6,12 +6,12 @@
 namespace couplet {
 
 std::string_view spelling(Op op) {
-  static constexpr std::array<std::string_view, static_cast<std::size_t>(Op::select) + 1> names{
-      "constant", "parameter", "variable", "time", "held", "table", "-",      "noevent", "not",
-      "floor",    "abs",       "sqrt",     "cbrt", "exp",  "expm1", "log",    "log1p",   "sin",
-      "cos",      "tan",       "asin",     "acos", "atan", "sinh",  "cosh",   "tanh",    "asinh",
-      "acosh",    "atanh",     "+",        "-",    "*",    "/",     "^",      "atan2",   "min",
-      "max",      "<",         "<=",       "==",   "and",  "or",    "search", "lookup",  "ifelse"};
+  static constexpr std::array<std::string_view, static_cast<std::size_t>(Op::blend) + 1> names{
+      "constant", "parameter", "variable", "time",   "held",   "table", "-",     "noevent", "not",   "floor",
+      "abs",      "sqrt",      "cbrt",     "exp",    "expm1",  "log",   "log1p", "sin",     "cos",   "tan",
+      "asin",     "acos",      "atan",     "sinh",   "cosh",   "tanh",  "asinh", "acosh",   "atanh", "+",
+      "-",        "*",         "/",        "^",      "atan2",  "min",   "max",   "<",       "<=",    "==",
+      "and",      "or",        "search",   "lookup", "ifelse", "blend"};
   return names[static_cast<std::size_t>(op)];
 }
 
@@ -56,6 +56,11 @@ double compute(Op op, double a, double b, double c) {
     case Op::logical_and: return number(a != 0 && b != 0);
     case Op::logical_or: return number(a != 0 || b != 0);
     case Op::select: return a != 0 ? b : c;
+    case Op::blend: {
+      // A branch that has no value on this side of the switch, such as a root, gives way to the other.
+      const double mixed = c + a * (b - c);
+      return a != 0 && a != 1 && !std::isnan(mixed) ? mixed : a > 0.5 ? b : c;
+    }
     case Op::constant:
     case Op::parameter:
     case Op::variable:

@@ -56,6 +56,7 @@ enum class Op : std::uint8_t {
   lookup,  ///< The table's entry at a position from 0; past either end, the nearest.
 
   select,
+  blend,  ///< A `select` whose condition may lie between 0 and 1: then that share of each branch. Only kernels have it.
 };
 
 constexpr std::size_t arity(Op op) {

@@ -52,6 +52,8 @@ struct Kernel {
   std::uint32_t width = 1;
   /// Its rows compare or round. They run only at events; between events their targets hold.
   bool is_crossing = false;
+  /// Its rows give the `share` of a zero crossing. Until the motion slides, they only pass its result on.
+  bool is_share = false;
   /// What `evaluate` computes, for arithmetics other than that of doubles. The last instruction gives the result.
   std::vector<Instruction> tape;
 };

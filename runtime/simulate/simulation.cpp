@@ -9,6 +9,7 @@
 #include "runtime/events/events.h"
 #include "runtime/events/jump_detector.h"
 #include "runtime/events/resting_states.h"
+#include "runtime/events/sliding.h"
 #include "runtime/events/timed_changes.h"
 #include "runtime/initial/initialize.h"
 #include "runtime/integrate/stepper.h"
@@ -235,7 +236,7 @@ class Simulation::Loop {
     const EventIteration::Outcome outcome = events_.run(last_event_ < offset_of(settings_.stop));
     if (terminate(outcome)) return true;
     outcome.jumped ? chatter_.interrupt() : jumps_.after_event();
-    const bool restarts = smooth_out_chattering() || outcome.restarts || has_moved;
+    const bool restarts = slide(crossing, outcome.jumped) || outcome.restarts || has_moved;
     if (recorder_) recorder_->record_event();
     if (restarts) {
       stepper_.restart(outcome.jumped, crossing.is_faint && !outcome.jumped);
@@ -246,18 +247,22 @@ class Simulation::Loop {
     return restarts;
   }
 
-  /// Returns whether the run has chattered. Throws if the switches cannot be made continuous.
-  bool smooth_out_chattering() {
+  /// Opens and closes bands, and returns whether it has. Throws if the run chatters and no band can help.
+  bool slide(const RootFinder::Crossing& crossing, bool has_jumped) {
+    const bool has_left = sliding_.close_bands();
     const std::optional<double> since = chatter_.chatters_since(remaining());
-    if (!since) return false;
-    if (!events_.widen_bands()) {
-      RunDiagnostic diagnostic = events_.chattering();
-      diagnostic.time = *since;
-      throw RunFailure{diagnostic};
+    const bool is_restless = sliding_.is_restless(
+        crossing.index, (crossing.is_faint || chatter_.is_in_series()) && !has_jumped, statistics_.steps);
+    if ((since || is_restless) && sliding_.open_bands(events_.last_changed())) {
+      chatter_.interrupt();
+      events_.run(true);
+      stepper_.renew_weights();
+      return true;
     }
-    chatter_.interrupt();
-    events_.run(true);
-    return true;
+    if (!since) return has_left;
+    RunDiagnostic diagnostic = events_.chattering();
+    diagnostic.time = *since;
+    throw RunFailure{diagnostic};
   }
 
   bool terminate(const EventIteration::Outcome& outcome) {
@@ -293,6 +298,7 @@ class Simulation::Loop {
   EventIteration events_{model_, data_, dynamics_, tolerance_, listener_};
   RestingStates resting_{model_, data_};
   JumpDetector jumps_{model_, data_, dynamics_, tolerance_, listener_};
+  Sliding sliding_{model_, data_, tolerance_, listener_};
   ChatterDetector chatter_{model_, data_};
   DormancyWatch dormancy_{model_, data_};
   std::optional<Recorder> recorder_;

@@ -109,5 +109,23 @@ end
   }
 }
 
+TEST_CASE("a motion along a switch is logged where it begins and ends, with few events between") {
+  const Project project;
+  // v = 1 - 3 t + t^2 / 2 until it stops at 3 - sqrt(7), and it is held until the push passes 3.
+  project.write(
+      "m.dyad",
+      "component Block\n  variable v::Real = initial 1\nrelations\n  der(v) = time - (v > 0 ? 3 : -3)\nend\n");
+  const Outcome outcome = project.run({"simulate", "m.dyad", "--stop=5", "--events", "-"});
+  CHECK(outcome.err == "");
+  const auto time_of = [&](const std::string& kind) {
+    const std::size_t place = outcome.out.find(',' + kind + ',');
+    REQUIRE(place != std::string::npos);
+    return std::stod(outcome.out.substr(outcome.out.rfind('\n', place) + 1));
+  };
+  CHECK(time_of("slide") == doctest::Approx(0.3542486889).epsilon(1e-4));
+  CHECK(time_of("slide-end") == doctest::Approx(3).epsilon(1e-4));
+  CHECK(std::ranges::count(outcome.out, '\n') < 20);
+}
+
 }  // namespace
 }  // namespace couplet::harness
