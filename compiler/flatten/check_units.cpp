@@ -203,10 +203,11 @@ class UnitChecker {
   Side whole_side(const syntax::Expr& expr) { return {unit_of(expr), expr.span, locate(expr)}; }
 
   template <class Expressions>
-  Finding common_unit(const Expressions& expressions, SourceSpan span) {
+  Finding common_unit(const Expressions& expressions, SourceSpan span, bool is_sum = false) {
     Side first;
     for (const syntax::Expr* expr : expressions) {
-      const Side next = term(*expr);
+      Side next = term(*expr);
+      if (is_sum) next.finding.unit.zero = Unit::Zero::none;
       const bool was_known = first.finding.is_known();
       first.finding = unify(first, next, span);
       if (!was_known) first.span = next.span;
@@ -247,7 +248,7 @@ class UnitChecker {
     if (first >= Operator::less && first <= Operator::elementwise_subtract) {
       std::vector<const syntax::Expr*> operands{chain.first};
       for (const auto& link : chain.rest) operands.push_back(link.operand);
-      const Finding common = common_unit(operands, span);
+      const Finding common = common_unit(operands, span, first >= Operator::add);
       return first >= Operator::add ? common : Finding{};
     }
     Finding result = unit_of(*chain.first);

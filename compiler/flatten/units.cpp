@@ -35,16 +35,17 @@ constexpr auto named_units = std::to_array<NamedUnit>({
     {"\u2126", {{1, 2, -3, -2}}},
     {"C", {{0, 0, 1, 1}}},
     {"T", {{1, 0, -2, -1}}},
-    {"Hz", {{0, 0, -1}}},
+    {"Hz", {.exponents = {0, 0, -1}, .cycles = 1}},
     {"g", {{1}, 1e-3}},
     {"m", {{0, 1}}},
     {"s", {{0, 0, 1}}},
     {"A", {{0, 0, 0, 1}}},
     {"K", {{0, 0, 0, 0, 1}}},
     {"degC", {{0, 0, 0, 0, 1}}},
+    {"\u00B0C", {{0, 0, 0, 0, 1}}},
     {"mol", {{0, 0, 0, 0, 0, 1}}},
     {"cd", {{0, 0, 0, 0, 0, 0, 1}}},
-    {"rad", {}},
+    {"rad", {.radians = 1}},
     {"sr", {}},
     {"deg", {{}, std::numbers::pi / 180}},
     {"rev", {{}, 2 * std::numbers::pi}},
@@ -117,13 +118,16 @@ std::optional<Unit> take_product(std::string_view& rest, int depth) {
 }  // namespace
 
 Unit Unit::times(const Unit& other, double exponent) const {
-  Unit product{exponents, scale * std::pow(other.scale, exponent)};
+  Unit product{exponents, scale * std::pow(other.scale, exponent), radians + (exponent * other.radians),
+               cycles + (exponent * other.cycles)};
   for (std::size_t base = 0; base < exponents.size(); ++base)
     product.exponents[base] += exponent * other.exponents[base];
   return product;
 }
 
 bool Unit::matches(const Unit& other) const {
+  if (zero != Zero::none && other.zero != Zero::none && zero != other.zero) return false;
+  if ((radians - other.radians) * (cycles - other.cycles) < 0) return false;
   constexpr double tolerance = 1e-9;
   return std::abs(scale - other.scale) <= tolerance * scale &&
          std::ranges::equal(exponents, other.exponents,
@@ -131,6 +135,7 @@ bool Unit::matches(const Unit& other) const {
 }
 
 std::string Unit::text() const {
+  if (radians + cycles == 1 && radians * cycles == 0 && matches({{0, 0, -1}})) return radians == 1 ? "rad/s" : "Hz";
   for (std::size_t at = 0; at < familiar_units; ++at) {
     if (matches(named_units[at].unit)) return std::string(named_units[at].symbol);
   }
@@ -149,7 +154,11 @@ std::string Unit::text() const {
 }
 
 std::optional<Unit> parse_unit(std::string_view text) {
-  const std::optional<Unit> unit = take_product(text, 0);
+  const Unit::Zero zero = text == "K"                           ? Unit::Zero::absolute
+                          : text == "degC" || text == "\u00B0C" ? Unit::Zero::celsius
+                                                                : Unit::Zero::none;
+  std::optional<Unit> unit = take_product(text, 0);
+  if (unit) unit->zero = zero;
   return text.empty() ? unit : std::nullopt;
 }
 
