@@ -93,6 +93,20 @@ class ImbalanceReport {
            });
   }
 
+  /// No equation in its own component mentions it, and nothing there connects it to another output.
+  [[nodiscard]] bool is_undriven_output(Index at) const {
+    const auto is_source = [&](Index other) { return other != at && variable(other).role != VariableRole::input; };
+    return variable(at).role == VariableRole::output && std::ranges::none_of(uses_[at], [&](Index use) {
+             return is_within(origin(use).instance, variable(at).owner) &&
+                    (origin(use).kind != OriginKind::connection || std::ranges::any_of(incidence_[use], is_source));
+           });
+  }
+
+  [[nodiscard]] bool is_within(NameId instance, NameId outer) const {
+    while (instance != outer && instance != NameTree::root) instance = model_.names.parent(instance);
+    return instance == outer;
+  }
+
   /// A flow that its own component, which lacks an equation, never mentions.
   [[nodiscard]] bool is_forgotten_flow(Index at) const {
     const NameId owner = variable(at).owner;
@@ -194,8 +208,24 @@ class ImbalanceReport {
                   : "add the balance of its flows; a connector that takes none needs an equation that says so");
   }
 
+  bool report_undriven_outputs(std::vector<Index> outputs) {
+    std::erase_if(outputs, [&](Index at) { return !is_undriven_output(at); });
+    if (outputs.empty()) return false;
+    std::ranges::sort(outputs);
+    const NameId owner = variable(outputs[0]).owner;
+    std::erase_if(outputs, [&](Index at) { return variable(at).owner != owner; });
+    diags_
+        .error("too-few-equations", place_of(model_, static_cast<VarId>(outputs[0])),
+               fmt::format("{} lacks {}: nothing in it drives the output {}", instance_phrase(model_, owner),
+                           count_of(std::min<std::size_t>(outputs.size(), parts_.shortage), "equation"),
+                           quoted(names_of(outputs))))
+        .help("give the output an equation, or connect it to an output of a part inside");
+    return true;
+  }
+
   void report_shortage() {
     std::vector<Index> candidates = undetermined();
+    if (report_undriven_outputs(candidates)) return;
     const auto flow = std::ranges::find_if(candidates, [&](Index at) { return is_forgotten_flow(at); });
     if (flow != candidates.end() && !uses_[candidates[0]].empty()) {
       report_forgotten_flow(*flow);
