@@ -4,12 +4,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 #include <charconv>
 #include <cmath>
 #include <optional>
 #include <string>
 
+#include "compiler/flatten/units.h"
 #include "compiler/support/suggest.h"
 #include "compiler/support/utf8.h"
 
@@ -20,6 +22,8 @@ constexpr std::string_view usual_separators = ",;\t|";
 constexpr std::size_t rows_searched_for_header = 200;
 constexpr std::size_t longest_quotation = 40;
 constexpr std::size_t columns_listed = 12;
+constexpr std::array<std::string_view, 7> headings_of_notes{"note",   "notes",   "comment",    "comments",
+                                                            "remark", "remarks", "description"};
 
 using Names = std::span<const syntax::String* const>;
 
@@ -27,6 +31,12 @@ struct Row {
   std::vector<std::string> cells;
   SourceSpan span;
   bool is_complete = false;
+
+  /// Empty past the row's end.
+  [[nodiscard]] const std::string& cell(std::size_t place) const {
+    static const std::string none;
+    return place < cells.size() ? cells[place] : none;
+  }
 };
 
 /// The rows of a file that are not blank lines. The parser is fed line by line, so that each row has its place.
@@ -240,46 +250,95 @@ Header header_of_names(const SourceFile& file) {
   return best;
 }
 
-}  // namespace
-
-ValueTable read_values(const SourceFile& file, std::string_view label_name, Reporter& report) {
-  const Header header = header_of_names(file);
-  const std::vector<std::string>& headings = header.row.cells;
-  const auto is_parameter = [&](const std::string& heading) { return !heading.empty() && heading != label_name; };
-  if (std::ranges::none_of(headings, is_parameter)) {
-    report.fail("bad-data", {file.begin, file.begin}, "no row of this file holds only names of parameters",
-                "begin it with a row such as `body.m,spring.c`, and save it as \"CSV UTF-8\"");
+/// Stricter than for a file of numbers, since a value may be any expression: one cell must be known for a unit.
+bool is_row_of_units(const Row& row, std::span<const std::size_t> places) {
+  bool has_unit = false;
+  for (const std::size_t at : places) {
+    std::string_view cell = row.cell(at);
+    if (cell.empty() || cell == "1") continue;
+    if (!may_be_unit(std::string(cell))) return false;
+    if (cell.size() > 2 && (cell[0] == '[' || cell[0] == '(')) cell = cell.substr(1, cell.size() - 2);
+    has_unit = has_unit || cell == "-" || cell == "%" || parse_unit(cell).has_value();
   }
-  ValueTable table;
-  std::ranges::copy_if(headings, std::back_inserter(table.names), is_parameter);
-  table.columns.resize(table.names.size());
-  NumberReader numbers({header.separator}, report);
+  return has_unit;
+}
+
+std::vector<Row> rows_below(const SourceFile& file, const Header& header, Reporter& report) {
+  std::vector<Row> below;
   Rows rows(file, header.separator);
   while (const Row* row = rows.next()) {
     if (!row->is_complete) report.fail("bad-data", row->span, "a quotation mark in this row is never closed");
     if (row->span.begin <= header.row.span.begin || is_comment(*row)) continue;
     if (std::ranges::all_of(row->cells, &std::string::empty)) continue;
     check_width(*row, header, report);
-    if (table.columns[0].size() == limits::array_elements) {
+    if (below.size() == limits::array_elements)
       report.exceed(row->span, "this file has", limits::array_elements, "rows");
-    }
-    auto column = table.columns.begin();
-    for (std::size_t at = 0; at < headings.size(); ++at) {
-      const std::string cell = at < row->cells.size() ? row->cells[at] : "";
-      if (headings[at] == label_name) table.labels.push_back(cell);
-      if (!is_parameter(headings[at])) continue;
-      if (cell.empty()) {
-        report.fail("bad-data", row->span, fmt::format("this row has no value for {}", quoted(headings[at])),
-                    "fill the cell, or remove the row");
-      }
-      const std::optional<double> value = numbers.read(cell, row->span);
-      const bool is_truth = cell == "TRUE" || cell == "FALSE";  // as spreadsheets write them
-      (column++)->push_back(value ? fmt::format("{}", *value) : !is_truth ? cell : cell == "TRUE" ? "true" : "false");
+    below.push_back(*row);
+  }
+  return below;
+}
+
+/// For a heading that the model does not know. Above a number it is more likely to be a misspelt parameter.
+bool holds_notes(const Header& header, std::size_t place, std::span<const Row> rows, Reporter& report) {
+  const std::string& heading = header.row.cells[place];
+  if (std::ranges::any_of(headings_of_notes,
+                          [&](std::string_view word) { return equal_but_for_case(word, heading); })) {
+    return true;
+  }
+  NumberReader numbers({header.separator}, report);
+  if (std::ranges::any_of(rows, [&](const Row& row) { return numbers.read(row.cell(place), row.span).has_value(); })) {
+    return false;
+  }
+  report
+      .warning("unused-column", header.row.span,
+               fmt::format("the model has no {}, so that column is taken for notes", quoted(heading)))
+      .help("correct the name, or call the column `notes`");
+  return true;
+}
+
+}  // namespace
+
+ValueTable read_values(const SourceFile& file, const MemberSpelling& spelling, Reporter& report) {
+  const Header header = header_of_names(file);
+  std::vector<Row> rows = header.names_found > 0 ? rows_below(file, header, report) : std::vector<Row>();
+  ValueTable table;
+  std::vector<std::size_t> places;
+  std::optional<std::size_t> label_place;
+  for (std::size_t at = 0; at < header.row.cells.size(); ++at) {
+    const std::string& heading = header.row.cells[at];
+    if (heading.empty()) continue;
+    const std::optional<std::string> name = spelling(heading);
+    if (heading == "label" || (name != heading && equal_but_for_case(heading, "label"))) {
+      if (label_place) report.fail("bad-data", header.row.span, "several columns are called `label`");
+      label_place = at;
+    } else if (name || !holds_notes(header, at, rows, report)) {
+      table.names.push_back(name.value_or(heading));
+      places.push_back(at);
     }
   }
-  if (table.columns[0].empty()) report.fail("bad-data", header.row.span, "no rows of values follow this header");
-  if (table.labels.size() > table.columns[0].size()) {
-    report.fail("bad-data", header.row.span, fmt::format("several columns are called {}", quoted(label_name)));
+  if (places.empty()) {
+    report.fail("bad-data", {file.begin, file.begin}, "no row of this file holds only names of parameters",
+                "begin it with a row such as `body.m,spring.c`, and save it as \"CSV UTF-8\"");
+  }
+  if (rows.size() > 1 && is_row_of_units(rows[0], places)) rows.erase(rows.begin());
+  if (rows.empty()) report.fail("bad-data", header.row.span, "no rows of values follow this header");
+  table.columns.resize(places.size());
+  NumberReader numbers({header.separator}, report);
+  for (const Row& row : rows) {
+    if (label_place) table.labels.push_back(row.cell(*label_place));
+    for (std::size_t k = 0; k < places.size(); ++k) {
+      const std::string& cell = row.cell(places[k]);
+      if (cell.empty()) {
+        report.fail("bad-data", row.span, fmt::format("this row has no value for {}", quoted(table.names[k])),
+                    "fill the cell, or remove the row");
+      }
+      const std::optional<double> value = numbers.read(cell, row.span);
+      const bool is_truth = cell == "TRUE" || cell == "FALSE";  // as spreadsheets write them
+      table.columns[k].push_back(value            ? fmt::format("{}", *value)
+                                 : !is_truth      ? cell
+                                 : cell == "TRUE" ? "true"
+                                                  : "false");
+    }
   }
   numbers.require_one_meaning();
   return table;
@@ -306,8 +365,7 @@ DataColumns read_columns(const SourceFile& file, Names names, DataFormat format,
   while (const Row* row = rows.next()) {
     if (!row->is_complete) report.fail("bad-data", row->span, "a quotation mark in this row is never closed");
     if (row->span.begin <= header.row.span.begin || is_comment(*row)) continue;
-    std::ranges::transform(places, wanted.begin(),
-                           [&](std::size_t at) { return at < row->cells.size() ? row->cells[at] : ""; });
+    std::ranges::transform(places, wanted.begin(), [&](std::size_t at) { return row->cell(at); });
     if (std::ranges::all_of(wanted, &std::string::empty)) continue;
     if (std::exchange(may_be_units, false) && std::ranges::all_of(wanted, may_be_unit)) continue;
     check_width(*row, header, report);

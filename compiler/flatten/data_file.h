@@ -1,6 +1,9 @@
 #pragma once
 
+#include <functional>
+#include <optional>
 #include <span>
+#include <string>
 #include <vector>
 
 #include "compiler/flatten/reporter.h"
@@ -32,7 +35,11 @@ struct ValueTable {
   std::vector<std::string> labels;
 };
 
-/// Reads all columns of a CSV file whose header holds names of parameters. One may be called `label_name` instead.
-ValueTable read_values(const SourceFile& file, std::string_view label_name, Reporter& report);
+/// How the model spells the name in a heading, if it has such a member.
+using MemberSpelling = std::function<std::optional<std::string>(const std::string&)>;
+
+/// Reads a CSV file whose header holds names of parameters. One column may be called `label` instead. A row of units
+/// and columns of notes are passed over.
+ValueTable read_values(const SourceFile& file, const MemberSpelling& spelling, Reporter& report);
 
 }  // namespace couplet::flattening

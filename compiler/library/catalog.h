@@ -62,6 +62,7 @@ class Catalog {
   Folder* add_library(const std::string& root);
   /// Each subfolder is a library of that name, unless one was added before it is first sought.
   void add_bundled_libraries(const std::string& path);
+  [[nodiscard]] const std::string& bundled_path() const { return bundled_path_; }
   Folder& add_loose_folder(const std::string& path);
   /// A namespace of just this file.
   Folder& add_loose_file(const std::string& path);

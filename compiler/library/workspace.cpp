@@ -69,6 +69,7 @@ struct Workspace::State {
   Folder* home = nullptr;  ///< Where a name from the command line is resolved.
   std::vector<Member> members;
   std::unordered_map<std::string, const SourceFile*> data_files;
+  std::unordered_set<const Definition*> used;  ///< Empty unless uses are being followed.
 };
 
 void Workspace::State::open_path() {
@@ -300,15 +301,33 @@ const Definition* Workspace::select(std::string_view name) {
 }
 
 Lookup Workspace::lookup(syntax::List<syntax::Identifier> parts, const Namespace& from) {
-  return state_->resolver.lookup(parts, folder_of(from));
+  const Lookup found = state_->resolver.lookup(parts, folder_of(from));
+  if (!state_->used.empty()) state_->used.insert(found.definition);
+  return found;
 }
 
 const Definition* Workspace::resolve(const syntax::Name& name, const Namespace& from) {
-  return state_->resolver.resolve(name.parts, folder_of(from));
+  const Definition* found = state_->resolver.resolve(name.parts, folder_of(from));
+  if (!state_->used.empty()) state_->used.insert(found);
+  return found;
+}
+
+void Workspace::follow_uses(const Definition& root) { state_->used = {&root}; }
+
+bool Workspace::is_unused(SourceSpan span) const {
+  return !state_->used.empty() && std::ranges::none_of(state_->used, [&](const Definition* used) {
+    return used != nullptr && span.begin >= used->node->span.begin && span.end <= used->node->span.end;
+  });
 }
 
 std::vector<std::string_view> Workspace::visible_names(const Namespace& from) {
   return state_->resolver.visible_names(folder_of(from));
+}
+
+bool Workspace::is_bundled(SourceSpan span) const {
+  const std::string& folder = state_->catalog.bundled_path();
+  const std::optional<SourceLocation> location = files().locate(span.begin);
+  return location && !folder.empty() && location->file->path.starts_with(library::join_path(folder, ""));
 }
 
 const Library* Workspace::library(std::string_view name) {

@@ -98,6 +98,13 @@ class Workspace {
   /// The names that a bare name may mean in `from`, to make suggestions from.
   std::vector<std::string_view> visible_names(const Namespace& from);
 
+  /// From now on, notes which definitions are looked up on behalf of this one.
+  void follow_uses(const Definition& root);
+  /// Whether uses are being followed, and none has led to the definition that holds this text.
+  [[nodiscard]] bool is_unused(SourceSpan span) const;
+
+  /// Whether this text is in one of the bundled libraries.
+  [[nodiscard]] bool is_bundled(SourceSpan span) const;
   /// Null if there is none of that name.
   const Library* library(std::string_view name);
   /// A file that is not Dyad source, read at most once. Null after reporting to `diags` why it cannot be read.

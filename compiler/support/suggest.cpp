@@ -1,6 +1,7 @@
 #include "compiler/support/suggest.h"
 
 #include <algorithm>
+#include <cctype>
 #include <vector>
 
 namespace couplet {
@@ -50,5 +51,9 @@ void Suggestion::consider(std::string_view candidate) {
 }
 
 std::string Suggestion::advice() const { return best_.empty() ? std::string() : "did you mean `" + best_ + "`?"; }
+
+bool equal_but_for_case(std::string_view a, std::string_view b) {
+  return std::ranges::equal(a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
+}
 
 }  // namespace couplet

@@ -6,6 +6,9 @@
 
 namespace couplet {
 
+/// Whether two names differ at most in the case of ASCII letters.
+[[nodiscard]] bool equal_but_for_case(std::string_view a, std::string_view b);
+
 /// Finds the name that a misspelt one most likely stands for. Offer it every candidate; the first of equals wins.
 /// A candidate counts if it differs by case alone, or by about one edit in three characters.
 class Suggestion {

@@ -74,11 +74,7 @@ const Definition* obvious_choice(Sources& sources, Wanted wanted) {
   return likely.front();
 }
 
-}  // namespace
-
-const Definition* choose_model(Sources& sources, const std::string& name, Wanted wanted) {
-  if (!sources.is_open()) return nullptr;
-  if (name.empty()) return obvious_choice(sources, wanted);
+const Definition* named_choice(Sources& sources, const std::string& name, Wanted wanted) {
   const Definition* definition = sources.workspace().select(name);
   if (definition == nullptr || is_wanted(*definition, wanted)) return definition;
   Diagnostic& error = sources.diags.error(
@@ -86,6 +82,15 @@ const Definition* choose_model(Sources& sources, const std::string& name, Wanted
       fmt::format("the {} `{}` is no {}", syntax::keyword(definition->node->kind), name, describe(wanted)));
   if (definition->node->kind == DefinitionKind::component) error.help("`couplet simulate` runs a component");
   return nullptr;
+}
+
+}  // namespace
+
+const Definition* choose_model(Sources& sources, const std::string& name, Wanted wanted) {
+  if (!sources.is_open()) return nullptr;
+  const Definition* definition = name.empty() ? obvious_choice(sources, wanted) : named_choice(sources, name, wanted);
+  if (definition != nullptr) sources.workspace().follow_uses(*definition);
+  return definition;
 }
 
 bool awaits_connections(Workspace& workspace, const Definition& component) {

@@ -9,6 +9,7 @@
 #include "tools/report/page.h"
 #include "tools/report/sweep_page.h"
 #include "tools/sweep/journal.h"
+#include "tools/sweep/member_spelling.h"
 #include "tools/sweep/share_work.h"
 #include "tools/sweep/tables.h"
 #include "tools/text/text.h"
@@ -42,8 +43,11 @@ Axis read_cases(Subject& subject, const std::string& path) {
   if (file == nullptr) subject.fail();
   const NameTree no_names;
   flattening::Reporter report(subject.diags(), subject.sources().files, no_names);
+  const auto spelling = [&](const std::string& heading) {
+    return member_spelling(subject.sources().workspace(), subject.definition(), heading);
+  };
   try {
-    auto [names, columns, labels] = flattening::read_values(*file, "label", report);
+    auto [names, columns, labels] = flattening::read_values(*file, spelling, report);
     return {std::move(names), std::move(columns), std::move(labels)};
   } catch (const flattening::Abandon&) {
     subject.fail();

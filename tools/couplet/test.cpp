@@ -6,6 +6,7 @@
 #include "runtime/results/output_file.h"
 #include "tools/couplet/session.h"
 #include "tools/testing/reports.h"
+#include "tools/testing/snapshot.h"
 #include "tools/text/text.h"
 
 namespace couplet::cli {
@@ -26,6 +27,17 @@ bool passes_filters(const TestCase& test, std::span<const std::string> filters) 
   return filters.empty() || std::ranges::any_of(filters, holds);
 }
 
+/// Whatever the name and the filters let through.
+std::vector<TestCase> all_cases(Session& session) {
+  std::vector<TestCase> cases;
+  Diagnostics unreported;
+  for (const Definition* definition : session.workspace().definitions()) {
+    for (TestCase& test : testing::read_test_cases(*definition, session.files, unreported))
+      cases.push_back(std::move(test));
+  }
+  return cases;
+}
+
 std::vector<TestCase> find_cases(Session& session, const TestOptions& options) {
   std::vector<TestCase> cases;
   std::size_t before_filters = 0;
@@ -35,6 +47,7 @@ std::vector<TestCase> find_cases(Session& session, const TestOptions& options) {
       if (passes_filters(test, options.filters)) cases.push_back(std::move(test));
     }
   }
+  if (options.update) testing::refuse_shared_snapshots(cases, all_cases(session));
   if (!cases.empty() || session.diags.has_errors()) return cases;
   if (before_filters > 0) {
     session.diags.error("no-tests", {},

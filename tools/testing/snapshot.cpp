@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <filesystem>
+#include <map>
 
 #include "runtime/results/output_file.h"
 #include "runtime/results/result_text.h"
@@ -73,6 +74,22 @@ std::vector<double> snapshot_times(const TestCase& test) {
     times[row] = std::lerp(test.start, test.stop, static_cast<double>(row) / (snapshot_rows - 1));
   }
   return times;
+}
+
+void refuse_shared_snapshots(std::span<TestCase> cases, std::span<const TestCase> all) {
+  std::map<fs::path, std::vector<std::string>> owners;
+  for (const TestCase& test : all) {
+    if (!test.signals.empty()) owners[preferred_path(test, 0)].push_back(test.label());
+  }
+  for (TestCase& test : cases) {
+    if (test.signals.empty() || !test.fault.empty()) continue;
+    const fs::path path = preferred_path(test, 0);
+    for (const std::string& other : owners[path]) {
+      if (other == test.label()) continue;
+      test.fault =
+          fmt::format("it would share the snapshot {} with `{}`, so rename one of the two", path.string(), other);
+    }
+  }
 }
 
 Snapshot read_snapshot(const TestCase& test, std::size_t signal) {

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,9 @@ struct Snapshot {
   std::string fault;  ///< Why it is unusable.
   Samples samples;    ///< If it is usable: from the case's start to its stop.
 };
+
+/// Gives a `fault` to each of `cases` that would write the same files as another of `all`.
+void refuse_shared_snapshots(std::span<TestCase> cases, std::span<const TestCase> all);
 
 Snapshot read_snapshot(const TestCase& test, std::size_t signal);
 
