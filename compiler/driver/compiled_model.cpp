@@ -1,5 +1,6 @@
 #include "compiler/driver/compiled_model.h"
 
+#include <algorithm>
 #include <chrono>
 
 #include "compiler/driver/explain_run.h"
@@ -51,6 +52,11 @@ Provenance CompiledModel::provenance() const { return {parts_->flat, parts_->red
 
 RunOutcome CompiledModel::explain(const runtime::RunDiagnostic& failure, Diagnostics& diagnostics) const {
   explain_run(provenance(), failure, diagnostics);
+  if (failure.kind == runtime::RunDiagnostic::Kind::assertion) {
+    const std::vector<runtime::Slot>& slots = parts_->lowered.model.assertions;
+    const auto index = std::ranges::find(slots, failure.variables[0].slot) - slots.begin();
+    if (parts_->flat.assertions[index].kind == Assertion::Kind::type) return RunOutcome::wrong_model;
+  }
   return is_fault_of_model(failure.kind) ? RunOutcome::wrong_model : RunOutcome::solver_gave_up;
 }
 

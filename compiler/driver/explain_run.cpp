@@ -32,6 +32,7 @@ class RunExplainer {
       case RunDiagnostic::Kind::start_not_unique: start_not_unique(); break;
       case RunDiagnostic::Kind::jump: jump(); break;
       case RunDiagnostic::Kind::sliding: sliding(); break;
+      case RunDiagnostic::Kind::out_of_bounds: out_of_bounds(); break;
       case RunDiagnostic::Kind::accuracy_limited: accuracy_limited(); break;
       case RunDiagnostic::Kind::contradiction: contradiction(); break;
       case RunDiagnostic::Kind::no_start:
@@ -164,6 +165,23 @@ class RunExplainer {
                  fmt::format("{} jumps {}, and the model uses its derivative: the impulse that this takes is left out",
                              names(std::span(variables).first(1)), when()))
         .help("if that impulse matters, drive it with a ramp or through a filter");
+  }
+
+  void out_of_bounds() {
+    const auto [slot, raw] = diagnostic_.variables[0];
+    const auto [limit_slot, limit] = diagnostic_.variables[1];
+    for (std::size_t k = 0; k < model_.bounds.size(); ++k) {
+      const runtime::Bound& bound = model_.bounds[k];
+      const double value = bound.variable.negated ? -raw : raw;
+      if (bound.variable.slot != slot || bound.limit != limit_slot || (value > limit) != bound.is_upper) continue;
+      const VarId variable = flat_.bounds[k].variable;
+      diags_
+          .warning("out-of-bounds", place_of(flat_, variable),
+                   fmt::format("`{}` is {:.6g} {}, which is {} of {:.6g}", variable_name(flat_, variable), value + 0.0,
+                               when(), bound.is_upper ? "above its `max`" : "below its `min`", limit))
+          .help("a bound does not hold a variable back: give the model an equation that does, or widen the bound");
+      return;
+    }
   }
 
   void accuracy_limited() {
@@ -303,7 +321,7 @@ class RunExplainer {
     const std::vector<Named> variables = subjects();
     const Slot first = diagnostic_.variables.empty() ? no_slot : diagnostic_.variables[0].slot;
     const SourceSpan span =
-        model_.is_target(first) ? lowered_.row_origins[model_.row_of(first)].span : place(variables);
+        model_.is_target(first) ? place_of(flat_, lowered_.row_origins[model_.row_of(first)]) : place(variables);
     diags_
         .error("chattering", span,
                fmt::format("a condition on {} switches back and forth without end {}", names(variables), when()))
@@ -324,7 +342,7 @@ class RunExplainer {
   void pile_up() {
     diags_
         .error(
-            "events-pile-up", origin(diagnostic_.equations[0].which).span,
+            "events-pile-up", place_of(flat_, origin(diagnostic_.equations[0].which)),
             fmt::format("the events of this `when` on {} come ever faster, and pile up {}", names(subjects()), when()))
         .help("say what happens when the bounces die out, or use `contact`, which comes to rest by itself");
   }
@@ -335,7 +353,8 @@ class RunExplainer {
     for (std::size_t branch = 0; branch < model_.branches.size(); ++branch) {
       const auto& reinits = model_.branches[branch].reinits;
       const auto found = std::ranges::find(reinits, diagnostic_.variables[0].slot, &runtime::Reinit::variable);
-      if (found != reinits.end()) span = flat_.when_branches[branch].reinits[found - reinits.begin()].origin.span;
+      if (found != reinits.end())
+        span = place_of(flat_, flat_.when_branches[branch].reinits[found - reinits.begin()].origin);
     }
     diags_
         .error(
@@ -349,7 +368,7 @@ class RunExplainer {
     const std::string gap = contact_phrase(flat_, contact, &Contact::gap);
     const std::string force = contact_phrase(flat_, contact, &Contact::force);
     const auto report = [&](std::string_view code, const std::string& message, const char* help) {
-      diags_.error(code, contact.origin.span, message).help(help);
+      diags_.error(code, place_of(flat_, contact.origin), message).help(help);
     };
     if (diagnostic_.kind == RunDiagnostic::Kind::penetration) {
       report("contact-penetration",
@@ -373,6 +392,11 @@ class RunExplainer {
   void assertion() {
     const auto index = std::ranges::find(model_.assertions, diagnostic_.variables[0].slot) - model_.assertions.begin();
     const Assertion& failed = flat_.assertions[index];
+    if (failed.kind == Assertion::Kind::type) {
+      diags_.error("wrong-type", place_of(flat_, failed.origin), fmt::format("{} {}", failed.message, when()))
+          .help("declare it as a `Real`, or round or compare the value that it is given");
+      return;
+    }
     const std::string owner =
         failed.origin.instance == NameTree::root ? "" : " in " + instance_phrase(flat_, failed.origin.instance);
     const std::vector<VarId> variables = variables_in(flat_, {failed.condition, ExprGraph::zero}, scratch_);

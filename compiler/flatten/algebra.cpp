@@ -5,19 +5,11 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/flatten/division.h"
+
 namespace couplet::flattening {
 
 using syntax::Operator;
-
-ExprId truncated_quotient(ExprGraph& graph, ExprId dividend, ExprId divisor) {
-  const ExprId ratio = graph.divide(dividend, divisor);
-  const ExprId ceiling = graph.negate(graph.apply(Op::floor, graph.negate(ratio)));
-  return graph.select(graph.apply(Op::less, ratio, ExprGraph::zero), ceiling, graph.apply(Op::floor, ratio));
-}
-
-ExprId remainder(ExprGraph& graph, ExprId dividend, ExprId divisor) {
-  return graph.subtract(dividend, graph.multiply(divisor, truncated_quotient(graph, dividend, divisor)));
-}
 
 Value Algebra::value_of(ExprId id, Kind kind) const {
   const Node node = graph_[id];

@@ -20,6 +20,10 @@ class Algebra {
   ExprId expr(const Value& scalar) {
     return scalar.expr != no_id<ExprId> ? scalar.expr : graph_.constant(scalar.number);
   }
+  /// As `expr`, but -0 stays -0.
+  ExprId signed_expr(const Value& scalar) {
+    return scalar.expr != no_id<ExprId> ? scalar.expr : graph_.signed_constant(scalar.number);
+  }
   /// As `expr`, but reports anything other than a number or a Boolean.
   ExprId numeric(const Value& value, SourceSpan span) {
     if (!value.is_scalar()) mismatch(value, "a number", span);
@@ -92,10 +96,5 @@ class Algebra {
   Pool& kept_;
   Pool& scratch_;
 };
-
-/// The quotient rounded towards zero.
-ExprId truncated_quotient(ExprGraph& graph, ExprId dividend, ExprId divisor);
-/// What is left by `truncated_quotient`; it has the sign of the dividend.
-ExprId remainder(ExprGraph& graph, ExprId dividend, ExprId divisor);
 
 }  // namespace couplet::flattening

@@ -8,6 +8,7 @@
 #include <numbers>
 
 #include "compiler/flatten/context.h"
+#include "compiler/flatten/division.h"
 
 namespace couplet::flattening {
 namespace {
@@ -40,9 +41,9 @@ ExprId folded(ExprGraph& graph, Operands x) {
 
 ExprId radians(ExprGraph& graph, Operands x) { return graph.multiply(x[0], graph.constant(std::numbers::pi / 180)); }
 
-template <Op op>
-ExprId of_degrees(ExprGraph& graph, Operands x) {
-  return graph.apply(op, radians(graph, x));
+ExprId tangent_of_degrees(ExprGraph& graph, Operands x) {
+  const ExprId sine = graph.apply(Op::sind, x[0]);
+  return graph.divide(sine, graph.apply(Op::cosd, x[0]));
 }
 
 ExprId degrees(ExprGraph& graph, Operands x) { return graph.multiply(x[0], graph.constant(180 / std::numbers::pi)); }
@@ -52,27 +53,13 @@ ExprId in_degrees(ExprGraph& graph, Operands x) {
   return degrees(graph, std::array{angle(graph, x)});
 }
 
-template <Op op>
-ExprId of_half_turns(ExprGraph& graph, Operands x) {
-  return graph.apply(op, graph.multiply(graph.constant(std::numbers::pi), x[0]));
-}
-
 // Near 0 the series stands in, since the quotient's derivatives lose all their digits there.
 ExprId cardinal_sine(ExprGraph& graph, Operands x) {
   const ExprId angle = graph.multiply(graph.constant(std::numbers::pi), x[0]);
   const ExprId square = graph.multiply(angle, angle);
   const ExprId is_small = graph.apply(Op::less, graph.apply(Op::no_event, square), graph.constant(1e-8));
   const ExprId series = graph.subtract(one, graph.divide(square, graph.constant(6)));
-  return graph.select(is_small, series, graph.divide(graph.apply(Op::sin, angle), angle));
-}
-
-template <int base>
-ExprId logarithm_to(ExprGraph& graph, Operands x) {
-  // Exact for a constant power of the base, which may go on to be the size of an array.
-  if (const Node node = graph[x[0]]; node.op == Op::constant) {
-    return graph.constant(base == 2 ? std::log2(node.number()) : std::log10(node.number()));
-  }
-  return graph.divide(graph.apply(Op::log, x[0]), graph.constant(std::log(base)));
+  return graph.select(is_small, series, graph.divide(graph.apply(Op::sinpi, x[0]), angle));
 }
 
 ExprId logarithm(ExprGraph& graph, Operands x) {
@@ -91,30 +78,57 @@ ExprId round_to_even(ExprGraph& graph, Operands x) {
   const ExprId half = graph.multiply(graph.constant(0.5), x[0]);
   const ExprId quarter = graph.constant(0.25);
   const ExprId lower = graph.apply(Op::floor, graph.add(half, quarter));
-  return graph.add(lower, ceiling(graph, graph.subtract(half, quarter)));
+  return with_sign_of_zero(graph, graph.add(lower, ceiling(graph, graph.subtract(half, quarter))), x[0]);
+}
+
+ExprId truncate(ExprGraph& graph, Operands x) {
+  const ExprId is_negative = graph.apply(Op::less, x[0], zero);
+  const ExprId upwards = ceiling(graph, x[0]);
+  return graph.select(is_negative, upwards, graph.apply(Op::floor, x[0]));
 }
 
 ExprId sign(ExprGraph& graph, Operands x) {
-  const ExprId otherwise = graph.select(graph.apply(Op::less, x[0], zero), graph.negate(one), zero);
+  // The sign of a zero or a NaN is itself.
+  const ExprId neither = graph[x[0]].invariant() ? x[0] : zero;
+  const ExprId otherwise = graph.select(graph.apply(Op::less, x[0], zero), graph.negate(one), neither);
   return graph.select(graph.apply(Op::less, zero, x[0]), one, otherwise);
 }
 
 ExprId copy_sign(ExprGraph& graph, Operands x) {
   const ExprId size = graph.apply(Op::abs, x[0]);
   const ExprId negative = graph.negate(size);
-  return graph.select(graph.apply(Op::less, x[1], zero), negative, size);
+  const ExprId infinity = graph.divide(one, graph.apply(Op::signed_zero, x[1]));
+  const ExprId is_zero = graph.apply(Op::equal, graph.apply(Op::no_event, x[1]), zero);
+  const ExprId has_sign_bit = graph.apply(Op::less, graph.apply(Op::no_event, infinity), zero);
+  const ExprId otherwise = graph.select(graph.apply(Op::logical_and, is_zero, has_sign_bit), negative, size);
+  return graph.select(graph.apply(Op::less, x[1], zero), negative, otherwise);
 }
 
-ExprId floored_quotient(ExprGraph& graph, Operands x) { return graph.apply(Op::floor, graph.divide(x[0], x[1])); }
+// If the limits are the wrong way round, Julia gives the lower one for all that is not above the upper one.
+ExprId clamp(ExprGraph& graph, Operands x) {
+  const ExprId limited = graph.apply(Op::min, graph.apply(Op::max, x[0], x[1]), x[2]);
+  const ExprId is_reversed = graph.apply(Op::less, graph.apply(Op::no_event, x[2]), x[1]);
+  const ExprId is_not_above = graph.apply(Op::less_equal, graph.apply(Op::no_event, x[0]), x[2]);
+  const ExprId result = graph.select(graph.apply(Op::logical_and, is_reversed, is_not_above), x[1], limited);
+  return graph[result].invariant() ? graph.select(graph.apply(Op::equal, result, x[0]), x[0], result) : result;
+}
 
-ExprId modulo(ExprGraph& graph, Operands x) {
-  return graph.subtract(x[0], graph.multiply(x[1], floored_quotient(graph, x)));
+template <ExprId (*division)(ExprGraph&, ExprId, ExprId)>
+ExprId divided(ExprGraph& graph, Operands x) {
+  return division(graph, x[0], x[1]);
 }
 
 ExprId hypotenuse(ExprGraph& graph, Operands x) {
-  ExprId sum = zero;
-  for (const ExprId side : x) sum = graph.add(sum, graph.multiply(side, side));
-  return graph.apply(Op::sqrt, sum);
+  return x.size() == 1 ? graph.apply(Op::abs, x[0]) : folded<Op::hypot>(graph, x);
+}
+
+/// `Int(x)`, which in Julia refuses what it would have to round.
+Value whole_number(const Invocation& call) {
+  Algebra& algebra = call.context.algebra;
+  return algebra.map(call.arguments, call.span, [&](std::span<const Value> scalars) {
+    if (scalars[0].is_constant()) return Value::of(algebra.integer(scalars[0], call.span, "the argument of `Int`"));
+    return algebra.value_of(algebra.numeric(scalars[0], call.span));
+  });
 }
 
 Value first_argument(const Invocation& call) { return call.arguments[0]; }
@@ -183,8 +197,8 @@ constexpr auto scalar_table = std::to_array<Builtin>({
     {"exp10", 1, 1, [](ExprGraph& graph, Operands x) { return graph.power(graph.constant(10), x[0]); }},
     {"expm1", 1, 1, plain<Op::expm1>},
     {"log", 1, 2, logarithm},
-    {"log2", 1, 1, logarithm_to<2>},
-    {"log10", 1, 1, logarithm_to<10>},
+    {"log2", 1, 1, plain<Op::log2>},
+    {"log10", 1, 1, plain<Op::log10>},
     {"log1p", 1, 1, plain<Op::log1p>},
     {"sin", 1, 1, plain<Op::sin>},
     {"cos", 1, 1, plain<Op::cos>},
@@ -192,9 +206,9 @@ constexpr auto scalar_table = std::to_array<Builtin>({
     {"sec", 1, 1, reciprocal<Op::cos>},
     {"csc", 1, 1, reciprocal<Op::sin>},
     {"cot", 1, 1, reciprocal<Op::tan>},
-    {"sind", 1, 1, of_degrees<Op::sin>},
-    {"cosd", 1, 1, of_degrees<Op::cos>},
-    {"tand", 1, 1, of_degrees<Op::tan>},
+    {"sind", 1, 1, plain<Op::sind>},
+    {"cosd", 1, 1, plain<Op::cosd>},
+    {"tand", 1, 1, tangent_of_degrees},
     {"asin", 1, 1, plain<Op::asin>},
     {"acos", 1, 1, plain<Op::acos>},
     {"atan", 1, 2, arc_tangent},
@@ -216,33 +230,31 @@ constexpr auto scalar_table = std::to_array<Builtin>({
     {"asind", 1, 1, in_degrees<plain<Op::asin>>},
     {"acosd", 1, 1, in_degrees<plain<Op::acos>>},
     {"atand", 1, 2, in_degrees<arc_tangent>},
-    {"sinpi", 1, 1, of_half_turns<Op::sin>},
-    {"cospi", 1, 1, of_half_turns<Op::cos>},
+    {"sinpi", 1, 1, plain<Op::sinpi>},
+    {"cospi", 1, 1, plain<Op::cospi>},
     {"sinc", 1, 1, cardinal_sine},
     {"min", 2, many, folded<Op::min>},
     {"max", 2, many, folded<Op::max>},
-    {"clamp", 3, 3,
-     [](ExprGraph& graph, Operands x) { return graph.apply(Op::min, graph.apply(Op::max, x[0], x[1]), x[2]); }},
+    {"clamp", 3, 3, clamp},
     {"sign", 1, 1, sign},
     {"copysign", 2, 2, copy_sign},
     {"floor", 1, 1, plain<Op::floor>},
     {"ceil", 1, 1, [](ExprGraph& graph, Operands x) { return ceiling(graph, x[0]); }},
-    {"trunc", 1, 1, [](ExprGraph& graph, Operands x) { return truncated_quotient(graph, x[0], one); }},
+    {"trunc", 1, 1, truncate},
     {"round", 1, 1, round_to_even},
-    {"div", 2, 2, [](ExprGraph& graph, Operands x) { return truncated_quotient(graph, x[0], x[1]); }},
-    {"rem", 2, 2, [](ExprGraph& graph, Operands x) { return remainder(graph, x[0], x[1]); }},
-    {"fld", 2, 2, floored_quotient},
-    {"cld", 2, 2, [](ExprGraph& graph, Operands x) { return ceiling(graph, graph.divide(x[0], x[1])); }},
-    {"mod", 2, 2, modulo},
+    {"div", 2, 2, divided<truncated_quotient>},
+    {"rem", 2, 2, divided<remainder>},
+    {"fld", 2, 2, divided<floored_quotient>},
+    {"cld", 2, 2, divided<ceiled_quotient>},
+    {"mod", 2, 2, divided<modulo>},
     {"mod2pi", 1, 1,
-     [](ExprGraph& graph,
-        Operands x) { return modulo(graph, std::array{x[0], graph.constant(2 * std::numbers::pi)}); }},
+     [](ExprGraph& graph, Operands x) { return modulo(graph, x[0], graph.constant(2 * std::numbers::pi)); }},
     {"iseven", 1, 1, nullptr, has_parity<0>},
     {"isodd", 1, 1, nullptr, has_parity<1>},
     {"iszero", 1, 1, nullptr, [](const Invocation& call) { return equals(call, call.arguments[0], 0); }},
     {"float", 1, 1, [](ExprGraph&, Operands x) { return x[0]; }},
     {"Float64", 1, 1, [](ExprGraph&, Operands x) { return x[0]; }},
-    {"Int", 1, 1, [](ExprGraph&, Operands x) { return x[0]; }},
+    {"Int", 1, 1, nullptr, whole_number},
     {"eps", 0, 1, nullptr, machine_epsilon},
     {"floatmax", 0, 0, nullptr, [](const Invocation&) { return Value::of(std::numeric_limits<double>::max()); }},
     {"floatmin", 0, 0, nullptr, [](const Invocation&) { return Value::of(std::numeric_limits<double>::min()); }},
@@ -304,13 +316,17 @@ Value apply_builtin(Context& context, const Builtin& builtin, std::span<const Va
   const Value result = context.algebra.map(arguments, span, [&](std::span<const Value> scalars) {
     if (std::ranges::all_of(scalars, &Value::is_constant)) {
       ExprGraph& graph = context.constants;
-      if (graph.size() > 4096) graph = {};
+      if (graph.size() > 4096) graph = ExprGraph(ExprGraph::Zeros::distinct);
       std::ranges::transform(scalars, operands.begin(),
                              [&](const Value& scalar) { return graph.constant(scalar.number); });
       context.report.spend(4, span);
       return Value::of(graph[builtin.on_scalars(graph, operands)].number());
     }
-    for (std::size_t at = 0; at < scalars.size(); ++at) operands[at] = context.algebra.numeric(scalars[at], span);
+    const bool reads_sign_of_zero = builtin.name.starts_with("atan") || builtin.name == "copysign";
+    for (std::size_t at = 0; at < scalars.size(); ++at) {
+      operands[at] = context.algebra.numeric(scalars[at], span);
+      if (reads_sign_of_zero) operands[at] = context.algebra.signed_expr(scalars[at]);
+    }
     return context.algebra.value_of(builtin.on_scalars(context.model.graph, operands));
   });
   context.algebra.check_graph(span);

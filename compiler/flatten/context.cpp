@@ -10,7 +10,8 @@ Context::Context(Workspace& source, Diagnostics& diags, Purpose goal)
     : workspace(source),
       purpose(goal),
       attribute_symbols{source.symbols().intern("initial"), source.symbols().intern("guess"),
-                        source.symbols().intern("nominal"), source.symbols().intern("statePriority")},
+                        source.symbols().intern("nominal"), source.symbols().intern("statePriority"),
+                        source.symbols().intern("min"),     source.symbols().intern("max")},
       report(diags, source.files(), model.names),
       classes(source, report),
       algebra(model, report, kept, scratch),
@@ -20,7 +21,9 @@ Context::Context(Workspace& source, Diagnostics& diags, Purpose goal)
       parameters(*this),
       start(*this),
       events(*this),
-      clocks(*this) {}
+      clocks(*this) {
+  report.is_bundled = [&source](SourceSpan span) { return source.is_bundled(span); };
+}
 
 void Context::add_equation(const Equation& equation) {
   if (model.equations.size() == limits::equations) {

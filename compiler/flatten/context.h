@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/flatten/algebra.h"
+#include "compiler/flatten/bounds.h"
 #include "compiler/flatten/classes.h"
 #include "compiler/flatten/clocks.h"
 #include "compiler/flatten/connections.h"
@@ -37,9 +38,10 @@ struct Context {
 
   Workspace& workspace;
   Purpose purpose;
-  std::array<Symbol, 4> attribute_symbols;  ///< In the order of `Attribute`, after the value.
+  std::array<Symbol, 6> attribute_symbols;  ///< In the order of `Attribute`, after the value.
   FlatModel model;
-  ExprGraph constants;  ///< Where built-ins fold constants, so that the model keeps no trace of it.
+  /// Where built-ins fold constants, so that the model keeps no trace of it.
+  ExprGraph constants{ExprGraph::Zeros::distinct};
   Reporter report;
   Pool kept;     ///< Until the end.
   Pool scratch;  ///< Until the end of the declaration or relation at hand.
@@ -50,6 +52,7 @@ struct Context {
   Connections connections;
   SpanningTrees trees{*this};
   Parameters parameters;
+  Bounds bounds{*this};
   StartValues start;
   Events events;
   Clocks clocks;

@@ -24,7 +24,7 @@ Value no_event(const Invocation& call) {
 }
 
 Value previous(const Invocation& call) {
-  return each(call, 1, [&](ExprId id, ExprId) { return call.context.events.previous(id, call.span); });
+  return each(call, 1, [&](ExprId id, ExprId) { return call.context.events.written_previous(id, call.span); });
 }
 
 Value sample(const Invocation& call) {

@@ -63,6 +63,11 @@ ExprId Events::previous(ExprId id, SourceSpan span) {
   return previous_[id] = leaf;
 }
 
+ExprId Events::written_previous(ExprId id, SourceSpan span) {
+  if (!in_when() && !graph_[id].invariant()) bare_previous_.emplace_back(id, span);
+  return previous(id, span);
+}
+
 // The number of the last tick is watched, and the sample is true until its `pre` has caught up with it.
 ExprId Events::sample(ExprId start, ExprId interval, SourceSpan span) {
   for (const ExprId argument : {start, interval}) {
@@ -74,7 +79,7 @@ ExprId Events::sample(ExprId start, ExprId interval, SourceSpan span) {
   }
   const auto [entry, is_new] = samples_.try_emplace({start, interval});
   if (!is_new) return entry->second;
-  intervals_.emplace_back(interval, span);
+  intervals_.emplace_back(interval, Origin{span, context_.report.place.instance});
   const ExprId elapsed = graph_.divide(graph_.subtract(ExprGraph::time, start), interval);
   const ExprId count = graph_.apply(Op::floor, elapsed);
   const ExprId first = graph_.negate(graph_.apply(Op::floor, graph_.subtract(graph_.constant(tick_slack), elapsed)));
@@ -92,6 +97,7 @@ ExprId Events::edge(const Value& condition, SourceSpan span) {
   for (const Value& element : condition.elements()) {
     context_.algebra.require_boolean(element, span);
     const ExprId now = context_.algebra.expr(element);
+    conditions_.emplace_back(now, span);
     const ExprId was_false = graph_.apply(Op::logical_not, previous(now, span));
     any = graph_.apply(Op::logical_or, any, graph_.apply(Op::logical_and, now, was_false));
   }
@@ -178,10 +184,11 @@ void Events::close_when() {
 // The end
 
 void Events::check_intervals() {
-  for (const auto& [interval, span] : intervals_) {
+  for (const auto& [interval, origin] : intervals_) {
+    const Temporarily place(context_.report.place, {origin.instance});
     const double value = context_.parameters.value_of(interval);
     if (value <= 0)
-      context_.report.error("bad-interval", span,
+      context_.report.error("bad-interval", origin.span,
                             fmt::format("the interval of a sample must be positive, but is {}", value));
   }
 }
@@ -189,6 +196,7 @@ void Events::check_intervals() {
 void Events::finish() {
   check_intervals();
   check_contacts();
+  if (!context_.report.has_errors()) finish_conditions();
   FlatModel& model = context_.model;
   for (const WhenBranch& branch : model.when_branches) {
     for (const WhenBranch::Reinit& reinit : branch.reinits) {

@@ -22,6 +22,8 @@ class Events {
   ExprId no_event(ExprId id);
   /// `pre`
   ExprId previous(ExprId id, SourceSpan span);
+  /// `pre` as the model writes it. Outside a `when`, `finish` refuses it for a value that changes between events.
+  ExprId written_previous(ExprId id, SourceSpan span);
   /// True for one round at `start + k * interval`, for k = 0, 1, ...
   ExprId sample(ExprId start, ExprId interval, SourceSpan span);
   /// True in the round in which a Boolean, or any element of an array of them, has become true.
@@ -73,6 +75,13 @@ class Events {
   void check_intervals();
   [[nodiscard]] std::string name_of(VarId variable) const;
 
+  // event_conditions.cpp
+  class Conditions;
+  void finish_conditions();
+  void check_previous(Conditions& conditions);
+  void initialize_previous(Conditions& conditions);
+  void watch_conditions(Conditions& conditions);
+
   // event_contacts.cpp
   class ContactCall;
   Contact open_contact(const ContactCall& call);
@@ -86,7 +95,9 @@ class Events {
   std::unordered_map<ExprId, ExprId> previous_;
   std::unordered_map<ExprId, ExprId> bands_;
   std::map<std::pair<ExprId, ExprId>, ExprId> samples_;
-  std::vector<std::pair<ExprId, SourceSpan>> intervals_;
+  std::vector<std::pair<ExprId, Origin>> intervals_;
+  std::vector<std::pair<ExprId, SourceSpan>> conditions_;     // of the `when`s
+  std::vector<std::pair<ExprId, SourceSpan>> bare_previous_;  // the operands of `pre` outside a `when`
   std::vector<VarId> declared_discrete_;
   std::unordered_map<VarId, Assigner> assigners_;
   std::unordered_map<VarId, std::size_t> last_reinits_;  // the branch

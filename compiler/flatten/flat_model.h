@@ -53,9 +53,22 @@ struct Equation {
 };
 
 struct Assertion {
+  enum class Kind : std::uint8_t {
+    continuous,  ///< It holds at all times.
+    in_when,     ///< It holds when its branch acts.
+    type,        ///< The compiler's own: an Integer is whole, or a Boolean is 0 or 1.
+  };
   ExprId condition{};
   std::string message;
   Origin origin;
+  Kind kind = Kind::continuous;
+};
+
+/// The `min` or `max` of a variable.
+struct Bound {
+  VarId variable{};
+  ExprId limit{};  ///< Invariant.
+  bool is_upper = false;
 };
 
 /// A labelled signal, from one output to its inputs, for linear analyses. It adds no equation.
@@ -81,6 +94,7 @@ struct Held {
   ExprId start = no_id<ExprId>;
   VarId variable = no_id<VarId>;  ///< The one that it gives its value, or whose `pre` it is, if any.
   Origin origin;
+  bool is_initialized = false;  ///< A `previous` value that an initial equation gives.
 };
 
 /// One branch of a `when`.
@@ -140,6 +154,7 @@ struct FlatModel {
   Store<EqId, Equation> equations;
   std::vector<Equation> initial_equations;
   std::vector<Assertion> assertions;
+  std::vector<Bound> bounds;
   std::vector<AnalysisPoint> analysis_points;
   Store<HeldId, Held> held;
   std::vector<WhenBranch> when_branches;

@@ -44,6 +44,7 @@ void expand_model(Context& context) {
   context.start.finish();
   context.clocks.finish();
   context.parameters.evaluate();
+  context.bounds.finish();
   context.events.finish();
   if (!context.report.has_errors()) check_units(context);
 }

@@ -146,6 +146,7 @@ void Parameters::check_value(ParamId id, double value) {
     source = *infinite;
   }
   entries_[id].status = Status::faulty;
+  const Temporarily place(context_.report.place, {entries_[id].owner});
   const std::string name = context_.model.names.text(parameter.name);
   if (is_finite) {
     context_.report.error("not-an-integer", entries_[id].span,
@@ -156,7 +157,7 @@ void Parameters::check_value(ParamId id, double value) {
       "not-finite", entries_[id].span,
       fmt::format("the parameter `{}` is {}", name, std::isnan(value) ? "not a number (NaN)" : "infinite"));
   std::vector<ExprId> inputs{parameter.binding};
-  for (std::size_t at = 0; at < std::min<std::size_t>(inputs.size(), 64) && diagnostic.notes.size() < 4; ++at) {
+  for (std::size_t at = 0; at < std::min<std::size_t>(inputs.size(), 64) && diagnostic.notes.size() < 5; ++at) {
     const Node node = context_.model.graph[inputs[at]];
     for (const ExprId operand : node.operands()) {
       if (std::ranges::find(inputs, operand) == inputs.end()) inputs.push_back(operand);

@@ -33,6 +33,8 @@ class Parameters {
     if (entries_[id].guess == no_id<ExprId>) entries_[id].guess = guess;
   }
   void bind_to_julia(ParamId id, const NeedsJulia& call);
+  /// Where it is given its value.
+  [[nodiscard]] SourceSpan binding_span(ParamId id) const { return entries_[id].span; }
   void set_priority(VarId variable, ExprId priority) { priorities_.emplace_back(variable, priority); }
 
   /// Computes all values, in time linear in the bindings. Reports cycles, and values that do not fit their type.

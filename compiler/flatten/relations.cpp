@@ -103,7 +103,7 @@ class RelationExpander {
   }
 
   ExprId side(const Value& value, const syntax::Expr& expr) {
-    if (value.is_scalar()) return context_.algebra.expr(value);
+    if (value.is_scalar()) return context_.algebra.signed_expr(value);
     const bool is_connector = value.kind == Kind::instance && value.instance->type->is_connector();
     report_.fail("type-mismatch", expr.span,
                  fmt::format("an equation relates numbers, but {} is {}", report_.quote(expr.span), describe(value)),
@@ -264,7 +264,8 @@ class RelationExpander {
     if (context_.model.assertions.size() == limits::equations) {
       report_.exceed(relation.span, "the model has", limits::equations, "assertions");
     }
-    context_.model.assertions.push_back({holds, std::move(message), {relation.span, scope.instance->name}});
+    const Assertion::Kind kind = events_.in_when() ? Assertion::Kind::in_when : Assertion::Kind::continuous;
+    context_.model.assertions.push_back({holds, std::move(message), {relation.span, scope.instance->name}, kind});
   }
 
   void add(const syntax::For& loop, const syntax::Relation&, const Scope& scope) {
@@ -285,8 +286,15 @@ class RelationExpander {
     // The conditions come first, so that a fault in one leaves no `when` open.
     std::vector<ExprId> edges;
     edges.reserve(when.branches.size());
-    for (const syntax::Branch& branch : when.branches)
-      edges.push_back(events_.edge(evaluator_.evaluate(*branch.condition, scope), branch.condition->span));
+    for (const syntax::Branch& branch : when.branches) {
+      const ExprId edge = events_.edge(evaluator_.evaluate(*branch.condition, scope), branch.condition->span);
+      if (!context_.model.graph[edge].invariant() && std::ranges::count(edges, edge) > 0) {
+        report_.fail("idle-when", branch.condition->span,
+                     "this branch can never act: an earlier one has the same condition",
+                     "join the two, or give this one a `when` of its own");
+      }
+      edges.push_back(edge);
+    }
     events_.open_when();
     for (std::size_t at = 0; at < edges.size(); ++at) {
       events_.open_branch(edges[at], {when.branches[at].condition->span, scope.instance->name});

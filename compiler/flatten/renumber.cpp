@@ -8,7 +8,7 @@ Renumbering::Renumbering(const ExprGraph& old, const std::function<ExprId(ExprGr
   const auto image_of = [&](ExprId self) {
     const Node node = old[self];
     if (node.op == Op::table) return graph_.table({old.entries(self).begin(), old.entries(self).end()});
-    if (node.op == Op::constant) return graph_.constant(node.number());
+    if (node.op == Op::constant) return graph_.signed_constant(node.number());
     if (node.op == Op::time) return ExprGraph::time;
     if (node.op == Op::held) return graph_.held(node.held());
     if (arity(node.op) == 0) return leaf(graph_, node);
@@ -32,6 +32,7 @@ void Renumbering::apply(FlatModel& model) && {
     move_invariant(variable.guess);
     move_invariant(variable.nominal);
   }
+  for (Bound& bound : model.bounds) move_invariant(bound.limit);
   model.graph = std::move(graph_);
 }
 

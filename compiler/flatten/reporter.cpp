@@ -13,8 +13,18 @@ constexpr std::size_t most_abandoned = 1000;
 
 }  // namespace
 
+SourceSpan Reporter::own_line_for(SourceSpan span) const {
+  if (!is_bundled || !is_bundled(span)) return span;
+  for (const SourceSpan own : {place.call, names_.import_of(place.instance)}) {
+    if (own.known() && !is_bundled(own)) return own;
+  }
+  return span;
+}
+
 Diagnostic& Reporter::add(Severity severity, std::string_view code, SourceSpan span, std::string message,
                           SourceSpan party) {
+  const SourceSpan written = span;
+  if (severity == Severity::error && !party.known()) span = own_line_for(span);
   std::size_t& shown = severity == Severity::error ? errors_ : warnings_;
   const auto is_same = [&](const Diagnostic& other) {
     return other.span == span && other.code == code && other.severity == severity &&
@@ -28,9 +38,10 @@ Diagnostic& Reporter::add(Severity severity, std::string_view code, SourceSpan s
   ++shown;
   if (severity == Severity::warning) return diags_.warning(code, span, std::move(message));
   Diagnostic& diagnostic = diags_.error(code, span, std::move(message));
+  if (span != written) diagnostic.note(written, "the library has it here");
   if (place.call.known() && place.call != span) diagnostic.note(place.call, "in this call");
   const bool is_there = span.begin >= place.declaration.begin && span.end <= place.declaration.end;
-  if (place.instance != NameTree::root && !is_there) {
+  if (place.instance != NameTree::root && place.declaration.known() && !is_there) {
     diagnostic.note(place.declaration, fmt::format("in `{}`", names_.text(place.instance)));
   }
   return diagnostic;

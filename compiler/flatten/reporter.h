@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -97,9 +98,12 @@ class Reporter {
   [[nodiscard]] std::string quote(SourceSpan span) const;
 
   Place place;
+  /// If given: which text the user has not written. An error there is moved to the line that brought it in.
+  std::function<bool(SourceSpan)> is_bundled;
 
  private:
   void count_abandoned();
+  [[nodiscard]] SourceSpan own_line_for(SourceSpan span) const;
 
   Diagnostics& diags_;
   const SourceFiles& files_;

@@ -17,8 +17,8 @@ constexpr std::array<std::string_view, 9> attribute_names{"initial", "guess", "n
                                                           "min",     "max",   "quantity", "displayUnits"};
 
 std::string_view phrase(Attribute attribute) {
-  constexpr std::array<std::string_view, 5> phrases{"value", "initial value", "guess", "nominal value",
-                                                    "state priority"};
+  constexpr std::array<std::string_view, 7> phrases{"value",          "initial value", "guess",  "nominal value",
+                                                    "state priority", "minimum",       "maximum"};
   return phrases[static_cast<std::size_t>(attribute)];
 }
 
@@ -45,7 +45,7 @@ void bind_parameter(Context& context, const Settings& settings, const Value& lea
     if (value.kind == Kind::absent) {
       settings.report_no_value();
     } else if (value.kind != Kind::missing) {
-      context.parameters.bind(parameter(at), context.algebra.expr(value), span);
+      context.parameters.bind(parameter(at), context.algebra.signed_expr(value), span);
     } else {
       if (!std::exchange(has_unknown, true)) guesses = settings.elements(Attribute::guess, leaves.shape());
       const bool has_guess = !guesses.empty() && guesses[at].value.is_scalar();
@@ -53,6 +53,7 @@ void bind_parameter(Context& context, const Settings& settings, const Value& lea
                                          has_guess ? context.algebra.expr(guesses[at].value) : no_id<ExprId>);
     }
   }
+  context.bounds.add_parameters(settings, leaves);
   if (!has_unknown) return;
   const std::span<Settings::Element> initials = settings.elements(Attribute::initial, leaves.shape());
   for (std::size_t at = 0; at < initials.size(); ++at) {
@@ -72,7 +73,7 @@ void bind_variable(Context& context, const Instance& instance, const Settings& s
       if (!value.is_scalar()) continue;
       const ExprId leaf = leaves.elements()[at].expr;
       const VarId variable = context.model.graph[leaf].derivative().variable;
-      const ExprId expr = context.algebra.expr(value);
+      const ExprId expr = context.algebra.signed_expr(value);
       const Origin origin{span, (layer->instance != nullptr ? *layer->instance : instance).component().name};
       switch (attribute) {
         case Attribute::value: context.add_equation({leaf, expr, origin}); break;
@@ -86,9 +87,12 @@ void bind_variable(Context& context, const Instance& instance, const Settings& s
         case Attribute::guess: context.start.add_guess(variable, expr, depth_of(*layer)); break;
         case Attribute::nominal: context.model.variables[variable].nominal = expr; break;
         case Attribute::state_priority: context.parameters.set_priority(variable, expr); break;
+        case Attribute::min:
+        case Attribute::max: break;
       }
     }
   }
+  context.bounds.add_variables(settings, leaves);
 }
 
 /// An array of scalar connectors whose arguments may use its indices: `[RealInput(guess = i) for i in 1:n]`.
@@ -157,7 +161,8 @@ Value Settings::read(const Choice& choice, Attribute attribute) const {
                                          : fmt::format("the {} of `{}`", phrase(attribute), name());
   });
   const bool is_parameter = member_.declaration->kind == DeclarationKind::parameter;
-  if (attribute >= Attribute::nominal || (attribute == Attribute::value && is_parameter)) {
+  if (attribute == Attribute::nominal || attribute == Attribute::state_priority ||
+      (attribute == Attribute::value && is_parameter)) {
     for (const Value& element : value.elements()) {
       if (!element.is_scalar() || element.is_constant() || context_.model.graph[element.expr].invariant()) continue;
       context_.report.fail(
@@ -294,7 +299,9 @@ Value Settings::folded_value() const {
       context_.report.fail("not-finite", set[at].span, fmt::format("the parameter `{}` is {}", name(), value.number));
     }
   }
-  return shape.rank == 0 ? array.elements[0] : Value::of(&array);
+  const Value result = shape.rank == 0 ? array.elements[0] : Value::of(&array);
+  if (type.is_numeric()) context_.bounds.add_parameters(*this, result);
+  return result;
 }
 
 void Settings::check_attributes() const {

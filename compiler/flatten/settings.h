@@ -8,7 +8,7 @@
 
 namespace couplet::flattening {
 
-enum class Attribute : std::uint8_t { value, initial, guess, nominal, state_priority };
+enum class Attribute : std::uint8_t { value, initial, guess, nominal, state_priority, min, max };
 
 /// Reads what all the modifications of one member come to: for its value and each attribute, the outermost wins.
 class Settings {
@@ -30,6 +30,9 @@ class Settings {
   [[nodiscard]] std::span<Element> elements(Attribute attribute, const Shape& shape) const;
   /// The value of a parameter that is replaced by it, or of a path.
   [[nodiscard]] Value folded_value() const;
+  [[nodiscard]] std::string name() const;
+  /// Where the member is given its value.
+  [[nodiscard]] SourceSpan value_span() const { return choose(Attribute::value).span; }
   [[nodiscard]] bool has_value() const { return choose(Attribute::value).layer != nullptr; }
 
   /// The place in the array of the element that an override names.
@@ -51,7 +54,6 @@ class Settings {
   [[nodiscard]] Value read(const Choice& choice, Attribute attribute) const;
   [[nodiscard]] Value record_value(const Choice& whole) const;
   [[noreturn]] void refuse_change(SourceSpan change, const Layer& final_layer, Attribute attribute) const;
-  [[nodiscard]] std::string name() const;
 
   Context& context_;
   Instance& instance_;

@@ -146,6 +146,8 @@ void drop_unused_variables(Context& context) {
   }
   if (kept.size() == model.variables.size()) return;
   model.variables = std::move(kept);
+  for (Bound& bound : model.bounds) bound.variable = new_ids[bound.variable];
+  std::erase_if(model.bounds, [](const Bound& bound) { return bound.variable == no_id<VarId>; });
   for (Held& held : model.held) {
     if (held.variable != no_id<VarId>) held.variable = new_ids[held.variable];
   }

@@ -127,6 +127,7 @@ class KernelEmitter {
 
   llvm::Value* number(double value) { return llvm::ConstantFP::get(type_, value); }
   llvm::Value* truth(llvm::Value* condition) { return ir_.CreateSelect(condition, number(1), number(0)); }
+  llvm::Value* bits(llvm::Value* value) { return ir_.CreateBitCast(value, type_->getWithNewType(ir_.getInt64Ty())); }
   llvm::Value* unless_zero(llvm::Value* condition, llvm::Value* otherwise, llvm::Value* if_zero) {
     return ir_.CreateSelect(ir_.CreateFCmpUNE(condition, number(0)), otherwise, if_zero);
   }
@@ -147,13 +148,11 @@ class KernelEmitter {
     return exponent % 2 == 0 ? square : ir_.CreateFMul(square, base);
   }
 
-  llvm::Value* call(Op op, llvm::ArrayRef<llvm::Value*> arguments) {
+  llvm::Value* call(std::string_view name, llvm::ArrayRef<llvm::Value*> arguments) {
     llvm::SmallVector<llvm::Type*> types;
     for (const llvm::Value* argument : arguments) types.push_back(argument->getType());
-    llvm::CallInst* result =
-        ir_.CreateCall(module_.getOrInsertFunction(op == Op::power ? "pow" : spelling(op),
-                                                   llvm::FunctionType::get(types[0], types, false)),
-                       arguments);
+    llvm::CallInst* result = ir_.CreateCall(
+        module_.getOrInsertFunction(name, llvm::FunctionType::get(ir_.getDoubleTy(), types, false)), arguments);
     result->addFnAttr(llvm::Attribute::NoBuiltin);
     return result;
   }
@@ -167,14 +166,16 @@ class KernelEmitter {
     }
     if (node.op == Op::search || node.op == Op::lookup) {
       llvm::Value* position = value(node.fields[0]);
-      return call(node.op, {position, address(1 + shape_.varying + index_of(graph_[node.fields[1]].parameter()))});
+      return call(spelling(node.op),
+                  {position, address(1 + shape_.varying + index_of(graph_[node.fields[1]].parameter()))});
     }
     llvm::SmallVector<llvm::Value*, 3> operands;
     for (const ExprId operand : node.operands()) operands.push_back(value(operand));
     llvm::Value* a = operands.front();
     llvm::Value* b = operands.back();
     switch (node.op) {
-      case Op::negate: return ir_.CreateFSub(number(0), a);
+      case Op::negate: return ir_.CreateFSub(number(-0.0), a);
+      case Op::signed_zero: return ir_.CreateBitCast(ir_.CreateAnd(bits(a), bits(number(-0.0))), type_);
       case Op::add: return ir_.CreateFAdd(a, b);
       case Op::subtract: return ir_.CreateFSub(a, b);
       case Op::multiply: return ir_.CreateFMul(a, b);
@@ -182,13 +183,17 @@ class KernelEmitter {
       case Op::sqrt: return ir_.CreateUnaryIntrinsic(llvm::Intrinsic::sqrt, a);
       case Op::abs: {
         llvm::Value* negated = ir_.CreateFSub(number(0), a);
-        return ir_.CreateSelect(ir_.CreateFCmpOLT(a, number(0)), negated, a);
+        return ir_.CreateSelect(ir_.CreateFCmpOLE(a, number(0)), negated, a);
       }
       case Op::min:
       case Op::max: {
-        llvm::Value* chosen =
-            ir_.CreateSelect(node.op == Op::min ? ir_.CreateFCmpOLT(a, b) : ir_.CreateFCmpOLT(b, a), a, b);
-        return ir_.CreateSelect(ir_.CreateFCmpUNO(a, a), a, chosen);
+        // The two orders disagree only on zeros of unlike sign and on a NaN, which joining their bits passes on.
+        const bool is_min = node.op == Op::min;
+        llvm::Value* first = bits(ir_.CreateSelect(is_min ? ir_.CreateFCmpOLT(a, b) : ir_.CreateFCmpOGT(a, b), a, b));
+        llvm::Value* second = bits(ir_.CreateSelect(is_min ? ir_.CreateFCmpOLT(b, a) : ir_.CreateFCmpOGT(b, a), b, a));
+        llvm::Value* joined = ir_.CreateOr(first, second);
+        if (!is_min) joined = ir_.CreateXor(joined, ir_.CreateAnd(ir_.CreateXor(first, second), bits(number(-0.0))));
+        return ir_.CreateBitCast(joined, type_);
       }
       case Op::less: return truth(ir_.CreateFCmpOLT(a, b));
       case Op::less_equal: return truth(ir_.CreateFCmpOLE(a, b));
@@ -197,12 +202,18 @@ class KernelEmitter {
       case Op::logical_and: return unless_zero(a, unless_zero(b, number(1), number(0)), number(0));
       case Op::logical_or: return unless_zero(a, number(1), unless_zero(b, number(1), number(0)));
       case Op::select: return unless_zero(a, operands[1], operands[2]);
+      case Op::sind:
+      case Op::cosd:
+      case Op::sinpi:
+      case Op::cospi:
+      case Op::quotient_excess:
+      case Op::modulo_error: return call("couplet_compute", {ir_.getInt32(static_cast<std::uint32_t>(node.op)), a, b});
       default: break;
     }
     if (node.op == Op::power && graph_.is_constant(node.fields[1])) {
       return integer_power(a, static_cast<int>(graph_[node.fields[1]].number()));
     }
-    return call(node.op, operands);
+    return call(node.op == Op::power ? "pow" : spelling(node.op), operands);
   }
 
   const ExprGraph& graph_;

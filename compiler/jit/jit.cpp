@@ -75,10 +75,10 @@ class Session {
     using Unary = double (*)(double);
     using Binary = double (*)(double, double);
     const std::initializer_list<std::pair<const char*, Unary>> unary{
-        {"floor", ::floor}, {"cbrt", ::cbrt},   {"exp", ::exp},    {"expm1", ::expm1}, {"log", ::log},
-        {"log1p", ::log1p}, {"sin", ::sin},     {"cos", ::cos},    {"tan", ::tan},     {"asin", ::asin},
-        {"acos", ::acos},   {"atan", ::atan},   {"sinh", ::sinh},  {"cosh", ::cosh},   {"tanh", ::tanh},
-        {"asinh", ::asinh}, {"acosh", ::acosh}, {"atanh", ::atanh}};
+        {"floor", ::floor}, {"cbrt", ::cbrt},   {"exp", ::exp},     {"expm1", ::expm1}, {"log", ::log},
+        {"log1p", ::log1p}, {"sin", ::sin},     {"cos", ::cos},     {"tan", ::tan},     {"asin", ::asin},
+        {"acos", ::acos},   {"atan", ::atan},   {"sinh", ::sinh},   {"cosh", ::cosh},   {"tanh", ::tanh},
+        {"log2", ::log2},   {"log10", ::log10}, {"asinh", ::asinh}, {"acosh", ::acosh}, {"atanh", ::atanh}};
     orc::SymbolMap symbols;
     const auto offer = [&](const char* name, auto function) {
       symbols[session_.intern(name)] = {orc::ExecutorAddr::fromPtr(function), llvm::JITSymbolFlags::Exported};
@@ -86,6 +86,8 @@ class Session {
     for (const auto& [name, function] : unary) offer(name, function);
     offer("pow", Binary{::pow});
     offer("atan2", Binary{::atan2});
+    offer("hypot", Binary{::hypot});
+    offer("couplet_compute", +[](int op, double a, double b) { return compute(static_cast<Op>(op), a, b); });
     offer(
         "search",
         +[](double value, const double* table) { return runtime::search_table(value, runtime::table_at(table)); });

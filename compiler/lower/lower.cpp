@@ -41,6 +41,9 @@ class Lowering {
                                                 : invariant_slot(expression);
       result_.outputs.add({slot, negated});
     }
+    for (const auto& [variable, limit, is_upper] : flat_.bounds) {
+      model_.bounds.push_back({result_.outputs[variable], invariant_slot(limit), is_upper});
+    }
     add_kernels();
     return std::move(result_);
   }
@@ -197,6 +200,7 @@ class Lowering {
       const Slot slot = model_.first_held() + index_of(id);
       const ExprId guess = flat_.variables[held.variable].guess;
       if (guess != no_id<ExprId>) set_start_value(slot, guess);
+      if (held.is_initialized) model_.nominals[slot] = 1;
       if (held.kind != Held::Kind::discrete) continue;
       model_.nominals[slot] = 1;
       model_.fallback_states.push_back(slot);

@@ -12,7 +12,8 @@ constexpr int worth_sharing = 8;
 
 int cost_of(Op op) {
   if (op == Op::negate) return 0;
-  const bool is_function = (op >= Op::sqrt && op <= Op::atanh) || op == Op::atan2;
+  const bool is_function =
+      (op >= Op::sqrt && op <= Op::atanh) || op == Op::atan2 || op == Op::hypot || op == Op::modulo_error;
   return is_function ? worth_sharing : op == Op::divide || op == Op::power ? 4 : 1;
 }
 
@@ -52,6 +53,7 @@ RowBuilder::Facts RowBuilder::facts_of(ExprId id) const {
 }
 
 RowBuilder::Motion RowBuilder::motion_of(const Node& node) const {
+  if (is_correction(node.op)) return Motion::constant;
   Motion most = Motion::constant;
   int moving = 0;
   for (const ExprId operand : node.operands()) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <set>
 
 namespace couplet {
 namespace {
@@ -79,6 +80,7 @@ class AliasEliminator {
   AliasFreeSystem run() {
     for (const EqId id : model_.equations.ids()) {
       const Equation& equation = model_.equations[id];
+      note_negative_zero(equation);
       if (!absorb(equation.lhs, equation.rhs)) pending_.push_back({equation.lhs, equation.rhs, id});
     }
     // Each find can lead to more, as a ground does for the voltages across its neighbours. What the rounds leave is
@@ -165,6 +167,20 @@ class AliasEliminator {
 
   ExprId fold_zero(ExprId id) { return graph_[id].invariant() && evaluate_(id) == 0 ? ExprGraph::zero : id; }
 
+  // Every zero is folded to one node. The few operations that can tell -0 from 0 get the sign back.
+
+  void note_negative_zero(const Equation& equation) {
+    if (graph_[equation.lhs].op != Op::variable || !graph_[equation.rhs].invariant()) return;
+    if (simplified(equation.rhs) == ExprGraph::zero && has_sign_bit(equation.rhs)) negative_zeros_.insert(equation.lhs);
+  }
+
+  bool has_sign_bit(ExprId zero) {
+    const Node node = graph_[zero];
+    if (node.invariant()) return std::signbit(evaluate_(zero));
+    const bool is_negated = node.op == Op::negate;
+    return negative_zeros_.contains(is_negated ? node.fields[0] : zero) != is_negated;
+  }
+
   SignedExpr value_of(Derivative leaf) {
     const auto [root, negated] = classes_.find(leaf);
     const ExprId invariant = classes_.invariant(root);
@@ -180,13 +196,19 @@ class AliasEliminator {
     auto operands = node.fields;
     for (std::size_t k = 0; k < arity(node.op); ++k) {
       operands[k] = simplified(operands[k]);
+      const bool reads_sign = node.op == Op::atan2 || node.op == Op::signed_zero;
+      if (reads_sign && operands[k] == ExprGraph::zero && has_sign_bit(node.fields[k])) {
+        operands[k] = graph_.signed_constant(-0.0);
+      }
       const bool is_condition =
           node.op == Op::logical_and || node.op == Op::logical_or || (node.op == Op::select && k == 0);
       if (is_condition && graph_[operands[k]].invariant() && evaluate_.is_true(operands[k])) {
         operands[k] = ExprGraph::one;
       }
     }
-    return operands == node.fields ? id : fold_zero(graph_.apply(node.op, operands[0], operands[1], operands[2]));
+    if (operands == node.fields) return id;
+    const ExprId result = graph_.apply(node.op, operands[0], operands[1], operands[2]);
+    return node.op == Op::signed_zero ? result : fold_zero(result);
   }
 
   ExprId simplified(ExprId id) { return graph_[id].invariant() ? fold_zero(id) : simplified_[id]; }
@@ -222,6 +244,7 @@ class AliasEliminator {
   InvariantEvaluator& evaluate_;
   AliasClasses classes_;
   std::vector<Pending> pending_;
+  std::set<ExprId> negative_zeros_;  // variables that an equation sets to -0
   NodeMap<ExprId> simplified_;
   std::vector<ExprId> stack_;
 };

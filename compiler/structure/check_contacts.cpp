@@ -45,7 +45,9 @@ bool check_contacts(const FlatModel& model, const EventParts& events, const Equa
     const std::string force = contact_phrase(model, contact, &Contact::force);
     const std::string gap = contact_phrase(model, contact, &Contact::gap);
     if (force_is_free) {
-      diags.error("contact-powerless", contact.origin.span, fmt::format("{} has no effect on {}", force, gap))
+      diags
+          .error("contact-powerless", place_of(model, contact.origin),
+                 fmt::format("{} has no effect on {}", force, gap))
           .help("the force must appear in the equation of motion of something that the gap moves with");
     } else {
       diags

@@ -44,6 +44,7 @@ Residue Fingerprints::compute(ExprId id) {
   const auto [a, b, c] = operands;
   if (node.op == Op::table) return Residue::scrambled(index_of(id));
   if (node.invariant() && evaluate_(id) == 0) return {};
+  if (is_correction(node.op) && !node.invariant()) return {};
   switch (node.op) {
     case Op::negate: return -a;
     case Op::add: return a + b;

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "compiler/structure/check_contacts.h"
+#include "compiler/structure/check_types.h"
 #include "compiler/structure/explain_structure.h"
 #include "compiler/structure/model_wording.h"
 #include "compiler/structure/select_states.h"
@@ -38,6 +39,7 @@ class Reducer {
     prepare_start(*differentiation, selection, reduced);
     reduced.values = std::move(system_.values);
     reduced.events = std::move(system_.events);
+    if (!check_types(model_, reduced, evaluate_, diags_)) return std::nullopt;
     return reduced;
   }
 
@@ -106,7 +108,7 @@ class Reducer {
 
   void refuse(std::uint32_t equation, const std::string& reason) {
     const Origin& origin = model_.equations[equations_[equation].source].origin;
-    diags_.error("limit", origin.span, fmt::format("{} {}", equation_phrase(model_, origin), reason));
+    diags_.error("limit", place_of(model_, origin), fmt::format("{} {}", equation_phrase(model_, origin), reason));
   }
 
   /// Adds the derivatives of each equation to the table, next to each other.

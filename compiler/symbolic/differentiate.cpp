@@ -1,5 +1,7 @@
 #include "compiler/symbolic/differentiate.h"
 
+#include <numbers>
+
 namespace couplet {
 namespace {
 
@@ -10,6 +12,11 @@ constexpr ExprId one = ExprGraph::one;
 ExprId unary_rule(ExprGraph& g, Op op, ExprId self, ExprId x, ExprId rate) {
   const auto square = [&](ExprId a) { return g.multiply(a, a); };
   const auto over_root = [&](ExprId a) { return g.divide(rate, g.apply(Op::sqrt, a)); };
+  const auto turning = [&](Op slope, double radians_per_unit) {
+    const ExprId factor = g.constant(radians_per_unit);
+    return g.multiply(g.multiply(factor, g.apply(slope, x)), rate);
+  };
+  using std::numbers::pi;
   switch (op) {
     case Op::negate: return g.negate(rate);
     case Op::no_event: return rate;
@@ -19,9 +26,15 @@ ExprId unary_rule(ExprGraph& g, Op op, ExprId self, ExprId x, ExprId rate) {
     case Op::exp: return g.multiply(self, rate);
     case Op::expm1: return g.multiply(g.apply(Op::exp, x), rate);
     case Op::log: return g.divide(rate, x);
+    case Op::log2: return g.divide(rate, g.multiply(g.constant(std::numbers::ln2), x));
+    case Op::log10: return g.divide(rate, g.multiply(g.constant(std::numbers::ln10), x));
     case Op::log1p: return g.divide(rate, g.add(one, x));
     case Op::sin: return g.multiply(g.apply(Op::cos, x), rate);
     case Op::cos: return g.negate(g.multiply(g.apply(Op::sin, x), rate));
+    case Op::sind: return turning(Op::cosd, pi / 180);
+    case Op::cosd: return turning(Op::sind, -pi / 180);
+    case Op::sinpi: return turning(Op::cospi, pi);
+    case Op::cospi: return turning(Op::sinpi, -pi);
     case Op::tan: return g.multiply(g.add(one, square(self)), rate);
     case Op::asin: return over_root(g.subtract(one, square(x)));
     case Op::acos: return g.negate(over_root(g.subtract(one, square(x))));
@@ -65,6 +78,7 @@ ExprId chain_rule(ExprGraph& graph, ExprId id, const std::array<ExprId, 3>& rate
       const ExprId numerator = cross(Op::subtract, b, da, a, db);
       return graph.divide(numerator, cross(Op::add, a, a, b, b));
     }
+    case Op::hypot: return graph.divide(cross(Op::add, a, da, b, db), id);
     case Op::min: return graph.select(graph.apply(Op::less, a, b), da, db);
     case Op::max: return graph.select(graph.apply(Op::less, b, a), da, db);
     case Op::select: return graph.select(a, db, dc);

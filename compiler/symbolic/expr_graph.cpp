@@ -20,7 +20,7 @@ std::size_t hash(Op op, const std::array<ExprId, 3>& fields) {
 
 }  // namespace
 
-ExprGraph::ExprGraph() : table_(256, no_id<ExprId>) {
+ExprGraph::ExprGraph(Zeros zeros) : zeros_(zeros), table_(256, no_id<ExprId>) {
   constant(0);
   constant(1);
   add_node(Op::time, {});
@@ -75,8 +75,10 @@ void ExprGraph::grow_table() {
   }
 }
 
-ExprId ExprGraph::constant(double value) {
-  const auto bits = std::bit_cast<std::uint64_t>(value == 0 ? 0.0 : value);
+ExprId ExprGraph::constant(double value) { return signed_constant(value == 0 && zeros_ == Zeros::merged ? 0 : value); }
+
+ExprId ExprGraph::signed_constant(double value) {
+  const auto bits = std::bit_cast<std::uint64_t>(value);
   return intern_by_hash(Op::constant, {static_cast<ExprId>(bits & UINT32_MAX), static_cast<ExprId>(bits >> 32U)});
 }
 
@@ -113,6 +115,7 @@ ExprId ExprGraph::apply(Op op, ExprId a, ExprId b, ExprId c) {
     case Op::no_event: return nodes_[a].invariant() || nodes_[a].op == op ? a : intern(op, a);
     default: break;
   }
+  if (op == Op::signed_zero && is_constant(a)) return signed_constant(compute(op, nodes_[a].number()));
   if (is_constant(a) && is_constant(b)) return constant(compute(op, nodes_[a].number(), nodes_[b].number()));
   if (op == Op::logical_and || op == Op::logical_or) {
     if (is_constant(b)) std::swap(a, b);
@@ -138,8 +141,8 @@ ExprId ExprGraph::negate(ExprId a) {
 // A negation moves outward through sums and products, where it often cancels.
 
 ExprId ExprGraph::add(ExprId a, ExprId b) {
-  if (a == zero) return b;
-  if (b == zero) return a;
+  if (a == zero && zeros_ == Zeros::merged) return b;
+  if (b == zero && zeros_ == Zeros::merged) return a;
   const Node left = nodes_[a];
   const Node right = nodes_[b];
   if (left.op == Op::constant && right.op == Op::constant) return constant(left.number() + right.number());
@@ -150,7 +153,7 @@ ExprId ExprGraph::add(ExprId a, ExprId b) {
 
 ExprId ExprGraph::subtract(ExprId a, ExprId b) {
   if (b == zero) return a;
-  if (a == zero) return negate(b);
+  if (a == zero && zeros_ == Zeros::merged) return negate(b);
   const Node left = nodes_[a];
   const Node right = nodes_[b];
   if (left.op == Op::constant && right.op == Op::constant) return constant(left.number() - right.number());
@@ -196,7 +199,7 @@ ExprId ExprGraph::power(ExprId base, ExprId exponent) {
 }
 
 ExprId ExprGraph::select(ExprId condition, ExprId if_true, ExprId if_false) {
-  if (is_constant(condition)) return condition == zero ? if_false : if_true;
+  if (is_constant(condition)) return nodes_[condition].number() == 0 ? if_false : if_true;
   return if_true == if_false ? if_true : intern(Op::select, condition, if_true, if_false);
 }
 

@@ -53,7 +53,11 @@ class ExprGraph {
   static constexpr ExprId one{1};
   static constexpr ExprId time{2};
 
-  ExprGraph();
+  /// Whether -0 is a constant of its own. A model's graph merges the two, so that every zero is `zero`.
+  enum class Zeros : std::uint8_t { merged, distinct };
+
+  ExprGraph() : ExprGraph(Zeros::merged) {}
+  explicit ExprGraph(Zeros zeros);
 
   /// By value, since building moves the nodes.
   Node operator[](ExprId id) const { return nodes_[id]; }
@@ -61,6 +65,8 @@ class ExprGraph {
   [[nodiscard]] bool is_constant(ExprId id) const { return nodes_[id].op == Op::constant; }
 
   ExprId constant(double value);
+  /// Keeps the sign of a zero, for an operand or a value in which it can matter.
+  ExprId signed_constant(double value);
   ExprId parameter(ParamId id);
   ExprId variable(VarId id, std::uint32_t order = 0);
   ExprId variable(Derivative derivative) { return variable(derivative.variable, derivative.order); }
@@ -99,6 +105,7 @@ class ExprGraph {
   ExprId add_node(Op op, const std::array<ExprId, 3>& fields);
   void grow_table();
 
+  Zeros zeros_;
   Store<ExprId, Node> nodes_;
   Store<ExprId, Listing> listings_;
   std::vector<ExprId> table_;  // open addressing, for constants and for what a full list has no room for

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <string_view>
 #include <utility>
@@ -26,7 +27,7 @@ Precedence precedence(const Node& node) {
     case Op::divide: return product;
     case Op::negate: return unary;
     case Op::power: return power;
-    case Op::constant: return node.number() < 0 ? unary : primary;
+    case Op::constant: return std::signbit(node.number()) ? unary : primary;
     default: return primary;
   }
 }
@@ -67,6 +68,39 @@ void push_operation(const Node& node, std::vector<Piece>& pending) {
   }
 }
 
+/// Pushes the built-in that a formula with a correction stands for. False for any other node.
+bool push_exact_builtin(const ExprGraph& graph, const Node& node, std::vector<Piece>& pending) {
+  const auto push_call = [&](std::string_view opening, const Node& correction, bool is_unwatched) {
+    pending.insert(pending.end(), {{is_unwatched ? "))" : ")"},
+                                   {", ", correction.fields[1]},
+                                   {opening, correction.fields[0]},
+                                   {is_unwatched ? "noevent(" : ""}});
+    return true;
+  };
+  const auto is_no_event = [&](ExprId id) { return graph[id].op == Op::no_event; };
+  if (node.op == Op::signed_zero) {
+    pending.insert(pending.end(), {{")"}, {"copysign(0, ", node.fields[0]}});
+    return true;
+  }
+  if (node.op == Op::select && node.fields[0] == node.fields[1] && graph[node.fields[2]].op == Op::signed_zero) {
+    pending.push_back({"", node.fields[0], primary});
+    return true;
+  }
+  if (is_correction(node.op)) {
+    pending.push_back({"0"});
+    return true;
+  }
+  if (node.op == Op::add || node.op == Op::subtract) {
+    const Node error = graph[node.fields[node.op == Op::add ? 1 : 0]];
+    return error.op == Op::modulo_error && push_call("mod(", error, std::ranges::any_of(error.operands(), is_no_event));
+  }
+  if (node.op != Op::floor) return false;
+  Node sum = graph[node.fields[0]];
+  while (sum.op == Op::no_event || sum.op == Op::negate) sum = graph[sum.fields[0]];
+  return (sum.op == Op::add || sum.op == Op::subtract) && graph[sum.fields[1]].op == Op::quotient_excess &&
+         push_call("fld(", graph[sum.fields[1]], is_no_event(node.fields[0]));
+}
+
 /// `name_of(id)` may give a name to stand for a node.
 template <class NameOf>
 std::string write(const ExprGraph& graph, ExprId id, const LeafNames& names, std::size_t limit, NameOf name_of) {
@@ -85,7 +119,7 @@ std::string write(const ExprGraph& graph, ExprId id, const LeafNames& names, std
       pending.insert(pending.end(), {{")"}, {"(", piece.id}});
     } else if (arity(node.op) == 0) {
       text += leaf_text(node, names);
-    } else {
+    } else if (!push_exact_builtin(graph, node, pending)) {
       push_operation(node, pending);
     }
   }

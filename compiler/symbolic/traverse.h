@@ -142,7 +142,9 @@ class Rewriter {
 inline ExprId without_events(ExprGraph& graph, Rewriter& rewriter, ExprId root) {
   return rewriter.rewrite(
       root, [](ExprId id, const Node& node) { return node.invariant() || arity(node.op) == 0 ? id : no_id<ExprId>; },
-      [&](Op op, ExprId operand) { return is_crossing(op) ? graph.apply(Op::no_event, operand) : operand; });
+      [&](Op op, ExprId operand) {
+        return is_crossing(op) || op == Op::modulo_error ? graph.apply(Op::no_event, operand) : operand;
+      });
 }
 
 }  // namespace couplet

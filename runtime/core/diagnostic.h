@@ -23,6 +23,7 @@ struct RunDiagnostic {
     start_not_unique,  ///< The equations hold, but do not determine the variables.
     jump,              ///< The variables jumped, and the impulse in their derivatives is lost.
     sliding,           ///< The variables are switches that chattered, and now have a band.
+    out_of_bounds,     ///< The first variable is past the second, which is the limit of its bound.
     accuracy_limited,  ///< The result is accurate only up to the time; any variable is the first to go wrong.
     // Failures.
     contradiction,   ///< The first equation, with any sides given, disagrees with the others.

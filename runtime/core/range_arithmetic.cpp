@@ -94,20 +94,26 @@ bool passes(const Course& x, double phase, double period) {
   return std::floor((x.high - phase) / period) * period + phase >= x.low;
 }
 
+bool is_sine(Op op) { return op == Op::sin || op == Op::sind || op == Op::sinpi; }
+bool is_cosine(Op op) { return op == Op::cos || op == Op::cosd || op == Op::cospi; }
+/// In the unit of the operand of a sine or cosine.
+double half_turn(Op op) { return op == Op::sind || op == Op::cosd ? 180 : op == Op::sinpi || op == Op::cospi ? 1 : pi; }
+
 /// Of a function of one operand, or of a power with a fixed exponent.
 Interval range_of(Op op, const Course& a, double exponent) {
   double from = a.low;
   double to = a.high;
   const bool is_root = op == Op::power && exponent != std::floor(exponent);
-  if (op == Op::sqrt || op == Op::log || is_root) from = std::max(from, 0.0);
+  if (op == Op::sqrt || op == Op::log || op == Op::log2 || op == Op::log10 || is_root) from = std::max(from, 0.0);
   if (op == Op::acosh) from = std::max(from, 1.0);
   if (op == Op::log1p || op == Op::asin || op == Op::acos || op == Op::atanh) from = std::max(from, -1.0);
   if (op == Op::asin || op == Op::acos || op == Op::atanh) to = std::min(to, 1.0);
   Interval range = ordered(compute(op, from, exponent), compute(op, to, exponent));
-  if (op == Op::sin || op == Op::cos) {
-    const double crest = op == Op::sin ? pi / 2 : 0;
-    if (passes(a, crest, 2 * pi)) range.high = 1;
-    if (passes(a, crest + pi, 2 * pi)) range.low = -1;
+  if (is_sine(op) || is_cosine(op)) {
+    const double half = half_turn(op);
+    const double crest = is_sine(op) ? half / 2 : 0;
+    if (passes(a, crest, 2 * half)) range.high = 1;
+    if (passes(a, crest + half, 2 * half)) range.low = -1;
   } else if (op == Op::tan && passes(a, pi / 2, pi)) {
     return {-infinity, infinity};
   } else if ((op == Op::cosh || op == Op::power) && from < 0 && to > 0) {
@@ -124,6 +130,8 @@ double reach(Op op, const Course& a, double exponent) {
   switch (op) {
     case Op::sqrt:
     case Op::cbrt:
+    case Op::log2:
+    case Op::log10:
     case Op::log: return near(distance(a, 0));
     case Op::power: return near(distance(a, 0)) * std::max(1.0, 0.75 * std::abs(exponent));
     case Op::log1p: return near(distance(a, -1));
@@ -134,6 +142,10 @@ double reach(Op op, const Course& a, double exponent) {
     case Op::atan:
     case Op::asinh: return near(std::max(0.5, distance(a, 0)));
     case Op::tan: return near(distance(a, pi / 2 + pi * std::floor((a.low + a.high) / (2 * pi))));
+    case Op::sind:
+    case Op::cosd:
+    case Op::sinpi:
+    case Op::cospi: return a.width() / 2 * pi / half_turn(op);
     default: return a.width() / 2;
   }
 }
@@ -225,6 +237,7 @@ bool is_resolved(Op op, const Course& a, const Course& b) {
     case Op::power:
       if (b.is_constant()) return is_low_polynomial(b.low) || !(reach(op, a, b.low) > 1);
       return !(reach(Op::log, a, 0) > 1) && !(reach(Op::exp, product(b, function_of(Op::log, a)), 0) > 1);
+    case Op::hypot:
     case Op::atan2: return !(sweep_of_angle(a, b) > 1);
     case Op::min:
     case Op::max:
@@ -236,6 +249,7 @@ bool is_resolved(Op op, const Course& a, const Course& b) {
 
 Course apply(Op op, const Course& a, const Course& b, const Course& c) {
   if (op == Op::select) return selection(a, b, c);
+  if (is_correction(op)) return Course::constant(0);
   if (a.is_constant() && (arity(op) == 1 || b.is_constant())) return Course::constant(compute(op, a.low, b.low));
   switch (op) {
     case Op::negate: return negated(a);
@@ -245,6 +259,7 @@ Course apply(Op op, const Course& a, const Course& b, const Course& c) {
     case Op::divide: return product(a, reciprocal(b));
     case Op::power: return power(a, b);
     case Op::atan2: return angle(a, b);
+    case Op::hypot: return function_of(Op::sqrt, sum(product(a, a), product(b, b)));
     case Op::min: return lesser(a, b);
     case Op::max: return negated(lesser(negated(a), negated(b)));
     case Op::abs: {

@@ -14,7 +14,8 @@ extern const char couplet_data[];
 // NOLINTEND(*-avoid-c-arrays)
 extern const std::uint64_t couplet_data_size;
 
-// The kernels call these two.
+// The kernels call these.
+double couplet_compute(int op, double a, double b) { return couplet::compute(static_cast<couplet::Op>(op), a, b); }
 double search(double value, const double* table) {
   return couplet::runtime::search_table(value, couplet::runtime::table_at(table));
 }

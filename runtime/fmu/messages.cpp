@@ -20,6 +20,7 @@ const char* phrase_for(RunDiagnostic::Kind kind) {
       return "a signal jumps whose derivative the model uses, and the impulse is left out";
     case RunDiagnostic::Kind::sliding:
       return "a `sign` switches back and forth without end, and goes on as a steep ramp";
+    case RunDiagnostic::Kind::out_of_bounds: return "a variable is outside its `min` or `max`";
     case RunDiagnostic::Kind::accuracy_limited: return "the result is no longer accurate";
     case RunDiagnostic::Kind::contradiction: return "the initial conditions contradict each other";
     case RunDiagnostic::Kind::no_start:

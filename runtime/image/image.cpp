@@ -36,8 +36,10 @@ COUPLET_FIELDS(Reinit, variable, value, held)
 COUPLET_FIELDS(WhenBranch, edge, fired, reinits, terminates)
 COUPLET_FIELDS(Contact, gap, rate, acceleration, force, restitution, limit, peak, closed, applied, baumgarte, direction,
                low, high, impact, stuck, is_friction)
+COUPLET_FIELDS(Output, slot, negated)
+COUPLET_FIELDS(Bound, variable, limit, is_upper)
 COUPLET_FIELDS(Model, program, start_values, nominals, tables, unknown_count, state_count, algebraic_count,
-               explicit_rates, constraints, families, groups, crossings, assertions, differentiated, held_count,
+               explicit_rates, constraints, families, groups, crossings, assertions, differentiated, bounds, held_count,
                discretes, previous, starts, branches, contacts, bands, initial_conditions, guessed, fallback_states)
 COUPLET_FIELDS(ParameterProgram::Step, op, target, operands)
 COUPLET_FIELDS(ParameterProgram::Use, cell, slot)

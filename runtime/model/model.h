@@ -92,6 +92,13 @@ struct Output {
   bool negated;
 };
 
+/// The `min` or `max` of a variable. Passing it gives a warning.
+struct Bound {
+  Output variable;
+  Slot limit;
+  bool is_upper;
+};
+
 /// A model of index 1, ready to run. It never changes during a run.
 ///
 /// The slots are, in order: the integrator's unknowns, their rates, the time, the held values, the target of each row,
@@ -115,6 +122,7 @@ struct Model {
   std::vector<ZeroCrossing> crossings;
   std::vector<Slot> assertions;      ///< Each must stay nonzero.
   std::vector<Slot> differentiated;  ///< Not states, but the model uses their derivative: they must not jump.
+  std::vector<Bound> bounds;
 
   std::uint32_t held_count = 0;
   std::vector<Update> discretes;

@@ -18,6 +18,7 @@ enum class Op : std::uint8_t {
   negate,
   no_event,  ///< Its operand. A comparison, floor or search with such an operand causes no event.
   logical_not,
+  signed_zero,  ///< 0 with the sign of the operand.
   floor,
   abs,
   sqrt,
@@ -25,9 +26,15 @@ enum class Op : std::uint8_t {
   exp,
   expm1,
   log,
+  log2,
+  log10,
   log1p,
   sin,
   cos,
+  sind,
+  cosd,
+  sinpi,
+  cospi,
   tan,
   asin,
   acos,
@@ -45,6 +52,7 @@ enum class Op : std::uint8_t {
   divide,
   power,
   atan2,
+  hypot,
   min,
   max,
   less,
@@ -52,8 +60,10 @@ enum class Op : std::uint8_t {
   equal,
   logical_and,
   logical_or,
-  search,  ///< How many of an ascending table's entries are at most the first operand.
-  lookup,  ///< The table's entry at a position from 0; past either end, the nearest.
+  quotient_excess,  ///< What to take from `a / b` if it has been rounded up to a whole number; otherwise 0.
+  modulo_error,     ///< What rounding takes from `a - b * floor(a / b)`.
+  search,           ///< How many of an ascending table's entries are at most the first operand.
+  lookup,           ///< The table's entry at a position from 0; past either end, the nearest.
 
   select,
 };
@@ -69,13 +79,18 @@ constexpr bool is_comparison(Op op) { return op == Op::less || op == Op::less_eq
 /// Whether an event is located where the result changes.
 constexpr bool is_crossing(Op op) { return is_comparison(op) || op == Op::floor || op == Op::search; }
 
+/// Whether it only makes a formula exact in floating point. In real numbers it is 0, and analyses take it for that.
+constexpr bool is_correction(Op op) {
+  return op == Op::signed_zero || op == Op::quotient_excess || op == Op::modulo_error;
+}
+
 /// Whether the result only ever jumps, so that its derivative is 0.
 constexpr bool is_piecewise_constant(Op op) {
   return is_crossing(op) || op == Op::held || op == Op::lookup || op == Op::logical_not || op == Op::logical_and ||
-         op == Op::logical_or;
+         op == Op::logical_or || is_correction(op);
 }
 
-/// The operator or function name; for the elementary functions also the name in the C library.
+/// The operator or function name; for a function of the C library also its name there.
 std::string_view spelling(Op op);
 
 /// The operation on numbers; not for those on tables.

@@ -12,6 +12,7 @@
 #include "runtime/events/timed_changes.h"
 #include "runtime/initial/initialize.h"
 #include "runtime/integrate/stepper.h"
+#include "runtime/simulate/bound_watch.h"
 #include "runtime/simulate/recorder.h"
 
 namespace couplet::runtime {
@@ -53,6 +54,8 @@ class Simulation::Loop {
     std::ranges::sort(settings_.stop_times, std::greater{});
     if (recording != nullptr)
       recorder_.emplace(model, data_, dynamics_, integrator_, settings_, *recording, statistics);
+    if (recording != nullptr && !model.bounds.empty())
+      bounds_.emplace(model, data_, dynamics_, integrator_, settings_, listener);
   }
 
   void start() {
@@ -65,6 +68,7 @@ class Simulation::Loop {
       throw RunFailure{trace_not_finite(model_, data_.values, source)};
     }
     if (terminate(outcome)) return;
+    if (bounds_) bounds_->check_present();
     if (recorder_) recorder_->record_start();
     stepper_.restart(outcome.jumped);
     resume();
@@ -194,6 +198,7 @@ class Simulation::Loop {
 
   void record_until(double rows_end, double stretch_end) {
     if (!recorder_) return;
+    if (bounds_) bounds_->check_stretch(handled_, stretch_end);
     recorder_->record_rows(rows_end, last_event_);
     recorder_->record_stretch(handled_, stretch_end);
   }
@@ -282,6 +287,7 @@ class Simulation::Loop {
   JumpDetector jumps_{model_, data_, dynamics_, tolerance_, listener_};
   ChatterDetector chatter_{model_, data_};
   std::optional<Recorder> recorder_;
+  std::optional<BoundWatch> bounds_;
   std::optional<Schedule> column_rows_;
 
   double time_ = settings_.start;  ///< As the caller sees it.

@@ -79,7 +79,7 @@ Contents gather_contents(Subject& subject, const Settings& asked) {
   for (runtime::Slot slot = 0; slot < image.model.first_invariant(); ++slot) {
     image.slot_names.push_back(name_of_slot(provenance, slot).text);
   }
-  for (const Assertion& assertion : flat.assertions) image.assertion_messages.push_back(assertion.message);
+  for (const Assertion& assertion : provenance.flat.assertions) image.assertion_messages.push_back(assertion.message);
 
   image.signals.push_back({"time", Role::time});
   contents.origins.push_back(NameTree::root);

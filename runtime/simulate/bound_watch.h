@@ -1,0 +1,43 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/integrate/dense_output.h"
+
+namespace couplet::runtime {
+
+/// Warns, once for each, of variables that pass their `min` or `max` by more than the error of the run.
+/// It only samples the solution, so it causes no event and changes no step.
+class BoundWatch {
+ public:
+  BoundWatch(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator, const RunSettings& settings,
+             const Listener& listener);
+
+  /// The data must hold a consistent point.
+  void check_present();
+  /// Between two offsets within the integrator's last step.
+  void check_stretch(double from, double to);
+
+ private:
+  struct Watch {
+    Bound bound;
+    double lowest = infinity;  ///< Of the variable so far.
+    double highest = -infinity;
+  };
+
+  [[nodiscard]] bool is_outside(const Watch& watch) const;
+  [[nodiscard]] bool finds_any_outside();
+  void warn();
+
+  const Model& model_;
+  RunData& data_;
+  Integrator& integrator_;
+  const Listener& listener_;
+  Tolerance margin_;
+  std::vector<Watch> watches_;
+  DenseOutput variables_;
+  double spacing_;
+  int warnings_ = 0;
+};
+
+}  // namespace couplet::runtime
