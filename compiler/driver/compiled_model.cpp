@@ -19,7 +19,8 @@ RunEvent describe(const Provenance& provenance, const runtime::Event& event) {
   }
   if (event.kind == Kind::switched) return {event.time, "switch", provenance.lowered.row_origins[event.index]};
   const Contact& contact = provenance.flat.contacts[event.index];
-  if (event.kind == Kind::impact) return {event.time, "impact", contact.origin};
+  if (event.kind == Kind::impact) return {event.time, "impact", contact.origin, event.impulse};
+  if (event.kind == Kind::impulse) return {event.time, "impulse", contact.origin, event.impulse};
   if (event.kind == Kind::rest) return {event.time, contact.is_friction ? "stick" : "rest", contact.origin};
   return {event.time, contact.is_friction ? "slip" : "lift-off", contact.origin};
 }

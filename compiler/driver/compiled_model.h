@@ -44,8 +44,9 @@ enum class RunOutcome : std::uint8_t {
 /// Something that happened at an instant: a `when` fired, a contact changed, or an equation switched branches.
 struct RunEvent {
   double time = 0;
-  std::string_view kind;  ///< "when", "tick", "switch", "impact", "rest", "lift-off", "stick" or "slip".
+  std::string_view kind;  ///< "when", "tick", "switch", "impact", "impulse", "rest", "lift-off", "stick" or "slip".
   Origin origin;
+  std::optional<double> impulse;
 };
 
 struct RunResult {

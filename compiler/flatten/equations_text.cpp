@@ -67,7 +67,8 @@ std::string equations_text(const FlatModel& model) {
     const std::string law = contact.is_friction
                                 ? fmt::format("{}, peak = {}", print(contact.limit), print(contact.peak))
                                 : "restitution = " + print(contact.restitution);
-    text += fmt::format("  # {}({}, {}, {}) sets held#{} to held#{}\n", contact.is_friction ? "friction" : "contact",
+    const char* friction = contact.other_axis != 0 ? "planar_friction" : "friction";
+    text += fmt::format("  # {}({}, {}, {}) sets held#{} to held#{}\n", contact.is_friction ? friction : "contact",
                         print(contact.gap), print(contact.force), law, index_of(contact.closed) + 1,
                         index_of(contact.stuck) + 1);
   }

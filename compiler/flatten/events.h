@@ -36,6 +36,7 @@ class Events {
   void declare_discrete(VarId variable) { declared_discrete_.push_back(variable); }
   void add_contact(const syntax::Call& call, SourceSpan span, const Scope& scope);
   void add_friction(const syntax::Call& call, SourceSpan span, const Scope& scope);
+  void add_planar_friction(const syntax::Call& call, SourceSpan span, const Scope& scope);
 
   // A `when` is opened, given its branches and their relations in turn, and closed.
   [[nodiscard]] bool in_when() const { return when_.has_value(); }
@@ -77,7 +78,11 @@ class Events {
   class ContactCall;
   Contact open_contact(const ContactCall& call);
   void close_contact(Contact contact, ExprId if_closed, ExprId if_open);
+  Contact open_friction(const ContactCall& call);
+  void close_friction(const Contact& contact, ExprId direction);
+  void define_stuck(const ContactCall& call, const Contact& contact);
   void define_flag(const ContactCall& call, std::size_t argument, ExprId value);
+  void define_impulse(const ContactCall& call, const Contact& contact);
   void check_contacts();
 
   Context& context_;

@@ -100,22 +100,29 @@ struct WhenBranch {
 
 /// `contact(gap, force)`, or `friction(gap, force, limit)`, whose `gap` is a speed. Its equation is among the others:
 /// `0 = ifelse(closed, der(der(gap)) + 2 * baumgarte * der(gap) + baumgarte^2 * gap, force - applied)`, or for friction
-/// `0 = ifelse(closed, der(gap), force - direction * limit + applied)`.
+/// `0 = ifelse(closed, der(gap), force - direction * limit + applied)`. Friction in a plane is two of these, and
+/// `reform_massless_friction` has the equations for friction without mass.
 struct Contact {
+  enum class Load : std::uint8_t { inertia, damper, spring };  ///< What the force acts on, as in `runtime::Contact`.
+
   ExprId gap{};
   ExprId force{};
   ExprId restitution = ExprGraph::zero;
   ExprId limit = ExprGraph::zero;
   ExprId peak = ExprGraph::one;
   bool is_friction = false;
+  Load load = Load::inertia;
+  std::int8_t other_axis = 0;  ///< Of friction in a plane: 1 for the next contact, or -1 for the one before.
   EqId equation{};
   HeldId closed{};
   HeldId applied{};    ///< 0, except while the solver measures what the force does.
   HeldId baumgarte{};  ///< The rate at which a closed gap that has drifted returns to 0.
   HeldId direction{};  ///< Of sliding; between -1 and 1 where others hold the same motion.
+  HeldId smoothing{};  ///< While it slides in a plane: the speed below which `direction` decides the force.
   HeldId low{};        ///< With `high`: where the solver wants to look at the contact again.
   HeldId high{};
   HeldId impact{};  ///< True for one round when the gap has closed at speed.
+  HeldId impulse{};  ///< In the force, at the latest impact that reached it.
   HeldId stuck{};   ///< Friction does not slide, whether it is `closed` or others hold it.
   Origin origin;
 };

@@ -186,6 +186,9 @@ class RelationExpander {
     } else if (name == "friction") {
       refuse_in_when(relation, "friction");
       events_.add_friction(call, relation.span, scope);
+    } else if (name == "planar_friction") {
+      refuse_in_when(relation, "friction");
+      events_.add_planar_friction(call, relation.span, scope);
     } else if (is_draw(relation)) {
       refuse_in_when(relation, "a `draw`");
       if (selection_ == Selection::figures || context_.purpose == Purpose::check)
@@ -202,7 +205,7 @@ class RelationExpander {
     } else {
       const std::string advice =
           did_you_mean(name, std::array{"connect", "assert", "contact", "friction", "reinit", "terminate", "continuity",
-                                        "analysis_point", "clock", "draw"});
+                                        "analysis_point", "clock", "draw", "planar_friction"});
       report_.fail("unknown-relation", call.callee_span,
                    fmt::format("a call of {} is not a relation", report_.quote(call.callee_span)),
                    advice.empty() ? "an equation needs `=` and two sides" : advice);

@@ -35,27 +35,37 @@ Slot EventLowering::ticket(Operand operand) {
 }
 
 /// What keeps a contact in its mode while it is positive.
-ExprId EventLowering::reserve(const Contact& contact) {
+ExprId EventLowering::reserve(std::size_t index) {
+  const Contact& contact = events_.contacts[index].contact;
   const ExprId closed = graph_.held(contact.closed);
   if (!contact.is_friction) return graph_.select(closed, contact.force, contact.gap);
-  const ExprId direction = graph_.held(contact.direction);
-  const ExprId most = graph_.multiply(contact.peak, contact.limit);
-  const ExprId sliding = graph_.select(direction, graph_.multiply(direction, contact.gap),
-                                       graph_.negate(graph_.apply(Op::abs, contact.gap)));
-  return graph_.select(closed, graph_.subtract(most, graph_.apply(Op::abs, contact.force)), sliding);
+  const auto advance = [&](const Contact& axis) { return graph_.multiply(graph_.held(axis.direction), axis.gap); };
+  ExprId sliding = advance(contact);
+  ExprId force = graph_.apply(Op::abs, contact.force);
+  if (contact.other_axis != 0) {
+    const Contact& other = events_.contacts[index + contact.other_axis].contact;
+    sliding = graph_.add(sliding, advance(other));
+    force = graph_.apply(Op::sqrt, graph_.add(graph_.multiply(contact.force, contact.force), graph_.multiply(other.force, other.force)));
+  }
+  const ExprId holding = graph_.subtract(graph_.multiply(contact.peak, contact.limit), force);
+  if (contact.load != Contact::Load::inertia) return graph_.select(graph_.held(contact.direction), sliding, holding);
+  const ExprId still = graph_.negate(graph_.apply(Op::abs, contact.gap));
+  return graph_.select(closed, holding, graph_.select(graph_.held(contact.stuck), still, sliding));
 }
 
 void EventLowering::add_contacts() {
-  for (const auto& [contact, rate, acceleration] : events_.contacts) {
+  for (std::size_t index = 0; index < events_.contacts.size(); ++index) {
+    const auto& [contact, rate, acceleration] = events_.contacts[index];
     const auto at = [&, origin = contact.origin](ExprId expression) { return place(expression, origin); };
     const ExprId gap = contact.is_friction ? ExprGraph::zero : contact.gap;
     const ExprId force = contact.is_friction ? graph_.negate(contact.force) : contact.force;
     model_.contacts.push_back({at(gap), at(rate), at(acceleration), at(force), at(contact.restitution),
                                at(contact.limit), at(contact.peak), held(contact.closed), held(contact.applied),
-                               held(contact.baumgarte), held(contact.direction), held(contact.low), held(contact.high),
-                               held(contact.impact), held(contact.stuck), contact.is_friction});
+                               held(contact.baumgarte), held(contact.direction), held(contact.smoothing), held(contact.low), held(contact.high),
+                               held(contact.impact), held(contact.impulse), held(contact.stuck), contact.is_friction,
+                               static_cast<runtime::Contact::Load>(contact.load), contact.other_axis});
     for (const HeldId threshold : {contact.low, contact.high}) {
-      at(graph_.apply(Op::less, reserve(contact), graph_.held(threshold)));
+      at(graph_.apply(Op::less, reserve(index), graph_.held(threshold)));
     }
   }
 }
@@ -93,7 +103,7 @@ void EventLowering::exchange_tickets(const std::function<Slot(Operand)>& slot_of
   }
   for (runtime::Contact& c : model_.contacts) {
     exchange(c.gap, c.rate, c.acceleration, c.force, c.restitution, c.limit, c.peak);
-    exchange(c.closed, c.applied, c.baumgarte, c.direction, c.low, c.high, c.impact, c.stuck);
+    exchange(c.closed, c.applied, c.baumgarte, c.direction, c.smoothing, c.low, c.high, c.impact, c.impulse, c.stuck);
   }
   for (Slot& band : model_.bands) exchange(band);
   for (Slot& assertion : model_.assertions) exchange(assertion);

@@ -22,7 +22,7 @@ class EventLowering {
  private:
   void add_branches();
   void add_contacts();
-  ExprId reserve(const Contact& contact);
+  ExprId reserve(std::size_t index);
   runtime::Slot ticket(Operand operand);
   runtime::Slot place(ExprId expression, const Origin& origin) { return ticket(builder_.place(expression, origin)); }
   runtime::Slot held(HeldId id) { return ticket({builder_.held_cell(index_of(id))}); }

@@ -37,16 +37,23 @@ bool check_contacts(const FlatModel& model, const EventParts& events, const Equa
 
   for (std::size_t k = 0; k < model.contacts.size(); ++k) {
     const Contact& contact = model.contacts[k];
-    const std::vector<std::uint32_t> pushed = sets_in(events.contacts[k].contact.force);
+    if (contact.load == Contact::Load::damper) continue;
+    // Behind a spring, the speed must act on the rate of the force.
+    const bool has_spring = contact.load == Contact::Load::spring;
+    const auto& motion = events.contacts[k];
+    const std::vector<std::uint32_t> pushed = sets_in(has_spring ? motion.rate : motion.contact.force);
     const auto is_pushed = [&](std::uint32_t set) { return std::ranges::count(pushed, set) > 0; };
-    if (std::ranges::any_of(sets_in(events.contacts[k].acceleration), is_pushed)) continue;
-    const bool force_is_free = is_pushed(tied.find(determined[contact.equation]));
+    if (std::ranges::any_of(sets_in(motion.acceleration), is_pushed)) continue;
+    const bool force_is_free = !has_spring && is_pushed(tied.find(determined[contact.equation]));
     if (contact.is_friction && force_is_free) continue;
     const std::string force = contact_phrase(model, contact, &Contact::force);
     const std::string gap = contact_phrase(model, contact, &Contact::gap);
     if (force_is_free) {
       diags.error("contact-powerless", contact.origin.span, fmt::format("{} has no effect on {}", force, gap))
           .help("the force must appear in the equation of motion of something that the gap moves with");
+    } else if (has_spring) {
+      diags.error("contact-without-mass", contact.origin.span, fmt::format("nothing relates {} to {}", force, gap))
+          .help("put a mass, a spring or a damper where the force acts");
     } else {
       diags
           .error("contact-without-mass", contact.origin.span,

@@ -7,7 +7,7 @@
 namespace couplet {
 
 /// Whether the force of each contact can act on its gap, as far as the structure shows: through two integrations.
-/// Friction needs one, unless its motion is prescribed. Reports the first that cannot.
+/// Friction needs one, or a spring or a damper, unless its motion is prescribed. Reports the first that cannot.
 ///
 /// Cost: linear in the system Jacobian's pattern.
 [[nodiscard]] bool check_contacts(const FlatModel& model, const EventParts& events, const EquationTable& equations,

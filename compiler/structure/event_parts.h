@@ -24,7 +24,10 @@ struct EventParts {
     for (const Assertion& assertion : model.assertions) parts.assertions.push_back(assertion.condition);
     for (const Contact& contact : model.contacts) {
       const ExprId rate = contact.is_friction ? contact.gap : model.graph.time_derivative(contact.gap);
-      parts.contacts.push_back({contact, rate, model.graph.time_derivative(rate)});
+      ExprId integral = rate;  // of what the solver calls the acceleration
+      if (contact.load == Contact::Load::damper) integral = ExprGraph::zero;
+      if (contact.load == Contact::Load::spring) integral = model.graph.negate(contact.force);
+      parts.contacts.push_back({contact, rate, model.graph.time_derivative(integral)});
     }
     return parts;
   }

@@ -8,6 +8,7 @@
 
 #include "compiler/structure/check_contacts.h"
 #include "compiler/structure/explain_structure.h"
+#include "compiler/structure/massless_friction.h"
 #include "compiler/structure/model_wording.h"
 #include "compiler/structure/select_states.h"
 #include "compiler/structure/sort_equations.h"
@@ -29,8 +30,10 @@ class Reducer {
     system_.equations = {};
     const Store<VarId, std::uint32_t> written = written_orders();
     const std::optional<Differentiation> differentiation = reduce_index();
-    if (!differentiation || !check_contacts(model_, system_.events, equations_, *differentiation, find_, diags_))
-      return std::nullopt;
+    if (!differentiation) return std::nullopt;
+    if (reform_massless_friction(model_, system_.events, equations_, *differentiation, find_))
+      return Reducer(model_, evaluate_, diags_).run();
+    if (!check_contacts(model_, system_.events, equations_, *differentiation, find_, diags_)) return std::nullopt;
     ReducedSystem reduced{Unknowns(model_, system_, evaluate_, written, differentiation->highest_orders)};
     if (!differentiate(*differentiation)) return std::nullopt;
     const StateSelection selection = select_states(equations_, *differentiation, reduced.unknowns, fingerprints_);

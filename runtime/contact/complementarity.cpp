@@ -47,6 +47,16 @@ void Complementarity::exchange(std::size_t pivot) {
   active_[pivot] = !active_[pivot];
 }
 
+void Complementarity::clear() {
+  x_.assign(matrix_.size, 0);
+  active_.assign(matrix_.size, false);
+  tableau_ = matrix_;
+}
+
+double Complementarity::independence(std::size_t row) const {
+  return !active_[row] && is_significant(row, row) ? tableau_(row, row) / matrix_(row, row) : 0;
+}
+
 void Complementarity::activate(std::size_t row) {
   if (!active_[row] && is_significant(row, row)) exchange(row);
 }
@@ -84,9 +94,7 @@ bool Complementarity::drive(std::size_t driven, std::span<const Bounds> bounds) 
 
 bool Complementarity::solve(std::span<const double> offset, std::span<const Bounds> bounds) {
   offset_.assign(offset.begin(), offset.end());
-  x_.assign(matrix_.size, 0);
-  active_.assign(matrix_.size, false);
-  tableau_ = matrix_;
+  clear();
   for (std::size_t drives = 0; drives < 20 * matrix_.size + 20; ++drives) {
     std::size_t driven = 0;
     while (driven < matrix_.size && !is_violated(driven, bounds[driven])) ++driven;

@@ -38,6 +38,10 @@ class Complementarity {
   /// The row of `matrix x + offset`, or 0 if that is lost in the rounding of its terms.
   [[nodiscard]] double row_value(std::size_t row) const;
   [[nodiscard]] bool is_active(std::size_t row) const { return active_[row]; }
+  /// Leaves no row active, so that those of a solution found elsewhere can be made so.
+  void clear();
+  /// How much of a row that is not active the active ones leave undecided, from 0 to 1.
+  [[nodiscard]] double independence(std::size_t row) const;
   /// Makes a row active, unless those that are already decide its value.
   void activate(std::size_t row);
   /// The `x`, 0 outside the active rows, that makes them 0 for another offset.

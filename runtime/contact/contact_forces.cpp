@@ -46,52 +46,22 @@ RunFailure Contacts::explain_jam() const {
   return failure(RunDiagnostic::Kind::contacts_jam, response_.members()[0]);
 }
 
-// Each friction may take its factor times its limit. A limit can depend on the other forces, so the two are found in
-// turn, with Aitken's relaxation (Irons and Tuck 1969).
-bool Contacts::solve(Complementarity& problem, const Vector& offsets, const Vector& factors,
-                     Vector (ContactResponse::*limits_under)(const Vector&)) {
-  const Indices& members = response_.members();
-  const auto is_friction = [&](std::uint32_t index) { return contact(index).is_friction; };
-  std::vector<Complementarity::Bounds> bounds(members.size(), {0, HUGE_VAL});
-  if (std::ranges::none_of(members, is_friction)) return problem.solve(offsets, bounds);
-  Vector limits = (response_.*limits_under)(Vector(members.size()));
-  Vector miss(members.size());
-  double relaxation = 1;
-  for (int attempt = 0; attempt < 200; ++attempt) {
-    for (std::size_t k = 0; k < members.size(); ++k) {
-      const double most = factors[k] * std::max(0.0, limits[k]);
-      if (is_friction(members[k])) bounds[k] = {-most, most};
-    }
-    if (!problem.solve(offsets, bounds)) return false;
-    const Vector found = (response_.*limits_under)(problem.x());
-    if (agree(limits, found, 1e-11 * std::max(largest(found), largest(problem.x())))) return true;
-    double along = 0;
-    double squared = 0;
-    for (std::size_t k = 0; k < members.size(); ++k) {
-      const double change = found[k] - limits[k] - miss[k];
-      along += miss[k] * change;
-      squared += change * change;
-      miss[k] += change;
-    }
-    relaxation = along < 0 ? std::clamp(-relaxation * along / squared, 0.05, 20.0) : 1;
-    for (std::size_t k = 0; k < members.size(); ++k) limits[k] += relaxation * miss[k];
-  }
-  return false;
-}
-
 /// `offsets` are the rates, less what each must at least become.
 bool Contacts::try_impulses(const Vector& offsets) {
   const Vector start(values_.begin(), values_.begin() + model_.unknown_count);
   const double margin = margins_[response_.members()[0]].speed;
   const double allowed = 10 * tolerance_.relative * largest(offsets) + 100 * margin;
-  Complementarity problem(response_.delassus(), margin);
+  GroupSolver group(model_, response_, GroupSolver::Unknowns::impulses, margin);
   // The response may itself change with the speeds on the way. What it misses by is made up for in the next try.
   Vector aims = offsets;
   for (int attempt = 0; attempt < 30; ++attempt) {
-    if (!solve(problem, aims, Vector(offsets.size(), 1), &ContactResponse::impulse_limits)) break;
-    Vector corrected = response_.apply_impulses(problem.x());
+    if (!group.solve(aims, Vector(offsets.size(), 1))) break;
+    Vector corrected = response_.apply_impulses(group.x());
     std::ranges::transform(corrected, offsets, corrected.begin(), std::plus{});
-    if (agree(std::exchange(aims, corrected), corrected, allowed)) return true;
+    if (agree(std::exchange(aims, corrected), corrected, allowed)) {
+      for (std::size_t k = 0; k < offsets.size(); ++k) records_[response_.members()[k]].impulse += group.x()[k];
+      return true;
+    }
     std::ranges::copy(start, values_.begin());
   }
   return false;
@@ -115,8 +85,9 @@ bool Contacts::strike(bool collapses) {
     if (!(restitution >= 0 && restitution <= 1)) throw failure(RunDiagnostic::Kind::bad_restitution, index);
     const bool rebounds = -restitution * rates[k] > resting_speed(index) && (!collapses || restitution == 1);
     if (rebounds) offsets[k] += restitution * rates[k];
-    if (-rates[k] <= resting_speed(index) || std::exchange(values_[contact(index).impact], 1) != 0) continue;
-    listener_.event({Event::Kind::impact, values_[model_.time_slot()], index});
+    if (-rates[k] <= resting_speed(index)) continue;
+    values_[contact(index).impact] = 1;
+    records_[index].has_impact = true;
   }
   // A body without play has no room to rebound, and stops.
   if (!try_impulses(offsets) && !try_impulses(rates)) throw explain_jam();
@@ -141,60 +112,60 @@ Contacts::Vector Contacts::drift_corrections() {
   return corrections;
 }
 
-void Contacts::find_loads(Complementarity& problem, const std::vector<bool>& gives_way) {
+void Contacts::find_loads(GroupSolver& group, const std::vector<bool>& gives_way) {
   const Indices& members = response_.members();
   Vector offsets = drift_corrections();
   std::ranges::transform(offsets, response_.free_accelerations(), offsets.begin(), std::plus{});
+  const auto advance = [&](std::uint32_t index) { return opened_[index].direction * records_[index].rate; };
   Vector factors;
-  for (const std::uint32_t index : members) {
-    const bool slides_on = opened_[index].stuck == 0 && opened_[index].direction * records_[index].rate > 0;
-    factors.push_back((slides_on ? 1 : value(index, &Contact::peak)) * (gives_way[index] ? giving_way : 1));
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    const std::uint32_t index = members[k];
+    const bool slides_on = opened_[index].stuck == 0 && advance(index) + advance(other_axis(index)) > 0;
+    factors.push_back((slides_on ? 1 : value(index, &Contact::peak)) * (gives_way[k] ? giving_way : 1));
   }
   for (bool weakened = true; weakened;) {
     // Contacts that face each other may have drifted so that not all of them can be taken back.
-    if (!solve(problem, offsets, factors, &ContactResponse::limits) &&
-        !solve(problem, response_.free_accelerations(), factors, &ContactResponse::limits)) {
-      throw explain_jam();
-    }
+    if (!group.solve(offsets, factors) && !group.solve(response_.free_accelerations(), factors)) throw explain_jam();
     // Friction that cannot hold even with its peak slides, and then has none.
     weakened = false;
     for (std::size_t k = 0; k < members.size(); ++k) {
-      if (factors[k] <= 1 || problem.row_value(k) == 0) continue;
+      if (factors[k] <= 1 || (group.row_value(k) == 0 && group.row_value(group.other_axis(k)) == 0)) continue;
       factors[k] = 1;
       weakened = true;
     }
   }
-  // What is at rest without a load holds too, and so takes one from the first instant.
-  for (std::size_t k = 0; k < members.size(); ++k) {
-    if (problem.row_value(k) == 0 && !gives_way[members[k]]) problem.activate(k);
-  }
+  group.choose_active(gives_way);
 }
 
 /// Returns whether it had to stop a small motion.
 bool Contacts::share_load() {
   const Indices seeds = those([&](std::uint32_t index) { return needs_load(index); });
   if (seeds.empty()) return false;
-  std::vector<bool> gives_way(records_.size());
-  for (const std::uint32_t index : seeds) gives_way[index] = is_closed(index);
   open(those([&](std::uint32_t index) { return is_at_rest(index); }), seeds);
   const Indices& members = response_.members();
-  Complementarity problem(response_.delassus(), margins_[members[0]].acceleration);
-  find_loads(problem, gives_way);
-  const Vector limits = response_.read(&Contact::limit);
+  const auto has_failed = [&](std::uint32_t index) {
+    return opened_[index].closed != 0 && std::ranges::binary_search(seeds, index);
+  };
+  std::vector<bool> gives_way;
+  for (const std::uint32_t index : members) gives_way.push_back(has_failed(index) || has_failed(other_axis(index)));
+  GroupSolver group(model_, response_, GroupSolver::Unknowns::forces, margins_[members[0]].acceleration);
+  find_loads(group, gives_way);
+  const Vector limits = response_.limits(group.x());
 
   bool stops = false;
   for (std::size_t k = 0; k < members.size(); ++k) {
-    const Record& record = records_[members[k]];
-    const double allowed = opened_[members[k]].closed != 0 ? margins_[members[k]].speed : 0;
-    stops |= !starting_ && problem.is_active(k) && std::abs(record.rate) > allowed;
+    // A closed gap takes back its own drift, but friction would keep any speed for ever.
+    const bool recovers = opened_[members[k]].closed != 0 && !contact(members[k]).is_friction;
+    const double allowed = recovers ? margins_[members[k]].speed : 0;
+    stops |= !starting_ && group.is_active(k) && std::abs(records_[members[k]].rate) > allowed;
   }
-  if (stops) response_.apply_impulses(problem.cancel(response_.read(&Contact::rate)));
+  if (stops) response_.apply_impulses(group.cancel(response_.read(&Contact::rate)));
 
   response_.restore();
-  const double largest_force = largest(problem.x());
+  const double largest_force = largest(group.x());
   double largest_acceleration = largest(response_.free_accelerations());
   for (std::size_t k = 0; k < members.size(); ++k) {
-    largest_acceleration = std::max(largest_acceleration, std::abs(response_.delassus()(k, k) * problem.x()[k]));
+    largest_acceleration = std::max(largest_acceleration, std::abs(response_.delassus()(k, k) * group.x()[k]));
   }
   for (std::size_t k = 0; k < members.size(); ++k) {
     const std::uint32_t index = members[k];
@@ -203,19 +174,8 @@ bool Contacts::share_load() {
     record.is_decided = true;
     record.force_slack = margins_[index].force + load_rounding * largest_force;
     record.acceleration_slack = margins_[index].acceleration + load_rounding * largest_acceleration;
-    const bool is_friction = contact(index).is_friction;
-    Mode mode{0, 0, 0};
-    if (problem.is_active(k)) {
-      mode = {1, 0, is_friction ? 1.0 : 0.0};
-    } else if (is_friction && problem.row_value(k) != 0) {
-      mode.direction = std::copysign(1.0, problem.row_value(k));
-    } else if (is_friction && std::abs(record.rate) > margins_[index].speed) {
-      mode.direction = std::copysign(1.0, record.rate);
-    } else if (is_friction) {
-      // Others hold it still, and it keeps the share that it has now.
-      mode = {0, limits[k] > 0 ? -problem.x()[k] / limits[k] : 0, 1};
-    }
-    set_mode(index, mode);
+    const Mode pushing{.closed = group.is_active(k) ? 1.0 : 0.0};
+    set_mode(index, contact(index).is_friction ? friction_mode(group, k, limits[k]) : pushing);
   }
   response_.solve_anew();
   return stops;

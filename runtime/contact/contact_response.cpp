@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numbers>
 #include <optional>
+#include <tuple>
 #include <utility>
+
+#include "runtime/core/sweeps.h"
 
 namespace couplet::runtime {
 namespace {
@@ -13,10 +15,11 @@ using Vector = ContactResponse::Vector;
 
 /// An effect this much smaller than its cause, or than all else that goes on, is rounding.
 constexpr double rounding = 1e-12;
-/// Above the first of these forces, an effect may be mere rounding of the force, and must prove to be in proportion.
-constexpr double large_probe_force = 1e15;
-constexpr double largest_probe_force = 1e90;
-constexpr double proportion_tolerance = 1e-9;
+/// Limits of friction have a corner where a contact's force is 0. So derivatives are taken where the contacts press
+/// this many times harder than all else that goes on.
+constexpr double dominance = 10;
+/// A sum this much smaller than its largest term has no digit left.
+constexpr double cancellation = 16 * epsilon;
 /// An impact that this many steps do not resolve has no result that could be trusted.
 constexpr int most_impact_steps = 4096;
 
@@ -29,10 +32,6 @@ double largest(const Vector& numbers) {
 Vector plus(Vector sum, double factor, const Vector& term) {
   for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += factor * term[k];
   return sum;
-}
-
-Vector slope_between(const Vector& from, const Vector& to, double distance) {
-  return plus(Vector(from.size()), 1 / distance, plus(to, -1, from));
 }
 
 Vector times(const SquareMatrix& matrix, const Vector& vector) {
@@ -75,7 +74,14 @@ std::optional<Vector> integrate(const Vector& start, Slope slope, Tolerance tole
 }  // namespace
 
 ContactResponse::ContactResponse(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance)
-    : model_(model), data_(data), dynamics_(dynamics), tolerance_(tolerance), probe_forces_(model.contacts.size(), 1) {
+    : model_(model), data_(data), dynamics_(dynamics), tolerance_(tolerance),
+      has_friction_(std::ranges::any_of(model.contacts, &Contact::is_friction)) {
+  if (model.contacts.empty()) return;
+  rates_ = model.explicit_rates;
+  while (rates_.size() < model.unknown_count) rates_.push_back(model.rate_slot(static_cast<Slot>(rates_.size())));
+  for (const StateGroup& group : model.groups) {
+    for (std::size_t k = 0; k < group.candidates.size(); ++k) rates_[group.candidates[k]] = group.rates[k];
+  }
   std::vector<Slot> slots;
   for (const Contact& item : model.contacts) {
     slots.insert(slots.end(),
@@ -96,7 +102,7 @@ void ContactResponse::solve() {
   evaluate();
 }
 
-// With fresh factors, what is linear is solved to rounding. Only then can redundant contacts be told from others.
+// With fresh factors, what is linear is solved to rounding.
 void ContactResponse::solve_anew() {
   dynamics_.residuals().schedule().evaluate(values_.data());
   dynamics_.implicit_part().factor();
@@ -108,70 +114,112 @@ void ContactResponse::solve_with(const Vector& forces, double scale) {
   solve();
 }
 
-/// Adds the candidates that are new to the group to `reached`.
-void ContactResponse::probe(std::size_t place, double background, std::vector<std::size_t>& reached) {
+void ContactResponse::linearize() {
+  const auto unknowns = dynamics_.implicit_part().unknowns();
+  if (!tangent_ || !std::ranges::equal(unknowns, implicit_, {}, &Newton::Unknown::slot)) {
+    implicit_.resize(unknowns.size());
+    std::ranges::transform(unknowns, implicit_.begin(), &Newton::Unknown::slot);
+    std::vector<Slot> causes;
+    std::vector<Slot> effects = rates_;
+    for (const Contact& item : model_.contacts) {
+      causes.push_back(item.applied);
+      effects.insert(effects.end(), {item.acceleration, item.limit});
+    }
+    tangent_.emplace(model_, data_, dynamics_, std::move(causes), std::move(effects));
+  }
+  if (tangent_->prepare()) return;
+  throw RunFailure{diagnostic_about(RunDiagnostic::Kind::singular, model_, values_, {tangent_->singular_slot()})};
+}
+
+/// The change of each slot, if these contacts' forces change by so much.
+const std::vector<double>& ContactResponse::respond(std::span<const std::uint32_t> contacts, const Vector& forces) {
+  Vector causes(model_.contacts.size());
+  for (std::size_t k = 0; k < contacts.size(); ++k) causes[contacts[k]] = forces[k];
+  std::ignore = tangent_->respond(causes);
+  return tangent_->changes();
+}
+
+/// Whether the slot's change in the last response is only the rounding of the terms that it is made of.
+bool ContactResponse::cancels(Slot slot) const {
+  const Program& program = model_.program;
+  Vector terms = tangent_->changes();
+  for (const Row row : tangent_->schedule().rows()) {
+    double& term = terms[program.target(row)];
+    for_each_partial(program, row, data_.partials.data(), [&](Slot input, double partial) {
+      term = std::max(std::abs(term), std::abs(partial * terms[input]));
+    });
+  }
+  return std::abs(tangent_->changes()[slot]) <= cancellation * std::abs(terms[slot]);
+}
+
+/// By the force of one candidate. Adds those that it reaches to the group.
+void ContactResponse::differentiate(std::size_t place, std::vector<std::size_t>& group) {
   Candidate& self = candidates_[place];
   const Contact& contact = model_.contacts[self.index];
-  const double base = values_[contact.applied];
-  // The force must be large enough for its effect to stand out from the rounding of the rest.
-  double force = probe_forces_[self.index];
-  double effect = 0;
-  const auto effect_of = [&](double extra) {
-    values_[contact.applied] = base + extra;
-    solve();
-    return std::abs(values_[contact.acceleration] - self.acceleration);
-  };
-  while (true) {
-    effect = effect_of(force);
-    if (effect >= background || force >= largest_probe_force) break;
-    force = std::min(largest_probe_force, force * std::min(1e6, 10 * background / effect));
-  }
-  if (force > large_probe_force && effect >= background) {
-    const double ratio = effect_of(std::numbers::sqrt3 * force) / effect;
-    effect = std::abs(ratio - std::numbers::sqrt3) < proportion_tolerance ? effect_of(force) : 0;
-  }
-  values_[contact.applied] = base;
-  probe_forces_[self.index] = effect >= background && effect < 1e6 * background ? force : 1;
-  self.effects.assign(candidates_.size(), 0);
-  if (!(effect >= background)) return;
+  const std::vector<double>& changes = respond({&self.index, 1}, {1});
+  const double effect = cancels(contact.acceleration) ? 0 : std::abs(changes[contact.acceleration]);
+  self.accelerations.assign(candidates_.size(), 0);
+  self.limits.assign(candidates_.size(), 0);
   for (std::size_t row = 0; row < candidates_.size(); ++row) {
     Candidate& other = candidates_[row];
     const Contact& item = model_.contacts[other.index];
-    const double change = values_[item.acceleration] - other.acceleration;
-    const bool moves = std::abs(change) > rounding * effect;
-    if (moves) self.effects[row] = change / force;
-    const bool presses = std::abs(values_[item.limit] - other.limit) > rounding * (force + other.limit);
-    if ((moves || presses) && !std::exchange(other.is_member, true)) reached.push_back(row);
+    const bool moves = effect > 0 && std::abs(changes[item.acceleration]) > rounding * effect;
+    const bool presses = std::abs(changes[item.limit]) > rounding;
+    if (moves) self.accelerations[row] = changes[item.acceleration];
+    if (presses) self.limits[row] = changes[item.limit];
+    const bool belongs = moves || presses || other.index == self.index + contact.other_axis;
+    if (belongs && !std::exchange(other.is_member, true)) group.push_back(row);
+  }
+}
+
+/// Adds all that the group's forces reach, and leaves the derivatives with each member.
+void ContactResponse::find_group(std::vector<std::size_t>& group) {
+  double background = 1;
+  for (const Candidate& candidate : candidates_) {
+    background = std::max(background, std::abs(values_[model_.contacts[candidate.index].acceleration]));
+  }
+  for (std::size_t pressed = 0;;) {
+    linearize();
+    for (std::size_t next = 0; next < group.size(); ++next) differentiate(group[next], group);
+    bool presses = false;
+    for (; has_friction_ && pressed < group.size(); ++pressed) {
+      const Candidate& member = candidates_[group[pressed]];
+      const Contact& item = model_.contacts[member.index];
+      const double effect = member.accelerations[group[pressed]];
+      if (item.is_friction || effect == 0) continue;
+      values_[item.applied] = dominance * background / std::abs(effect);
+      presses = true;
+    }
+    if (!presses) return;
+    solve();
   }
 }
 
 void ContactResponse::open(std::span<const std::uint32_t> candidates, std::span<const std::uint32_t> seeds) {
   candidates_.clear();
-  std::vector<std::size_t> reached;
+  std::vector<std::size_t> group;
   for (const std::uint32_t index : candidates) {
     const Contact& item = model_.contacts[index];
-    candidates_.push_back({index, std::exchange(values_[item.closed], 0), std::exchange(values_[item.direction], 0)});
-    values_[item.applied] = values_[item.force];
+    const auto take = [&](Slot slot) { return std::exchange(values_[slot], 0); };
+    candidates_.push_back({index, take(item.closed), take(item.direction), take(item.smoothing)});
+    values_[item.applied] = values_[item.load == Contact::Load::inertia ? item.force : item.rate];
     if (!std::ranges::binary_search(seeds, index)) continue;
     candidates_.back().is_member = true;
-    reached.push_back(candidates_.size() - 1);
+    group.push_back(candidates_.size() - 1);
   }
   solve_anew();
-  double background = 1;
-  for (Candidate& candidate : candidates_) {
-    candidate.acceleration = values_[model_.contacts[candidate.index].acceleration];
-    candidate.limit = values_[model_.contacts[candidate.index].limit];
-    background = std::max(background, std::abs(candidate.acceleration));
-  }
-  for (std::size_t next = 0; next < reached.size(); ++next) probe(reached[next], background, reached);
+  find_group(group);
 
-  std::ranges::sort(reached);
+  std::ranges::sort(group);
   members_.clear();
-  delassus_ = {reached.size()};
-  for (std::size_t column = 0; column < reached.size(); ++column) {
-    const Candidate& member = candidates_[reached[column]];
+  delassus_ = limit_slopes_ = {group.size()};
+  for (std::size_t column = 0; column < group.size(); ++column) {
+    const Candidate& member = candidates_[group[column]];
     members_.push_back(member.index);
-    for (std::size_t row = 0; row < reached.size(); ++row) delassus_(row, column) = member.effects[reached[row]];
+    for (std::size_t row = 0; row < group.size(); ++row) {
+      delassus_(row, column) = member.accelerations[group[row]];
+      limit_slopes_(row, column) = member.limits[group[row]];
+    }
   }
   solve_with(Vector(members_.size()), 0);
   free_accelerations_ = read(&Contact::acceleration);
@@ -182,6 +230,7 @@ void ContactResponse::restore() {
     const Contact& item = model_.contacts[candidate.index];
     values_[item.closed] = candidate.closed;
     values_[item.direction] = candidate.direction;
+    values_[item.smoothing] = candidate.smoothing;
     values_[item.applied] = 0;
   }
 }
@@ -191,35 +240,37 @@ Vector ContactResponse::limits(const Vector& forces) {
   return read(&Contact::limit);
 }
 
-/// How many times the impulses, as forces, have an effect that stands out.
-double ContactResponse::force_scale(const Vector& impulses) const {
+/// The multiple of the impulses that, as forces, outweighs all else.
+double ContactResponse::pressing_scale(const Vector& impulses) const {
   const double effect = largest(times(delassus_, impulses));
-  return effect > 1e-100 ? 10 * std::max(1.0, largest(free_accelerations_)) / effect : 0;
+  return effect > 1e-100 ? dominance * std::max(1.0, largest(free_accelerations_)) / effect : 0;
 }
 
 Vector ContactResponse::impulse_limits(const Vector& impulses) {
-  const double scale = force_scale(impulses);
-  if (scale == 0) return Vector(members_.size());
+  Vector result(members_.size());
+  const double scale = pressing_scale(impulses);
+  if (scale == 0) return result;
   solve_with(impulses, scale);
-  const Vector pressed = read(&Contact::limit);
-  return slope_between(limits(Vector(members_.size())), pressed, scale);
+  linearize();
+  const std::vector<double>& changes = respond(members_, impulses);
+  for (std::size_t k = 0; k < result.size(); ++k) result[k] = changes[model_.contacts[members_[k]].limit];
+  return result;
 }
 
 Vector ContactResponse::apply_impulses(const Vector& impulses) {
-  const double scale = force_scale(impulses);
+  const double scale = pressing_scale(impulses);
   if (scale == 0) return Vector(members_.size());
   solve_with(impulses, 0);
   const Vector expected = plus(read(&Contact::rate), 1, times(delassus_, impulses));
   const std::uint32_t count = model_.unknown_count;
-  const auto rates = [&](double factor) {
-    solve_with(impulses, factor);
-    dynamics_.update_rates();
-    return Vector(values_.begin() + count, values_.begin() + 2 * count);
-  };
   const auto slope = [&](const Vector& point) {
     std::ranges::copy(point, values_.begin());
-    const Vector pushed = rates(scale);
-    return slope_between(rates(0), pushed, scale);
+    solve_with(impulses, scale);
+    linearize();
+    const std::vector<double>& changes = respond(members_, impulses);
+    Vector result(count);
+    std::ranges::transform(rates_, result.begin(), [&](Slot rate) { return changes[rate]; });
+    return result;
   };
   const Vector start(values_.begin(), values_.begin() + count);
   const std::optional<Vector> found = integrate(start, slope, tolerance_);

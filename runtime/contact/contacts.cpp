@@ -14,7 +14,12 @@ Contacts::Contacts(const Model& model, RunData& data, Dynamics& dynamics, Tolera
       listener_(listener),
       response_(model, data, dynamics, tolerance),
       margins_(model, data, tolerance),
-      records_(model.contacts.size()) {}
+      massless_(model, values_, response_, margins_),
+      records_(model.contacts.size()) {
+  for (std::uint32_t index = 0; index < records_.size(); ++index) {
+    if (contact(index).load == Contact::Load::inertia) inertial_.push_back(index);
+  }
+}
 
 /// Friction always does.
 bool Contacts::touches(std::uint32_t index) const {
@@ -38,40 +43,32 @@ bool Contacts::is_parting(std::uint32_t index) const {
 }
 
 bool Contacts::is_at_rest(std::uint32_t index) const {
-  const Record& record = records_[index];
-  if (is_closed(index)) return true;
-  if (!contact(index).is_friction) return touches(index) && std::abs(record.rate) <= resting_speed(index);
-  // A sliding that has just ended has overshot a little.
-  return std::abs(record.rate) <= margins_[index].speed ||
-         (!record.jolted && value(index, &Contact::direction) * record.rate <= 0);
+  if (contact(index).is_friction) return friction_rests(index);
+  return is_closed(index) || (touches(index) && std::abs(records_[index].rate) <= resting_speed(index));
 }
 
 /// What keeps a contact in its mode while it is positive. The switches watch the same.
 double Contacts::reserve(std::uint32_t index) const {
-  const double force = value(index, &Contact::force);
-  if (!contact(index).is_friction) return is_closed(index) ? force : value(index, &Contact::gap);
-  if (is_closed(index)) return value(index, &Contact::peak) * value(index, &Contact::limit) - std::abs(force);
-  const double direction = value(index, &Contact::direction);
-  return direction != 0 ? direction * value(index, &Contact::rate) : -std::abs(value(index, &Contact::rate));
+  if (!contact(index).is_friction) return value(index, is_closed(index) ? &Contact::force : &Contact::gap);
+  if (is_closed(index)) {
+    return value(index, &Contact::peak) * value(index, &Contact::limit) - magnitude(index, &Contact::force);
+  }
+  if (value(index, &Contact::stuck) != 0) return -std::abs(value(index, &Contact::rate));
+  return along_direction(index, &Contact::rate);
 }
 
 bool Contacts::needs_load(std::uint32_t index) const {
   const Record& record = records_[index];
   if (!is_at_rest(index)) return false;
   if (is_closed(index)) return reserve(index) < -record.force_slack;
-  const double acceleration = value(index, &Contact::acceleration);
-  if (!contact(index).is_friction) {
-    return acceleration <= -record.acceleration_slack || (!record.is_decided && record.gap < -margins_[index].gap);
-  }
-  if (value(index, &Contact::stuck) != 0) return std::abs(acceleration) >= record.acceleration_slack;
-  return value(index, &Contact::direction) * acceleration <= -record.acceleration_slack;
+  if (contact(index).is_friction) return friction_needs_load(index);
+  return value(index, &Contact::acceleration) <= -record.acceleration_slack ||
+         (!record.is_decided && record.gap < -margins_[index].gap);
 }
 
 Contacts::Indices Contacts::those(const std::function<bool(std::uint32_t)>& test) const {
   Indices found;
-  for (std::uint32_t index = 0; index < records_.size(); ++index) {
-    if (test(index)) found.push_back(index);
-  }
+  std::ranges::copy_if(inertial_, std::back_inserter(found), std::cref(test));
   return found;
 }
 
@@ -79,7 +76,7 @@ std::vector<Contacts::Mode> Contacts::modes() const {
   std::vector<Mode> result;
   result.reserve(records_.size());
   for (const Contact& item : model_.contacts) {
-    result.push_back({values_[item.closed], values_[item.direction], values_[item.stuck]});
+    result.push_back({values_[item.closed], values_[item.direction], values_[item.stuck], values_[item.smoothing]});
   }
   return result;
 }
@@ -89,6 +86,7 @@ void Contacts::set_mode(std::uint32_t index, Mode mode) {
   values_[item.closed] = mode.closed;
   values_[item.direction] = mode.direction;
   values_[item.stuck] = mode.stuck;
+  values_[item.smoothing] = mode.smoothing;
 }
 
 RunFailure Contacts::failure(RunDiagnostic::Kind kind, std::uint32_t index) const {
@@ -99,6 +97,7 @@ void Contacts::begin_event() {
   if (records_.empty()) return;
   response_.evaluate();
   margins_.measure();
+  massless_.begin_event();
   for (std::uint32_t index = 0; index < records_.size(); ++index) {
     records_[index] = {.gap = value(index, &Contact::gap),
                        .rate = value(index, &Contact::rate),
@@ -112,7 +111,7 @@ void Contacts::begin_event() {
 void Contacts::notice_jumps() {
   margins_.update();
   const std::vector<Mode> before = modes();
-  for (std::uint32_t index = 0; index < records_.size(); ++index) {
+  for (const std::uint32_t index : inertial_) {
     Record& record = records_[index];
     const double gap = value(index, &Contact::gap);
     const double rate = value(index, &Contact::rate);
@@ -127,7 +126,9 @@ void Contacts::notice_jumps() {
     record.rate = rate;
     record.pressing = std::max(record.pressing, -value(index, &Contact::acceleration));
     if (lifted || jolted) values_[contact(index).closed] = 0;
-    if (contact(index).is_friction && !is_at_rest(index)) set_mode(index, {0, std::copysign(1.0, rate), 0});
+  }
+  for (const std::uint32_t index : inertial_) {
+    if (contact(index).is_friction && !is_at_rest(index)) follow_speed(index);
   }
   if (modes() == before) return;
   response_.solve_anew();
@@ -138,7 +139,7 @@ void Contacts::notice_jumps() {
 
 // A reserve of about 0 has no sign that could be trusted to change, so the thresholds lie on both sides of it.
 void Contacts::set_thresholds() {
-  for (std::uint32_t index = 0; index < records_.size(); ++index) {
+  for (const std::uint32_t index : inertial_) {
     const Contact& item = contact(index);
     const Margins::Of& of = margins_[index];
     const double margin = is_closed(index) ? of.force : item.is_friction ? of.speed : of.gap;
@@ -159,12 +160,32 @@ void Contacts::set_thresholds() {
   }
 }
 
+/// What is too slow to count as an impact leaves no trace.
+void Contacts::report_impulses() {
+  const bool any = std::ranges::any_of(records_, &Record::has_impact);
+  for (const std::uint32_t index : inertial_) {
+    const Record& record = records_[index];
+    const std::uint32_t other = other_axis(index);
+    if (!any || (!record.has_impact && record.impulse == 0 && records_[other].impulse == 0)) continue;
+    // The model subtracts the force of friction.
+    const double impulse = contact(index).is_friction ? 0 - record.impulse : record.impulse;
+    values_[contact(index).impulse] = impulse;
+    if (other < index) continue;
+    listener_.event({record.has_impact ? Event::Kind::impact : Event::Kind::impulse, values_[model_.time_slot()], index,
+                     other == index ? impulse : std::hypot(impulse, records_[other].impulse)});
+  }
+  for (Record& record : records_) {
+    record.impulse = 0;
+    record.has_impact = false;
+  }
+}
+
 void Contacts::report(const std::vector<Mode>& before) const {
   for (std::uint32_t index = 0; index < records_.size(); ++index) {
     const bool is_friction = contact(index).is_friction;
     const bool held = (is_friction ? before[index].stuck : before[index].closed) != 0;
     const bool holds = value(index, is_friction ? &Contact::stuck : &Contact::closed) != 0;
-    if (holds == held) continue;
+    if (holds == held || other_axis(index) < index) continue;
     listener_.event({holds ? Event::Kind::rest : Event::Kind::lift_off, values_[model_.time_slot()], index});
   }
 }
@@ -186,6 +207,7 @@ bool Contacts::start() {
   starting_ = true;
   notice_jumps();
   share_load();
+  massless_.resolve(false);
   starting_ = false;
   return modes() != before;
 }
@@ -203,7 +225,9 @@ Contacts::Outcome Contacts::resolve() {
     ++impacts;
   }
   const bool struck = impacts > 0;
-  const bool stopped = share_load();
+  report_impulses();
+  const bool slipped = massless_.resolve(true);
+  const bool stopped = share_load() || slipped;
   margins_.update();
   set_thresholds();
   report(before);

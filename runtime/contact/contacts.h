@@ -4,7 +4,9 @@
 #include <vector>
 
 #include "runtime/contact/contact_response.h"
+#include "runtime/contact/group_solver.h"
 #include "runtime/contact/margins.h"
+#include "runtime/contact/massless_friction.h"
 
 namespace couplet::runtime {
 
@@ -45,15 +47,26 @@ class Contacts {
     bool holds_on = false;                           ///< It has been closed, and its gap has not jumped since.
     bool jolted = false;                             ///< Its rate has jumped.
     bool struck = false;                             ///< It has taken part in an impact.
+    double impulse = 0;                              ///< That it has taken in this round.
+    bool has_impact = false;                         ///< It has closed at speed in this round.
   };
   struct Mode {
-    double closed, direction, stuck;
+    double closed = 0, direction = 0, stuck = 0, smoothing = 0;
     bool operator==(const Mode&) const = default;
   };
 
   [[nodiscard]] const Contact& contact(std::uint32_t index) const { return model_.contacts[index]; }
   [[nodiscard]] double value(std::uint32_t index, Slot Contact::* part) const { return values_[contact(index).*part]; }
   [[nodiscard]] bool is_closed(std::uint32_t index) const { return value(index, &Contact::closed) != 0; }
+  /// The other axis of friction in a plane, or else the same.
+  [[nodiscard]] std::uint32_t other_axis(std::uint32_t index) const { return index + contact(index).other_axis; }
+  [[nodiscard]] double magnitude(std::uint32_t index, Slot Contact::* part) const;
+  [[nodiscard]] double along_direction(std::uint32_t index, Slot Contact::* part) const;
+  [[nodiscard]] bool is_still(std::uint32_t index) const;
+  [[nodiscard]] bool friction_rests(std::uint32_t index) const;
+  [[nodiscard]] bool friction_needs_load(std::uint32_t index) const;
+  [[nodiscard]] Mode sliding(std::uint32_t index, double own, double other) const;
+  [[nodiscard]] Mode friction_mode(const GroupSolver& group, std::size_t place, double limit) const;
   [[nodiscard]] bool touches(std::uint32_t index) const;
   [[nodiscard]] double resting_speed(std::uint32_t index) const;
   [[nodiscard]] bool is_closing(std::uint32_t index) const;
@@ -67,16 +80,16 @@ class Contacts {
   [[nodiscard]] RunFailure explain_jam() const;
 
   void set_mode(std::uint32_t index, Mode mode);
+  void follow_speed(std::uint32_t index);
   void notice_jumps();
   void open(Indices candidates, const Indices& seeds);
-  bool solve(Complementarity& problem, const Vector& offsets, const Vector& factors,
-             Vector (ContactResponse::*limits_under)(const Vector&));
   bool try_impulses(const Vector& offsets);
   bool strike(bool collapses);
   Vector drift_corrections();
-  void find_loads(Complementarity& problem, const std::vector<bool>& gives_way);
+  void find_loads(GroupSolver& group, const std::vector<bool>& gives_way);
   bool share_load();
   void set_thresholds();
+  void report_impulses();
   void report(const std::vector<Mode>& before) const;
 
   const Model& model_;
@@ -85,6 +98,8 @@ class Contacts {
   const Listener& listener_;
   ContactResponse response_;
   Margins margins_;
+  MasslessFriction massless_;
+  Indices inertial_;  ///< All the rest, which this class works out itself.
   std::vector<Record> records_;
   std::vector<Mode> opened_;  ///< The modes that all had before the response opened them.
   bool starting_ = false;

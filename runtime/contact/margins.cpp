@@ -89,6 +89,11 @@ void Margins::update() {
     of.first_gap = std::max(of.gap, margin(nominal, nominal));
     of.length = std::max(nominal, sizes.gap);
     of.pace = sizes.speed / of.length;
+    if (contact.other_axis >= 0) continue;
+    // The axes of friction in a plane are arbitrary, so both take the wider margins.
+    for (const auto part : {&Of::speed, &Of::acceleration, &Of::force, &Of::speed_error}) {
+      of.*part = margins_[k - 1].*part = std::max(of.*part, margins_[k - 1].*part);
+    }
   }
 }
 

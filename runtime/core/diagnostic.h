@@ -59,10 +59,11 @@ struct RunDiagnostic {
 
 /// Something that happened at an instant.
 struct Event {
-  enum class Kind : std::uint8_t { when, switched, impact, rest, lift_off };
+  enum class Kind : std::uint8_t { when, switched, impact, impulse, rest, lift_off };
   Kind kind;
   double time;
   std::uint32_t index;  ///< Of the branch, the switch's row, or the contact.
+  double impulse = 0;   ///< Of an `impact`, or an `impulse` that another contact's impact causes.
 };
 
 /// Hears of warnings and events as they arise.

@@ -43,6 +43,8 @@ class Tangent {
   /// The change of each effect, for a change of each cause.
   [[nodiscard]] std::vector<double> respond(std::span<const double> changes);
 
+  /// After `respond`: the change of every slot on the way.
+  [[nodiscard]] const std::vector<double>& changes() const { return changes_; }
   [[nodiscard]] const Schedule& schedule() const { return schedule_; }
 
  private:

@@ -79,11 +79,18 @@ struct WhenBranch {
 /// `closed`, the gap stays 0. Two switches watch what keeps it in its mode, against `low` and `high`.
 ///
 /// Friction has a gap of 0, its speed for a `rate`, and a force that is positive where it adds to that speed. While it
-/// is open, that force is `applied - direction * limit`; while it is `closed`, the speed stays 0.
+/// is open, that force is `applied - direction * limit`; while it is `closed`, the speed stays 0. Friction in a plane
+/// is two of these, one for each axis. Friction without mass is never `closed`: while it has no `direction`, its speed
+/// equals `applied`.
 struct Contact {
+  /// What the force acts on. Behind a spring, `acceleration` is the rate of the force.
+  enum class Load : std::uint8_t { inertia, damper, spring };
+
   Slot gap, rate, acceleration, force, restitution, limit, peak;
-  Slot closed, applied, baumgarte, direction, low, high, impact, stuck;  ///< Held.
+  Slot closed, applied, baumgarte, direction, smoothing, low, high, impact, impulse, stuck;  ///< Held.
   bool is_friction;
+  Load load;
+  std::int8_t other_axis;  ///< Of friction in a plane: 1 for the next contact, or -1 for the one before. Else 0.
 };
 
 /// Where one of the model's variables is found.

@@ -69,7 +69,7 @@ ResultWriter::ResultWriter(std::span<const std::string> targets, ResultShape sha
     if (output_at(*event_target) != nullptr) {
       throw OutputError(fmt::format("`{}` cannot take both the rows and the events", *event_target));
     }
-    event_log_.emplace(*event_target).write("time,kind,file,line,instance\n");
+    event_log_.emplace(*event_target).write("time,kind,file,line,instance,impulse\n");
   }
   for (Output& output : outputs_) {
     write_header(*output.file, output.format);
@@ -111,8 +111,9 @@ void ResultWriter::write_row(double time, std::span<const double> values) {
 void ResultWriter::write_event(const EventRecord& event) {
   // Unlike a name in a model, a path can begin as a spreadsheet's formula does.
   const std::string file = event.file.find_first_of("=+-@\t\r") == 0 ? "./" + event.file : event.file;
-  event_log_->write(fmt::format("{},{},{},{},{}\n", formatter_.format(event.time, {}, ResultFormat::csv), event.kind,
-                                csv_field(file), event.line, csv_field(event.instance)));
+  const auto text = [&](double number) { return std::string(formatter_.format(number, {}, ResultFormat::csv)); };
+  event_log_->write(fmt::format("{},{},{},{},{},{}\n", text(event.time), event.kind, csv_field(file), event.line,
+                                csv_field(event.instance), event.impulse ? text(*event.impulse) : ""));
   ++events_;
 }
 

@@ -33,6 +33,7 @@ struct EventRecord {
   std::string file;
   std::uint32_t line = 0;
   std::string instance;
+  std::optional<double> impulse;
 };
 
 /// Streams the rows of a run to any number of targets, and its events to one; see docs/command-line.md.

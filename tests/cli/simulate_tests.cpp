@@ -179,9 +179,9 @@ end
   CHECK(Table(outcome.out).column("time").back() == near(0.5));
 
   const std::string log = project.read("log.csv");
-  REQUIRE(log.starts_with("time,kind,file,line,instance\n"));
+  REQUIRE(log.starts_with("time,kind,file,line,instance,impulse\n"));
   CHECK(std::stod(log.substr(log.find('\n'))) == near(0.5));
-  CHECK(log.ends_with(",when,timer.dyad,5,timer\n"));
+  CHECK(log.ends_with(",when,timer.dyad,5,timer,\n"));
   CHECK(project.run({"simulate", "timer.dyad", "--events", "-"}).out == log);
   CHECK(project.run({"simulate", "timer.dyad"}).out == Holds{"timer.x   1\n"});
   project.run({"test", "timer.dyad"});

@@ -129,7 +129,7 @@ TEST_CASE("the rows of a failed run are kept as CSV, whatever the format") {
 TEST_CASE("the event log is kept as safely as the rows") {
   const ScratchFolder folder;
   const std::string log = folder.write("run.csv", "earlier");
-  const std::string expected = "time,kind,file,line,instance\n0.5,impact,\"a,b.dyad\",7,\"ball[1,2]\"\n";
+  const std::string expected = "time,kind,file,line,instance,impulse\n0.5,impact,\"a,b.dyad\",7,\"ball[1,2]\",\n";
   ResultWriter writer(Names{folder.path("run.json")}, two_columns(), log);
   write_two_rows(writer);
   writer.write_event({0.5, "impact", "a,b.dyad", 7, "ball[1,2]"});

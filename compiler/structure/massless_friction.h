@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compiler/structure/event_parts.h"
+#include "compiler/structure/pantelides.h"
+
+namespace couplet {
+
+/// Finds friction whose equation cannot set its force, since no mass lies behind it, and gives that the next of these
+/// forms. Returns whether any has changed; the model must then be reduced anew.
+///
+/// | Load     | While it sticks   | While it slides                        |
+/// | `damper` | `speed = applied` | `force = direction * limit`            |
+/// | `spring` | `speed = applied` | `der(force) = direction * der(limit)`  |
+///
+/// `check_contacts` reports friction that not even the last form fits.
+/// Cost: linear in the system Jacobian's pattern, for each friction without mass; next to nothing for most others.
+[[nodiscard]] bool reform_massless_friction(FlatModel& model, const EventParts& events, const EquationTable& equations,
+                                            const Differentiation& differentiation, OccurrenceFinder& find);
+
+}  // namespace couplet

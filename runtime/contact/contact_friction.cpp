@@ -1,0 +1,95 @@
+// The part of `Contacts` that tells friction at rest from friction that slides.
+//
+// It keeps one promise: after an event, friction that is not closed and moves by more than its margin opposes that
+// motion. So no share of a redundant load can push a body along.
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/contact/contacts.h"
+
+namespace couplet::runtime {
+namespace {
+
+/// The held direction of sliding in a plane is renewed at an event if the cosine to the velocity is below this, long
+/// before it would cause an event of its own.
+constexpr double stale_cosine = 0.9;
+/// Likewise the smoothing, once the errors of the speed have grown by this factor.
+constexpr double stale_growth = 2;
+
+}  // namespace
+
+double Contacts::magnitude(std::uint32_t index, Slot Contact::* part) const {
+  return std::hypot(value(index, part), other_axis(index) == index ? 0 : value(other_axis(index), part));
+}
+
+double Contacts::along_direction(std::uint32_t index, Slot Contact::* part) const {
+  const auto term = [&](std::uint32_t axis) { return value(axis, &Contact::direction) * value(axis, part); };
+  return term(index) + (other_axis(index) == index ? 0 : term(other_axis(index)));
+}
+
+/// Along this one axis.
+bool Contacts::is_still(std::uint32_t index) const {
+  return is_closed(index) || std::abs(value(index, &Contact::rate)) <= margins_[index].speed;
+}
+
+bool Contacts::friction_rests(std::uint32_t index) const {
+  const std::uint32_t other = other_axis(index);
+  if (is_still(index) && is_still(other)) return true;
+  // The integration's errors may have moved what others hold, or carried a sliding past its end.
+  if (records_[index].jolted || records_[other].jolted) return false;
+  if (magnitude(index, &Contact::rate) > records_[index].rate_error) return false;
+  return value(index, &Contact::stuck) != 0 || along_direction(index, &Contact::rate) <= 0;
+}
+
+/// For an axis that is at rest and not closed.
+bool Contacts::friction_needs_load(std::uint32_t index) const {
+  const Record& record = records_[index];
+  if (!is_still(index)) return true;
+  if (value(index, &Contact::stuck) != 0) {
+    return std::abs(value(index, &Contact::acceleration)) >= record.acceleration_slack;
+  }
+  // It slides on only if it clearly gathers speed, or that has just been decided.
+  const double least = record.is_decided ? -record.acceleration_slack : margins_[index].acceleration;
+  return along_direction(index, &Contact::acceleration) <= least;
+}
+
+/// In the direction that has these parts along its own axis and the other.
+Contacts::Mode Contacts::sliding(std::uint32_t index, double own, double other) const {
+  if (other_axis(index) == index) return {.direction = std::copysign(1.0, own)};
+  return {.direction = own / std::hypot(own, other),
+          .smoothing = std::max(records_[index].rate_error, margins_[index].speed)};
+}
+
+/// For friction that is not at rest.
+void Contacts::follow_speed(std::uint32_t index) {
+  const std::uint32_t other = other_axis(index);
+  const double own_rate = value(index, &Contact::rate);
+  const double other_rate = value(other, &Contact::rate);
+  const Mode mode = sliding(index, own_rate, other_rate);
+  const bool is_fresh = value(index, &Contact::stuck) == 0 &&
+                        along_direction(index, &Contact::rate) >= stale_cosine * magnitude(index, &Contact::rate) &&
+                        mode.smoothing <= stale_growth * value(index, &Contact::smoothing);
+  if (is_fresh) return;
+  set_mode(index, mode);
+  set_mode(other, sliding(other, other_rate, own_rate));
+}
+
+/// Of a member of the group, once the active ones are stopped.
+Contacts::Mode Contacts::friction_mode(const GroupSolver& group, std::size_t place, double limit) const {
+  const Indices& members = response_.members();
+  const std::size_t other = group.other_axis(place);
+  const auto rate = [&](std::size_t k) { return value(members[k], &Contact::rate); };
+  const auto moves = [&](std::size_t k) {
+    return !group.is_active(k) && std::abs(rate(k)) > margins_[members[k]].speed;
+  };
+  if (moves(place) || moves(other)) return sliding(members[place], rate(place), rate(other));
+  if (group.row_value(place) != 0 || group.row_value(other) != 0) {
+    return sliding(members[place], group.row_value(place), group.row_value(other));
+  }
+  if (group.is_active(place)) return {.closed = 1, .stuck = 1};
+  // Others hold it still, and it keeps the share that it has now.
+  return {.direction = limit > 0 ? -group.x()[place] / limit : 0, .stuck = 1};
+}
+
+}  // namespace couplet::runtime

@@ -1,0 +1,179 @@
+#include "runtime/contact/group_solver.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace couplet::runtime {
+namespace {
+
+using Vector = GroupSolver::Vector;
+
+/// Limits and forces are found in turn, until the limits change by less than this fraction of either.
+constexpr double limit_tolerance = 1e-11;
+constexpr int most_pivoting_turns = 200;
+/// The solver for cones knows the slopes of the limits, so only one that is not linear takes more than one turn.
+constexpr int most_cone_turns = 30;
+constexpr double least_relaxation = 0.05;
+constexpr double most_relaxation = 20;
+
+double largest(const Vector& numbers) {
+  return std::abs(*std::ranges::max_element(numbers, {}, [](double number) { return std::abs(number); }));
+}
+
+bool agree(const Vector& assumed, const Vector& found, const Vector& x) {
+  const double allowed = limit_tolerance * std::max(largest(found), largest(x));
+  return std::ranges::equal(assumed, found, [&](double a, double b) { return std::abs(a - b) <= allowed; });
+}
+
+}  // namespace
+
+GroupSolver::GroupSolver(const Model& model, ContactResponse& response, Unknowns unknowns, double negligible)
+    : response_(response), unknowns_(unknowns), negligible_(negligible), pivoting_(response.delassus(), negligible) {
+  const std::vector<std::uint32_t>& members = response.members();
+  for (const std::uint32_t index : members) {
+    const Contact& contact = model.contacts[index];
+    const auto other = std::ranges::find(members, index + contact.other_axis);
+    rows_.push_back({contact.is_friction, static_cast<std::size_t>(other - members.begin())});
+    is_planar_ |= contact.other_axis != 0;
+  }
+}
+
+Vector GroupSolver::limits_under(const Vector& x) {
+  if (std::ranges::none_of(rows_, &ConeComplementarity::Row::is_friction)) return Vector(x.size());
+  return unknowns_ == Unknowns::impulses ? response_.impulse_limits(x) : response_.limits(x);
+}
+
+// The limits are updated with Aitken's relaxation (Irons and Tuck 1969).
+bool GroupSolver::solve_by_pivoting() {
+  const std::size_t count = rows_.size();
+  std::vector<Complementarity::Bounds> bounds(count, {0, HUGE_VAL});
+  Vector limits = limits_under(Vector(count));
+  Vector miss(count);
+  double relaxation = 1;
+  for (int turn = 0; turn < most_pivoting_turns; ++turn) {
+    for (std::size_t k = 0; k < count; ++k) {
+      const double most = rows_[k].factor * std::max(0.0, limits[k]);
+      if (rows_[k].is_friction) bounds[k] = {-most, most};
+    }
+    if (!pivoting_.solve(offsets_, bounds)) return false;
+    limits_ = limits_under(pivoting_.x());
+    if (agree(limits, limits_, pivoting_.x())) {
+      solution_ = {pivoting_.x(), Vector(count)};
+      for (std::size_t k = 0; k < count; ++k) solution_.rows[k] = pivoting_.row_value(k);
+      return true;
+    }
+    double along = 0;
+    double squared = 0;
+    for (std::size_t k = 0; k < count; ++k) {
+      const double change = limits_[k] - limits[k] - miss[k];
+      along += miss[k] * change;
+      squared += change * change;
+      miss[k] += change;
+    }
+    relaxation = along < 0 ? std::clamp(-relaxation * along / squared, least_relaxation, most_relaxation) : 1;
+    for (std::size_t k = 0; k < count; ++k) limits[k] += relaxation * miss[k];
+  }
+  return false;
+}
+
+/// On failure the last solution stays.
+bool GroupSolver::solve_cones() {
+  const std::size_t count = rows_.size();
+  const SquareMatrix& slopes = response_.limit_slopes();
+  const auto grown = [&](std::size_t row, const Vector& x) {
+    double sum = 0;
+    for (std::size_t k = 0; k < count; ++k) sum += rows_[k].is_friction ? 0 : slopes(row, k) * x[k];
+    return sum;
+  };
+  Vector x(count);
+  Vector limits = limits_under(x);
+  for (int turn = 0; turn < most_cone_turns; ++turn) {
+    for (std::size_t k = 0; k < count; ++k) rows_[k].limit = limits[k] - grown(k, x);
+    auto found = ConeComplementarity(response_.delassus(), slopes, offsets_, rows_).solve(negligible_);
+    if (!found) return false;
+    x = found->x;
+    Vector assumed(count);
+    for (std::size_t k = 0; k < count; ++k) assumed[k] = std::max(0.0, rows_[k].limit + grown(k, x));
+    limits = limits_under(x);
+    if (!agree(assumed, limits, x)) continue;
+    solution_ = std::move(*found);
+    limits_ = std::move(limits);
+    return true;
+  }
+  return false;
+}
+
+bool GroupSolver::solve(const Vector& offsets, const Vector& factors) {
+  offsets_ = offsets;
+  for (std::size_t k = 0; k < rows_.size(); ++k) rows_[k].factor = factors[k];
+  has_pivoted_ = !is_planar_ && solve_by_pivoting();
+  return has_pivoted_ || (response_.has_friction() && solve_cones());
+}
+
+/// False if they are redundant.
+bool GroupSolver::activate_loaded_contacts() {
+  pivoting_.clear();
+  bool independent = true;
+  for (std::size_t k = 0; k < rows_.size(); ++k) {
+    if (rows_[k].is_friction || solution_.x[k] == 0) continue;
+    pivoting_.activate(k);
+    independent &= pivoting_.is_active(k);
+  }
+  return independent;
+}
+
+/// Finds a solution that does without one more contact, the least loaded that it can.
+bool GroupSolver::unload_a_contact() {
+  const ContactSolution before = solution_;
+  const Vector limits = limits_;
+  std::vector<std::size_t> loaded;
+  for (std::size_t k = 0; k < rows_.size(); ++k) {
+    if (!rows_[k].is_friction && before.x[k] > 0) loaded.push_back(k);
+  }
+  std::ranges::sort(loaded, {}, [&](std::size_t k) { return before.x[k]; });
+  const auto sinks = [&] {
+    for (std::size_t k = 0; k < rows_.size(); ++k) {
+      if (rows_[k].is_excluded && solution_.rows[k] < -negligible_) return true;
+    }
+    return false;
+  };
+  for (const std::size_t k : loaded) {
+    rows_[k].is_excluded = true;
+    if (solve_cones() && !sinks()) return true;
+    rows_[k].is_excluded = false;
+  }
+  solution_ = before;
+  limits_ = limits;
+  return false;
+}
+
+// The active ones take up all change of the load, so those are chosen that have the most to spare.
+void GroupSolver::activate_friction(const std::vector<bool>& gives_way) {
+  while (true) {
+    std::size_t best = 0;
+    double most = 0;
+    for (std::size_t k = 0; k < rows_.size(); ++k) {
+      const std::size_t other = rows_[k].other_axis;
+      if (!rows_[k].is_friction || gives_way[k] || row_value(k) != 0 || row_value(other) != 0) continue;
+      const double spare = rows_[k].factor * limits_[k] - std::hypot(x()[k], other == k ? 0 : x()[other]);
+      const double merit = std::max(spare, limit_tolerance * limits_[k]) * pivoting_.independence(k);
+      if (merit <= most) continue;
+      best = k;
+      most = merit;
+    }
+    if (most == 0) return;
+    pivoting_.activate(best);
+  }
+}
+
+void GroupSolver::choose_active(const std::vector<bool>& gives_way) {
+  while (!has_pivoted_ && !activate_loaded_contacts() && unload_a_contact()) {}
+  // What is at rest without a load holds too, and so takes one from the first instant.
+  for (std::size_t k = 0; k < rows_.size(); ++k) {
+    if (row_value(k) == 0 && !gives_way[k] && (has_pivoted_ || !rows_[k].is_friction)) pivoting_.activate(k);
+  }
+  if (!has_pivoted_) activate_friction(gives_way);
+}
+
+}  // namespace couplet::runtime
