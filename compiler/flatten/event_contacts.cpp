@@ -26,16 +26,25 @@ struct Form {
   bool is_planar = false;  ///< Its arrays are vectors with two axes, which share all else.
 };
 
-constexpr Form contact_form{"contact",           {"gap", "force", "restitution", "impact", "closed", "impulse"}, 2, 3,
-                            "a gap and a force", "write `contact(gap, force, restitution = e)`"};
+constexpr Form contact_form{"contact",
+                            {"gap", "force", "restitution", "impact", "closed", "impulse"},
+                            2,
+                            3,
+                            "a gap and a force",
+                            "write `contact(gap, force, restitution = e)`"};
 constexpr Form friction_form{"friction",
                              {"speed", "force", "limit", "peak", "stuck", "impulse"},
                              3,
                              4,
                              "a speed, a force and a limit",
                              "write `friction(speed, force, limit)`"};
-constexpr Form planar_form{"planar_friction", {"velocity", "force", "limit", "peak", "stuck", "impulse"}, 3, 4,
-                           "a velocity, a force and a limit", "write `planar_friction([vx, vy], [fx, fy], limit)`", true};
+constexpr Form planar_form{"planar_friction",
+                           {"velocity", "force", "limit", "peak", "stuck", "impulse"},
+                           3,
+                           4,
+                           "a velocity, a force and a limit",
+                           "write `planar_friction([vx, vy], [fx, fy], limit)`",
+                           true};
 
 }  // namespace
 
@@ -127,8 +136,8 @@ class Events::ContactCall {
 
 Contact Events::open_contact(const ContactCall& call) {
   Contact contact{.gap = call.varying(0), .force = call.varying(1), .origin = call.origin()};
-  for (HeldId* id : {&contact.closed, &contact.applied, &contact.baumgarte, &contact.direction, &contact.smoothing, &contact.low,
-                     &contact.high, &contact.impact, &contact.impulse, &contact.stuck}) {
+  for (HeldId* id : {&contact.closed, &contact.applied, &contact.baumgarte, &contact.direction, &contact.smoothing,
+                     &contact.low, &contact.high, &contact.impact, &contact.impulse, &contact.stuck}) {
     *id = graph_[add_held(Held::Kind::contact, contact.origin)].held();
   }
   return contact;

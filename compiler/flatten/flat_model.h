@@ -121,9 +121,9 @@ struct Contact {
   HeldId smoothing{};  ///< While it slides in a plane: the speed below which `direction` decides the force.
   HeldId low{};        ///< With `high`: where the solver wants to look at the contact again.
   HeldId high{};
-  HeldId impact{};  ///< True for one round when the gap has closed at speed.
+  HeldId impact{};   ///< True for one round when the gap has closed at speed.
   HeldId impulse{};  ///< In the force, at the latest impact that reached it.
-  HeldId stuck{};   ///< Friction does not slide, whether it is `closed` or others hold it.
+  HeldId stuck{};    ///< Friction does not slide, whether it is `closed` or others hold it.
   Origin origin;
 };
 

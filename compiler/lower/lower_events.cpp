@@ -1,10 +1,32 @@
 #include "compiler/lower/lower_events.h"
 
+#include <algorithm>
 #include <map>
 
 namespace couplet {
 
 using runtime::Slot;
+
+namespace {
+
+/// The search is only for speed, and may give up on a long product.
+constexpr std::size_t most_factors = 32;
+
+/// A contact whose force is a factor of this limit.
+std::uint32_t pressing_contact(const ExprGraph& graph, ExprId limit, const std::map<ExprId, std::uint32_t>& by_force) {
+  std::vector<ExprId> factors{limit};
+  for (std::size_t next = 0; next < std::min(factors.size(), most_factors); ++next) {
+    if (const auto found = by_force.find(factors[next]); found != by_force.end()) return found->second;
+    const Node node = graph[factors[next]];
+    const bool clamps = node.op == Op::max && std::ranges::count(node.operands(), ExprGraph::zero) > 0;
+    if (clamps || node.op == Op::multiply || node.op == Op::negate || node.op == Op::abs) {
+      std::ranges::copy(node.operands(), std::back_inserter(factors));
+    }
+  }
+  return runtime::Contact::none;
+}
+
+}  // namespace
 
 std::uint32_t EventLowering::held_count(const EventParts& events) {
   std::size_t count = events.held.size();
@@ -45,7 +67,8 @@ ExprId EventLowering::reserve(std::size_t index) {
   if (contact.other_axis != 0) {
     const Contact& other = events_.contacts[index + contact.other_axis].contact;
     sliding = graph_.add(sliding, advance(other));
-    force = graph_.apply(Op::sqrt, graph_.add(graph_.multiply(contact.force, contact.force), graph_.multiply(other.force, other.force)));
+    force = graph_.apply(
+        Op::sqrt, graph_.add(graph_.multiply(contact.force, contact.force), graph_.multiply(other.force, other.force)));
   }
   const ExprId holding = graph_.subtract(graph_.multiply(contact.peak, contact.limit), force);
   if (contact.load != Contact::Load::inertia) return graph_.select(graph_.held(contact.direction), sliding, holding);
@@ -54,16 +77,38 @@ ExprId EventLowering::reserve(std::size_t index) {
 }
 
 void EventLowering::add_contacts() {
+  std::map<ExprId, std::uint32_t> by_force;
+  for (std::uint32_t index = 0; index < events_.contacts.size(); ++index) {
+    const Contact& contact = events_.contacts[index].contact;
+    if (contact.is_friction) continue;
+    for (const ExprId force : {contact.force, graph_.negate(contact.force)}) by_force.emplace(force, index);
+  }
   for (std::size_t index = 0; index < events_.contacts.size(); ++index) {
     const auto& [contact, rate, acceleration] = events_.contacts[index];
     const auto at = [&, origin = contact.origin](ExprId expression) { return place(expression, origin); };
     const ExprId gap = contact.is_friction ? ExprGraph::zero : contact.gap;
     const ExprId force = contact.is_friction ? graph_.negate(contact.force) : contact.force;
-    model_.contacts.push_back({at(gap), at(rate), at(acceleration), at(force), at(contact.restitution),
-                               at(contact.limit), at(contact.peak), held(contact.closed), held(contact.applied),
-                               held(contact.baumgarte), held(contact.direction), held(contact.smoothing), held(contact.low), held(contact.high),
-                               held(contact.impact), held(contact.impulse), held(contact.stuck), contact.is_friction,
-                               static_cast<runtime::Contact::Load>(contact.load), contact.other_axis});
+    model_.contacts.push_back({at(gap),
+                               at(rate),
+                               at(acceleration),
+                               at(force),
+                               at(contact.restitution),
+                               at(contact.limit),
+                               at(contact.peak),
+                               held(contact.closed),
+                               held(contact.applied),
+                               held(contact.baumgarte),
+                               held(contact.direction),
+                               held(contact.smoothing),
+                               held(contact.low),
+                               held(contact.high),
+                               held(contact.impact),
+                               held(contact.impulse),
+                               held(contact.stuck),
+                               contact.is_friction,
+                               static_cast<runtime::Contact::Load>(contact.load),
+                               contact.other_axis,
+                               pressing_contact(graph_, contact.limit, by_force)});
     for (const HeldId threshold : {contact.low, contact.high}) {
       at(graph_.apply(Op::less, reserve(index), graph_.held(threshold)));
     }

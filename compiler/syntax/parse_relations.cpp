@@ -155,8 +155,8 @@ void Parser::equation_or_call(Relation& read) {
   const bool follows_operand = !first.starts_line && !read.label.present() &&
                                (before.kind == TokenKind::number || before.kind == TokenKind::identifier ||
                                 before.kind == TokenKind::close_paren || before.kind == TokenKind::close_bracket);
-  const bool is_statement =
-      first.is_word("assert") || first.is_word("reinit") || first.is_word("contact") || first.is_word("friction") || first.is_word("planar_friction");
+  const bool is_statement = first.is_word("assert") || first.is_word("reinit") || first.is_word("contact") ||
+                            first.is_word("friction") || first.is_word("planar_friction");
   const auto* call = equation.lhs->as<Call>();
   if (call != nullptr && equation.kind == Equation::Kind::plain && !at_faulty_token() &&
       (is_statement || !follows_operand)) {

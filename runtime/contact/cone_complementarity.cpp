@@ -23,6 +23,9 @@ constexpr double exact = 1e-15;
 constexpr double sufficient = 1e-10;
 /// Newton's matrix is singular for redundant rows. The relative residual is added to the diagonal, within these bounds,
 /// which keeps the convergence quadratic.
+/// It also keeps a slight disagreement of such rows from driving their forces against each other to the rims. So the
+/// first round has a higher floor, and the lower one is for groups that are badly conditioned.
+constexpr double first_damping = 1e-4;
 constexpr double least_damping = 1e-9;
 constexpr double most_damping = 1e-2;
 
@@ -135,20 +138,20 @@ Vector ConeComplementarity::residual(const Vector& x) const {
 }
 
 /// Leaves the best of Newton's iterates in `x`, and returns its residual.
-double ConeComplementarity::refine(Vector& x) const {
+double ConeComplementarity::refine(Vector& x, double allowed, double floor) const {
   const std::size_t count = x.size();
   Vector iterate = x;
   double least = HUGE_VAL;
   for (int step = 0; step <= newton_steps; ++step) {
     Vector miss = residual(iterate);
     const double error = largest(miss);
-    if (error > least / 2 && least <= sufficient * size_) break;
+    if (error > least / 2 && least <= allowed) break;
     if (error < least) {
       least = error;
       x = iterate;
     }
     if (error <= exact * size_) break;
-    const double damping = std::clamp(error / size_, least_damping, most_damping);
+    const double damping = std::clamp(error / size_, floor, most_damping);
     const SquareMatrix slopes = projection_slopes(trial(iterate));
     SquareMatrix jacobian{count};
     for (std::size_t row = 0; row < count; ++row) {
@@ -156,7 +159,8 @@ double ConeComplementarity::refine(Vector& x) const {
       for (std::size_t k = 0; k < count; ++k) {
         if (slopes(row, k) == 0) continue;
         jacobian(row, k) -= slopes(row, k) * (1 - damping);
-        for (std::size_t column = 0; column < count; ++column) jacobian(row, column) += slopes(row, k) * matrix_(k, column);
+        for (std::size_t column = 0; column < count; ++column)
+          jacobian(row, column) += slopes(row, k) * matrix_(k, column);
       }
     }
     const std::unique_ptr<LinearSolver> factors = factors_of(jacobian);
@@ -198,7 +202,8 @@ std::optional<ContactSolution> ConeComplementarity::solve(double negligible) con
         std::ranges::transform(point, feasible, multipliers.begin(), std::minus{});
       }
       Vector x = feasible;
-      if (const double error = refine(x); error <= allowed) return solution_at(x, error);
+      if (const double error = refine(x, allowed, round == 0 ? first_damping : least_damping); error <= allowed)
+        return solution_at(x, error);
     }
   }
   return std::nullopt;

@@ -13,8 +13,8 @@ struct ContactSolution {
 };
 
 /// Coulomb's law for a group of contacts, with the rows `matrix x + offset`. A contact's `x` and row are at least 0,
-/// and one of them is 0. A friction's `x` lies in an interval or a disc, and on its rim opposes the row; inside, the row
-/// is 0.
+/// and one of them is 0. A friction's `x` lies in an interval or a disc, and on its rim opposes the row; inside, the
+/// row is 0.
 ///
 /// The alternating direction method of multipliers comes near a solution however redundant the rows are, and spreads
 /// the load over them. A semismooth Newton method, on the same projection, then finds the last digits.
@@ -44,7 +44,7 @@ class ConeComplementarity {
   [[nodiscard]] Vector project(const Vector& point) const;
   [[nodiscard]] SquareMatrix projection_slopes(const Vector& point) const;
   [[nodiscard]] Vector residual(const Vector& x) const;
-  double refine(Vector& x) const;
+  double refine(Vector& x, double allowed, double floor) const;
   [[nodiscard]] ContactSolution solution_at(const Vector& x, double error) const;
 
   // All are scaled so that the matrix has a diagonal of about 1, and `x` the units of the rows.

@@ -13,6 +13,8 @@ namespace {
 constexpr double giving_way = 1 - 1e-8;
 /// The rounding that sharing out a load may leave, as a fraction of the largest force or acceleration.
 constexpr double load_rounding = 1e-7;
+/// The binary digits to which a rebound is cut back: as many as the tightest tolerance asks for.
+constexpr int rebound_digits = 44;
 
 bool agree(const std::vector<double>& a, const std::vector<double>& b, double allowed) {
   return std::ranges::equal(a, b, [&](double x, double y) { return std::abs(x - y) <= allowed; });
@@ -44,6 +46,38 @@ RunFailure Contacts::explain_jam() const {
     }
   }
   return failure(RunDiagnostic::Kind::contacts_jam, response_.members()[0]);
+}
+
+// Friction that reverses a slip can make Newton's law add energy. The rebounds then shrink until it does not.
+Contacts::Vector Contacts::without_gain(const Vector& rates, const Vector& offsets) {
+  const Indices& members = response_.members();
+  const auto is_friction = [&](std::uint32_t index) { return contact(index).is_friction; };
+  if (offsets == rates || std::ranges::none_of(members, is_friction)) return offsets;
+  GroupSolver group(model_, response_, GroupSolver::Unknowns::impulses, margins_[members[0]].speed);
+  const auto blend = [&](double share) {
+    Vector result(rates.size());
+    for (std::size_t k = 0; k < result.size(); ++k) result[k] = std::lerp(rates[k], offsets[k], share);
+    return result;
+  };
+  const auto gains = [&](double share) {
+    const Vector aims = blend(share);
+    if (!group.solve(aims, Vector(aims.size(), 1))) return false;
+    double work = 0;
+    double work_of_friction = 0;
+    for (std::size_t k = 0; k < aims.size(); ++k) {
+      const double after = group.row_value(k) - aims[k] + rates[k];
+      const double term = group.x()[k] * (rates[k] + after) / 2;
+      work += term;
+      if (is_friction(members[k])) work_of_friction += term;
+    }
+    return work > 0 && work_of_friction > 0;
+  };
+  if (!gains(1)) return offsets;
+  double share = 0;
+  for (int digit = 1; digit <= rebound_digits; ++digit) {
+    if (const double more = share + std::ldexp(1, -digit); !gains(more)) share = more;
+  }
+  return blend(share);
 }
 
 /// `offsets` are the rates, less what each must at least become.
@@ -90,10 +124,17 @@ bool Contacts::strike(bool collapses) {
     records_[index].has_impact = true;
   }
   // A body without play has no room to rebound, and stops.
-  if (!try_impulses(offsets) && !try_impulses(rates)) throw explain_jam();
+  if (!try_impulses(without_gain(rates, offsets)) && !try_impulses(rates)) throw explain_jam();
   response_.restore();
   response_.solve_anew();
   return true;
+}
+
+/// Whether a member's rate is left to the equation of a closed gap. To stop it would only start the recovery anew, and
+/// a body on redundant contacts would rock on it for ever. Friction has no such equation.
+bool Contacts::recovers(std::uint32_t index) const {
+  if (contact(index).is_friction) return false;
+  return opened_[index].closed != 0 || std::abs(records_[index].rate) <= recovery_speed(index);
 }
 
 /// What the equations of closed contacts add to the accelerations, to take back a drift.
@@ -107,14 +148,13 @@ Contacts::Vector Contacts::drift_corrections() {
     if (!was_closed && !contact(index).is_friction) {
       baumgarte = std::max(3 * std::sqrt(record.pressing / margins_[index].length), margins_[index].pace);
     }
-    corrections.push_back(baumgarte * (baumgarte * record.gap + (was_closed ? 2 * record.rate : 0)));
+    corrections.push_back(baumgarte * (baumgarte * record.gap + (recovers(index) ? 2 * record.rate : 0)));
   }
   return corrections;
 }
 
-void Contacts::find_loads(GroupSolver& group, const std::vector<bool>& gives_way) {
+void Contacts::find_loads(GroupSolver& group, Vector offsets, const std::vector<bool>& gives_way) {
   const Indices& members = response_.members();
-  Vector offsets = drift_corrections();
   std::ranges::transform(offsets, response_.free_accelerations(), offsets.begin(), std::plus{});
   const auto advance = [&](std::uint32_t index) { return opened_[index].direction * records_[index].rate; };
   Vector factors;
@@ -137,45 +177,70 @@ void Contacts::find_loads(GroupSolver& group, const std::vector<bool>& gives_way
   group.choose_active(gives_way);
 }
 
+/// Takes from these the speed that is too small to count. All friction is opened for that, so that the impulses are a
+/// projection, which can only dissipate. Returns whether there was any.
+bool Contacts::stop(const Indices& active) {
+  Indices moving;
+  std::ranges::copy_if(active, std::back_inserter(moving),
+                       [&](std::uint32_t index) { return !recovers(index) && value(index, &Contact::rate) != 0; });
+  if (moving.empty()) return false;
+  std::ranges::sort(moving);
+  const auto is_active = [&](std::uint32_t index) { return std::ranges::count(active, index) > 0; };
+  response_.open(
+      those([&](std::uint32_t index) { return touches(index) && (contact(index).is_friction || is_at_rest(index)); }),
+      moving);
+  const Indices& members = response_.members();
+  Complementarity projection(response_.delassus(), 0);
+  projection.clear();
+  Vector rates = response_.read(&Contact::rate);
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    if (is_active(members[k])) projection.activate(k);
+    if (!std::ranges::binary_search(moving, members[k])) rates[k] = 0;
+  }
+  response_.apply_impulses(projection.cancel(rates));
+  response_.restore();
+  return true;
+}
+
 /// Returns whether it had to stop a small motion.
 bool Contacts::share_load() {
   const Indices seeds = those([&](std::uint32_t index) { return needs_load(index); });
   if (seeds.empty()) return false;
   open(those([&](std::uint32_t index) { return is_at_rest(index); }), seeds);
-  const Indices& members = response_.members();
+  const Indices members = response_.members();
   const auto has_failed = [&](std::uint32_t index) {
     return opened_[index].closed != 0 && std::ranges::binary_search(seeds, index);
   };
   std::vector<bool> gives_way;
   for (const std::uint32_t index : members) gives_way.push_back(has_failed(index) || has_failed(other_axis(index)));
   GroupSolver group(model_, response_, GroupSolver::Unknowns::forces, margins_[members[0]].acceleration);
-  find_loads(group, gives_way);
+  const Vector corrections = drift_corrections();
+  find_loads(group, corrections, gives_way);
   const Vector limits = response_.limits(group.x());
-
-  bool stops = false;
-  for (std::size_t k = 0; k < members.size(); ++k) {
-    // A closed gap takes back its own drift, but friction would keep any speed for ever.
-    const bool recovers = opened_[members[k]].closed != 0 && !contact(members[k]).is_friction;
-    const double allowed = recovers ? margins_[members[k]].speed : 0;
-    stops |= !starting_ && group.is_active(k) && std::abs(records_[members[k]].rate) > allowed;
-  }
-  if (stops) response_.apply_impulses(group.cancel(response_.read(&Contact::rate)));
 
   response_.restore();
   const double largest_force = largest(group.x());
+  // Taking back a drift moves the members that are not active, and is no reason to look at them again.
+  const double recovery = static_cast<double>(members.size()) * largest(corrections);
   double largest_acceleration = largest(response_.free_accelerations());
+  Indices active;
   for (std::size_t k = 0; k < members.size(); ++k) {
     largest_acceleration = std::max(largest_acceleration, std::abs(response_.delassus()(k, k) * group.x()[k]));
+    if (!group.is_active(k)) continue;
+    active.push_back(members[k]);
+    const double baumgarte = value(members[k], &Contact::baumgarte);
+    records_[members[k]].recovery_force = baumgarte * recovery_speed(members[k]) / response_.delassus()(k, k);
   }
+  const bool stops = !starting_ && stop(active);
   for (std::size_t k = 0; k < members.size(); ++k) {
     const std::uint32_t index = members[k];
     Record& record = records_[index];
     record.rate = value(index, &Contact::rate);
     record.is_decided = true;
     record.force_slack = margins_[index].force + load_rounding * largest_force;
-    record.acceleration_slack = margins_[index].acceleration + load_rounding * largest_acceleration;
+    record.acceleration_slack = margins_[index].acceleration + load_rounding * largest_acceleration + recovery;
     const Mode pushing{.closed = group.is_active(k) ? 1.0 : 0.0};
-    set_mode(index, contact(index).is_friction ? friction_mode(group, k, limits[k]) : pushing);
+    set_mode(index, contact(index).is_friction ? friction_mode(group, members, k, limits[k]) : pushing);
   }
   response_.solve_anew();
   return stops;

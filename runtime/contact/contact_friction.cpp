@@ -28,6 +28,20 @@ double Contacts::along_direction(std::uint32_t index, Slot Contact::* part) cons
   return term(index) + (other_axis(index) == index ? 0 : term(other_axis(index)));
 }
 
+/// Whether it is friction that an open contact leaves without a limit.
+bool Contacts::is_unloaded(std::uint32_t index) const {
+  return contact(index).pressed_by != Contact::none && !is_closed(contact(index).pressed_by);
+}
+
+/// With no mode, friction in flight has exactly no force, and causes no events. It gets one when its contact touches.
+void Contacts::release_unloaded() {
+  const std::vector<Mode> before = modes();
+  for (const std::uint32_t index : inertial_) {
+    if (is_unloaded(index)) set_mode(index, {});
+  }
+  if (modes() != before) response_.solve_anew();
+}
+
 /// Along this one axis.
 bool Contacts::is_still(std::uint32_t index) const {
   return is_closed(index) || std::abs(value(index, &Contact::rate)) <= margins_[index].speed;
@@ -45,10 +59,13 @@ bool Contacts::friction_rests(std::uint32_t index) const {
 /// For an axis that is at rest and not closed.
 bool Contacts::friction_needs_load(std::uint32_t index) const {
   const Record& record = records_[index];
+  if (is_unloaded(index)) return false;
   if (!is_still(index)) return true;
   if (value(index, &Contact::stuck) != 0) {
     return std::abs(value(index, &Contact::acceleration)) >= record.acceleration_slack;
   }
+  // In a plane, even a speed within the margin turns the force a little from the direction that has been decided.
+  if (record.is_decided && other_axis(index) != index) return false;
   // It slides on only if it clearly gathers speed, or that has just been decided.
   const double least = record.is_decided ? -record.acceleration_slack : margins_[index].acceleration;
   return along_direction(index, &Contact::acceleration) <= least;
@@ -76,8 +93,8 @@ void Contacts::follow_speed(std::uint32_t index) {
 }
 
 /// Of a member of the group, once the active ones are stopped.
-Contacts::Mode Contacts::friction_mode(const GroupSolver& group, std::size_t place, double limit) const {
-  const Indices& members = response_.members();
+Contacts::Mode Contacts::friction_mode(const GroupSolver& group, const Indices& members, std::size_t place,
+                                       double limit) const {
   const std::size_t other = group.other_axis(place);
   const auto rate = [&](std::size_t k) { return value(members[k], &Contact::rate); };
   const auto moves = [&](std::size_t k) {

@@ -18,7 +18,7 @@ constexpr double rounding = 1e-12;
 /// Limits of friction have a corner where a contact's force is 0. So derivatives are taken where the contacts press
 /// this many times harder than all else that goes on.
 constexpr double dominance = 10;
-/// A sum this much smaller than its largest term has no digit left.
+/// A sum this much smaller than its terms has no digit left.
 constexpr double cancellation = 16 * epsilon;
 /// An impact that this many steps do not resolve has no result that could be trusted.
 constexpr int most_impact_steps = 4096;
@@ -74,7 +74,10 @@ std::optional<Vector> integrate(const Vector& start, Slope slope, Tolerance tole
 }  // namespace
 
 ContactResponse::ContactResponse(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance)
-    : model_(model), data_(data), dynamics_(dynamics), tolerance_(tolerance),
+    : model_(model),
+      data_(data),
+      dynamics_(dynamics),
+      tolerance_(tolerance),
       has_friction_(std::ranges::any_of(model.contacts, &Contact::is_friction)) {
   if (model.contacts.empty()) return;
   rates_ = model.explicit_rates;
@@ -141,15 +144,21 @@ const std::vector<double>& ContactResponse::respond(std::span<const std::uint32_
 
 /// Whether the slot's change in the last response is only the rounding of the terms that it is made of.
 bool ContactResponse::cancels(Slot slot) const {
-  const Program& program = model_.program;
-  Vector terms = tangent_->changes();
-  for (const Row row : tangent_->schedule().rows()) {
-    double& term = terms[program.target(row)];
-    for_each_partial(program, row, data_.partials.data(), [&](Slot input, double partial) {
-      term = std::max(std::abs(term), std::abs(partial * terms[input]));
+  const std::vector<double>& changes = tangent_->changes();
+  while (model_.is_target(slot)) {
+    int terms = 0;
+    double magnitude = 0;
+    Slot source = no_slot;
+    for_each_partial(model_.program, model_.row_of(slot), data_.partials.data(), [&](Slot input, double partial) {
+      if (changes[input] == 0) return;
+      ++terms;
+      magnitude += std::abs(partial * changes[input]);
+      source = input;
     });
+    if (terms != 1) return std::abs(changes[slot]) <= cancellation * magnitude;
+    slot = source;
   }
-  return std::abs(tangent_->changes()[slot]) <= cancellation * std::abs(terms[slot]);
+  return false;
 }
 
 /// By the force of one candidate. Adds those that it reaches to the group.

@@ -21,8 +21,9 @@ Contacts::Contacts(const Model& model, RunData& data, Dynamics& dynamics, Tolera
   }
 }
 
-/// Friction always does.
+/// Friction does, unless the contact that presses it does not.
 bool Contacts::touches(std::uint32_t index) const {
+  if (contact(index).pressed_by != Contact::none) index = contact(index).pressed_by;
   return records_[index].holds_on || value(index, &Contact::gap) <= margins_[index].gap;
 }
 
@@ -33,9 +34,14 @@ double Contacts::resting_speed(std::uint32_t index) const {
   return margin.speed + (starting_ ? 0 : record.rate_error + std::sqrt(2 * margin.hop * record.pressing));
 }
 
+/// What taking back the drift of closed gaps may leave in this one's rate.
+double Contacts::recovery_speed(std::uint32_t index) const {
+  return value(index, &Contact::baumgarte) * margins_[index].gap;
+}
+
 bool Contacts::is_closing(std::uint32_t index) const {
   return !contact(index).is_friction && !is_closed(index) && touches(index) &&
-         value(index, &Contact::rate) < -margins_[index].speed;
+         value(index, &Contact::rate) < -margins_[index].speed - recovery_speed(index);
 }
 
 bool Contacts::is_parting(std::uint32_t index) const {
@@ -43,7 +49,7 @@ bool Contacts::is_parting(std::uint32_t index) const {
 }
 
 bool Contacts::is_at_rest(std::uint32_t index) const {
-  if (contact(index).is_friction) return friction_rests(index);
+  if (contact(index).is_friction) return touches(index) && friction_rests(index);
   return is_closed(index) || (touches(index) && std::abs(records_[index].rate) <= resting_speed(index));
 }
 
@@ -128,7 +134,7 @@ void Contacts::notice_jumps() {
     if (lifted || jolted) values_[contact(index).closed] = 0;
   }
   for (const std::uint32_t index : inertial_) {
-    if (contact(index).is_friction && !is_at_rest(index)) follow_speed(index);
+    if (contact(index).is_friction && touches(index) && !is_at_rest(index)) follow_speed(index);
   }
   if (modes() == before) return;
   response_.solve_anew();
@@ -142,7 +148,11 @@ void Contacts::set_thresholds() {
   for (const std::uint32_t index : inertial_) {
     const Contact& item = contact(index);
     const Margins::Of& of = margins_[index];
-    const double margin = is_closed(index) ? of.force : item.is_friction ? of.speed : of.gap;
+    // What others hold still moves by the errors of the integration.
+    const double speed = values_[item.stuck] != 0 ? std::max(of.speed, records_[index].rate_error / 2) : of.speed;
+    const double margin = is_closed(index)   ? of.force + records_[index].recovery_force
+                          : item.is_friction ? speed
+                                             : of.gap;
     const double left = reserve(index);
     double low = 0;
     double high = 0;
@@ -207,6 +217,7 @@ bool Contacts::start() {
   starting_ = true;
   notice_jumps();
   share_load();
+  release_unloaded();
   massless_.resolve(false);
   starting_ = false;
   return modes() != before;
@@ -228,6 +239,7 @@ Contacts::Outcome Contacts::resolve() {
   report_impulses();
   const bool slipped = massless_.resolve(true);
   const bool stopped = share_load() || slipped;
+  release_unloaded();
   margins_.update();
   set_thresholds();
   report(before);

@@ -44,11 +44,12 @@ class Contacts {
     double pressing = 0;                             ///< The acceleration with which the gap would close.
     bool is_decided = false;                         ///< Its load, that is.
     double force_slack = 0, acceleration_slack = 0;  // the rounding that this may leave
-    bool holds_on = false;                           ///< It has been closed, and its gap has not jumped since.
-    bool jolted = false;                             ///< Its rate has jumped.
-    bool struck = false;                             ///< It has taken part in an impact.
-    double impulse = 0;                              ///< That it has taken in this round.
-    bool has_impact = false;                         ///< It has closed at speed in this round.
+    double recovery_force = 0;  ///< What taking back a drift within the margin may add to its force.
+    bool holds_on = false;      ///< It has been closed, and its gap has not jumped since.
+    bool jolted = false;        ///< Its rate has jumped.
+    bool struck = false;        ///< It has taken part in an impact.
+    double impulse = 0;         ///< That it has taken in this round.
+    bool has_impact = false;    ///< It has closed at speed in this round.
   };
   struct Mode {
     double closed = 0, direction = 0, stuck = 0, smoothing = 0;
@@ -62,13 +63,17 @@ class Contacts {
   [[nodiscard]] std::uint32_t other_axis(std::uint32_t index) const { return index + contact(index).other_axis; }
   [[nodiscard]] double magnitude(std::uint32_t index, Slot Contact::* part) const;
   [[nodiscard]] double along_direction(std::uint32_t index, Slot Contact::* part) const;
+  [[nodiscard]] bool is_unloaded(std::uint32_t index) const;
   [[nodiscard]] bool is_still(std::uint32_t index) const;
   [[nodiscard]] bool friction_rests(std::uint32_t index) const;
   [[nodiscard]] bool friction_needs_load(std::uint32_t index) const;
   [[nodiscard]] Mode sliding(std::uint32_t index, double own, double other) const;
-  [[nodiscard]] Mode friction_mode(const GroupSolver& group, std::size_t place, double limit) const;
+  [[nodiscard]] Mode friction_mode(const GroupSolver& group, const Indices& members, std::size_t place,
+                                   double limit) const;
   [[nodiscard]] bool touches(std::uint32_t index) const;
   [[nodiscard]] double resting_speed(std::uint32_t index) const;
+  [[nodiscard]] double recovery_speed(std::uint32_t index) const;
+  [[nodiscard]] bool recovers(std::uint32_t index) const;
   [[nodiscard]] bool is_closing(std::uint32_t index) const;
   [[nodiscard]] bool is_parting(std::uint32_t index) const;
   [[nodiscard]] bool is_at_rest(std::uint32_t index) const;
@@ -81,12 +86,15 @@ class Contacts {
 
   void set_mode(std::uint32_t index, Mode mode);
   void follow_speed(std::uint32_t index);
+  void release_unloaded();
   void notice_jumps();
   void open(Indices candidates, const Indices& seeds);
+  Vector without_gain(const Vector& rates, const Vector& offsets);
   bool try_impulses(const Vector& offsets);
   bool strike(bool collapses);
   Vector drift_corrections();
-  void find_loads(GroupSolver& group, const std::vector<bool>& gives_way);
+  void find_loads(GroupSolver& group, Vector offsets, const std::vector<bool>& gives_way);
+  bool stop(const Indices& active);
   bool share_load();
   void set_thresholds();
   void report_impulses();

@@ -168,7 +168,8 @@ void GroupSolver::activate_friction(const std::vector<bool>& gives_way) {
 }
 
 void GroupSolver::choose_active(const std::vector<bool>& gives_way) {
-  while (!has_pivoted_ && !activate_loaded_contacts() && unload_a_contact()) {}
+  while (!has_pivoted_ && !activate_loaded_contacts() && unload_a_contact()) {
+  }
   // What is at rest without a load holds too, and so takes one from the first instant.
   for (std::size_t k = 0; k < rows_.size(); ++k) {
     if (row_value(k) == 0 && !gives_way[k] && (has_pivoted_ || !rows_[k].is_friction)) pivoting_.activate(k);

@@ -32,8 +32,6 @@ class GroupSolver {
   /// These are the active ones, and no other contact is left with a force.
   void choose_active(const std::vector<bool>& gives_way);
   [[nodiscard]] bool is_active(std::size_t k) const { return pivoting_.is_active(k); }
-  /// The impulses in the active members that stop them.
-  [[nodiscard]] Vector cancel(const Vector& rates) const { return pivoting_.cancel(rates); }
 
  private:
   Vector limits_under(const Vector& x);

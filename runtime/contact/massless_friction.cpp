@@ -56,7 +56,8 @@ bool MasslessFriction::slip(std::uint32_t index) {
     if ((slips == 0 ? over : std::abs(over)) <= margins_[index].force / 2) break;
     response_.open({&index, 1}, {&index, 1});
     const double stiffness = response_.delassus()(0, 0) + direction * response_.limit_slopes()(0, 0);
-    if (!(stiffness > 0)) throw RunFailure{contact_fault(RunDiagnostic::Kind::contact_powerless, model_, values_, index)};
+    if (!(stiffness > 0))
+      throw RunFailure{contact_fault(RunDiagnostic::Kind::contact_powerless, model_, values_, index)};
     response_.apply_impulses({direction * over / stiffness});
     response_.restore();
     response_.solve_anew();
@@ -85,7 +86,8 @@ bool MasslessFriction::change_first_mode(bool may_jump, bool& jumped) {
 
 bool MasslessFriction::resolve(bool may_jump) {
   bool jumped = false;
-  for (std::size_t change = 0; change < most_changes * indices_.size() && change_first_mode(may_jump, jumped);) ++change;
+  for (std::size_t change = 0; change < most_changes * indices_.size() && change_first_mode(may_jump, jumped);)
+    ++change;
   for (const std::uint32_t index : indices_) {
     const Contact& contact = model_.contacts[index];
     const bool sticks = values_[contact.direction] == 0;

@@ -35,7 +35,7 @@ COUPLET_FIELDS(Update, held, next)
 COUPLET_FIELDS(Reinit, variable, value, held)
 COUPLET_FIELDS(WhenBranch, edge, fired, reinits, terminates)
 COUPLET_FIELDS(Contact, gap, rate, acceleration, force, restitution, limit, peak, closed, applied, baumgarte, direction,
-               smoothing, low, high, impact, impulse, stuck, is_friction, load, other_axis)
+               smoothing, low, high, impact, impulse, stuck, is_friction, load, other_axis, pressed_by)
 COUPLET_FIELDS(Model, program, start_values, nominals, tables, unknown_count, state_count, algebraic_count,
                explicit_rates, constraints, families, groups, crossings, assertions, differentiated, held_count,
                discretes, previous, starts, branches, contacts, bands, initial_conditions, guessed, fallback_states)

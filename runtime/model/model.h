@@ -85,12 +85,15 @@ struct WhenBranch {
 struct Contact {
   /// What the force acts on. Behind a spring, `acceleration` is the rate of the force.
   enum class Load : std::uint8_t { inertia, damper, spring };
+  static constexpr std::uint32_t none = UINT32_MAX;
 
   Slot gap, rate, acceleration, force, restitution, limit, peak;
   Slot closed, applied, baumgarte, direction, smoothing, low, high, impact, impulse, stuck;  ///< Held.
   bool is_friction;
   Load load;
   std::int8_t other_axis;  ///< Of friction in a plane: 1 for the next contact, or -1 for the one before. Else 0.
+  /// Of friction: a contact whose force is a factor of the limit, if one is known.
+  std::uint32_t pressed_by = none;
 };
 
 /// Where one of the model's variables is found.

@@ -121,8 +121,10 @@ class Simulation {
   }
 
   void log_event(const RunEvent& event) {
-    runtime::EventRecord line{
-        .time = event.time, .kind = event.kind, .instance = model_.flat().names.text(event.origin.instance), .impulse = event.impulse};
+    runtime::EventRecord line{.time = event.time,
+                              .kind = event.kind,
+                              .instance = model_.flat().names.text(event.origin.instance),
+                              .impulse = event.impulse};
     if (const std::optional<SourceLocation> place = session_.files.locate(event.origin.span.begin)) {
       line.file = place->file->path;
       line.line = place->line;
