@@ -50,13 +50,13 @@ std::unique_ptr<LinearSolver> factors_of(const SquareMatrix& matrix) {
 }  // namespace
 
 ConeComplementarity::ConeComplementarity(const SquareMatrix& matrix, const SquareMatrix& limit_slopes,
-                                         const Vector& offset, std::vector<Row> rows)
-    : rows_(std::move(rows)), matrix_(matrix), limit_slopes_(limit_slopes), offset_(offset) {
+                                         Vector offset, std::vector<Row> rows)
+    : rows_(std::move(rows)), matrix_(matrix), limit_slopes_(limit_slopes), offset_(std::move(offset)) {
   for (std::size_t k = 0; k < rows_.size(); ++k) {
     const std::size_t other = rows_[k].other_axis;
     double squared = (matrix(k, k) + matrix(other, other)) / 2;
     // Where the motion is prescribed, only the limit relates a force to it.
-    if (squared == 0) squared = std::hypot(offset[k], offset[other]) / rows_[k].limit;
+    if (squared == 0) squared = std::hypot(offset_[k], offset_[other]) / rows_[k].limit;
     scales_.push_back(std::isnormal(squared) ? std::sqrt(std::abs(squared)) : 1);
   }
   for (std::size_t k = 0; k < rows_.size(); ++k) {

@@ -156,7 +156,7 @@ void Contacts::set_thresholds() {
     const double left = reserve(index);
     double low = 0;
     double high = 0;
-    if (left < 0 && records_[index].struck && !is_at_rest(index)) {
+    if (left < 0 && !is_at_rest(index)) {
       // It is bouncing off, from just past 0. That overshoot may stay the threshold for as long as it is tiny.
       low = left;
       high = left > -margin / 100 ? left : 0;

@@ -15,6 +15,7 @@ struct LoggedEvent {
   std::string time;
   std::string kind;
   std::string line;
+  std::string impulse;
 };
 
 std::vector<LoggedEvent> events_in(const std::string& log) {
@@ -24,7 +25,7 @@ std::vector<LoggedEvent> events_in(const std::string& log) {
     const std::size_t kind = text.find(',') + 1;
     const std::size_t instance = text.rfind(".dyad,") + 6;
     events.push_back({text.substr(0, kind - 1), text.substr(kind, text.find(',', kind) - kind),
-                      text.substr(instance, text.find(',', instance) - instance)});
+                      text.substr(instance, text.find(',', instance) - instance), text.substr(text.rfind(',') + 1)});
   }
   return events;
 }
@@ -69,6 +70,18 @@ TEST_CASE("in a cup too heavy to move, the jack comes to stand on two points") {
   }
   REQUIRE(loads.size() == 2);
   CHECK(loads[0] + loads[1] == near(4 * 0.2 * 9.81));
+}
+
+TEST_CASE("--events has the impulse of each contact and friction that an impact reaches") {
+  // A mass of 1 lands at 10 m/s with restitution 0.5, and friction takes 0.2 times that impulse.
+  const std::string puck = COUPLET_SOURCE_DIR "/tests/models/friction/limit_from_a_contact.dyad";
+  const std::string log = Project().run({"simulate", puck, "--stop=1.5", "--events=-"}).out;
+  const std::vector<LoggedEvent> events = events_in(log);
+  REQUIRE_MESSAGE(events.size() == 2, log);
+  CHECK(events[0].kind == "impact");
+  CHECK(std::stod(events[0].impulse) == near(15));
+  CHECK(events[1].kind == "impulse");
+  CHECK(std::stod(events[1].impulse) == near(3));
 }
 
 TEST_CASE("--events tells each kind of event, with its time and line") {
