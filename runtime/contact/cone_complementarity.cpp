@@ -49,9 +49,9 @@ std::unique_ptr<LinearSolver> factors_of(const SquareMatrix& matrix) {
 
 }  // namespace
 
-ConeComplementarity::ConeComplementarity(const SquareMatrix& matrix, const SquareMatrix& limit_slopes, Vector offset,
+ConeComplementarity::ConeComplementarity(const SquareMatrix& matrix, SquareMatrix limit_slopes, Vector offset,
                                          std::vector<Row> rows)
-    : rows_(std::move(rows)), matrix_(matrix), limit_slopes_(limit_slopes), offset_(std::move(offset)) {
+    : rows_(std::move(rows)), matrix_(matrix), limit_slopes_(std::move(limit_slopes)), offset_(std::move(offset)) {
   for (std::size_t k = 0; k < rows_.size(); ++k) {
     const std::size_t other = rows_[k].other_axis;
     double squared = (matrix(k, k) + matrix(other, other)) / 2;

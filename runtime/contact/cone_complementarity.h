@@ -31,8 +31,7 @@ class ConeComplementarity {
     bool is_excluded = false;    ///< A contact that is to carry nothing, whatever its row.
   };
 
-  ConeComplementarity(const SquareMatrix& matrix, const SquareMatrix& limit_slopes, Vector offset,
-                      std::vector<Row> rows);
+  ConeComplementarity(const SquareMatrix& matrix, SquareMatrix limit_slopes, Vector offset, std::vector<Row> rows);
 
   /// Nothing, if none is found whose rows are right to rounding or to `negligible`.
   [[nodiscard]] std::optional<ContactSolution> solve(double negligible) const;
