@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <tuple>
 #include <utility>
 
 namespace couplet::runtime {
@@ -16,6 +17,11 @@ constexpr int most_pivoting_turns = 200;
 constexpr int most_cone_turns = 30;
 constexpr double least_relaxation = 0.05;
 constexpr double most_relaxation = 20;
+/// The share of their limits that frictions which hold are left to spare is a power of 1/2, down to this one: a little
+/// above what the solver for cones can tell from 0.
+constexpr int last_spare_digit = 24;
+/// A share that needs no improvement.
+constexpr double ample_spare = 0.1;
 
 double largest(const Vector& numbers) {
   return std::abs(*std::ranges::max_element(numbers, {}, [](double number) { return std::abs(number); }));
@@ -123,6 +129,20 @@ bool GroupSolver::activate_loaded_contacts() {
   return independent;
 }
 
+/// Whether a contact that is to carry nothing would close.
+bool GroupSolver::sinks() const {
+  for (std::size_t k = 0; k < rows_.size(); ++k) {
+    if (rows_[k].is_excluded && solution_.rows[k] < -negligible_) return true;
+  }
+  return false;
+}
+
+/// By how much a friction's force may still grow.
+double GroupSolver::spare(std::size_t k) const {
+  const std::size_t other = other_axis(k);
+  return rows_[k].factor * limits_[k] - std::hypot(x()[k], other == k ? 0 : x()[other]);
+}
+
 /// Finds a solution that does without one more contact, the least loaded that it can.
 bool GroupSolver::unload_a_contact() {
   const ContactSolution before = solution_;
@@ -132,12 +152,6 @@ bool GroupSolver::unload_a_contact() {
     if (!rows_[k].is_friction && before.x[k] > 0) loaded.push_back(k);
   }
   std::ranges::sort(loaded, {}, [&](std::size_t k) { return before.x[k]; });
-  const auto sinks = [&] {
-    for (std::size_t k = 0; k < rows_.size(); ++k) {
-      if (rows_[k].is_excluded && solution_.rows[k] < -negligible_) return true;
-    }
-    return false;
-  };
   for (const std::size_t k : loaded) {
     rows_[k].is_excluded = true;
     if (solve_cones() && !sinks()) return true;
@@ -148,16 +162,46 @@ bool GroupSolver::unload_a_contact() {
   return false;
 }
 
+/// A force on the rim of its disc would leave it at the least change of the load. So this shrinks the discs of all
+/// friction that holds, about as far as it still does. If they cannot shrink at all and one `has_given_way`, the group
+/// breaks loose. Returns whether they have shrunk.
+bool GroupSolver::keep_off_the_rims(bool has_given_way) {
+  std::vector<std::size_t> held;
+  for (std::size_t k = 0; k < rows_.size(); ++k) {
+    if (rows_[k].is_friction && is_held(k)) held.push_back(k);
+  }
+  const auto is_tight = [&](std::size_t k) { return spare(k) < ample_spare * limits_[k]; };
+  if (std::ranges::none_of(held, is_tight)) return false;
+  for (std::size_t k = 0; k < rows_.size(); ++k) rows_[k].is_excluded = !rows_[k].is_friction && x()[k] == 0;
+  const std::vector<ConeComplementarity::Row> full = rows_;
+  std::pair best{solution_, limits_};
+  const auto solves = [&](int digit) {
+    for (const std::size_t k : held) rows_[k].factor = full[k].factor * (1 - std::ldexp(1, -digit));
+    return solve_cones() && !sinks();
+  };
+  const auto holds = [&] { return std::ranges::all_of(held, [&](std::size_t k) { return is_held(k); }); };
+  const bool is_solved = solves(last_spare_digit);
+  const bool shrinks = is_solved && holds();
+  if (shrinks || (is_solved && has_given_way)) best = {solution_, limits_};
+  for (int fails = 0, works = last_spare_digit; shrinks && works - fails > 1;) {
+    const int digit = (fails + works) / 2;
+    const bool serves = solves(digit) && holds();
+    (serves ? works : fails) = digit;
+    if (serves) best = {solution_, limits_};
+  }
+  std::tie(solution_, limits_) = best;
+  rows_ = full;
+  return shrinks;
+}
+
 // The active ones take up all change of the load, so those are chosen that have the most to spare.
 void GroupSolver::activate_friction(const std::vector<bool>& gives_way) {
   while (true) {
     std::size_t best = 0;
     double most = 0;
     for (std::size_t k = 0; k < rows_.size(); ++k) {
-      const std::size_t other = rows_[k].other_axis;
-      if (!rows_[k].is_friction || gives_way[k] || row_value(k) != 0 || row_value(other) != 0) continue;
-      const double spare = rows_[k].factor * limits_[k] - std::hypot(x()[k], other == k ? 0 : x()[other]);
-      const double merit = std::max(spare, limit_tolerance * limits_[k]) * pivoting_.independence(k);
+      if (!rows_[k].is_friction || gives_way[k] || !is_held(k)) continue;
+      const double merit = std::max(spare(k), limit_tolerance * limits_[k]) * pivoting_.independence(k);
       if (merit <= most) continue;
       best = k;
       most = merit;
@@ -170,11 +214,12 @@ void GroupSolver::activate_friction(const std::vector<bool>& gives_way) {
 void GroupSolver::choose_active(const std::vector<bool>& gives_way) {
   while (!has_pivoted_ && !activate_loaded_contacts() && unload_a_contact()) {
   }
+  const bool has_room = !has_pivoted_ && keep_off_the_rims(std::ranges::count(gives_way, true) > 0);
   // What is at rest without a load holds too, and so takes one from the first instant.
   for (std::size_t k = 0; k < rows_.size(); ++k) {
     if (row_value(k) == 0 && !gives_way[k] && (has_pivoted_ || !rows_[k].is_friction)) pivoting_.activate(k);
   }
-  if (!has_pivoted_) activate_friction(gives_way);
+  if (!has_pivoted_) activate_friction(has_room ? std::vector<bool>(rows_.size()) : gives_way);
 }
 
 }  // namespace couplet::runtime

@@ -38,7 +38,11 @@ class GroupSolver {
   bool solve_by_pivoting();
   bool solve_cones();
   bool activate_loaded_contacts();
+  [[nodiscard]] bool is_held(std::size_t k) const { return row_value(k) == 0 && row_value(other_axis(k)) == 0; }
+  [[nodiscard]] double spare(std::size_t k) const;
+  [[nodiscard]] bool sinks() const;
   bool unload_a_contact();
+  bool keep_off_the_rims(bool has_given_way);
   void activate_friction(const std::vector<bool>& gives_way);
 
   ContactResponse& response_;
