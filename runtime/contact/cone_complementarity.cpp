@@ -21,6 +21,8 @@ constexpr int newton_steps = 12;
 // As fractions of the largest offset: a residual that is rounding, and one that will do where Newton's method stalls.
 constexpr double exact = 1e-15;
 constexpr double sufficient = 1e-10;
+/// Redundant rows that have drifted disagree. So this will do where a whole further round does not halve it.
+constexpr double tolerable = 1e-7;
 /// Newton's matrix is singular for redundant rows. The relative residual is added to the diagonal, within these bounds,
 /// which keeps the convergence quadratic.
 /// It also keeps a slight disagreement of such rows from driving their forces against each other to the rims. So the
@@ -193,6 +195,7 @@ std::optional<ContactSolution> ConeComplementarity::solve(double negligible) con
     Vector feasible(count);
     Vector multipliers(count);
     Vector point(count);
+    double last_error = HUGE_VAL;
     for (int round = 0; factors && round < rounds_per_penalty; ++round) {
       for (int step = 0; step < admm_steps; ++step) {
         for (std::size_t k = 0; k < count; ++k) point[k] = penalty * (feasible[k] - multipliers[k]) - offset_[k];
@@ -202,8 +205,9 @@ std::optional<ContactSolution> ConeComplementarity::solve(double negligible) con
         std::ranges::transform(point, feasible, multipliers.begin(), std::minus{});
       }
       Vector x = feasible;
-      if (const double error = refine(x, allowed, round == 0 ? first_damping : least_damping); error <= allowed)
-        return solution_at(x, error);
+      const double error = refine(x, allowed, round == 0 ? first_damping : least_damping);
+      const bool stalls = error > std::exchange(last_error, error) / 2;
+      if (error <= allowed || (stalls && error <= tolerable * size_)) return solution_at(x, error);
     }
   }
   return std::nullopt;

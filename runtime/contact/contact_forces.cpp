@@ -33,7 +33,8 @@ void Contacts::open(Indices candidates, const Indices& seeds) {
   margins_.share_speed(response_.members(), response_.delassus());
   for (std::size_t k = 0; k < response_.members().size(); ++k) {
     const std::uint32_t index = response_.members()[k];
-    records_[index].pressing = std::max(records_[index].pressing, -response_.free_accelerations()[k]);
+    const double free = response_.free_accelerations()[k];
+    records_[index].pressing = std::max(records_[index].pressing, contact(index).is_friction ? std::abs(free) : -free);
     if (response_.delassus()(k, k) < 0) throw failure(RunDiagnostic::Kind::contact_pulls, index);
   }
 }

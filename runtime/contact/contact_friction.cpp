@@ -74,8 +74,11 @@ bool Contacts::friction_needs_load(std::uint32_t index) const {
 /// In the direction that has these parts along its own axis and the other.
 Contacts::Mode Contacts::sliding(std::uint32_t index, double own, double other) const {
   if (other_axis(index) == index) return {.direction = std::copysign(1.0, own)};
+  // At its first sliding the speed has no scale yet, but has the rounding of the accelerations that nearly cancel in
+  // it.
+  const double noise = margins_.instant() * std::max(records_[index].pressing, records_[other_axis(index)].pressing);
   return {.direction = own / std::hypot(own, other),
-          .smoothing = std::max(records_[index].rate_error, margins_[index].speed)};
+          .smoothing = std::max({records_[index].rate_error, margins_[index].speed, noise})};
 }
 
 /// For friction that is not at rest.

@@ -29,6 +29,8 @@ class Margins {
   void update();
   /// For contacts that act on each other: stopping one gives its speed to others, and with that its rounding.
   void share_speed(std::span<const std::uint32_t> group, const SquareMatrix& delassus);
+  /// The shortest time that the run can resolve now.
+  [[nodiscard]] double instant() const { return epsilon * data_.elapsed(); }
   [[nodiscard]] const Of& operator[](std::uint32_t index) const { return margins_[index]; }
 
  private:
