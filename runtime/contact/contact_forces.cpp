@@ -114,6 +114,7 @@ bool Contacts::strike(bool collapses) {
     const std::uint32_t index = response_.members()[k];
     records_[index].is_decided = false;
     records_[index].force_slack = records_[index].acceleration_slack = 0;
+    records_[index].struck = true;
     if (!std::ranges::binary_search(closing, index)) continue;
     const double restitution = value(index, &Contact::restitution);
     if (!(restitution >= 0 && restitution <= 1)) throw failure(RunDiagnostic::Kind::bad_restitution, index);

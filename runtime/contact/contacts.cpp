@@ -158,7 +158,8 @@ void Contacts::set_thresholds() {
     double high = 0;
     if (left < 0 && !is_at_rest(index)) {
       // It is bouncing off, from just past 0. That overshoot may stay the threshold for as long as it is tiny.
-      low = left;
+      // Later events in the hop leave it there, or each bounce would be deeper. Only a drift past it moves it on.
+      low = records_[index].struck ? left : left > values_[item.low] ? values_[item.low] : left - margin;
       high = left > -margin / 100 ? left : 0;
     } else if (left < 0 || (left <= margin && is_at_rest(index))) {
       // A drift by the integration's error doubles from one look to the next, and so takes few.

@@ -47,6 +47,7 @@ class Contacts {
     double recovery_force = 0;  ///< What taking back a drift within the margin may add to its force.
     bool holds_on = false;      ///< It has been closed, and its gap has not jumped since.
     bool jolted = false;        ///< Its rate has jumped.
+    bool struck = false;        ///< It has taken part in an impact.
     double impulse = 0;         ///< That it has taken in this round.
     bool has_impact = false;    ///< It has closed at speed in this round.
   };
