@@ -1,10 +1,32 @@
 #include "compiler/lower/lower_events.h"
 
+#include <algorithm>
 #include <map>
 
 namespace couplet {
 
 using runtime::Slot;
+
+namespace {
+
+/// The search is only for speed, and may give up on a long product.
+constexpr std::size_t most_factors = 32;
+
+/// A contact whose force is a factor of this limit.
+std::uint32_t pressing_contact(const ExprGraph& graph, ExprId limit, const std::map<ExprId, std::uint32_t>& by_force) {
+  std::vector<ExprId> factors{limit};
+  for (std::size_t next = 0; next < std::min(factors.size(), most_factors); ++next) {
+    if (const auto found = by_force.find(factors[next]); found != by_force.end()) return found->second;
+    const Node node = graph[factors[next]];
+    const bool clamps = node.op == Op::max && std::ranges::count(node.operands(), ExprGraph::zero) > 0;
+    if (clamps || node.op == Op::multiply || node.op == Op::negate || node.op == Op::abs) {
+      std::ranges::copy(node.operands(), std::back_inserter(factors));
+    }
+  }
+  return runtime::Contact::none;
+}
+
+}  // namespace
 
 std::uint32_t EventLowering::held_count(const EventParts& events) {
   std::size_t count = events.held.size();
@@ -34,27 +56,60 @@ Slot EventLowering::ticket(Operand operand) {
 }
 
 /// What keeps a contact in its mode while it is positive.
-ExprId EventLowering::reserve(const Contact& contact) {
+ExprId EventLowering::reserve(std::size_t index) {
+  const Contact& contact = events_.contacts[index].contact;
   const ExprId closed = graph_.held(contact.closed);
   if (!contact.is_friction) return graph_.select(closed, contact.force, contact.gap);
-  const ExprId direction = graph_.held(contact.direction);
-  const ExprId most = graph_.multiply(contact.peak, contact.limit);
-  const ExprId sliding = graph_.select(direction, graph_.multiply(direction, contact.gap),
-                                       graph_.negate(graph_.apply(Op::abs, contact.gap)));
-  return graph_.select(closed, graph_.subtract(most, graph_.apply(Op::abs, contact.force)), sliding);
+  const auto advance = [&](const Contact& axis) { return graph_.multiply(graph_.held(axis.direction), axis.gap); };
+  ExprId sliding = advance(contact);
+  ExprId force = graph_.apply(Op::abs, contact.force);
+  if (contact.other_axis != 0) {
+    const Contact& other = events_.contacts[index + contact.other_axis].contact;
+    sliding = graph_.add(sliding, advance(other));
+    force = graph_.apply(
+        Op::sqrt, graph_.add(graph_.multiply(contact.force, contact.force), graph_.multiply(other.force, other.force)));
+  }
+  const ExprId holding = graph_.subtract(graph_.multiply(contact.peak, contact.limit), force);
+  if (contact.load != Contact::Load::inertia) return graph_.select(graph_.held(contact.direction), sliding, holding);
+  const ExprId still = graph_.negate(graph_.apply(Op::abs, contact.gap));
+  return graph_.select(closed, holding, graph_.select(graph_.held(contact.stuck), still, sliding));
 }
 
 void EventLowering::add_contacts() {
-  for (const auto& [contact, rate, acceleration] : events_.contacts) {
+  std::map<ExprId, std::uint32_t> by_force;
+  for (std::uint32_t index = 0; index < events_.contacts.size(); ++index) {
+    const Contact& contact = events_.contacts[index].contact;
+    if (contact.is_friction) continue;
+    for (const ExprId force : {contact.force, graph_.negate(contact.force)}) by_force.emplace(force, index);
+  }
+  for (std::size_t index = 0; index < events_.contacts.size(); ++index) {
+    const auto& [contact, rate, acceleration] = events_.contacts[index];
     const auto at = [&, origin = contact.origin](ExprId expression) { return place(expression, origin); };
     const ExprId gap = contact.is_friction ? ExprGraph::zero : contact.gap;
     const ExprId force = contact.is_friction ? graph_.negate(contact.force) : contact.force;
-    model_.contacts.push_back({at(gap), at(rate), at(acceleration), at(force), at(contact.restitution),
-                               at(contact.limit), at(contact.peak), held(contact.closed), held(contact.applied),
-                               held(contact.baumgarte), held(contact.direction), held(contact.low), held(contact.high),
-                               held(contact.impact), held(contact.stuck), contact.is_friction});
+    model_.contacts.push_back({at(gap),
+                               at(rate),
+                               at(acceleration),
+                               at(force),
+                               at(contact.restitution),
+                               at(contact.limit),
+                               at(contact.peak),
+                               held(contact.closed),
+                               held(contact.applied),
+                               held(contact.baumgarte),
+                               held(contact.direction),
+                               held(contact.smoothing),
+                               held(contact.low),
+                               held(contact.high),
+                               held(contact.impact),
+                               held(contact.impulse),
+                               held(contact.stuck),
+                               contact.is_friction,
+                               static_cast<runtime::Contact::Load>(contact.load),
+                               contact.other_axis,
+                               pressing_contact(graph_, contact.limit, by_force)});
     for (const HeldId threshold : {contact.low, contact.high}) {
-      at(graph_.apply(Op::less, reserve(contact), graph_.held(threshold)));
+      at(graph_.apply(Op::less, reserve(index), graph_.held(threshold)));
     }
   }
 }
@@ -92,7 +147,7 @@ void EventLowering::exchange_tickets(const std::function<Slot(Operand)>& slot_of
   }
   for (runtime::Contact& c : model_.contacts) {
     exchange(c.gap, c.rate, c.acceleration, c.force, c.restitution, c.limit, c.peak);
-    exchange(c.closed, c.applied, c.baumgarte, c.direction, c.low, c.high, c.impact, c.stuck);
+    exchange(c.closed, c.applied, c.baumgarte, c.direction, c.smoothing, c.low, c.high, c.impact, c.impulse, c.stuck);
   }
   for (Slot& assertion : model_.assertions) exchange(assertion);
 }

@@ -13,6 +13,8 @@ namespace {
 constexpr double giving_way = 1 - 1e-8;
 /// The rounding that sharing out a load may leave, as a fraction of the largest force or acceleration.
 constexpr double load_rounding = 1e-7;
+/// The binary digits to which a rebound is cut back: as many as the tightest tolerance asks for.
+constexpr int rebound_digits = 44;
 
 bool agree(const std::vector<double>& a, const std::vector<double>& b, double allowed) {
   return std::ranges::equal(a, b, [&](double x, double y) { return std::abs(x - y) <= allowed; });
@@ -31,7 +33,8 @@ void Contacts::open(Indices candidates, const Indices& seeds) {
   margins_.share_speed(response_.members(), response_.delassus());
   for (std::size_t k = 0; k < response_.members().size(); ++k) {
     const std::uint32_t index = response_.members()[k];
-    records_[index].pressing = std::max(records_[index].pressing, -response_.free_accelerations()[k]);
+    const double free = response_.free_accelerations()[k];
+    records_[index].pressing = std::max(records_[index].pressing, contact(index).is_friction ? std::abs(free) : -free);
     if (response_.delassus()(k, k) < 0) throw failure(RunDiagnostic::Kind::contact_pulls, index);
   }
 }
@@ -46,37 +49,36 @@ RunFailure Contacts::explain_jam() const {
   return failure(RunDiagnostic::Kind::contacts_jam, response_.members()[0]);
 }
 
-// Each friction may take its factor times its limit. A limit can depend on the other forces, so the two are found in
-// turn, with Aitken's relaxation (Irons and Tuck 1969).
-bool Contacts::solve(Complementarity& problem, const Vector& offsets, const Vector& factors,
-                     Vector (ContactResponse::*limits_under)(const Vector&)) {
+// Friction that reverses a slip can make Newton's law add energy. The rebounds then shrink until it does not.
+Contacts::Vector Contacts::without_gain(const Vector& rates, const Vector& offsets) {
   const Indices& members = response_.members();
   const auto is_friction = [&](std::uint32_t index) { return contact(index).is_friction; };
-  std::vector<Complementarity::Bounds> bounds(members.size(), {0, HUGE_VAL});
-  if (std::ranges::none_of(members, is_friction)) return problem.solve(offsets, bounds);
-  Vector limits = (response_.*limits_under)(Vector(members.size()));
-  Vector miss(members.size());
-  double relaxation = 1;
-  for (int attempt = 0; attempt < 200; ++attempt) {
-    for (std::size_t k = 0; k < members.size(); ++k) {
-      const double most = factors[k] * std::max(0.0, limits[k]);
-      if (is_friction(members[k])) bounds[k] = {-most, most};
+  if (offsets == rates || std::ranges::none_of(members, is_friction)) return offsets;
+  GroupSolver group(model_, response_, GroupSolver::Unknowns::impulses, margins_[members[0]].speed);
+  const auto blend = [&](double share) {
+    Vector result(rates.size());
+    for (std::size_t k = 0; k < result.size(); ++k) result[k] = std::lerp(rates[k], offsets[k], share);
+    return result;
+  };
+  const auto gains = [&](double share) {
+    const Vector aims = blend(share);
+    if (!group.solve(aims, Vector(aims.size(), 1))) return false;
+    double work = 0;
+    double work_of_friction = 0;
+    for (std::size_t k = 0; k < aims.size(); ++k) {
+      const double after = group.row_value(k) - aims[k] + rates[k];
+      const double term = group.x()[k] * (rates[k] + after) / 2;
+      work += term;
+      if (is_friction(members[k])) work_of_friction += term;
     }
-    if (!problem.solve(offsets, bounds)) return false;
-    const Vector found = (response_.*limits_under)(problem.x());
-    if (agree(limits, found, 1e-11 * std::max(largest(found), largest(problem.x())))) return true;
-    double along = 0;
-    double squared = 0;
-    for (std::size_t k = 0; k < members.size(); ++k) {
-      const double change = found[k] - limits[k] - miss[k];
-      along += miss[k] * change;
-      squared += change * change;
-      miss[k] += change;
-    }
-    relaxation = along < 0 ? std::clamp(-relaxation * along / squared, 0.05, 20.0) : 1;
-    for (std::size_t k = 0; k < members.size(); ++k) limits[k] += relaxation * miss[k];
+    return work > 0 && work_of_friction > 0;
+  };
+  if (!gains(1)) return offsets;
+  double share = 0;
+  for (int digit = 1; digit <= rebound_digits; ++digit) {
+    if (const double more = share + std::ldexp(1, -digit); !gains(more)) share = more;
   }
-  return false;
+  return blend(share);
 }
 
 /// `offsets` are the rates, less what each must at least become.
@@ -84,14 +86,17 @@ bool Contacts::try_impulses(const Vector& offsets) {
   const Vector start(values_.begin(), values_.begin() + model_.unknown_count);
   const double margin = margins_[response_.members()[0]].speed;
   const double allowed = 10 * tolerance_.relative * largest(offsets) + 100 * margin;
-  Complementarity problem(response_.delassus(), margin);
+  GroupSolver group(model_, response_, GroupSolver::Unknowns::impulses, margin);
   // The response may itself change with the speeds on the way. What it misses by is made up for in the next try.
   Vector aims = offsets;
   for (int attempt = 0; attempt < 30; ++attempt) {
-    if (!solve(problem, aims, Vector(offsets.size(), 1), &ContactResponse::impulse_limits)) break;
-    Vector corrected = response_.apply_impulses(problem.x());
+    if (!group.solve(aims, Vector(offsets.size(), 1))) break;
+    Vector corrected = response_.apply_impulses(group.x());
     std::ranges::transform(corrected, offsets, corrected.begin(), std::plus{});
-    if (agree(std::exchange(aims, corrected), corrected, allowed)) return true;
+    if (agree(std::exchange(aims, corrected), corrected, allowed)) {
+      for (std::size_t k = 0; k < offsets.size(); ++k) records_[response_.members()[k]].impulse += group.x()[k];
+      return true;
+    }
     std::ranges::copy(start, values_.begin());
   }
   return false;
@@ -115,14 +120,22 @@ bool Contacts::strike(bool collapses) {
     if (!(restitution >= 0 && restitution <= 1)) throw failure(RunDiagnostic::Kind::bad_restitution, index);
     const bool rebounds = -restitution * rates[k] > resting_speed(index) && (!collapses || restitution == 1);
     if (rebounds) offsets[k] += restitution * rates[k];
-    if (-rates[k] <= resting_speed(index) || std::exchange(values_[contact(index).impact], 1) != 0) continue;
-    listener_.event({Event::Kind::impact, values_[model_.time_slot()], index});
+    if (-rates[k] <= resting_speed(index)) continue;
+    values_[contact(index).impact] = 1;
+    records_[index].has_impact = true;
   }
   // A body without play has no room to rebound, and stops.
-  if (!try_impulses(offsets) && !try_impulses(rates)) throw explain_jam();
+  if (!try_impulses(without_gain(rates, offsets)) && !try_impulses(rates)) throw explain_jam();
   response_.restore();
   response_.solve_anew();
   return true;
+}
+
+/// Whether a member's rate is left to the equation of a closed gap. To stop it would only start the recovery anew, and
+/// a body on redundant contacts would rock on it for ever. Friction has no such equation.
+bool Contacts::recovers(std::uint32_t index) const {
+  if (contact(index).is_friction) return false;
+  return opened_[index].closed != 0 || std::abs(records_[index].rate) <= recovery_speed(index);
 }
 
 /// What the equations of closed contacts add to the accelerations, to take back a drift.
@@ -136,86 +149,99 @@ Contacts::Vector Contacts::drift_corrections() {
     if (!was_closed && !contact(index).is_friction) {
       baumgarte = std::max(3 * std::sqrt(record.pressing / margins_[index].length), margins_[index].pace);
     }
-    corrections.push_back(baumgarte * (baumgarte * record.gap + (was_closed ? 2 * record.rate : 0)));
+    corrections.push_back(baumgarte * (baumgarte * record.gap + (recovers(index) ? 2 * record.rate : 0)));
   }
   return corrections;
 }
 
-void Contacts::find_loads(Complementarity& problem, const std::vector<bool>& gives_way) {
+void Contacts::find_loads(GroupSolver& group, Vector offsets, const std::vector<bool>& gives_way) {
   const Indices& members = response_.members();
-  Vector offsets = drift_corrections();
   std::ranges::transform(offsets, response_.free_accelerations(), offsets.begin(), std::plus{});
+  const auto advance = [&](std::uint32_t index) { return opened_[index].direction * records_[index].rate; };
   Vector factors;
-  for (const std::uint32_t index : members) {
-    const bool slides_on = opened_[index].stuck == 0 && opened_[index].direction * records_[index].rate > 0;
-    factors.push_back((slides_on ? 1 : value(index, &Contact::peak)) * (gives_way[index] ? giving_way : 1));
+  for (std::size_t k = 0; k < members.size(); ++k) {
+    const std::uint32_t index = members[k];
+    const bool slides_on = opened_[index].stuck == 0 && advance(index) + advance(other_axis(index)) > 0;
+    factors.push_back((slides_on ? 1 : value(index, &Contact::peak)) * (gives_way[k] ? giving_way : 1));
   }
   for (bool weakened = true; weakened;) {
     // Contacts that face each other may have drifted so that not all of them can be taken back.
-    if (!solve(problem, offsets, factors, &ContactResponse::limits) &&
-        !solve(problem, response_.free_accelerations(), factors, &ContactResponse::limits)) {
-      throw explain_jam();
-    }
+    if (!group.solve(offsets, factors) && !group.solve(response_.free_accelerations(), factors)) throw explain_jam();
     // Friction that cannot hold even with its peak slides, and then has none.
     weakened = false;
     for (std::size_t k = 0; k < members.size(); ++k) {
-      if (factors[k] <= 1 || problem.row_value(k) == 0) continue;
+      if (factors[k] <= 1 || (group.row_value(k) == 0 && group.row_value(group.other_axis(k)) == 0)) continue;
       factors[k] = 1;
       weakened = true;
     }
   }
-  // What is at rest without a load holds too, and so takes one from the first instant.
+  group.choose_active(gives_way);
+}
+
+/// Takes from these the speed that is too small to count. All friction is opened for that, so that the impulses are a
+/// projection, which can only dissipate. Returns whether there was any.
+bool Contacts::stop(const Indices& active) {
+  Indices moving;
+  std::ranges::copy_if(active, std::back_inserter(moving),
+                       [&](std::uint32_t index) { return !recovers(index) && value(index, &Contact::rate) != 0; });
+  if (moving.empty()) return false;
+  std::ranges::sort(moving);
+  const auto is_active = [&](std::uint32_t index) { return std::ranges::count(active, index) > 0; };
+  response_.open(
+      those([&](std::uint32_t index) { return touches(index) && (contact(index).is_friction || is_at_rest(index)); }),
+      moving);
+  const Indices& members = response_.members();
+  Complementarity projection(response_.delassus(), 0);
+  projection.clear();
+  Vector rates = response_.read(&Contact::rate);
   for (std::size_t k = 0; k < members.size(); ++k) {
-    if (problem.row_value(k) == 0 && !gives_way[members[k]]) problem.activate(k);
+    if (is_active(members[k])) projection.activate(k);
+    if (!std::ranges::binary_search(moving, members[k])) rates[k] = 0;
   }
+  response_.apply_impulses(projection.cancel(rates));
+  response_.restore();
+  return true;
 }
 
 /// Returns whether it had to stop a small motion.
 bool Contacts::share_load() {
   const Indices seeds = those([&](std::uint32_t index) { return needs_load(index); });
   if (seeds.empty()) return false;
-  std::vector<bool> gives_way(records_.size());
-  for (const std::uint32_t index : seeds) gives_way[index] = is_closed(index);
   open(those([&](std::uint32_t index) { return is_at_rest(index); }), seeds);
-  const Indices& members = response_.members();
-  Complementarity problem(response_.delassus(), margins_[members[0]].acceleration);
-  find_loads(problem, gives_way);
-  const Vector limits = response_.read(&Contact::limit);
-
-  bool stops = false;
-  for (std::size_t k = 0; k < members.size(); ++k) {
-    const Record& record = records_[members[k]];
-    const double allowed = opened_[members[k]].closed != 0 ? margins_[members[k]].speed : 0;
-    stops |= !starting_ && problem.is_active(k) && std::abs(record.rate) > allowed;
-  }
-  if (stops) response_.apply_impulses(problem.cancel(response_.read(&Contact::rate)));
+  const Indices members = response_.members();
+  const auto has_failed = [&](std::uint32_t index) {
+    return opened_[index].closed != 0 && std::ranges::binary_search(seeds, index);
+  };
+  std::vector<bool> gives_way;
+  for (const std::uint32_t index : members) gives_way.push_back(has_failed(index) || has_failed(other_axis(index)));
+  GroupSolver group(model_, response_, GroupSolver::Unknowns::forces, margins_[members[0]].acceleration);
+  const Vector corrections = drift_corrections();
+  find_loads(group, corrections, gives_way);
+  const Vector limits = response_.limits(group.x());
 
   response_.restore();
-  const double largest_force = largest(problem.x());
+  const double largest_force = largest(group.x());
+  // Taking back a drift moves the members that are not active, and is no reason to look at them again.
+  const double recovery = static_cast<double>(members.size()) * largest(corrections);
   double largest_acceleration = largest(response_.free_accelerations());
+  Indices active;
   for (std::size_t k = 0; k < members.size(); ++k) {
-    largest_acceleration = std::max(largest_acceleration, std::abs(response_.delassus()(k, k) * problem.x()[k]));
+    largest_acceleration = std::max(largest_acceleration, std::abs(response_.delassus()(k, k) * group.x()[k]));
+    if (!group.is_active(k)) continue;
+    active.push_back(members[k]);
+    const double baumgarte = value(members[k], &Contact::baumgarte);
+    records_[members[k]].recovery_force = baumgarte * recovery_speed(members[k]) / response_.delassus()(k, k);
   }
+  const bool stops = !starting_ && stop(active);
   for (std::size_t k = 0; k < members.size(); ++k) {
     const std::uint32_t index = members[k];
     Record& record = records_[index];
     record.rate = value(index, &Contact::rate);
     record.is_decided = true;
     record.force_slack = margins_[index].force + load_rounding * largest_force;
-    record.acceleration_slack = margins_[index].acceleration + load_rounding * largest_acceleration;
-    const bool is_friction = contact(index).is_friction;
-    Mode mode{0, 0, 0};
-    if (problem.is_active(k)) {
-      mode = {1, 0, is_friction ? 1.0 : 0.0};
-    } else if (is_friction && problem.row_value(k) != 0) {
-      mode.direction = std::copysign(1.0, problem.row_value(k));
-    } else if (is_friction && std::abs(record.rate) > margins_[index].speed) {
-      mode.direction = std::copysign(1.0, record.rate);
-    } else if (is_friction) {
-      // Others hold it still, and it keeps the share that it has now.
-      mode = {0, limits[k] > 0 ? -problem.x()[k] / limits[k] : 0, 1};
-    }
-    set_mode(index, mode);
+    record.acceleration_slack = margins_[index].acceleration + load_rounding * largest_acceleration + recovery;
+    const Mode pushing{.closed = group.is_active(k) ? 1.0 : 0.0};
+    set_mode(index, contact(index).is_friction ? friction_mode(group, members, k, limits[k]) : pushing);
   }
   response_.solve_anew();
   return stops;
