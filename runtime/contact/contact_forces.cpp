@@ -243,7 +243,15 @@ bool Contacts::share_load() {
     const Mode pushing{.closed = group.is_active(k) ? 1.0 : 0.0};
     set_mode(index, contact(index).is_friction ? friction_mode(group, members, k, limits[k]) : pushing);
   }
-  response_.solve_anew();
+  try {
+    response_.solve_anew();
+  } catch (const RunFailure&) {
+    if (!stops) throw;
+    // Stopping some has set others sliding, for which these loads were not found. The next round finds them anew.
+    for (const std::uint32_t index : active) set_mode(index, {});
+    for (const std::uint32_t index : members) records_[index].is_decided = false;
+    response_.solve_anew();
+  }
   return stops;
 }
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 
 #include "runtime/core/vector_loops.h"
 
@@ -197,7 +196,7 @@ void Jacobian::solve_padded(double* vector, Solve solve) {
 
 void Jacobian::solve(double* vector) {
   if (!inverse_diagonal_.empty()) {
-    std::transform(inverse_diagonal_.begin(), inverse_diagonal_.end(), vector, vector, std::multiplies{});
+    for (std::size_t k = 0; k < inverse_diagonal_.size(); ++k) vector[k] *= inverse_diagonal_[k];
     return;
   }
   solve_padded(vector, [&](double* padded) { solver_->solve(padded); });

@@ -82,7 +82,7 @@ Enclosure::Plan Enclosure::plan(bool computes_all) {
     for (const Slot input : program.inputs(row)) wanted[input] = true;
   }
   std::ranges::reverse(result.rows);
-  std::reverse(result.computes.begin(), result.computes.end());
+  std::ranges::reverse(result.computes);
   for (Slot slot = 0; slot < model_.time_slot(); ++slot) {
     const bool is_unknown = slot < model_.unknown_count;
     if (!wanted[slot] && !(computes_all && is_unknown && schedule_.needs(slot))) continue;

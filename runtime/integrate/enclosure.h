@@ -37,7 +37,7 @@ class Enclosure {
   };
   struct Plan {
     std::vector<Row> rows;
-    std::vector<bool> computes;  ///< For each of those, whether its target is wanted.
+    std::vector<char> computes;  ///< For each of those, whether its target is wanted.
     std::vector<Slot> unknowns;
     std::vector<Slot> rates;
   };

@@ -75,12 +75,12 @@ void check_horizon(const char* model, const std::string& name, const Words& colu
   const double horizon = std::stod(found[1]);
   CHECK(horizon > least_horizon);
   const Table table(outcome.out);
-  const std::vector<double> times = table.column("time");
+  const std::vector<double>& times = table.column("time");
   REQUIRE(times.size() == 501);
   for (std::size_t row = 1; times[row] <= horizon; ++row) {
     exact = advanced(exact, times[row] - times[row - 1], rates);
     for (std::size_t k = 0; k < columns.size(); ++k) {
-      const std::vector<double> column = table.column(columns[k]);
+      const std::vector<double>& column = table.column(columns[k]);
       const auto [lowest, highest] =
           std::minmax_element(column.begin(), column.begin() + static_cast<long>(horizon * 5));
       CHECK(std::abs(column[row] - exact[k]) < 1e-3 * (*highest - *lowest));
@@ -126,8 +126,8 @@ TEST_CASE("the summary and --stats state an estimate that bounds the error") {
   REQUIRE(std::regex_search(outcome.out, found, std::regex("estimated error is at most (\\S+) of")));
   CHECK(std::regex_search(outcome.err, std::regex("estimated error +" + found[1].str())));
   const Table table(project.run({"simulate", "decay.dyad", "-o", "-"}).out);
-  const std::vector<double> times = table.column("time");
-  const std::vector<double> x = table.column("x");
+  const std::vector<double>& times = table.column("time");
+  const std::vector<double>& x = table.column("x");
   double error = 0;
   for (std::size_t row = 0; row < x.size(); ++row)
     error = std::max(error, std::abs(x[row] - std::exp(-2 * times[row])));
@@ -141,7 +141,8 @@ TEST_CASE("the numbers are the same on one core as on many, in a file as in a pi
   // The second is too large to be kept in memory.
   for (const std::string points : {"501", "600001"}) {
     const std::string command = R"("$0" simulate m.dyad Lorenz --stop=60 --points=)" + points;
-    REQUIRE(project.shell(command + " -o many.csv && taskset -c 0 " + command + " -o - | cmp - many.csv").status == 0);
+    REQUIRE(project.shell(command + " -o many.csv").status == 0);
+    REQUIRE(project.shell("taskset -c 0 " + command + " -o - | cmp - many.csv").status == 0);
     const std::string all = project.read("many.csv");
     CHECK(std::ranges::count(all, '\n') == std::stoi(points) + 1);
   }

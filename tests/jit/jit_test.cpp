@@ -55,8 +55,9 @@ TEST_CASE("kernels compute what the C library does, and their partial derivative
         return trial[program.target(row)];
       };
       const double partial = partials[position++];
-      const bool is_crossing = model.is_target(input) && program.kernel(model.row_of(input)).is_crossing;
-      if (!is_crossing) CHECK(partial == doctest::Approx((moved(1e-6) - moved(-1e-6)) / 2e-6).epsilon(1e-7));
+      const runtime::Kernel* source = model.is_target(input) ? &program.kernel(model.row_of(input)) : nullptr;
+      const bool is_truth_value = source != nullptr && (source->is_crossing || source->is_share);
+      if (!is_truth_value) CHECK(partial == doctest::Approx((moved(1e-6) - moved(-1e-6)) / 2e-6).epsilon(1e-7));
     }
   }
 }
