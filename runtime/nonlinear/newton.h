@@ -57,6 +57,11 @@ class Newton {
   Slot slot_not_finite();
 
  private:
+  /// A step of this many times the estimated rounding is noise.
+  static constexpr double noise_margin = 8;
+  /// In size; infinite if one is NaN.
+  static double largest(std::span<const double> numbers);
+
   /// What a fraction of the step leads to.
   struct Trial {
     double fraction;
