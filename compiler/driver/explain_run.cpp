@@ -30,6 +30,7 @@ class RunExplainer {
     switch (diagnostic_.kind) {
       case RunDiagnostic::Kind::states_defaulted: states_defaulted(); break;
       case RunDiagnostic::Kind::start_not_unique: start_not_unique(); break;
+      case RunDiagnostic::Kind::undetermined: undetermined(); break;
       case RunDiagnostic::Kind::jump: jump(); break;
       case RunDiagnostic::Kind::out_of_bounds: out_of_bounds(); break;
       case RunDiagnostic::Kind::accuracy_limited: accuracy_limited(); break;
@@ -96,7 +97,13 @@ class RunExplainer {
     for (const RunDiagnostic::Variable& variable : variables) seen.insert(variable.slot);
     for (std::size_t next = 0; next < variables.size(); ++next) {
       const Slot slot = variables[next].slot;
-      if (has_name(slot) || !model_.is_target(slot)) continue;
+      if (has_name(slot)) continue;
+      // A root that the compiler has made an unknown stands for its constraint.
+      if (const Slot end = model_.state_count + model_.algebraic_count; slot >= model_.state_count && slot < end) {
+        const Slot residual = model_.constraints[model_.constraints.size() - (end - slot)].left;
+        if (seen.insert(residual).second) variables.push_back({residual, 0});
+      }
+      if (!model_.is_target(slot)) continue;
       for (const Slot input : model_.program.inputs(model_.row_of(slot))) {
         if (seen.insert(input).second) variables.push_back({input, 0});
       }
@@ -155,6 +162,15 @@ class RunExplainer {
         .help(
             "replace a condition that follows from the others, as one steady state in a closed system does, by a "
             "value");
+  }
+
+  void undetermined() {
+    const std::vector<Named> variables = subjects();
+    diags_
+        .warning("undetermined", place(variables),
+                 fmt::format("the equations do not determine {} {}: for as long as that lasts, {}", names(variables),
+                             when(), variables.size() > 1 ? "they keep their values" : "it keeps its value"))
+        .help("the motion does not depend on that; a small leak or capacity would settle it");
   }
 
   void jump() {
@@ -297,7 +313,7 @@ class RunExplainer {
   }
 
   void step_too_small() {
-    const std::vector<Named> variables = named(diagnostic_.variables);
+    const std::vector<Named> variables = subjects();
     const bool escapes =
         std::abs(diagnostic_.variables[0].value) > 1e9 * model_.nominals[diagnostic_.variables[0].slot];
     if (escapes) {

@@ -202,7 +202,7 @@ class Lowering {
     for (std::uint32_t unknown = 0; unknown < system_.unknowns.size(); ++unknown) {
       const Unknowns::Traits& traits = system_.unknowns[unknown];
       const Slot slot = slots_[unknown];
-      result_.slot_unknowns[slot] = unknown;
+      if (!traits.is_root) result_.slot_unknowns[slot] = unknown;
       if (traits.name != no_id<VarId>) {
         const double nominal = traits.nominal == no_id<ExprId> ? 1 : std::abs(evaluate_(traits.nominal));
         model_.nominals[slot] = std::isnormal(nominal) ? nominal : 1;
@@ -232,6 +232,7 @@ class Lowering {
   void find_families() {
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Slot>> members;  // by declaration and derivative
     for (Slot slot = 0; slot < model_.unknown_count && !idle_; ++slot) {
+      if (result_.slot_unknowns[slot] == no_slot) continue;
       const Derivative unknown = system_.unknowns[result_.slot_unknowns[slot]].derivative;
       if (index_of(unknown.variable) >= flat_.variables.size()) continue;
       members[{flat_.variables[unknown.variable].declaration.begin, unknown.order}].push_back(slot);

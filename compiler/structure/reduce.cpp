@@ -9,6 +9,7 @@
 #include "compiler/structure/check_contacts.h"
 #include "compiler/structure/check_types.h"
 #include "compiler/structure/explain_structure.h"
+#include "compiler/structure/lift_roots.h"
 #include "compiler/structure/massless_friction.h"
 #include "compiler/structure/model_wording.h"
 #include "compiler/structure/select_states.h"
@@ -43,6 +44,7 @@ class Reducer {
     reduced.values = std::move(system_.values);
     reduced.events = std::move(system_.events);
     if (!check_types(model_, reduced, evaluate_, diags_)) return std::nullopt;
+    lift_roots(graph_, reduced, evaluate_);
     return reduced;
   }
 

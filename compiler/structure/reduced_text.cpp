@@ -9,11 +9,17 @@
 namespace couplet {
 
 std::string reduced_text(const FlatModel& model, const ReducedSystem& system) {
-  ExprListing listing(model.graph, leaf_names(model));
+  LeafNames names = leaf_names(model);
+  names.variable = [&](VarId variable) {
+    const std::uint32_t count = model.variables.size();
+    return index_of(variable) < count ? variable_name(model, variable)
+                                      : fmt::format("root#{}", index_of(variable) - count + 1);
+  };
+  ExprListing listing(model.graph, names);
   const auto expression = [&](ExprId id) { return listing.text(id); };
   const auto name = [&](std::uint32_t unknown) {
     const Derivative derivative = system.unknowns[unknown].derivative;
-    return derivative_text(variable_name(model, derivative.variable), derivative.order);
+    return derivative_text(names.variable(derivative.variable), derivative.order);
   };
   std::string text;
   const auto section = [&](std::string_view title, const auto& items, auto line) {

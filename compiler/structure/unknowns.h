@@ -19,11 +19,18 @@ class Unknowns {
     bool differentiated = false;  ///< By the model itself, rather than by index reduction.
     bool has_initial_value = false;
     bool is_real = true;
+    bool is_root = false;
   };
 
   /// `written_orders` are the highest ones before index reduction.
   Unknowns(FlatModel& model, const AliasFreeSystem& system, InvariantEvaluator& evaluate,
            const Store<VarId, std::uint32_t>& written_orders, const Store<VarId, std::uint32_t>& highest_orders);
+
+  /// One more, for a root, with a variable that the model does not have. Returns its number.
+  std::uint32_t add_root() {
+    traits_.push_back({.derivative = {first_.add(size())}, .is_root = true});
+    return size() - 1;
+  }
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(traits_.size()); }
   /// A derivative's number is one more than that of what it is the derivative of.

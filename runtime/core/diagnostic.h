@@ -21,6 +21,7 @@ struct RunDiagnostic {
     // Warnings.
     states_defaulted,  ///< The variables had no initial condition.
     start_not_unique,  ///< The equations hold, but do not determine the variables.
+    undetermined,      ///< The equations leave the variables open, and no state depends on them.
     jump,              ///< The variables jumped, and the impulse in their derivatives is lost.
     out_of_bounds,     ///< The first variable is past the second, which is the limit of its bound.
     accuracy_limited,  ///< The result is accurate only up to the time; any variable is the first to go wrong.

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/core/sweeps.h"
+#include "runtime/core/time.h"
 #include "runtime/core/vector_loops.h"
 
 namespace couplet::runtime {
@@ -13,6 +15,8 @@ constexpr std::size_t largest_dense_size = 300;
 constexpr std::uint32_t widest_gradient = 12;
 /// An iteration that leaves out this share of each row still gains a digit each time.
 constexpr double negligible_coupling = 0.1;
+
+constexpr double generous = 1024;
 
 }  // namespace
 
@@ -161,6 +165,7 @@ void Jacobian::assemble(const double* partials, double rate_factor) {
 }
 
 bool Jacobian::factor() {
+  reveals_rank_ = false;
   inverse_diagonal_.clear();
   return has_factors_ = solver_->factor(matrix_);
 }
@@ -168,6 +173,7 @@ bool Jacobian::factor() {
 bool Jacobian::factor_roughly() {
   const graph::Adjacency& pattern = matrix_.pattern;
   if (pattern.size() <= largest_dense_size || pattern.size() != unknown_count_) return factor();
+  reveals_rank_ = false;
   inverse_diagonal_.clear();
   for (graph::Index row = 0; row < pattern.size(); ++row) {
     double diagonal = 0;
@@ -199,11 +205,68 @@ void Jacobian::solve(double* vector) {
     for (std::size_t k = 0; k < inverse_diagonal_.size(); ++k) vector[k] *= inverse_diagonal_[k];
     return;
   }
-  solve_padded(vector, [&](double* padded) { solver_->solve(padded); });
+  solve_padded(vector, [&](double* padded) { reveals_rank_ ? revealing_.solve(padded) : solver_->solve(padded); });
 }
 
 void Jacobian::solve_transposed(double* vector) {
-  solve_padded(vector, [&](double* padded) { solver_->solve_transposed(padded); });
+  solve_padded(vector, [&](double* padded) {
+    reveals_rank_ ? revealing_.solve_transposed(padded) : solver_->solve_transposed(padded);
+  });
+}
+
+// Each has a row of its own, which reads only earlier ones.
+void Jacobian::add_scales_of_intermediates(std::vector<double>& scales) const {
+  const graph::Adjacency& pattern = matrix_.pattern;
+  for (auto row = static_cast<graph::Index>(unknown_count_); row < pattern.size(); ++row) {
+    double largest = 0;
+    for (auto edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
+      if (pattern.columns[edge] < row)
+        largest = std::max(largest, std::abs(matrix_.values[edge]) * scales[pattern.columns[edge]]);
+    }
+    // A generous scale makes it the pivot of that row, so that it is not left free in place of an unknown.
+    scales.push_back(std::isnormal(largest) ? generous * largest : 1);
+  }
+}
+
+bool Jacobian::is_nearly_singular(std::span<const double> scales) {
+  const graph::Adjacency& pattern = matrix_.pattern;
+  padded_.assign(pattern.size(), 0);
+  for (graph::Index row = 0; row < pattern.size(); ++row) {
+    for (auto edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
+      if (pattern.columns[edge] < unknown_count_)
+        padded_[row] += std::abs(matrix_.values[edge]) * scales[pattern.columns[edge]];
+    }
+    padded_[row] *= epsilon * pattern_at(row, 0);
+  }
+  solver_->solve(padded_.data());
+  for (std::size_t k = 0; k < unknown_count_; ++k) {
+    if (!(std::abs(padded_[k]) <= RankRevealingLu::visible_share * scales[k])) return true;
+  }
+  return false;
+}
+
+void Jacobian::factor_revealing_rank(std::vector<double> scales, std::vector<double> noise) {
+  add_scales_of_intermediates(scales);
+  noise.resize(scales.size());
+  revealing_.factor(matrix_, scales, noise);
+  inverse_diagonal_.clear();
+  has_factors_ = reveals_rank_ = true;
+}
+
+bool Jacobian::solve_above_noise(double* vector) {
+  bool is_consistent = false;
+  solve_padded(vector, [&](double* padded) { is_consistent = revealing_.solve_above_noise(padded); });
+  return is_consistent;
+}
+
+std::vector<std::uint32_t> Jacobian::free_columns() const {
+  if (!reveals_rank_) return {};
+  const std::span<const std::uint32_t> columns = revealing_.free_columns();
+  return {columns.begin(), std::ranges::lower_bound(columns, unknown_count_)};
+}
+
+void Jacobian::complete_null_vector(double* vector) {
+  solve_padded(vector, [&](double* padded) { revealing_.complete_null_vector(padded); });
 }
 
 bool Jacobian::solve_least_squares(double* vector) {

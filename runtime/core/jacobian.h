@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/linear/linear_solver.h"
+#include "runtime/linear/rank_revealing_lu.h"
 #include "runtime/model/model.h"
 
 namespace couplet::runtime {
@@ -36,6 +36,15 @@ class Jacobian {
   /// The same for an iteration that corrects its own errors. Where the diagonal of a large matrix far outweighs the
   /// rest, as in the first steps of a run, it serves for the factors.
   bool factor_roughly();
+  /// After `factor`: whether the last digits of unknowns of these sizes could move one of them visibly.
+  [[nodiscard]] bool is_nearly_singular(std::span<const double> scales);
+  /// Takes factors that `RankRevealingLu` describes. They serve until the next are taken, and the three functions below
+  /// need them.
+  void factor_revealing_rank(std::vector<double> scales, std::vector<double> noise);
+  bool solve_above_noise(double* vector);
+  [[nodiscard]] std::vector<std::uint32_t> free_columns() const;
+  void complete_null_vector(double* vector);
+
   [[nodiscard]] bool has_factors() const { return has_factors_; }
   /// Turns a change of the residuals into the change of the unknowns that makes it.
   void solve(double* vector);
@@ -43,7 +52,9 @@ class Jacobian {
   /// Like `solve`, without factors, and the shortest of the best changes. Returns whether it is the only one.
   bool solve_least_squares(double* vector);
   /// After `factor` has failed: an unknown or intermediate that is not determined.
-  [[nodiscard]] Slot singular_slot() const { return column_slots_[solver_->singular_column()]; }
+  [[nodiscard]] Slot singular_slot() const {
+    return column_slots_[reveals_rank_ ? revealing_.free_columns().front() : solver_->singular_column()];
+  }
 
  private:
   class Planner;
@@ -62,6 +73,7 @@ class Jacobian {
 
   explicit Jacobian(std::size_t unknown_count) : unknown_count_(unknown_count) {}
 
+  void add_scales_of_intermediates(std::vector<double>& scales) const;
   template <class Solve>
   void solve_padded(double* vector, Solve solve);
 
@@ -74,7 +86,9 @@ class Jacobian {
   std::vector<Copy> copies_;
   SparseMatrix matrix_;
   std::unique_ptr<LinearSolver> solver_;
+  RankRevealingLu revealing_;
   bool has_factors_ = false;
+  bool reveals_rank_ = false;
   std::vector<double> inverse_diagonal_;  ///< Empty unless it stands for the factors.
   std::vector<double> padded_;
 };

@@ -1,6 +1,12 @@
 #include "runtime/dae/dynamics.h"
 
 namespace couplet::runtime {
+namespace {
+
+/// The share of the relative tolerance that Newton's method leaves, so that the error test sees nothing of it.
+constexpr double newton_aim = 1e-3;
+
+}  // namespace
 
 Dynamics::Dynamics(const Model& model, RunData& data, Tolerance tolerance)
     : model_(model), data_(data), tolerance_(tolerance), choice_(model, data) {
@@ -34,7 +40,21 @@ void Dynamics::build() {
   }
   residuals_.emplace(model_.program, data_, std::move(equalities));
   jacobian_.emplace(model_.program, residuals_->schedule(), data_.values.size(), columns, residuals_->equalities());
-  implicit_part_.emplace(model_.program, data_, std::move(implicit), model_.constraints, tolerance_, 1e-3);
+  implicit_part_.emplace(model_.program, data_, std::move(implicit), model_.constraints, tolerance_, newton_aim);
+  whole_step_.reset();
+}
+
+Newton& Dynamics::whole_step() {
+  if (whole_step_) return *whole_step_;
+  std::vector<Newton::Unknown> unknowns;
+  unknowns.reserve(model_.unknown_count);
+  for (Slot slot = 0; slot < model_.unknown_count; ++slot) {
+    unknowns.push_back(
+        {is_state(slot) ? model_.rate_slot(slot) : slot, model_.nominals[slot], is_state(slot) ? slot : no_slot});
+  }
+  const std::span<const Equality> equalities = residuals_->equalities();
+  return whole_step_.emplace(model_.program, data_, std::move(unknowns),
+                             std::vector(equalities.begin(), equalities.end()), tolerance_, newton_aim);
 }
 
 bool Dynamics::choose_states() {

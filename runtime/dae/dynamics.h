@@ -30,6 +30,9 @@ class Dynamics {
   /// For the algebraic unknowns, the implicit rates and the dependent candidates.
   Newton& implicit_part() { return *implicit_part_; }
 
+  /// For all unknowns of an implicit step, in their order, with each state's rate in its place.
+  Newton& whole_step();
+
   /// Whether the integrator only approximates the slot: an implicit rate, an algebraic unknown or a candidate.
   [[nodiscard]] bool is_implicit(Slot slot) const {
     return (slot >= model_.state_count && slot < model_.unknown_count) ||
@@ -53,6 +56,7 @@ class Dynamics {
   std::optional<Residuals> residuals_;
   std::optional<Jacobian> jacobian_;
   std::optional<Newton> implicit_part_;
+  std::optional<Newton> whole_step_;
 };
 
 }  // namespace couplet::runtime

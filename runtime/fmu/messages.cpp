@@ -18,7 +18,7 @@ const char* phrase_for(RunDiagnostic::Kind kind) {
     case RunDiagnostic::Kind::start_not_unique: return "the initial conditions leave a choice";
     case RunDiagnostic::Kind::jump:
       return "a signal jumps whose derivative the model uses, and the impulse is left out";
-      return "a `sign` switches back and forth without end, and goes on as a steep ramp";
+    case RunDiagnostic::Kind::undetermined: return "the equations leave variables open, which keep their values";
     case RunDiagnostic::Kind::out_of_bounds: return "a variable is outside its `min` or `max`";
     case RunDiagnostic::Kind::accuracy_limited: return "the result is no longer accurate";
     case RunDiagnostic::Kind::contradiction: return "the initial conditions contradict each other";

@@ -8,10 +8,12 @@
 #include <exception>
 #include <limits>
 #include <new>
+#include <numeric>
 #include <optional>
 #include <utility>
 
 #include "runtime/core/vector_loops.h"
+#include "runtime/integrate/damped_corrector.h"
 #include "runtime/integrate/ida_vector.h"
 
 namespace couplet::runtime {
@@ -26,6 +28,8 @@ constexpr double expected_share = 0.1;
 constexpr double rough_correction = 1e-3;
 /// A correction of this fraction of the tolerance needs no other.
 constexpr double negligible = 0.02;
+/// A step that has been cut this often is not too long, but needs a better iteration.
+constexpr int most_plain_attempts = 8;
 
 template <class Pointer>
 using Owned = std::unique_ptr<std::remove_pointer_t<Pointer>, void (*)(Pointer)>;
@@ -50,7 +54,12 @@ Owned<SUNContext> make_context() {
 class Ida final : public Bdf {
  public:
   explicit Ida(const Integrand& on)
-      : model_(on.model), data_(on.data), dynamics_(on.dynamics), weights_(on.weights), statistics_(on.statistics) {
+      : model_(on.model),
+        data_(on.data),
+        dynamics_(on.dynamics),
+        weights_(on.weights),
+        statistics_(on.statistics),
+        corrector_(on) {
     if (IDAInit(memory_.get(), residual, 0, unknowns_.get(), rates_.get()) != IDA_SUCCESS) throw std::bad_alloc();
     IDASetUserData(memory_.get(), this);
 #if SUNDIALS_VERSION_MAJOR < 7
@@ -65,6 +74,7 @@ class Ida final : public Bdf {
     // Each failure cuts the step by 4, and a step can be too long by many powers of 10 where a pulse begins.
     IDASetMaxErrTestFails(memory_.get(), 40);
     IDASetMaxConvFails(memory_.get(), 40);
+    std::iota(algebraics_.begin(), algebraics_.end(), model_.state_count);
     attach_linear_solver();
     attach_convergence_test();
     // IDA would interpolate into these after each step.
@@ -83,10 +93,12 @@ class Ida final : public Bdf {
     IDASetInitStep(memory_.get(), first_step);
     has_history_ = false;
     failures_seen_ = 0;
+    corrector_.restart();
   }
 
   bool step(double limit) override {
     fault_.reset();
+    attempts_ = 0;
     limit = std::min(limit, std::numeric_limits<double>::max() / 4);  // IDA subtracts and scales it
     IDASetStopTime(memory_.get(), limit);
     double reached = time_;
@@ -102,23 +114,24 @@ class Ida final : public Bdf {
     ++statistics_.steps;
     last_step_ = reached - std::exchange(time_, reached);
     has_history_ = true;
+    if (!model_.constraints.empty()) corrector_.accept(algebraics_at_end(), is_damped_);
     return true;
   }
 
-  // An unknown may rest where its own slope is 0, as `q` does in `q * abs(q) = 0`. The slope next to it serves as well.
   bool factor() override {
-    if (factor_here()) return true;
-    std::vector<double>& values = data_.values;
-    const std::vector<double> point(values.begin(), values.begin() + model_.time_slot());
-    std::vector<double> weights(model_.unknown_count);
-    weights_.compute(values.data(), weights.data());
-    for (const Newton::Unknown& unknown : dynamics_.implicit_part().unknowns()) {
-      values[unknown.slot] += 1 / weights[unknown.slot % model_.unknown_count];
-    }
-    factor_here();
-    std::ranges::copy(point, values.begin());
+    needs_factors_ = corrector_.is_engaged();
+    if (needs_factors_) return true;
+    ++statistics_.jacobian_evaluations;
+    dynamics_.residuals().schedule().evaluate(data_.values.data());
+    dynamics_.residuals().differentiate();
+    dynamics_.jacobian().assemble(data_.partials.data(), rate_factor_);
+    factored_ = dynamics_.jacobian().factor_roughly();
+    if (!factored_) corrector_.engage();
     return factored_;
   }
+
+  void damp() override { corrector_.engage(); }
+  [[nodiscard]] bool is_damped() const override { return is_damped_; }
 
   void interpolate(double time, const std::vector<Slot>* wanted) override {
     double* values = data_.values.data();
@@ -141,9 +154,11 @@ class Ida final : public Bdf {
     fetch(0);
     if (wanted != nullptr) {
       for (const Slot slot : *wanted) values[slot] = result[slot];
-      return;
+    } else {
+      std::ranges::copy(result, values);
     }
-    std::ranges::copy(result, values);
+    corrector_.interpolate(1 + (time - time_) / last_step_, values);
+    if (wanted != nullptr) return;
     if (model_.explicit_rates.size() == model_.state_count) return;
     fetch(1);
     std::ranges::copy(result, values + model_.rate_slot(0));
@@ -156,6 +171,7 @@ class Ida final : public Bdf {
   }
 
   bool respond(std::vector<double>& errors, double step) override {
+    if (is_damped_) return corrector_.respond(errors, step);
     if (!has_history_ || !dynamics_.jacobian().has_factors()) return false;
     dynamics_.jacobian().solve(errors.data());
     // The factors may be those of a shorter step.
@@ -176,8 +192,8 @@ class Ida final : public Bdf {
     }
     interpolate(time_, nullptr);
     const std::vector<double>& values = data_.values;
-    if (!factored_) {
-      const Slot slot = dynamics_.jacobian().singular_slot();
+    const Slot slot = is_damped_ ? corrector_.obstacle() : factored_ ? no_slot : dynamics_.jacobian().singular_slot();
+    if (slot != no_slot) {
       return {RunDiagnostic::Kind::singular, values[model_.time_slot()], {{slot, values[slot]}}};
     }
     IDAGetEstLocalErrors(memory_.get(), scratch_.get());
@@ -190,14 +206,13 @@ class Ida final : public Bdf {
   }
 
  private:
-  bool factor_here() {
-    ++statistics_.jacobian_evaluations;
-    dynamics_.residuals().schedule().evaluate(data_.values.data());
-    dynamics_.residuals().differentiate();
-    dynamics_.jacobian().assemble(data_.partials.data(), rate_factor_);
-    factored_ = dynamics_.jacobian().factor_roughly();
-    return factored_;
-  }
+  /// What IDA predicts for the end of a step.
+  struct Trial {
+    double time = 0;
+    N_Vector unknowns = nullptr;
+    N_Vector rates = nullptr;
+    double rate_factor = 0;
+  };
 
   /// No exception may pass through IDA's C frames.
   template <class Work>
@@ -257,6 +272,44 @@ class Ida final : public Bdf {
       return static_cast<Ida*>(self)->test_convergence(total, last, tolerance, weights);
     };
     SUNNonlinSolSetConvTestFn(newton_.get(), test, this);
+    if (model_.constraints.empty()) return;
+    own_solve_ = std::exchange(newton_->ops->solve, [](SUNNonlinearSolver, N_Vector start, N_Vector correction,
+                                                       N_Vector weights, double tolerance, int sets_up, void* memory) {
+      Trial trial;
+      N_Vector unused = nullptr;
+      void* self = nullptr;
+      IDAGetNonlinearSystemData(memory, &trial.time, &trial.unknowns, &trial.rates, &unused, &unused, &unused,
+                                &trial.rate_factor, &self);
+      Ida& solver = *static_cast<Ida*>(self);
+      if (++solver.attempts_ > most_plain_attempts) solver.corrector_.engage();
+      solver.is_damped_ = solver.corrector_.is_engaged();
+      if (!solver.is_damped_) {
+        return solver.own_solve_(solver.newton_.get(), start, correction, weights, tolerance,
+                                 sets_up != 0 || solver.needs_factors_, memory);
+      }
+      const int status = callback(self, [&](Ida& ida) { return ida.solve_damped(trial, weights, correction); });
+      return status == recoverable ? SUN_NLS_CONV_RECVR : status;
+    });
+  }
+
+  bool solve_damped(const Trial& trial, N_Vector weights, N_Vector correction) {
+    needs_factors_ = factored_ = true;
+    data_.set_time(model_, trial.time);
+    if (corrector_.solve(elements(trial.unknowns), elements(trial.rates), trial.rate_factor, elements(weights),
+                         elements(correction))) {
+      const std::span<const double> change = elements(correction);
+      if (weights_.norm(change, elements(weights)) > setting_out) expect_motion(change, elements(weights));
+      return true;
+    }
+    if (dynamics_.whole_step().slot_not_finite() != no_slot) fault_ = data_.values;
+    return false;
+  }
+
+  std::span<const double> algebraics_at_end() {
+    limit_combinations(scratch_.get(), &algebraics_);
+    if (!is_damped_) IDAGetDky(memory_.get(), time_, 0, scratch_.get());
+    limit_combinations(scratch_.get(), nullptr);
+    return elements(scratch_.get()).subspan(model_.state_count, model_.algebraic_count);
   }
 
   /// For the `total` correction of the predictor so far, and the `last` part of it.
@@ -295,6 +348,7 @@ class Ida final : public Bdf {
   Dynamics& dynamics_;
   ErrorWeights& weights_;
   RunStatistics& statistics_;
+  DampedCorrector corrector_;
 
   Owned<SUNContext> context_ = make_context();
   IdaVector unknowns_ = make_ida_vector(weights_.dead_band(), context_.get());
@@ -306,11 +360,16 @@ class Ida final : public Bdf {
   Owned<void*> memory_{allocated(IDACreate(context_.get())), [](void* memory) { IDAFree(&memory); }};
 
   std::vector<Slot> nothing_;
+  std::vector<Slot> algebraics_ = std::vector<Slot>(model_.algebraic_count);
   std::vector<double> start_;  ///< The unknowns and rates at the restart.
   double rate_factor_ = 0;
   double first_step_ = 0;
   double first_correction_ = 0;
   SUNNonlinSolConvTestFn own_test_ = nullptr;  ///< IDA's.
+  decltype(newton_->ops->solve) own_solve_ = nullptr;
+  int attempts_ = 0;        ///< At the present step.
+  bool is_damped_ = false;  ///< The last attempt was.
+  bool needs_factors_ = false;
   bool has_history_ = false;
   bool factored_ = true;
   long failures_seen_ = 0;

@@ -20,6 +20,10 @@ class Bdf : public Method {
   [[nodiscard]] virtual bool respond(std::vector<double>& errors, double step) = 0;
   /// After the choice of states has changed. The history stays good, since all candidates are in it.
   virtual bool factor() = 0;
+  /// Has the next steps solved by the `DampedCorrector`.
+  virtual void damp() = 0;
+  /// Whether the last one was.
+  [[nodiscard]] virtual bool is_damped() const = 0;
   /// The error of each unknown in the last step, up to a common factor. Valid until the next call of any function.
   [[nodiscard]] virtual std::span<const double> local_errors() = 0;
   /// Why the last step failed, or what keeps the steps small.

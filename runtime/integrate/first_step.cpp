@@ -9,8 +9,6 @@ namespace {
 /// The trial move is this many tolerances long, or this fraction of the longest step.
 constexpr double trial_tolerances = 100;
 constexpr double trial_share = 0.01;
-/// A change of an implicit unknown by this fraction of its size and scale is a jump.
-constexpr double jump = 0.01;
 
 /// The rate of each unknown is expected to hold until it has changed by itself, or by the fastest pace in the model.
 void expect_changes(Scales& scales, std::span<const double> rates, std::span<const double> curvatures, double longest) {
@@ -64,30 +62,6 @@ double prepare_first_step(const Integrand& on, double longest) {
   std::ranges::copy(start, values.begin());
   on.data.set_time(model, now);
   return std::max(step, 4 * instant(now));
-}
-
-bool leave_singular_point(const Integrand& on, double length) {
-  const Model& model = on.model;
-  Newton& newton = on.dynamics.implicit_part();
-  if (newton.unknowns().empty()) return false;
-  std::vector<double>& values = on.data.values;
-  newton.refine();
-  on.dynamics.update_rates();
-  const std::vector<double> start(values.begin(), values.begin() + model.time_slot());
-  for (Slot slot = 0; slot < model.unknown_count; ++slot) {
-    if (!on.dynamics.is_state(slot)) continue;
-    const double change = length * start[model.rate_slot(slot)];
-    if (!(std::abs(change) < trial_tolerances * on.weights.plain_tolerance(slot))) return false;
-    values[slot] += change;
-  }
-  on.data.set_time(model, on.data.offset + length);
-  return newton.search() && newton.unique() &&
-         std::ranges::all_of(newton.unknowns(), [&](const Newton::Unknown& unknown) {
-           const double before = start[unknown.slot];
-           const double range = unknown.slot < model.unknown_count ? on.data.ranges[unknown.slot] : 0;
-           return std::abs(values[unknown.slot] - before) <
-                  jump * (std::abs(before) + std::max(unknown.nominal, range));
-         });
 }
 
 }  // namespace couplet::runtime

@@ -11,9 +11,4 @@ namespace couplet::runtime {
 /// of the algebraic unknowns, without which IDA would creep away from the start.
 [[nodiscard]] double prepare_first_step(const Integrand& on, double longest);
 
-/// Moves on by a very short time from a point where an implicit unknown has an infinite slope, as `q` has in
-/// `q * abs(q) = time`: there Newton's method fails however short the step. Returns false, and leaves the run's point
-/// undefined, unless the states stay within their tolerance and the other unknowns make no jump.
-[[nodiscard]] bool leave_singular_point(const Integrand& on, double length);
-
 }  // namespace couplet::runtime

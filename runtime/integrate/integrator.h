@@ -24,12 +24,19 @@ class Integrator {
   /// events, no stretch ever gets long enough to show it.
   void avoid_explicit_method() { is_stiff_ = true; }
   /// Starts afresh after a failure, always with IDA.
-  void recover(double longest_step) { start_bdf(longest_step); }
+  void recover(double longest_step) {
+    start_bdf(longest_step);
+    bdf_->damp();
+  }
   /// One step that does not pass `limit`. After a failure it stays where it was.
   [[nodiscard]] bool step(double limit);
   /// After the choice of states has changed.
   void refactor();
 
+  /// Whether the last step may have ended at a singular Jacobian.
+  [[nodiscard]] bool may_be_singular() const {
+    return on_.dynamics.implicit_part().is_singular() || (method_ == bdf_.get() && bdf_->is_damped());
+  }
   [[nodiscard]] Method& method() { return *method_; }
   [[nodiscard]] double time() const { return method_->time(); }
   [[nodiscard]] double last_step() const { return method_->last_step(); }

@@ -3,17 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/integrate/first_step.h"
-
 namespace couplet::runtime {
 namespace {
 
 /// The longest first step, in a run of a unit of time or more. The odd number avoids a step in time with a round
 /// period.
 constexpr double longest_first_step = 0.737e-4;
-/// A singular point is skipped by this fraction of the longest step, and not again within so many such lengths.
 constexpr double skip_share = 1e-9;
-constexpr double skips_apart = 1e4;
 /// A restart mends a history that no longer fits the weights, and gives the time new digits. So many failures, each
 /// within so many steps of the last, mean that more is wrong.
 constexpr int most_setbacks = 3;
@@ -102,26 +98,9 @@ bool Stepper::has_stalled(double remaining) {
 }
 
 bool Stepper::step(double limit, double remaining) {
-  if (!has_stalled(remaining) && integrator_.step(limit)) {
-    longest_step_ = std::max(longest_step_, integrator_.last_step());
-    return true;
-  }
-  const RunDiagnostic diagnostic = integrator_.diagnose();
-  if (!skip_singular_point(limit)) recover(diagnostic);
+  if (!has_stalled(remaining) && integrator_.step(limit)) return true;
+  recover(integrator_.diagnose());
   return false;
-}
-
-/// Restarts the integrator just past a singular point, if that is what has stopped it.
-bool Stepper::skip_singular_point(double limit) {
-  const double offset = integrator_.time();
-  integrator_.interpolate(offset);
-  const double length = std::max(skip_share * longest_step_, 16 * instant(data_.elapsed()));
-  const Time now = data_.now();
-  if (now - std::exchange(last_skip_, now) < skips_apart * length || limit - offset < 2 * length) return false;
-  if (!leave_singular_point(integrand_, length)) return false;
-  data_.move_origin_to_now();
-  integrator_.recover(length);
-  return true;
 }
 
 void Stepper::recover(const RunDiagnostic& diagnostic) {

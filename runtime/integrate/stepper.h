@@ -28,7 +28,6 @@ class Stepper {
 
  private:
   bool has_stalled(double remaining);
-  bool skip_singular_point(double limit);
   void recover(const RunDiagnostic& diagnostic);
   void prepare_restart();
   void measure_floors();
@@ -41,7 +40,6 @@ class Stepper {
   Integrand integrand_;
   Integrator integrator_{integrand_};
   double cautious_step_;
-  double longest_step_ = cautious_step_;  ///< So far.
   std::uint64_t choice_interval_;
 
   // In steps.
@@ -57,7 +55,6 @@ class Stepper {
   StallAlarm stuck_{100};
   StallAlarm crawling_{200'000};
   Time last_jump_{data_.start};
-  Time last_skip_{-infinity};
   struct Setback {
     RunDiagnostic first{};
     int count = 0;  ///< Of failures in quick succession.

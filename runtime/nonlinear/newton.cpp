@@ -21,7 +21,7 @@ constexpr double noise_validity = 1e3;
 
 std::vector<Jacobian::Column> columns_of(std::span<const Newton::Unknown> unknowns) {
   std::vector<Jacobian::Column> columns;
-  for (const Newton::Unknown& unknown : unknowns) columns.push_back({unknown.slot});
+  for (const Newton::Unknown& unknown : unknowns) columns.push_back({unknown.slot, unknown.integral});
   return columns;
 }
 
@@ -52,14 +52,31 @@ void Newton::read(std::vector<double>& point) const {
   for (std::size_t k = 0; k < unknowns_.size(); ++k) point[k] = data_.values[unknowns_[k].slot];
 }
 
+void Newton::put(std::size_t k, double value) {
+  data_.values[unknowns_[k].slot] = value;
+  if (unknowns_[k].integral == no_slot) return;
+  data_.values[unknowns_[k].integral] = links_[k].state + step_length_ * (value - links_[k].rate);
+}
+
+void Newton::begin_step(double length, std::span<const double> weights, double share) {
+  step_length_ = length;
+  links_.resize(unknowns_.size());
+  for (std::size_t k = 0; k < unknowns_.size(); ++k) {
+    auto& [slot, nominal, state] = unknowns_[k];
+    if (state == no_slot) continue;
+    links_[k] = {data_.values[slot], data_.values[state], share / (weights[state] * length)};
+    nominal = std::max({std::abs(data_.values[state]), data_.ranges[state], 1 / weights[state]}) / length;
+  }
+  factored_ = false;
+  noise_.clear();
+}
+
 void Newton::write(const std::vector<double>& point) {
-  for (std::size_t k = 0; k < unknowns_.size(); ++k) data_.values[unknowns_[k].slot] = point[k];
+  for (std::size_t k = 0; k < unknowns_.size(); ++k) put(k, point[k]);
 }
 
 void Newton::move(double fraction) {
-  for (std::size_t k = 0; k < unknowns_.size(); ++k) {
-    data_.values[unknowns_[k].slot] = point_[k] - fraction * step_[k];
-  }
+  for (std::size_t k = 0; k < unknowns_.size(); ++k) put(k, point_[k] - fraction * step_[k]);
 }
 
 bool Newton::evaluate() {
@@ -69,8 +86,12 @@ bool Newton::evaluate() {
 }
 
 bool Newton::factor() {
+  if (reveals_rank_) {
+    factor_revealing_rank();
+    return true;
+  }
   residuals_.differentiate();
-  jacobian_.assemble(data_.partials.data());
+  jacobian_.assemble(data_.partials.data(), step_length_);
   factored_ = jacobian_.factor();
   singular_slot_ = factored_ ? no_slot : jacobian_.singular_slot();
   return factored_;
@@ -78,7 +99,8 @@ bool Newton::factor() {
 
 void Newton::correction(std::vector<double>& step) {
   step = residual_;
-  jacobian_.solve(step.data());
+  if (!reveals_rank_) jacobian_.solve(step.data());
+  is_consistent_ = !reveals_rank_ || jacobian_.solve_above_noise(step.data());
 }
 
 double Newton::scale(std::size_t k) const { return std::max(std::abs(point_[k]), unknowns_[k].nominal); }
@@ -112,6 +134,7 @@ void Newton::set_tolerances(std::span<const double> noise) {
     const double measure = range < 0 ? size : std::clamp(range, least_range * size, size);
     tolerances_[k] = std::max({aim_ * tolerance_.relative * measure, epsilon * size, vanishing * unknowns_[k].nominal,
                                noise.empty() ? 0 : noise[k]});
+    if (unknowns_[k].integral != no_slot) tolerances_[k] = std::max(tolerances_[k], links_[k].tolerance);
   }
   // What has converged must not drown the progress of a much smaller unknown in its noise.
   ignores_converged_ = !step_is_within(1);
@@ -123,8 +146,11 @@ std::array<std::vector<double>, pattern_count> Newton::residual_noise() {
   std::vector<double> errors(data_.values.size());
   std::array<std::vector<double>, pattern_count> noise;
   for (int pattern = 0; pattern < pattern_count; ++pattern) {
-    for (const auto [slot, nominal] : unknowns_)
-      errors[slot] = epsilon * data_.values[slot] * pattern_at(slot, pattern);
+    for (const Unknown& unknown : unknowns_) {
+      for (const Slot slot : {unknown.slot, unknown.integral}) {
+        if (slot != no_slot) errors[slot] = epsilon * data_.values[slot] * pattern_at(slot, pattern);
+      }
+    }
     propagate_rounding(program_, residuals_.schedule(), data_.partials.data(), rounding, pattern, errors.data());
     for (const auto [left, right] : residuals_.equalities()) noise[pattern].push_back(errors[left] - errors[right]);
   }
@@ -143,6 +169,9 @@ bool Newton::step_is_noise() {
       noise[k] = std::max(noise[k], noise_margin * (std::abs(errors[k]) + trace));
     }
   }
+  for (std::size_t k = 0; k < noise.size() && !reveals_rank_; ++k) {
+    if (noise[k] > noise_margin * RankRevealingLu::visible_share * scale(k)) return false;
+  }
   set_tolerances(noise);
   if (ignores_converged_) return false;
   noise_ = std::move(noise);
@@ -152,6 +181,7 @@ bool Newton::step_is_noise() {
 }
 
 bool Newton::finish() {
+  if (!is_consistent_) return false;
   read(point_);
   move(1);
   if (evaluate()) return true;
@@ -199,21 +229,29 @@ Newton::Trial Newton::try_full_step(bool may_be_noise) {
   if (full.gains() || !may_be_noise) return full;
   move(0);
   evaluate();
-  return step_is_noise() ? Trial{0, 0, false} : try_step(1);
+  if (!step_is_noise()) return try_step(1);
+  // Next to a multiple root, noise can ask for a step that leads far away from it.
+  if (full.ratio > noise_margin) std::ranges::fill(step_, 0.0);
+  correction(next_step_);
+  return {0, 0, false};
 }
 
 // Progress is judged by Deuflhard's natural monotonicity test, which does not depend on the equations' units.
-bool Newton::iterate(int most_iterations) {
+bool Newton::iterate(int iterations) {
   singular_slot_ = no_slot;
   if (!evaluate()) return false;
   if (++noise_age_ > noise_lifetime) noise_.clear();
   bool refactor = !factored_;
-  for (int iteration = 0; iteration < most_iterations; ++iteration) {
-    if (largest(residual_) == 0) return true;
-    const bool fresh = std::exchange(refactor, false);
+  for (int iteration = 0; iteration < iterations; ++iteration) {
+    // The noise that such factors go by holds only where they were taken.
+    const bool fresh = std::exchange(refactor, false) || reveals_rank_;
     if (fresh && !factor()) return false;
+    if (fresh && !reveals_rank_ && jacobian_.is_nearly_singular(scales())) return false;
+    if (largest(residual_) == 0) return true;
     read(point_);
     if (fresh || iteration == 0) correction(step_);
+    const bool is_consistent = is_consistent_;
+    singular_slot_ = is_consistent ? no_slot : jacobian_.singular_slot();
     if (!noise_.empty() && noise_validity * extent() < noise_extent_) noise_.clear();
     set_tolerances(noise_);
     // Old factors are believed only once they have been seen to work.
@@ -230,7 +268,7 @@ bool Newton::iterate(int most_iterations) {
       move(0);
       if (!evaluate()) return false;
       // At a corner the estimate of the noise can be too low. The whole tolerance is then enough.
-      if (fresh) return step_is_within(1 / aim_);
+      if (fresh) return is_consistent && step_is_within(1 / aim_);
     }
     refactor = !accepted || full.ratio > (is_short ? 0.05 : 1e-6);
     std::swap(step_, next_step_);
@@ -240,7 +278,13 @@ bool Newton::iterate(int most_iterations) {
 
 bool Newton::refine() {
   read(start_);
-  if (iterate(200)) {
+  bool is_solved = !reveals_rank_ && iterate(most_iterations);
+  if (!is_solved) {
+    write(start_);
+    is_solved = iterate_revealing_rank();
+    reveals_rank_ = factored_ = is_solved && !jacobian_.free_columns().empty();
+  }
+  if (is_solved) {
     for (std::size_t k = 0; k < unknowns_.size(); ++k) {
       lowest_[k] = std::min(lowest_[k], data_.values[unknowns_[k].slot]);
       highest_[k] = std::max(highest_[k], data_.values[unknowns_[k].slot]);

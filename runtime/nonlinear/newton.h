@@ -21,6 +21,7 @@ class Newton {
   struct Unknown {
     Slot slot;
     double nominal;
+    Slot integral = no_slot;  ///< In an implicit step, the state that this is the rate of.
   };
 
   /// Each unknown is sought to the fraction `aim` of the relative tolerance, of its size or of the range of its
@@ -28,7 +29,12 @@ class Newton {
   Newton(const Program& program, RunData& data, std::vector<Unknown> unknowns, std::vector<Equality> equalities,
          Tolerance tolerance, double aim);
 
-  /// Damped Newton from a good start, with the last factors while they serve. On failure the start is put back.
+  /// For the next solution: from the present values on, each state moves `length` times as far as its rate. It is
+  /// sought to the fraction `share` of the error that its weight allows.
+  void begin_step(double length, std::span<const double> weights, double share);
+
+  /// Damped Newton from a good start, with the last factors while they serve. An unknown that the equations leave open
+  /// keeps its value. On failure the start is put back.
   bool refine();
   /// Goes on where that fails: homotopy, other starts nearby, and least squares for a singular system.
   /// On failure the start is put back.
@@ -38,6 +44,13 @@ class Newton {
 
   /// At a solution: false if it lies in a continuum of them. Large systems are not tested.
   [[nodiscard]] bool is_isolated();
+  /// Whether the Jacobian was singular at the last solution, to within rounding.
+  [[nodiscard]] bool is_singular() const { return reveals_rank_; }
+  /// For each unknown, whether the slopes at the last solution left it open.
+  [[nodiscard]] std::vector<bool> loose_unknowns();
+  /// At a solution that lies in a continuum of them: goes to another nearby, and returns the unknowns that differ. Else
+  /// it stays, and returns none.
+  std::vector<Slot> move_to_other_solution();
   /// Whether the residuals are affine in the unknowns, so that a failed `search` proves that there is no solution.
   [[nodiscard]] bool is_linear();
   /// Whether the equalities read the slot.
@@ -45,6 +58,7 @@ class Newton {
 
   /// Factors the Jacobian at the point at which the rows were last evaluated. False if it is singular.
   bool factor();
+  [[nodiscard]] bool has_factors() const { return jacobian_.has_factors(); }
   void solve(double* vector) { jacobian_.solve(vector); }
   void solve_transposed(double* vector) { jacobian_.solve_transposed(vector); }
 
@@ -59,6 +73,7 @@ class Newton {
  private:
   /// A step of this many times the estimated rounding is noise.
   static constexpr double noise_margin = 8;
+  static constexpr int most_iterations = 200;
   /// In size; infinite if one is NaN.
   static double largest(std::span<const double> numbers);
 
@@ -73,10 +88,18 @@ class Newton {
   Trial try_step(double fraction);
   bool search_line(Trial full);
   void scatter(const std::vector<double>& centre, double distance);
-  bool iterate(int most_iterations);
+  bool iterate(int iterations);
   bool follow_homotopy();
   bool minimize();
 
+  [[nodiscard]] std::vector<double> scales() const;
+  void factor_revealing_rank();
+  std::vector<double> free_move(std::span<const std::uint32_t> free, double distance);
+  void shift(const std::vector<double>& move);
+  bool iterate_revealing_rank();
+  void put_back_free_unknowns();
+
+  void put(std::size_t k, double value);
   bool evaluate();
   void correction(std::vector<double>& step);
   void move(double fraction);
@@ -100,9 +123,20 @@ class Newton {
   Tolerance tolerance_;
   double aim_;
   bool factored_ = false;
+  bool reveals_rank_ = false;
+  bool is_consistent_ = true;  ///< The last correction answers all of the residuals.
   bool unique_ = true;
   Slot singular_slot_ = no_slot;
   std::vector<double> start_, point_, residual_, step_, next_step_, offset_, best_residuals_;
+
+  /// Of an unknown with an integral.
+  struct Link {
+    double rate;
+    double state;
+    double tolerance;
+  };
+  std::vector<Link> links_;
+  double step_length_ = 0;
 
   std::vector<double> lowest_, highest_;  // of the solutions so far
   std::vector<double> tolerances_;

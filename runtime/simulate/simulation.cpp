@@ -16,6 +16,7 @@
 #include "runtime/simulate/bound_watch.h"
 #include "runtime/simulate/dormancy.h"
 #include "runtime/simulate/recorder.h"
+#include "runtime/simulate/undetermined_watch.h"
 
 namespace couplet::runtime {
 namespace {
@@ -211,6 +212,11 @@ class Simulation::Loop {
   }
 
   void record_until(double rows_end, double stretch_end) {
+    // Within the stretch, since a switch at either end may be right on its threshold.
+    if (integrator_.may_be_singular() && stretch_end > handled_) {
+      integrator_.interpolate((handled_ + stretch_end) / 2);
+      undetermined_.look(integrator_.last_step(), Schedule(), {});
+    }
     if (!recorder_) return;
     if (bounds_) bounds_->check_stretch(handled_, stretch_end);
     recorder_->record_rows(rows_end, last_event_);
@@ -305,6 +311,7 @@ class Simulation::Loop {
   JumpDetector jumps_{model_, data_, dynamics_, tolerance_, listener_};
   Sliding sliding_{model_, data_, tolerance_, listener_};
   ChatterDetector chatter_{model_, data_};
+  UndeterminedWatch undetermined_{model_, data_, dynamics_, listener_};
   DormancyWatch dormancy_{model_, data_};
   std::optional<Recorder> recorder_;
   std::optional<BoundWatch> bounds_;
