@@ -165,7 +165,8 @@ class RunExplainer {
   }
 
   void undetermined() {
-    const std::vector<Named> variables = subjects();
+    std::vector<Named> variables = named(diagnostic_.variables);
+    if (variables.empty()) variables = subjects();
     diags_
         .warning("undetermined", place(variables),
                  fmt::format("the equations do not determine {} {}: for as long as that lasts, {}", names(variables),

@@ -33,6 +33,8 @@ class RootLifter {
     for (const Assignment& assignment : system_.assignments) definitions_[assignment.unknown] = assignment.value;
     for (const std::uint32_t unknown : system_.algebraics) is_implicit_.set(leaf(unknown), true);
     for (const std::uint32_t state : system_.implicit_states) is_implicit_.set(leaf(state + 1), true);
+    for (const std::uint32_t state : system_.implicit_states) is_implicit_.set(leaf(state), true);
+    for (const std::uint32_t state : system_.explicit_states) is_implicit_.set(leaf(state), true);
     for (const Assignment& assignment : system_.assignments) {
       is_implicit_.set(leaf(assignment.unknown), is_implicit(assignment.value));
     }
@@ -42,6 +44,7 @@ class RootLifter {
           graph_, root, stack_, [&](ExprId id) { return is_in_loop.contains(id); },
           [&](ExprId id) { is_in_loop.set(id, true); });
     };
+    for (const std::uint32_t state : system_.explicit_states) mark(leaf(state + 1));
     for (Residual& constraint : system_.constraints) {
       mark(constraint.expression);
       constraint.expression = lift(constraint.expression, constraint.source);
@@ -262,7 +265,6 @@ class RootLifter {
 }  // namespace
 
 void lift_roots(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate) {
-  if (system.constraints.empty()) return;
   for (std::uint32_t index = 0; index < graph.size(); ++index) {
     const Node node = graph[static_cast<ExprId>(index)];
     const bool is_fractional = node.op == Op::power && graph[node.fields[1]].invariant() &&

@@ -228,7 +228,7 @@ void Jacobian::add_scales_of_intermediates(std::vector<double>& scales) const {
   }
 }
 
-bool Jacobian::is_nearly_singular(std::span<const double> scales) {
+void Jacobian::load_last_digits(std::span<const double> scales) {
   const graph::Adjacency& pattern = matrix_.pattern;
   padded_.assign(pattern.size(), 0);
   for (graph::Index row = 0; row < pattern.size(); ++row) {
@@ -238,6 +238,18 @@ bool Jacobian::is_nearly_singular(std::span<const double> scales) {
     }
     padded_[row] *= epsilon * pattern_at(row, 0);
   }
+}
+
+std::vector<double> Jacobian::effect_of_last_digits(std::span<const double> scales, std::vector<double>& errors) {
+  load_last_digits(scales);
+  errors.assign(padded_.data(), padded_.data() + unknown_count_);
+  std::vector<double> changes = errors;
+  solve(changes.data());
+  return changes;
+}
+
+bool Jacobian::is_nearly_singular(std::span<const double> scales) {
+  load_last_digits(scales);
   solver_->solve(padded_.data());
   for (std::size_t k = 0; k < unknown_count_; ++k) {
     if (!(std::abs(padded_[k]) <= RankRevealingLu::visible_share * scales[k])) return true;

@@ -36,7 +36,10 @@ class Jacobian {
   /// The same for an iteration that corrects its own errors. Where the diagonal of a large matrix far outweighs the
   /// rest, as in the first steps of a run, it serves for the factors.
   bool factor_roughly();
-  /// After `factor`: whether the last digits of unknowns of these sizes could move one of them visibly.
+  /// After `factor`: the `errors` that the last digits of unknowns of these sizes make in the equalities, and the
+  /// changes of the unknowns that make up for them.
+  [[nodiscard]] std::vector<double> effect_of_last_digits(std::span<const double> scales, std::vector<double>& errors);
+  /// Whether such a change is visible.
   [[nodiscard]] bool is_nearly_singular(std::span<const double> scales);
   /// Takes factors that `RankRevealingLu` describes. They serve until the next are taken, and the three functions below
   /// need them.
@@ -74,6 +77,7 @@ class Jacobian {
   explicit Jacobian(std::size_t unknown_count) : unknown_count_(unknown_count) {}
 
   void add_scales_of_intermediates(std::vector<double>& scales) const;
+  void load_last_digits(std::span<const double> scales);
   template <class Solve>
   void solve_padded(double* vector, Solve solve);
 

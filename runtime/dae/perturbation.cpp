@@ -20,7 +20,7 @@ void Perturbation::linearize(const Schedule& schedule) {
   schedule.evaluate(data_.values.data());
   schedule.differentiate(data_.values.data(), data_.partials.data());
   Newton& newton = dynamics_.implicit_part();
-  has_factors_ = !newton.unknowns().empty() && newton.factor();
+  has_factors_ = !newton.unknowns().empty() && newton.factor_for_errors();
 }
 
 std::vector<double> Perturbation::misses_of(std::span<const Equality> equalities) const {

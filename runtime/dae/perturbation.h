@@ -18,7 +18,7 @@ class Perturbation {
 
   /// Takes the derivatives of such a schedule at the run's point. The functions below need that.
   void linearize(const Schedule& schedule);
-  /// False if the constraints are singular there, or there are none; the implicit unknowns then count as fixed.
+  /// False if there are no constraints.
   [[nodiscard]] bool has_factors() const { return has_factors_; }
 
   /// The size of the error in each of the `wanted` slots, if the states have errors of the given sizes, one for each

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "runtime/core/stall_alarm.h"
+#include "runtime/core/progress.h"
 #include "runtime/events/root_finder.h"
 
 namespace couplet::runtime {
@@ -14,7 +14,7 @@ namespace couplet::runtime {
 /// even so is chattering.
 class ChatterDetector {
  public:
-  ChatterDetector(const Model& model, const RunData& data) : model_(model), data_(data) {}
+  ChatterDetector(const RunData& data, Progress& progress) : data_(data), progress_(progress) {}
 
   /// The offset at which to take the event of a crossing in a step of this length, if the solution is known up to
   /// `end`.
@@ -23,20 +23,15 @@ class ChatterDetector {
   [[nodiscard]] bool is_in_series() const { return length_ > 0; }
   /// Ends the series.
   void interrupt() { last_ = {-infinity}; }
-  /// After each event, with the time that the run has yet to cover: since when it has chattered, if it does.
-  [[nodiscard]] std::optional<double> chatters_since(double remaining);
+  /// After each event: since when the run has chattered, if it does.
+  [[nodiscard]] std::optional<double> chatters_since();
 
  private:
-  const Model& model_;
   const RunData& data_;
-  double start_ = 0;
+  Progress& progress_;
   Time last_{-infinity};
   double delay_ = 0;
   std::size_t length_ = 0;
-  StallAlarm faint_events_{200};
-  StallAlarm all_events_{100'000};
-  bool is_faint_ = false;
-  double time_scale_ = 0;
 };
 
 }  // namespace couplet::runtime

@@ -46,8 +46,8 @@ RootFinder::RootFinder(const Model& model, RunData& data, Dynamics& dynamics, In
       inputs_(model, data, dynamics, integrator, input_slots_),
       perturbation_(model, data, dynamics),
       watches_(model.crossings.size()),
-      negligible_share_(dynamics.reads_implicit_part(inputs_.schedule()) ? negligible_implicit_share
-                                                                         : negligible_share) {
+      reads_implicit_part_(dynamics.reads_implicit_part(inputs_.schedule())),
+      negligible_share_(reads_implicit_part_ ? negligible_implicit_share : negligible_share) {
   data.crossing_scales.resize(watches_.size());
   if (!inputs_.schedule().needs(model.time_slot())) return;
   std::vector<bool> reads_time(values_.size());
@@ -90,12 +90,14 @@ void RootFinder::restart() {
   inputs_.schedule().evaluate(data_.values.data());
   read(last_);
   has_earlier_ = false;
+  blurred_in_.reset();
   for (std::size_t k = 0; k < watches_.size(); ++k) {
     const ZeroCrossing& item = model_.crossings[k];
     Watch& watch = watches_[k];
     watch.lowest = watch.highest = last_.inputs[k];
     const double band = item.band == no_slot ? 0 : values_[item.band];
-    if (values_[item.held] == watch.result && band == watch.band) continue;
+    if (values_[item.held] == watch.result && band == watch.band && watch.blur == 0) continue;
+    watch.blur = 0;
     watch.result = values_[item.held];
     watch.band = band;
     watch.below = item.threshold(false, values_.data());
@@ -115,6 +117,27 @@ void RootFinder::measure_rounding() {
   const std::vector<double> errors = perturbation_.errors_in(
       input_slots_, state_errors, rounding_of_rows(model_.program, *with_constraints_, values_));
   for (std::size_t k = 0; k < errors.size(); ++k) data_.crossing_scales[k].rounding = noise_margin * errors[k];
+}
+
+// A diode that carries no current has an input that is all noise, with either result. Returns whether it has looked.
+bool RootFinder::blur_thresholds(std::size_t changed) {
+  const auto [range, rounding] = data_.crossing_scales[changed];
+  const bool is_close = watches_[changed].distance(next_.inputs[changed]) <= faint_share * range + rounding;
+  if (!reads_implicit_part_ || !is_close || std::exchange(blurred_in_, integrator_.time()) == integrator_.time())
+    return false;
+  measure_rounding();
+  for (std::size_t k = 0; k < watches_.size(); ++k) {
+    Watch& watch = watches_[k];
+    const ZeroCrossing& item = model_.crossings[k];
+    if (item.affine_in_time || item.kind > ZeroCrossing::Kind::less_equal || watch.band > 0) continue;
+    Scale& scale = data_.crossing_scales[k];
+    scale.rounding = std::max(scale.rounding, noise_margin * epsilon * scale.range);
+    const double widening = std::max(scale.rounding - watch.blur, 0.0);
+    watch.blur += widening;
+    watch.below -= widening;
+    watch.above += widening;
+  }
+  return true;
 }
 
 inline double RootFinder::noise(std::size_t index) const {
@@ -201,7 +224,9 @@ std::optional<RootFinder::Crossing> RootFinder::scan(double end) {
       spacing_ = taken / 2;
       continue;
     }
-    if (const auto changed = first_to_change()) return locate_first(*changed, step);
+    std::optional<std::size_t> changed = first_to_change();
+    if (changed && blur_thresholds(*changed)) changed = first_to_change();
+    if (changed) return locate_first(*changed, step);
     take_in(next_);
     if (has_earlier_) spacing_ = std::max(spacing_, taken * (rough < 0.05 ? 4 : rough < 0.25 ? 2 : 1));
     // A slope over a mere instant would be noise.

@@ -45,6 +45,7 @@ class RootFinder {
     double below = 0, above = 0;   // the thresholds around it; strictly between them it is sure to hold
     double lowest = infinity, highest = -infinity;  // of the input since the last restart
     double band = 0;
+    double blur = 0;  ///< By which the thresholds are moved apart.
     bool reads_time = false;
 
     [[nodiscard]] double distance(double input) const {
@@ -56,6 +57,7 @@ class RootFinder {
   void sample(double time, Point& point) const;
   void take_in(const Point& point);
   void measure_rounding();
+  bool blur_thresholds(std::size_t changed);
   [[nodiscard]] double noise(std::size_t index) const;
   [[nodiscard]] bool changes(std::size_t index, double input) const;
   [[nodiscard]] double secant_root(std::size_t index, double from, double to, double weight) const;
@@ -76,7 +78,9 @@ class RootFinder {
   Perturbation perturbation_;
   std::optional<Schedule> with_constraints_;
   std::vector<Watch> watches_;
+  bool reads_implicit_part_;
   double negligible_share_;
+  std::optional<double> blurred_in_;  ///< The step, by its end.
   double spacing_ = infinity;
   bool has_earlier_ = false;
   Point earlier_, last_, next_;

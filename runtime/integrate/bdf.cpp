@@ -8,7 +8,6 @@
 #include <exception>
 #include <limits>
 #include <new>
-#include <numeric>
 #include <optional>
 #include <utility>
 
@@ -74,7 +73,6 @@ class Ida final : public Bdf {
     // Each failure cuts the step by 4, and a step can be too long by many powers of 10 where a pulse begins.
     IDASetMaxErrTestFails(memory_.get(), 40);
     IDASetMaxConvFails(memory_.get(), 40);
-    std::iota(algebraics_.begin(), algebraics_.end(), model_.state_count);
     attach_linear_solver();
     attach_convergence_test();
     // IDA would interpolate into these after each step.
@@ -114,7 +112,10 @@ class Ida final : public Bdf {
     ++statistics_.steps;
     last_step_ = reached - std::exchange(time_, reached);
     has_history_ = true;
-    if (!model_.constraints.empty()) corrector_.accept(algebraics_at_end(), is_damped_);
+    if (model_.constraints.empty()) return true;
+    limit_combinations(scratch_.get(), nullptr);
+    if (!is_damped_) IDAGetDky(memory_.get(), time_, 0, scratch_.get());
+    corrector_.accept(time_, elements(scratch_.get()), is_damped_);
     return true;
   }
 
@@ -170,8 +171,8 @@ class Ida final : public Bdf {
     return step;
   }
 
-  bool respond(std::vector<double>& errors, double step) override {
-    if (is_damped_) return corrector_.respond(errors, step);
+  bool respond(std::vector<double>& errors, double step, bool is_thorough) override {
+    if (is_damped_) return corrector_.respond(errors, step, is_thorough);
     if (!has_history_ || !dynamics_.jacobian().has_factors()) return false;
     dynamics_.jacobian().solve(errors.data());
     // The factors may be those of a shorter step.
@@ -305,13 +306,6 @@ class Ida final : public Bdf {
     return false;
   }
 
-  std::span<const double> algebraics_at_end() {
-    limit_combinations(scratch_.get(), &algebraics_);
-    if (!is_damped_) IDAGetDky(memory_.get(), time_, 0, scratch_.get());
-    limit_combinations(scratch_.get(), nullptr);
-    return elements(scratch_.get()).subspan(model_.state_count, model_.algebraic_count);
-  }
-
   /// For the `total` correction of the predictor so far, and the `last` part of it.
   int test_convergence(N_Vector total, N_Vector last, double tolerance, N_Vector weights) {
     int iteration = 0;
@@ -360,7 +354,6 @@ class Ida final : public Bdf {
   Owned<void*> memory_{allocated(IDACreate(context_.get())), [](void* memory) { IDAFree(&memory); }};
 
   std::vector<Slot> nothing_;
-  std::vector<Slot> algebraics_ = std::vector<Slot>(model_.algebraic_count);
   std::vector<double> start_;  ///< The unknowns and rates at the restart.
   double rate_factor_ = 0;
   double first_step_ = 0;

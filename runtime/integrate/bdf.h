@@ -16,8 +16,8 @@ class Bdf : public Method {
   static constexpr double farthest_extrapolation = 16;
 
   /// Turns errors in the residuals into those that they leave in the unknowns over a step of this length. False if it
-  /// has no factors for that yet.
-  [[nodiscard]] virtual bool respond(std::vector<double>& errors, double step) = 0;
+  /// has no factors for that yet. If it `is_thorough`, it allows for multiple roots.
+  [[nodiscard]] virtual bool respond(std::vector<double>& errors, double step, bool is_thorough) = 0;
   /// After the choice of states has changed. The history stays good, since all candidates are in it.
   virtual bool factor() = 0;
   /// Has the next steps solved by the `DampedCorrector`.

@@ -20,18 +20,31 @@ constexpr double no_weight = 1e-150;
 }  // namespace
 
 void DampedCorrector::restart() {
-  const std::span algebraics = std::span(on_.data.values).subspan(first_algebraic_, on_.model.algebraic_count);
-  last_.assign(algebraics.begin(), algebraics.end());
-  has_stepped_ = false;
-  Newton& newton = on_.dynamics.implicit_part();
-  was_loose_.assign(last_.size(), newton.is_singular());
-  if (newton.is_singular()) steps_left_ = std::max(steps_left_, least_patience);
+  if (on_.model.constraints.empty()) return;
+  accept(on_.data.offset, std::span(on_.data.values).first(on_.model.unknown_count), false);
+  if (on_.dynamics.implicit_part().is_singular()) steps_left_ = std::max(steps_left_, least_patience);
 }
 
 void DampedCorrector::engage() {
   if (is_engaged() || on_.model.constraints.empty()) return;
   steps_left_ = patience_ = std::clamp(2 * patience_, least_patience, most_patience);
-  was_loose_.assign(last_.size(), false);
+}
+
+bool DampedCorrector::was_undetermined(Slot slot) {
+  if (!undetermined_) {
+    undetermined_.emplace();
+    std::ranges::copy(last_, on_.data.values.begin());
+    const double time = on_.data.offset;
+    on_.data.set_time(on_.model, last_time_);
+    Newton& newton = on_.dynamics.implicit_part();
+    newton.expect_singular();
+    const auto continuum = newton.refine() && newton.is_singular() ? newton.continuum() : std::nullopt;
+    for (std::size_t k = 0; continuum && k < continuum->changes.size(); ++k) {
+      if (continuum->changes[k] != 0) undetermined_->push_back(newton.unknowns()[k].slot);
+    }
+    on_.data.set_time(on_.model, time);
+  }
+  return std::ranges::find(*undetermined_, slot) != undetermined_->end();
 }
 
 bool DampedCorrector::solve(std::span<const double> unknowns, std::span<const double> rates, double rate_factor,
@@ -40,7 +53,8 @@ bool DampedCorrector::solve(std::span<const double> unknowns, std::span<const do
   std::vector<double>& values = on_.data.values;
   std::ranges::copy(unknowns, values.begin());
   std::ranges::copy(rates, values.begin() + model.rate_slot(0));
-  std::ranges::copy(last_, values.begin() + first_algebraic_);
+  std::copy(last_.begin() + first_algebraic_, last_.begin() + end_of_algebraics_, values.begin() + first_algebraic_);
+  on_.weights.stop_at_last_digits(weights);
   Newton& newton = on_.dynamics.whole_step();
   rate_factor_ = rate_factor;
   newton.begin_step(1 / rate_factor, weights, aim);
@@ -48,46 +62,55 @@ bool DampedCorrector::solve(std::span<const double> unknowns, std::span<const do
   const bool is_solved = newton.refine();
   obstacle_ = is_solved ? no_slot : newton.singular_slot();
   if (!is_solved) return false;
-  is_singular_ = newton.is_singular();
-  const std::vector<bool> is_loose = newton.loose_unknowns();
-  is_loose_.assign(is_loose.begin() + first_algebraic_, is_loose.begin() + first_algebraic_ + model.algebraic_count);
+  solution_.assign(values.begin(), values.begin() + model.time_slot());
   for (Slot k = 0; k < model.unknown_count; ++k) {
     correction[k] =
         on_.dynamics.is_state(k) ? (values[model.rate_slot(k)] - rates[k]) / rate_factor : values[k] - unknowns[k];
   }
-  for (std::size_t k = 0; k < last_.size(); ++k) {
-    const Slot slot = first_algebraic_ + k;
-    const double scale = std::max({on_.data.ranges[slot], std::abs(last_[k]), model.nominals[slot]});
-    const double change = std::min(std::abs(correction[slot]), std::abs(values[slot] - last_[k]));
-    if (change > jump * scale && !was_loose_[k] && !is_loose_[k]) obstacle_ = slot;
+  for (Slot slot = first_algebraic_; slot < end_of_algebraics_; ++slot) {
+    const double scale = std::max({on_.data.ranges[slot], std::abs(last_[slot]), model.nominals[slot]});
+    const double change = std::min(std::abs(correction[slot]), std::abs(solution_[slot] - last_[slot]));
+    if (change <= jump * scale || was_undetermined(slot)) continue;
+    obstacle_ = slot;
+    return false;
   }
-  if (obstacle_ != no_slot) return false;
-  std::ranges::fill(weights.subspan(first_algebraic_, last_.size()), no_weight);
-  solution_.assign(&values[first_algebraic_], &values[first_algebraic_ + model.algebraic_count]);
+  std::ranges::fill(weights.subspan(first_algebraic_, model.algebraic_count), no_weight);
   return true;
 }
 
-void DampedCorrector::accept(std::span<const double> algebraics, bool is_own) {
+void DampedCorrector::accept(double time, std::span<const double> unknowns, bool is_own) {
   has_stepped_ = is_own;
+  last_time_ = time;
+  undetermined_.reset();
+  is_linearized_ = false;
   std::swap(earlier_, last_);
   // IDA's sum of a prediction and a correction has lost the digits of what is small.
-  if (is_own) algebraics = solution_;
-  last_.assign(algebraics.begin(), algebraics.end());
+  if (is_own) unknowns = std::span(solution_).first(on_.model.unknown_count);
+  last_.assign(unknowns.begin(), unknowns.end());
   if (!is_own) return;
-  std::swap(was_loose_, is_loose_);
-  steps_left_ = is_singular_ ? std::max(steps_left_, least_patience) : steps_left_ - 1;
+  steps_left_ = on_.dynamics.whole_step().is_singular() ? std::max(steps_left_, least_patience) : steps_left_ - 1;
 }
 
 void DampedCorrector::interpolate(double fraction, double* unknowns) const {
   if (!has_stepped_) return;
-  for (std::size_t k = 0; k < last_.size(); ++k) {
-    unknowns[first_algebraic_ + k] = std::lerp(earlier_[k], last_[k], std::clamp(fraction, 0.0, 1.0));
+  for (Slot slot = first_algebraic_; slot < end_of_algebraics_; ++slot) {
+    unknowns[slot] = std::lerp(earlier_[slot], last_[slot], std::clamp(fraction, 0.0, 1.0));
   }
 }
 
-bool DampedCorrector::respond(std::vector<double>& errors, double step) {
+bool DampedCorrector::respond(std::vector<double>& errors, double step, bool is_thorough) {
   Newton& newton = on_.dynamics.whole_step();
   if (!has_stepped_ || !newton.has_factors()) return false;
+  if (is_thorough && !std::exchange(is_linearized_, true)) {
+    const RunData point = on_.data;
+    std::ranges::copy(solution_, on_.data.values.begin());
+    on_.data.set_time(on_.model, last_time_);
+    on_.dynamics.residuals().schedule().evaluate(on_.data.values.data());
+    newton.factor_for_errors();
+    on_.data.offset = point.offset;
+    std::ranges::copy(point.values, on_.data.values.begin());
+    std::ranges::copy(point.partials, on_.data.partials.begin());
+  }
   newton.solve(errors.data());
   for (Slot k = 0; k < errors.size(); ++k) {
     if (on_.dynamics.is_state(k)) errors[k] *= std::max(1 / rate_factor_, step);

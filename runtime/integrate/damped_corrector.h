@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -28,23 +29,27 @@ class DampedCorrector {
              std::span<double> weights, std::span<double> correction);
   /// If that has failed at an unknown that is not determined or would jump, its slot; else `no_slot`.
   [[nodiscard]] Slot obstacle() const { return obstacle_; }
-  /// After each step. If it was not its own, IDA has found these algebraic unknowns.
-  void accept(std::span<const double> algebraics, bool is_own);
+  /// After each step, with the unknowns at its end.
+  void accept(double time, std::span<const double> unknowns, bool is_own);
   /// Sets the algebraic unknowns for a point at this fraction of the last step, if that was its own.
   void interpolate(double fraction, double* unknowns) const;
-  /// As `Bdf`'s, if the last step was its own.
-  bool respond(std::vector<double>& errors, double step);
+  /// As `Bdf`'s, if the last step was its own. `is_thorough` allows for multiple roots, at the cost of a solution.
+  bool respond(std::vector<double>& errors, double step, bool is_thorough);
 
  private:
+  [[nodiscard]] bool was_undetermined(Slot slot);
+
   Integrand on_;
   Slot first_algebraic_ = on_.model.state_count;
-  std::vector<double> earlier_, last_;  // the algebraic unknowns at the ends of the last step
-  std::vector<double> solution_;        ///< Those that it has last found.
-  std::vector<bool> was_loose_, is_loose_;
+  Slot end_of_algebraics_ = first_algebraic_ + on_.model.algebraic_count;
+  std::vector<double> earlier_, last_;  // the unknowns at the ends of the last step
+  double last_time_ = 0;
+  std::vector<double> solution_;                   ///< The unknowns and rates that it has last found.
+  std::optional<std::vector<Slot>> undetermined_;  ///< At the end of the last step.
   Slot obstacle_ = no_slot;
   double rate_factor_ = 0;
   bool has_stepped_ = false;
-  bool is_singular_ = false;
+  bool is_linearized_ = false;  ///< For errors, at the end of the last step.
   int patience_ = 0;
   int steps_left_ = 0;
 };

@@ -269,6 +269,13 @@ std::uint32_t ErrorWeights::refresh_gradually(std::span<const double> errors) {
   return interval_;
 }
 
+void ErrorWeights::stop_at_last_digits(std::span<double> weights) const {
+  for (Slot k = 0; k < model_.unknown_count; ++k) {
+    const double resting = tolerance_.relative * Scales::resting_scale * model_.nominals[k];
+    weights[k] = std::min(weights[k], 1 / std::max(rounding_margin_ * epsilon * data_.ranges[k], resting));
+  }
+}
+
 double ErrorWeights::norm(std::span<const double> errors, std::span<const double> weights) const {
   return weighted_norm(errors.size(), errors.data(), dead_band_.data(), weights.data());
 }

@@ -46,6 +46,9 @@ class ErrorWeights {
 
   /// The reciprocal of each unknown's allowed error.
   void compute(const double* unknowns, double* weights) const;
+  /// Lowers weights that ask for more than the last digits of an unknown's range. Where a root has its tip, a decay
+  /// ends in a finite time, and what follows from it would tighten it without end.
+  void stop_at_last_digits(std::span<double> weights) const;
   /// For each unknown, the part of an error that is only noise and counts as 0. IDA lengthens its steps only when all
   /// errors are far below the tolerance, so noise that counted would freeze them.
   [[nodiscard]] std::span<const double> dead_band() const { return dead_band_; }

@@ -74,7 +74,8 @@ bool Integrator::step_implicitly(double limit) {
   if (guard_.is_needed()) {
     const double planned = std::min(limit, time() + bdf_->next_step());
     const double clear = guard_.clear_until(*bdf_, time(), planned, true);
-    if (clear < planned) limit = clear;
+    was_cut_short_ = clear < planned;
+    if (was_cut_short_) limit = clear;
   }
   if (!guard_.reads_implicit_part()) return bdf_->step(limit);
   // What the constraints give is predicted only roughly, so the step may have passed what its predictor has not.
@@ -102,7 +103,7 @@ bool Integrator::step(double limit) {
 }
 
 void Integrator::respond(std::vector<double>& errors, double step, bool is_linearized) {
-  if (method_ == bdf_.get() && bdf_->respond(errors, step)) return;
+  if (method_ == bdf_.get() && bdf_->respond(errors, step, is_linearized)) return;
   if (!is_linearized && !on_.model.constraints.empty()) on_.weights.linearize();
   on_.weights.perturbation().integrate(errors, step);
 }

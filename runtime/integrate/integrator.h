@@ -24,19 +24,20 @@ class Integrator {
   /// events, no stretch ever gets long enough to show it.
   void avoid_explicit_method() { is_stiff_ = true; }
   /// Starts afresh after a failure, always with IDA.
-  void recover(double longest_step) {
-    start_bdf(longest_step);
-    bdf_->damp();
-  }
+  void recover(double longest_step) { start_bdf(longest_step); }
+  /// Has IDA's next steps solved by the `DampedCorrector`.
+  void damp() { bdf_->damp(); }
   /// One step that does not pass `limit`. After a failure it stays where it was.
   [[nodiscard]] bool step(double limit);
   /// After the choice of states has changed.
   void refactor();
 
+  [[nodiscard]] bool is_implicit() const { return method_ == bdf_.get(); }
+  [[nodiscard]] bool is_damped() const { return is_implicit() && bdf_->is_damped(); }
+  /// Whether the guard has shortened IDA's last step.
+  [[nodiscard]] bool was_cut_short() const { return was_cut_short_; }
   /// Whether the last step may have ended at a singular Jacobian.
-  [[nodiscard]] bool may_be_singular() const {
-    return on_.dynamics.implicit_part().is_singular() || (method_ == bdf_.get() && bdf_->is_damped());
-  }
+  [[nodiscard]] bool may_be_singular() const { return on_.dynamics.implicit_part().is_singular() || is_damped(); }
   [[nodiscard]] Method& method() { return *method_; }
   [[nodiscard]] double time() const { return method_->time(); }
   [[nodiscard]] double last_step() const { return method_->last_step(); }
@@ -64,6 +65,7 @@ class Integrator {
 
   int stretch_steps_ = 0;  ///< Of the present method.
   bool began_explicitly_ = false;
+  bool was_cut_short_ = false;
   bool is_stiff_ = false;
   int abstentions_left_ = 1;
   int abstentions_ = 0;  ///< How many stretches IDA gets after the explicit method has failed again.

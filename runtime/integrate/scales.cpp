@@ -8,9 +8,6 @@
 namespace couplet::runtime {
 namespace {
 
-/// The scale of an unknown that has not moved, as a fraction of its nominal value. A smaller one would resolve only the
-/// first terms of its Taylor series.
-constexpr double resting_scale = 1e-14;
 /// While a family sets out, its range may double in a step.
 constexpr std::uint32_t steps_between_families = 4;
 /// An expected change is a rough guess, so only this much of it counts; and less with each step.

@@ -10,6 +10,10 @@ namespace couplet::runtime {
 /// The size against which each unknown's error is measured: how much it has varied so far in the run.
 class Scales {
  public:
+  /// The scale of an unknown that has not moved, as a fraction of its nominal value. A smaller one would resolve only
+  /// the first terms of its Taylor series.
+  static constexpr double resting_scale = 1e-14;
+
   /// Begins at the run's point. An unknown that dies away keeps its leading digits until it has fallen to
   /// `deepest_decay` times its range; 1 turns that off.
   Scales(const Model& model, RunData& data, double deepest_decay);

@@ -9,11 +9,9 @@ namespace {
 /// The longest first step, in a run of a unit of time or more. The odd number avoids a step in time with a round
 /// period.
 constexpr double longest_first_step = 0.737e-4;
-constexpr double skip_share = 1e-9;
-/// A restart mends a history that no longer fits the weights, and gives the time new digits. So many failures, each
-/// within so many steps of the last, mean that more is wrong.
-constexpr int most_setbacks = 3;
-constexpr std::uint64_t steps_of_recovery = 1000;
+/// Rejections per step, averaged over so many steps, from which on something else than the motion keeps them short.
+constexpr double struggling_share = 0.25;
+constexpr double steps_of_a_struggle = 64;
 /// Restarts that follow each other closely share one refresh of the weights, and put off that of their floors.
 constexpr std::uint64_t steps_between_full_refreshes = 16;
 constexpr std::uint64_t steps_between_floors = 64;
@@ -26,18 +24,15 @@ constexpr double first_noise_share = 1e-2;
 constexpr double noise_growth = 256;
 /// A choice of states is checked in each step if it takes at most this many operations, and at least in every eighth.
 constexpr double operations_of_a_step = 1e5;
-/// The run is given up if a crawl covers less than this share of what remains; or, if every third try fails, as where
-/// steps straddle a discontinuity that causes no event and will not grow again, less than the second.
-constexpr double hopeless_share = 1e-6;
-constexpr double hopeless_share_with_failures = 1e-2;
 
 }  // namespace
 
-Stepper::Stepper(const Model& model, RunData& data, Dynamics& dynamics, const RunSettings& settings,
+Stepper::Stepper(const Model& model, RunData& data, Dynamics& dynamics, Progress& progress, const RunSettings& settings,
                  RunStatistics& statistics)
     : model_(model),
       data_(data),
       dynamics_(dynamics),
+      progress_(progress),
       statistics_(statistics),
       weights_(model, data, dynamics, settings),
       integrand_{model, data, dynamics, weights_, settings.max_step, settings.is_reference, statistics},
@@ -45,6 +40,12 @@ Stepper::Stepper(const Model& model, RunData& data, Dynamics& dynamics, const Ru
       choice_interval_(1 + static_cast<std::uint64_t>(std::min(dynamics.choice_cost() / operations_of_a_step, 7.0))) {}
 
 void Stepper::measure_floors() {
+  // IDA's own factors would blow the errors up.
+  if (dynamics_.implicit_part().is_singular() && integrator_.is_implicit() && !integrator_.is_damped()) {
+    integrator_.damp();
+    next_noise_ = 0;
+    return;
+  }
   const auto response = [&](std::vector<double>& errors) {
     integrator_.respond(errors, integrator_.last_step(), true);
   };
@@ -90,29 +91,38 @@ void Stepper::restart(bool jumped, bool seems_stiff) {
   integrator_.restart(jumped && since_jump > 0 ? since_jump : infinity, cautious_step_);
 }
 
-bool Stepper::has_stalled(double remaining) {
-  const Time now = data_.origin + integrator_.time();
-  const bool fails_often = 3 * statistics_.failed_steps > statistics_.steps;
-  return stuck_.has_stalled(now, 64 * instant(integrator_.time())) ||
-         crawling_.has_stalled(now, (fails_often ? hopeless_share_with_failures : hopeless_share) * remaining);
+bool Stepper::has_stalled() {
+  const std::uint64_t rejections = statistics_.failed_steps - std::exchange(failures_seen_, statistics_.failed_steps);
+  if (integrator_.is_implicit())
+    rejection_share_ +=
+        ((rejections > 0 || integrator_.was_cut_short() ? 1 : 0) - rejection_share_) / steps_of_a_struggle;
+  return progress_.has_stalled(Progress::Move::step, integrator_.time()) ||
+         (rejections > 0 && progress_.has_stalled(Progress::Move::rejected_step, integrator_.time(), rejections));
 }
 
-bool Stepper::step(double limit, double remaining) {
-  if (!has_stalled(remaining) && integrator_.step(limit)) return true;
+bool Stepper::step(double limit) {
+  if (has_stalled()) throw RunFailure{integrator_.diagnose()};
+  if (integrator_.step(limit)) return true;
   recover(integrator_.diagnose());
   return false;
 }
 
-void Stepper::recover(const RunDiagnostic& diagnostic) {
-  integrator_.interpolate(integrator_.time());
-  const bool is_new = setback_.count == 0 || (statistics_.steps - setback_.steps >= steps_of_recovery &&
-                                              data_.now() - setback_.time > skip_share * data_.elapsed());
-  setback_ = {is_new ? diagnostic : setback_.first, is_new ? 1 : setback_.count + 1, statistics_.steps, data_.now()};
-  if (setback_.count > most_setbacks || !dynamics_.implicit_part().refine()) throw RunFailure{setback_.first};
+/// Takes away what may keep the steps short, other than the motion.
+void Stepper::ease() {
+  rejection_share_ = 0;
   next_full_refresh_ = next_noise_ = 0;
   weights_.linearize();
   measure_floors();
   weights_.allow_for_all_noise();
+  integrator_.damp();
+}
+
+void Stepper::recover(const RunDiagnostic& diagnostic) {
+  integrator_.interpolate(integrator_.time());
+  if (progress_.is_forgiven(Progress::Move::failure)) first_failure_ = diagnostic;
+  if (progress_.has_stalled(Progress::Move::failure, data_.offset)) throw RunFailure{first_failure_};
+  if (!dynamics_.implicit_part().refine()) throw RunFailure{diagnostic};
+  ease();
   prepare_restart();
   integrator_.recover(std::max(integrator_.last_step(), cautious_step_));
 }
@@ -122,8 +132,10 @@ void Stepper::adapt() {
   const bool chooses = !model_.groups.empty() && steps % choice_interval_ == 0;
   const bool has_grown = integrator_.last_step() > noise_growth * longest_at_noise_;
   if (has_grown) next_noise_ = 0;
-  const bool weighs = steps >= next_refresh_ || has_grown;
+  const bool struggles = rejection_share_ > struggling_share;
+  const bool weighs = steps >= next_refresh_ || has_grown || struggles;
   if (chooses || weighs) integrator_.interpolate(integrator_.time());
+  if (struggles) ease();
   if (weighs) {
     weights_.linearize();
     measure_floors();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/stall_alarm.h"
+#include "runtime/core/progress.h"
 #include "runtime/integrate/integrator.h"
 
 namespace couplet::runtime {
@@ -9,15 +9,15 @@ namespace couplet::runtime {
 /// Its times are offsets from the run's origin, which each restart moves to the run's point.
 class Stepper {
  public:
-  Stepper(const Model& model, RunData& data, Dynamics& dynamics, const RunSettings& settings,
+  Stepper(const Model& model, RunData& data, Dynamics& dynamics, Progress& progress, const RunSettings& settings,
           RunStatistics& statistics);
 
   /// From the run's point, which must be consistent. `jumped` says whether the states have. It `seems_stiff` after an
   /// event that the errors of the steps may have caused.
   void restart(bool jumped, bool seems_stiff = false);
-  /// One step that does not pass `limit`, with `remaining` still to be covered after the last one. False if it has
+  /// One step that does not pass `limit`. False if it has
   /// restarted instead. Throws a `RunFailure` if that does not help.
-  [[nodiscard]] bool step(double limit, double remaining);
+  [[nodiscard]] bool step(double limit);
   /// At the next restart, since the equations have changed much.
   void renew_weights() { next_full_refresh_ = 0; }
   /// Between two steps.
@@ -27,7 +27,8 @@ class Stepper {
   [[nodiscard]] ErrorWeights& weights() { return weights_; }
 
  private:
-  bool has_stalled(double remaining);
+  bool has_stalled();
+  void ease();
   void recover(const RunDiagnostic& diagnostic);
   void prepare_restart();
   void measure_floors();
@@ -35,6 +36,7 @@ class Stepper {
   const Model& model_;
   RunData& data_;
   Dynamics& dynamics_;
+  Progress& progress_;
   RunStatistics& statistics_;
   ErrorWeights weights_;
   Integrand integrand_;
@@ -52,15 +54,10 @@ class Stepper {
   std::vector<double> amplitudes_at_noise_;
   double longest_at_noise_ = 0;
 
-  StallAlarm stuck_{100};
-  StallAlarm crawling_{200'000};
+  std::uint64_t failures_seen_ = 0;
+  double rejection_share_ = 0;  ///< Of IDA's recent steps.
   Time last_jump_{data_.start};
-  struct Setback {
-    RunDiagnostic first{};
-    int count = 0;  ///< Of failures in quick succession.
-    std::uint64_t steps = 0;
-    Time time{-infinity};
-  } setback_;
+  RunDiagnostic first_failure_{};  ///< Of a series.
 };
 
 }  // namespace couplet::runtime

@@ -18,6 +18,9 @@ constexpr double vanishing = 1e-24;
 /// A measured noise serves for this many solutions, while they stay within this factor of that one.
 constexpr int noise_lifetime = 64;
 constexpr double noise_validity = 1e3;
+/// Steps that show no progress are so few and so short, in scales, that they cannot reach another branch.
+constexpr int most_blind_steps = 24;
+constexpr double blind_reach = 1e-3;
 
 std::vector<Jacobian::Column> columns_of(std::span<const Newton::Unknown> unknowns) {
   std::vector<Jacobian::Column> columns;
@@ -140,15 +143,23 @@ void Newton::set_tolerances(std::span<const double> noise) {
   ignores_converged_ = !step_is_within(1);
 }
 
+// A multiple root at 0 has no noise of its own to end the approach.
+double Newton::last_digit(Slot slot) const {
+  const double range = reveals_rank_ && slot < data_.ranges.size() ? data_.ranges[slot] : 0;
+  return epsilon * std::max(std::abs(data_.values[slot]), range);
+}
+
 std::array<std::vector<double>, pattern_count> Newton::residual_noise() {
   residuals_.differentiate();
   const std::vector<double> rounding = rounding_of_rows(program_, residuals_.schedule(), data_.values);
   std::vector<double> errors(data_.values.size());
   std::array<std::vector<double>, pattern_count> noise;
   for (int pattern = 0; pattern < pattern_count; ++pattern) {
+    for (Slot slot = 0; reveals_rank_ && slot < data_.ranges.size(); ++slot)
+      errors[slot] = last_digit(slot) * pattern_at(slot, pattern);
     for (const Unknown& unknown : unknowns_) {
       for (const Slot slot : {unknown.slot, unknown.integral}) {
-        if (slot != no_slot) errors[slot] = epsilon * data_.values[slot] * pattern_at(slot, pattern);
+        if (slot != no_slot) errors[slot] = last_digit(slot) * pattern_at(slot, pattern);
       }
     }
     propagate_rounding(program_, residuals_.schedule(), data_.partials.data(), rounding, pattern, errors.data());
@@ -223,6 +234,14 @@ bool Newton::search_line(Trial full) {
   return true;
 }
 
+// Where one of several slopes is nearly 0, the test of progress blows up what a good step leaves in its equation.
+bool Newton::step_blindly() {
+  if (!reveals_rank_ || step_is_within(1 / aim_) || ++blind_steps_ > most_blind_steps) return false;
+  double reach = 0;
+  for (std::size_t k = 0; k < step_.size(); ++k) reach = std::max(reach, std::abs(step_[k]) / scale(k));
+  return std::isfinite(reach) && try_step(std::min(1.0, blind_reach / reach)).ratio < infinity;
+}
+
 /// A step that is only noise has a fraction of 0.
 Newton::Trial Newton::try_full_step(bool may_be_noise) {
   const Trial full = try_step(1);
@@ -239,6 +258,7 @@ Newton::Trial Newton::try_full_step(bool may_be_noise) {
 // Progress is judged by Deuflhard's natural monotonicity test, which does not depend on the equations' units.
 bool Newton::iterate(int iterations) {
   singular_slot_ = no_slot;
+  blind_steps_ = 0;
   if (!evaluate()) return false;
   if (++noise_age_ > noise_lifetime) noise_.clear();
   bool refactor = !factored_;
@@ -263,7 +283,7 @@ bool Newton::iterate(int iterations) {
     if (full.fraction == 0) return finish();
     const bool is_short = length(step_) <= 1;
     bool accepted = full.ratio <= (is_short ? 0.3 : 1e-6);
-    if (!accepted && fresh) accepted = search_line(full);
+    if (!accepted && fresh) accepted = search_line(full) || step_blindly();
     if (!accepted) {
       move(0);
       if (!evaluate()) return false;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -48,9 +49,15 @@ class Newton {
   [[nodiscard]] bool is_singular() const { return reveals_rank_; }
   /// For each unknown, whether the slopes at the last solution left it open.
   [[nodiscard]] std::vector<bool> loose_unknowns();
-  /// At a solution that lies in a continuum of them: goes to another nearby, and returns the unknowns that differ. Else
-  /// it stays, and returns none.
-  std::vector<Slot> move_to_other_solution();
+  /// A small move from a solution to another.
+  struct Continuum {
+    std::vector<double> tangent;
+    std::vector<double> changes;
+  };
+  /// At a singular solution, if it is not isolated.
+  [[nodiscard]] std::optional<Continuum> continuum();
+  /// The next solution goes by the rounding noise of the equations from the outset, which tells rank most surely.
+  void expect_singular() { reveals_rank_ = true; }
   /// Whether the residuals are affine in the unknowns, so that a failed `search` proves that there is no solution.
   [[nodiscard]] bool is_linear();
   /// Whether the equalities read the slot.
@@ -58,6 +65,8 @@ class Newton {
 
   /// Factors the Jacobian at the point at which the rows were last evaluated. False if it is singular.
   bool factor();
+  /// The same for `solve` to tell what small errors do, at any singularity too.
+  bool factor_for_errors();
   [[nodiscard]] bool has_factors() const { return jacobian_.has_factors(); }
   void solve(double* vector) { jacobian_.solve(vector); }
   void solve_transposed(double* vector) { jacobian_.solve_transposed(vector); }
@@ -92,11 +101,14 @@ class Newton {
   bool follow_homotopy();
   bool minimize();
 
+  [[nodiscard]] double last_digit(Slot slot) const;
   [[nodiscard]] std::vector<double> scales() const;
   void factor_revealing_rank();
   std::vector<double> free_move(std::span<const std::uint32_t> free, double distance);
   void shift(const std::vector<double>& move);
+  bool is_curved_within_noise();
   bool iterate_revealing_rank();
+  bool step_blindly();
   void put_back_free_unknowns();
 
   void put(std::size_t k, double value);
@@ -125,6 +137,7 @@ class Newton {
   bool factored_ = false;
   bool reveals_rank_ = false;
   bool is_consistent_ = true;  ///< The last correction answers all of the residuals.
+  int blind_steps_ = 0;
   bool unique_ = true;
   Slot singular_slot_ = no_slot;
   std::vector<double> start_, point_, residual_, step_, next_step_, offset_, best_residuals_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 
 #include "runtime/nonlinear/newton.h"
 
@@ -14,6 +15,12 @@ constexpr std::array nudges{1e-4, 1e-2, -3e-2, 0.3, -1.0, 3.0, -10.0, 1e2, -1e3,
 /// share.
 constexpr double probe_distance = 1e-2;
 constexpr double drawn_back = 0.5;
+/// An unknown that follows the probe by less than this many scales has not moved.
+constexpr double unmoved = 1e-10;
+/// Residuals that change this many times as much as their slopes foretell are ruled by their curvature.
+constexpr double curved = 1e3;
+/// Errors are amplified by this, to stand out from the noise that the iteration ignores.
+constexpr double audible = 16;
 
 }  // namespace
 
@@ -95,40 +102,76 @@ std::vector<bool> Newton::loose_unknowns() {
   return is_loose;
 }
 
-std::vector<Slot> Newton::move_to_other_solution() {
+std::optional<Newton::Continuum> Newton::continuum() {
   std::vector<double> solution;
   std::vector<double> other;
   read(solution);
-  const auto return_to_solution = [&] {
-    write(solution);
-    reveals_rank_ = true;
-    if (evaluate()) factor_revealing_rank();
-  };
-  return_to_solution();
-  if (!factored_) return {};
-  const std::vector<std::uint32_t> all_free = jacobian_.free_columns();
+  const std::vector<double> sizes = scales();
+  std::vector<std::uint32_t> untested = jacobian_.free_columns();
+  std::vector<std::uint32_t> open;
+  std::vector<double> changes(solution.size());
+  // It may be open to one side only, as behind a check valve.
   for (const double distance : {probe_distance, -probe_distance}) {
-    // What is drawn back does not quite arrive, so it is left alone in the next try.
-    for (std::vector<std::uint32_t> free = all_free; !free.empty(); return_to_solution()) {
-      const std::vector<double> move = free_move(free, distance);
-      shift(move);
-      if (!iterate(most_iterations)) free.clear();
-      read(other);
-      const auto is_back = [&](std::size_t k) {
-        return !(std::abs(other[k] - solution[k]) > drawn_back * std::abs(move[k]));
-      };
-      if (free.empty() || std::erase_if(free, is_back) > 0) continue;
-      const std::vector<double> sizes = scales();
-      std::vector<Slot> slots;
-      for (std::size_t k = 0; k < move.size(); ++k) {
-        const bool shows = std::abs(move[k]) > RankRevealingLu::visible_share * probe_distance * sizes[k];
-        if (shows && !is_back(k)) slots.push_back(unknowns_[k].slot);
+    if (untested.empty()) break;
+    const std::vector<double> move = free_move(untested, distance);
+    shift(move);
+    const bool is_solved = iterate(most_iterations);
+    read(other);
+    const auto stays = [&](std::size_t k) { return std::abs(other[k] - solution[k]) > drawn_back * std::abs(move[k]); };
+    if (is_solved && std::ranges::any_of(untested, stays)) {
+      std::ranges::copy_if(untested, std::back_inserter(open), stays);
+      std::erase_if(untested, stays);
+      for (std::size_t k = 0; k < changes.size(); ++k) {
+        if (stays(k) && std::abs(other[k] - solution[k]) > unmoved * sizes[k]) changes[k] = other[k] - solution[k];
       }
-      return slots;
     }
+    write(solution);
+    evaluate();
+    factor_revealing_rank();
   }
-  reveals_rank_ = factored_ = !all_free.empty();
-  return {};
+  if (open.empty()) return std::nullopt;
+  return Continuum{free_move(open, probe_distance), changes};
+}
+
+/// Whether what the last digits do to the unknowns, by the slopes, would change those slopes altogether.
+bool Newton::is_curved_within_noise() {
+  std::vector<double> errors;
+  std::vector<double> changes = jacobian_.effect_of_last_digits(scales(), errors);
+  std::vector<double> point;
+  read(point);
+  const auto is_small = [](double change, double value) { return 4 * std::abs(change) <= std::abs(value); };
+  if (std::ranges::equal(changes, point, is_small) || !evaluate()) return false;
+  const std::vector<double> before = residual_;
+  shift(changes);
+  bool is_curved = !evaluate();
+  for (std::size_t k = 0; k < before.size(); ++k) {
+    is_curved |= std::abs(residual_[k] - before[k]) > curved * (std::abs(errors[k]) + epsilon * std::abs(before[k]));
+  }
+  write(point);
+  evaluate();
+  return is_curved;
+}
+
+// Next to a multiple root the slopes are taken where the noise leads, since their reciprocals are unbounded.
+bool Newton::factor_for_errors() {
+  if (factor() && !reveals_rank_ && !is_curved_within_noise()) return true;
+  std::vector<double> point;
+  read(point);
+  const std::vector<double> partials = data_.partials;
+  const std::vector<double> values = data_.values;
+  reveals_rank_ = true;
+  if (evaluate()) {
+    offset_ = residual_noise()[0];
+    for (double& offset : offset_) offset *= audible;
+    iterate(most_iterations);
+    offset_.clear();
+    if (!evaluate()) write(point);
+  }
+  evaluate();
+  factor_revealing_rank();
+  std::ranges::copy(values, data_.values.begin());
+  std::ranges::copy(partials, data_.partials.begin());
+  return true;
 }
 
 }  // namespace couplet::runtime

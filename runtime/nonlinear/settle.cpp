@@ -13,6 +13,8 @@ Settling iterate(const Schedule& live, CrossingResults& switches, std::vector<do
   Settling result;
   for (int round = 0; round < all_rounds; ++round) {
     switches.save(values);
+    // Noise alone may be what drives a switch to and fro.
+    if (round >= joint_rounds) newton.expect_singular();
     result.solved = newton.search();
     live.evaluate(values.data());
     result.restless = switches.changed(values);

@@ -108,12 +108,17 @@ RunPair::Side::Side(const RunRequest& request, const RunSettings& settings, Kept
            },
            [kept = request.listener.event ? kept : nullptr](const Event& event) {
              if (kept != nullptr) kept->add_note(event);
-           }}) {}
+           }}),
+      columns(request.columns) {}
 
 void RunPair::Side::add_point(double time, std::span<const double> row) {
   const RunStatistics& statistics = run.report().statistics;
   points.push_back({time, statistics.last_event_time, statistics.events});
   values.insert(values.end(), row.begin(), row.end());
+  // Any value is as right as another there.
+  for (std::size_t k = 0; run.simulation() && k < row.size(); ++k) {
+    if (run.simulation()->is_undetermined(columns[k].slot)) values[values.size() - row.size() + k] = std::nan("");
+  }
 }
 
 RunPair::RunPair(const RunRequest& request, RunPlan plan, std::span<const double> first_ranges)

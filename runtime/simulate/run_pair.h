@@ -69,6 +69,7 @@ class RunPair {
     std::vector<Point> points;
     std::vector<double> values;
     SingleRun run;
+    std::span<const Output> columns;
   };
 
   void advance_both(double time);

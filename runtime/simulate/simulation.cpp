@@ -153,6 +153,7 @@ class Simulation::Loop {
 
   void set_tolerance(Tolerance tolerance) { stepper_.weights().set_tolerance(tolerance); }
   [[nodiscard]] const Extremes& extremes() const { return recorder_->extremes(); }
+  [[nodiscard]] bool is_undetermined(Slot slot) const { return undetermined_.is_open(slot); }
   [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] std::optional<std::uint32_t> terminating_branch() const { return terminating_branch_; }
 
@@ -188,8 +189,9 @@ class Simulation::Loop {
   /// False if the integrator had to be restarted instead.
   bool reach_further() {
     limit_ = next_limit();
+    progress_.set_remaining(remaining());
     const bool steps = limit_ - integrator_.time() > 4 * instant(integrator_.time());
-    if (steps && !stepper_.step(limit_, remaining())) {
+    if (steps && !stepper_.step(limit_)) {
       resume();
       return false;
     }
@@ -215,7 +217,9 @@ class Simulation::Loop {
     // Within the stretch, since a switch at either end may be right on its threshold.
     if (integrator_.may_be_singular() && stretch_end > handled_) {
       integrator_.interpolate((handled_ + stretch_end) / 2);
-      undetermined_.look(integrator_.last_step(), Schedule(), {});
+      undetermined_.look(integrator_.last_step());
+    } else if (stretch_end > handled_) {
+      undetermined_.forget();
     }
     if (!recorder_) return;
     if (bounds_) bounds_->check_stretch(handled_, stretch_end);
@@ -242,6 +246,7 @@ class Simulation::Loop {
     statistics_.last_event_time = time_;
     move_to(last_event_, true);
     stepper_.weights().scales().observe(data_.values.data());
+    undetermined_.forget();
     jumps_.before_event();
     const bool has_moved = resting_.put_on_thresholds();
     const EventIteration::Outcome outcome = events_.run(last_event_ < offset_of(settings_.stop));
@@ -261,7 +266,7 @@ class Simulation::Loop {
   /// Opens and closes bands, and returns whether it has. Throws if the run chatters and no band can help.
   bool slide(const RootFinder::Crossing& crossing, bool has_jumped) {
     const bool has_left = sliding_.close_bands();
-    const std::optional<double> since = chatter_.chatters_since(remaining());
+    const std::optional<double> since = chatter_.chatters_since();
     const bool is_restless = sliding_.is_restless(
         crossing.index, (crossing.is_faint || chatter_.is_in_series()) && !has_jumped, statistics_.steps);
     if ((since || is_restless) && sliding_.open_bands(events_.last_changed())) {
@@ -302,7 +307,8 @@ class Simulation::Loop {
 
   Tolerance tolerance_{settings_.rtol, settings_.atol};
   Dynamics dynamics_{model_, data_, tolerance_};
-  Stepper stepper_{model_, data_, dynamics_, settings_, statistics_};
+  Progress progress_{model_, data_};
+  Stepper stepper_{model_, data_, dynamics_, progress_, settings_, statistics_};
   Integrator& integrator_ = stepper_.integrator();
   RootFinder roots_{model_, data_, dynamics_, integrator_, tolerance_};
   TimedChanges timed_changes_{model_, data_};
@@ -310,7 +316,7 @@ class Simulation::Loop {
   RestingStates resting_{model_, data_};
   JumpDetector jumps_{model_, data_, dynamics_, tolerance_, listener_};
   Sliding sliding_{model_, data_, tolerance_, listener_};
-  ChatterDetector chatter_{model_, data_};
+  ChatterDetector chatter_{data_, progress_};
   UndeterminedWatch undetermined_{model_, data_, dynamics_, listener_};
   DormancyWatch dormancy_{model_, data_};
   std::optional<Recorder> recorder_;
@@ -345,6 +351,7 @@ std::span<const double> Simulation::lowest() const { return loop_->extremes().lo
 std::span<const double> Simulation::highest() const { return loop_->extremes().highest(); }
 ColumnFloors Simulation::column_floors() { return loop_->column_floors(); }
 std::optional<double> Simulation::growth_missing_since() { return loop_->growth_missing_since(); }
+bool Simulation::is_undetermined(Slot slot) const { return loop_->is_undetermined(slot); }
 double Simulation::time() const { return loop_->time(); }
 std::optional<std::uint32_t> Simulation::terminating_branch() const { return loop_->terminating_branch(); }
 

@@ -56,6 +56,9 @@ class Simulation {
   /// Takes a look for `DormancyWatch`, and returns its finding. It has no effect on the run either.
   [[nodiscard]] std::optional<double> growth_missing_since();
 
+  /// Whether the equations leave the value of this slot open, in the step that the last row lies in.
+  [[nodiscard]] bool is_undetermined(Slot slot) const;
+
   [[nodiscard]] double time() const;
   /// The branch that has ended the run, if one has.
   [[nodiscard]] std::optional<std::uint32_t> terminating_branch() const;

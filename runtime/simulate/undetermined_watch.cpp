@@ -2,46 +2,85 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
+
+#include "runtime/dae/perturbation.h"
 
 namespace couplet::runtime {
 namespace {
 
-/// The other solution is a hundredth of a scale away. A change of this fraction of a value is more than that leaves by
-/// rounding; and of a state's scale, in the time so far, is more than the promised accuracy can bear.
+/// A change of this fraction of its terms is their rounding.
+constexpr double cancelled = 1e-9;
+/// The other solution is a hundredth of a scale away. If it moves a state by this fraction of its own scale in the time
+/// so far, the choice can show in the result.
 constexpr double noticeable = 1e-7;
 
 }  // namespace
 
-std::vector<bool> UndeterminedWatch::look(double step, const Schedule& schedule, std::span<const Slot> slots) {
-  std::vector<double>& values = data_.values;
-  Newton& newton = dynamics_.implicit_part();
-  std::vector<bool> is_open(slots.size());
-  if (!newton.refine()) return is_open;
-  dynamics_.update_rates();
-  schedule.evaluate(values.data());
-  const std::vector<double> point = values;
-  std::vector<Slot> open = newton.move_to_other_solution();
-  bool moves_state = false;
-  if (!open.empty()) {
-    dynamics_.update_rates();
-    schedule.evaluate(values.data());
-    const auto change = [&](Slot slot) { return std::abs(values[slot] - point[slot]); };
-    for (std::size_t k = 0; k < slots.size(); ++k)
-      is_open[k] = change(slots[k]) > noticeable * std::abs(point[slots[k]]);
-    for (Slot k = 0; k < model_.unknown_count; ++k) {
-      const double scale = std::max({data_.ranges[k], std::abs(point[k]), noticeable * model_.nominals[k]});
-      const Slot rate = model_.rate_slot(k);
-      moves_state |= dynamics_.is_state(k) && change(rate) > noticeable * std::abs(point[rate]) &&
-                     change(rate) * std::max(data_.elapsed(), step) > noticeable * scale;
+void UndeterminedWatch::find_changes(const std::vector<double>& direction) {
+  if (!schedule_) schedule_ = Perturbation::schedule_for(model_, model_.assigned_variables());
+  schedule_->evaluate(data_.values.data());
+  schedule_->differentiate(data_.values.data(), data_.partials.data());
+  changes_.assign(data_.values.size(), 0);
+  const std::span<const Newton::Unknown> unknowns = dynamics_.implicit_part().unknowns();
+  for (std::size_t k = 0; k < unknowns.size(); ++k) changes_[unknowns[k].slot] = direction[k];
+  std::vector<double> terms(changes_.size());
+  std::ranges::transform(changes_, terms.begin(), [](double change) { return std::abs(change); });
+  propagate_changes(model_.program, *schedule_, data_.partials.data(), changes_.data());
+  propagate_bounds(model_.program, *schedule_, data_.partials.data(), terms.data());
+  for (Slot slot = 0; slot < terms.size(); ++slot) {
+    if (std::abs(changes_[slot]) <= cancelled * terms[slot]) changes_[slot] = 0;
+  }
+}
+
+bool UndeterminedWatch::moves_a_state(double step) const {
+  const auto moves = [&](Slot state, Slot rate) {
+    const double scale =
+        std::max({data_.ranges[state], std::abs(data_.values[state]), noticeable * model_.nominals[state]});
+    return std::abs(changes_[rate]) * std::max(data_.elapsed(), step) > noticeable * scale;
+  };
+  for (Slot state = 0; state < model_.state_count; ++state) {
+    const bool is_explicit = state < model_.explicit_rates.size();
+    if (moves(state, is_explicit ? model_.explicit_rates[state] : model_.rate_slot(state))) return true;
+  }
+  for (const StateGroup& group : model_.groups) {
+    for (std::size_t k = 0; k < group.candidates.size(); ++k) {
+      if (moves(group.candidates[k], group.rates[k])) return true;
     }
   }
-  std::ranges::copy(point, values.begin());
-  if (moves_state) throw RunFailure{diagnostic_about(RunDiagnostic::Kind::singular, model_, values, open)};
+  return false;
+}
+
+void UndeterminedWatch::look(double step) {
+  Newton& newton = dynamics_.implicit_part();
+  newton.expect_singular();
+  if (!newton.refine() || !newton.is_singular()) {
+    forget();
+    return;
+  }
+  // The test takes many iterations, so while the same unknowns are in question it is repeated ever more rarely.
+  if (const std::vector<bool> loose = newton.loose_unknowns(); loose != std::exchange(loose_, loose)) {
+    loose_since_ = data_.now();
+    next_look_ = 0;
+  }
+  const double duration = data_.now() - loose_since_;
+  if (duration < next_look_) return;
+  next_look_ = 2 * duration + step;
+  changes_.clear();
+  const std::optional<Newton::Continuum> continuum = newton.continuum();
+  if (!continuum) return;
+  find_changes(continuum->tangent);
+  const bool is_harmful = moves_a_state(step);
+  find_changes(continuum->changes);
+  std::vector<Slot> open;
+  for (const Newton::Unknown& unknown : newton.unknowns()) {
+    if (is_open(unknown.slot)) open.push_back(unknown.slot);
+  }
+  if (is_harmful) throw RunFailure{diagnostic_about(RunDiagnostic::Kind::singular, model_, data_.values, open)};
   is_reported_.resize(model_.time_slot());
-  if (std::ranges::all_of(open, [&](Slot slot) { return bool{is_reported_[slot]}; })) return is_open;
+  if (std::ranges::all_of(open, [&](Slot slot) { return bool{is_reported_[slot]}; })) return;
   for (const Slot slot : open) is_reported_[slot] = true;
-  listener_.warning(diagnostic_about(RunDiagnostic::Kind::undetermined, model_, values, open));
-  return is_open;
+  listener_.warning(diagnostic_about(RunDiagnostic::Kind::undetermined, model_, data_.values, open));
 }
 
 }  // namespace couplet::runtime

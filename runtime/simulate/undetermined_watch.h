@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "runtime/dae/dynamics.h"
@@ -13,15 +14,30 @@ class UndeterminedWatch {
   UndeterminedWatch(const Model& model, RunData& data, Dynamics& dynamics, const Listener& listener)
       : model_(model), data_(data), dynamics_(dynamics), listener_(listener) {}
 
-  /// At a point of the run where the Jacobian may be singular, after a step of this length. It reports each such
-  /// unknown once, and throws a `RunFailure` if a state depends on one. Returns those of the `slots` that are open.
-  std::vector<bool> look(double step, const Schedule& schedule, std::span<const Slot> slots);
+  /// At a point of the run where the Jacobian may be singular, in a step of this length. It reports each such unknown
+  /// once, and throws a `RunFailure` if a state depends on one.
+  void look(double step);
+  /// After an event, or at a regular point: what it has seen no longer holds.
+  void forget() {
+    loose_.clear();
+    changes_.clear();
+  }
+  /// Whether the slot's value was open at the last look.
+  [[nodiscard]] bool is_open(Slot slot) const { return slot < changes_.size() && changes_[slot] != 0; }
 
  private:
+  void find_changes(const std::vector<double>& direction);
+  [[nodiscard]] bool moves_a_state(double step) const;
+
   const Model& model_;
   RunData& data_;
   Dynamics& dynamics_;
   const Listener& listener_;
+  std::optional<Schedule> schedule_;
+  std::vector<bool> loose_;
+  Time loose_since_;
+  double next_look_ = 0;  ///< After that time.
+  std::vector<double> changes_;
   std::vector<bool> is_reported_;
 };
 

@@ -66,7 +66,7 @@ TEST_CASE("the backward differences reach order 5") {
     runtime::Integrator& integrator = run.stepper.integrator();
     run.stepper.restart(false);
     while (integrator.time() < 200) {
-      REQUIRE(run.stepper.step(200, 200));
+      REQUIRE(run.stepper.step(200));
       run.stepper.adapt();
     }
     REQUIRE(run.statistics.jacobian_evaluations > 0);

@@ -18,7 +18,7 @@ std::optional<runtime::RootFinder::Crossing> first_crossing(const std::string& c
   run.stepper.restart(false);
   roots.restart();
   while (integrator.time() < 100) {
-    REQUIRE(run.stepper.step(100, 100));
+    REQUIRE(run.stepper.step(100));
     while (!roots.has_reached(integrator.time())) {
       if (const auto crossing = roots.scan(integrator.time())) return crossing;
     }

@@ -28,7 +28,8 @@ struct RunParts {
   runtime::RunStatistics statistics;
   runtime::RunData data = started();
   runtime::Dynamics dynamics{model, data, tolerance};
-  runtime::Stepper stepper{model, data, dynamics, settings, statistics};
+  runtime::Progress progress{model, data};
+  runtime::Stepper stepper{model, data, dynamics, progress, settings, statistics};
 };
 
 }  // namespace couplet::testing
