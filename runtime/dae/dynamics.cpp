@@ -1,5 +1,7 @@
 #include "runtime/dae/dynamics.h"
 
+#include <algorithm>
+
 namespace couplet::runtime {
 namespace {
 
@@ -41,11 +43,43 @@ void Dynamics::build() {
   residuals_.emplace(model_.program, data_, std::move(equalities));
   jacobian_.emplace(model_.program, residuals_->schedule(), data_.values.size(), columns, residuals_->equalities());
   implicit_part_.emplace(model_.program, data_, std::move(implicit), model_.constraints, tolerance_, newton_aim);
+  implicit_part_->complete_with([this](bool is_solved) { return complete_solution(is_solved); });
   whole_step_.reset();
+  short_steps_.reset();
+}
+
+bool Dynamics::complete_solution(bool is_solved) {
+  Newton& newton = *implicit_part_;
+  impulsive_slot_ = no_slot;
+  const bool is_regular = is_solved && !newton.is_singular();
+  if (short_step_ == 0 || newton.unknowns().empty() || (is_regular && !always_steps_)) return is_solved;
+  const std::vector<double> point(data_.values.begin(), data_.values.begin() + model_.time_slot());
+  const ShortSteps::Outcome outcome = short_steps().solve(short_step_);
+  if (outcome == ShortSteps::Outcome::solved) {
+    // What the constraints do give is then exact, and not that of a moment later.
+    newton.expect_singular();
+    newton.refine_alone();
+    return true;
+  }
+  if (outcome == ShortSteps::Outcome::impulse && allows_impulse_ && !is_solved) {
+    impulsive_slot_ = newton.singular_slot() != no_slot ? newton.singular_slot() : newton.unknowns()[0].slot;
+    return true;
+  }
+  std::ranges::copy(point, data_.values.begin());
+  residuals_->schedule().evaluate(data_.values.data());
+  return is_solved;
+}
+
+ShortSteps& Dynamics::short_steps() {
+  return short_steps_ ? *short_steps_ : short_steps_.emplace(model_, data_, *this, tolerance_);
 }
 
 Newton& Dynamics::whole_step() {
-  if (whole_step_) return *whole_step_;
+  if (!whole_step_) whole_step_.emplace(implicit_step());
+  return *whole_step_;
+}
+
+Newton Dynamics::implicit_step() {
   std::vector<Newton::Unknown> unknowns;
   unknowns.reserve(model_.unknown_count);
   for (Slot slot = 0; slot < model_.unknown_count; ++slot) {
@@ -53,8 +87,8 @@ Newton& Dynamics::whole_step() {
         {is_state(slot) ? model_.rate_slot(slot) : slot, model_.nominals[slot], is_state(slot) ? slot : no_slot});
   }
   const std::span<const Equality> equalities = residuals_->equalities();
-  return whole_step_.emplace(model_.program, data_, std::move(unknowns),
-                             std::vector(equalities.begin(), equalities.end()), tolerance_, newton_aim);
+  return Newton(model_.program, data_, std::move(unknowns), std::vector(equalities.begin(), equalities.end()),
+                tolerance_, newton_aim);
 }
 
 bool Dynamics::choose_states() {

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "runtime/core/diagnostic.h"
+#include "runtime/dae/short_steps.h"
 #include "runtime/dae/state_choice.h"
 #include "runtime/nonlinear/newton.h"
 
@@ -30,8 +31,21 @@ class Dynamics {
   /// For the algebraic unknowns, the implicit rates and the dependent candidates.
   Newton& implicit_part() { return *implicit_part_; }
 
-  /// For all unknowns of an implicit step, in their order, with each state's rate in its place.
+  /// A new one for all unknowns of an implicit step, in their order, with each state's rate in its place.
+  [[nodiscard]] Newton implicit_step();
+  /// The integrator's.
   Newton& whole_step();
+  ShortSteps& short_steps();
+
+  /// From now on the implicit part is solved by `ShortSteps` of this length where it is singular, or `always`.
+  void use_short_steps(double length, bool always) {
+    short_step_ = length;
+    always_steps_ = always;
+  }
+  /// While this is allowed, the implicit part may be given that of an impulse, which tells the switches what to do.
+  void allow_impulse(bool is_allowed) { allows_impulse_ = is_allowed; }
+  /// If it has been given that: an unknown that the equations did not determine; else `no_slot`.
+  [[nodiscard]] Slot impulsive_slot() const { return impulsive_slot_; }
 
   /// Whether the integrator only approximates the slot: an implicit rate, an algebraic unknown or a candidate.
   [[nodiscard]] bool is_implicit(Slot slot) const {
@@ -46,6 +60,7 @@ class Dynamics {
 
  private:
   void build();
+  bool complete_solution(bool is_solved);
 
   const Model& model_;
   RunData& data_;
@@ -57,6 +72,11 @@ class Dynamics {
   std::optional<Jacobian> jacobian_;
   std::optional<Newton> implicit_part_;
   std::optional<Newton> whole_step_;
+  std::optional<ShortSteps> short_steps_;
+  double short_step_ = 0;
+  bool always_steps_ = false;
+  bool allows_impulse_ = false;
+  Slot impulsive_slot_ = no_slot;
 };
 
 }  // namespace couplet::runtime

@@ -59,8 +59,12 @@ RunDiagnostic EventIteration::chattering() const {
 }
 
 void EventIteration::settle_switches() {
+  dynamics_.allow_impulse(true);
   Settling settling = settle(live_, scratch_switches_, data_, dynamics_.implicit_part());
+  dynamics_.allow_impulse(false);
   if (!settling.solved) throw RunFailure{dynamics_.explain_failure()};
+  if (const Slot slot = dynamics_.impulsive_slot(); slot != no_slot)
+    throw RunFailure{diagnostic_about(RunDiagnostic::Kind::singular, model_, values_, {slot})};
   // Rounding can leave a switch undecided right on its threshold. The run goes on, and the next instants decide.
   undecided_ = settling.restless.empty() ? 0 : undecided_ + (settling.leaps ? 1 : 0);
   if (undecided_ <= 10) return;

@@ -30,21 +30,19 @@ void DampedCorrector::engage() {
   steps_left_ = patience_ = std::clamp(2 * patience_, least_patience, most_patience);
 }
 
-bool DampedCorrector::was_undetermined(Slot slot) {
-  if (!undetermined_) {
-    undetermined_.emplace();
-    std::ranges::copy(last_, on_.data.values.begin());
-    const double time = on_.data.offset;
-    on_.data.set_time(on_.model, last_time_);
-    Newton& newton = on_.dynamics.implicit_part();
-    newton.expect_singular();
-    const auto continuum = newton.refine() && newton.is_singular() ? newton.continuum() : std::nullopt;
-    for (std::size_t k = 0; continuum && k < continuum->changes.size(); ++k) {
-      if (continuum->changes[k] != 0) undetermined_->push_back(newton.unknowns()[k].slot);
-    }
-    on_.data.set_time(on_.model, time);
+std::vector<bool> DampedCorrector::undetermined_at(std::span<const double> point, double time) {
+  std::vector<bool> is_open(on_.model.time_slot());
+  std::ranges::copy(point, on_.data.values.begin());
+  const double now = on_.data.offset;
+  on_.data.set_time(on_.model, time);
+  Newton& newton = on_.dynamics.implicit_part();
+  newton.expect_singular();
+  const auto continuum = newton.refine_alone() && newton.is_singular() ? newton.continuum() : std::nullopt;
+  for (std::size_t k = 0; continuum && k < continuum->changes.size(); ++k) {
+    is_open[newton.unknowns()[k].slot] = continuum->changes[k] != 0;
   }
-  return std::ranges::find(*undetermined_, slot) != undetermined_->end();
+  on_.data.set_time(on_.model, now);
+  return is_open;
 }
 
 bool DampedCorrector::solve(std::span<const double> unknowns, std::span<const double> rates, double rate_factor,
@@ -67,10 +65,15 @@ bool DampedCorrector::solve(std::span<const double> unknowns, std::span<const do
     correction[k] =
         on_.dynamics.is_state(k) ? (values[model.rate_slot(k)] - rates[k]) / rate_factor : values[k] - unknowns[k];
   }
+  std::vector<bool> is_open;
   for (Slot slot = first_algebraic_; slot < end_of_algebraics_; ++slot) {
     const double scale = std::max({on_.data.ranges[slot], std::abs(last_[slot]), model.nominals[slot]});
     const double change = std::min(std::abs(correction[slot]), std::abs(solution_[slot] - last_[slot]));
-    if (change <= jump * scale || was_undetermined(slot)) continue;
+    if (change <= jump * scale) continue;
+    if (was_open_.empty()) was_open_ = undetermined_at(last_, last_time_);
+    if (was_open_[slot]) continue;
+    if (is_open.empty()) is_open = undetermined_at(solution_, on_.data.offset);
+    if (is_open[slot]) continue;
     obstacle_ = slot;
     return false;
   }
@@ -81,14 +84,15 @@ bool DampedCorrector::solve(std::span<const double> unknowns, std::span<const do
 void DampedCorrector::accept(double time, std::span<const double> unknowns, bool is_own) {
   has_stepped_ = is_own;
   last_time_ = time;
-  undetermined_.reset();
+  was_open_.clear();
   is_linearized_ = false;
   std::swap(earlier_, last_);
   // IDA's sum of a prediction and a correction has lost the digits of what is small.
   if (is_own) unknowns = std::span(solution_).first(on_.model.unknown_count);
   last_.assign(unknowns.begin(), unknowns.end());
   if (!is_own) return;
-  steps_left_ = on_.dynamics.whole_step().is_singular() ? std::max(steps_left_, least_patience) : steps_left_ - 1;
+  const bool is_singular = on_.dynamics.whole_step().is_singular() || on_.dynamics.implicit_part().is_singular();
+  steps_left_ = is_singular ? std::max(steps_left_, least_patience) : steps_left_ - 1;
 }
 
 void DampedCorrector::interpolate(double fraction, double* unknowns) const {

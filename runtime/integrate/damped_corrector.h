@@ -1,6 +1,5 @@
 #pragma once
 
-#include <optional>
 #include <span>
 #include <vector>
 
@@ -37,15 +36,15 @@ class DampedCorrector {
   bool respond(std::vector<double>& errors, double step, bool is_thorough);
 
  private:
-  [[nodiscard]] bool was_undetermined(Slot slot);
+  [[nodiscard]] std::vector<bool> undetermined_at(std::span<const double> point, double time);
 
   Integrand on_;
   Slot first_algebraic_ = on_.model.state_count;
   Slot end_of_algebraics_ = first_algebraic_ + on_.model.algebraic_count;
   std::vector<double> earlier_, last_;  // the unknowns at the ends of the last step
   double last_time_ = 0;
-  std::vector<double> solution_;                   ///< The unknowns and rates that it has last found.
-  std::optional<std::vector<Slot>> undetermined_;  ///< At the end of the last step.
+  std::vector<double> solution_;  ///< The unknowns and rates that it has last found.
+  std::vector<bool> was_open_;    ///< At the end of the last step, once that has been asked.
   Slot obstacle_ = no_slot;
   double rate_factor_ = 0;
   bool has_stepped_ = false;

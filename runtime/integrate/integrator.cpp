@@ -36,7 +36,7 @@ void Integrator::start_bdf(double longest) {
 }
 
 void Integrator::restart(double horizon, double cautious_step) {
-  began_explicitly_ = expects_short_stretch();
+  began_explicitly_ = expects_short_stretch() && !on_.dynamics.implicit_part().is_singular();
   guard_.restart();
   const double longest = std::max(last_step(), cautious_step);
   if (began_explicitly_) {

@@ -24,6 +24,11 @@ constexpr double first_noise_share = 1e-2;
 constexpr double noise_growth = 256;
 /// A choice of states is checked in each step if it takes at most this many operations, and at least in every eighth.
 constexpr double operations_of_a_step = 1e5;
+/// `ShortSteps` are this fraction of the long steps of late, which balances their rounding against their truncation,
+/// and at most the second of the last step.
+constexpr double short_share = 1e-6;
+constexpr double most_short_share = 1e-2;
+constexpr double long_step_decay = 0.999;
 
 }  // namespace
 
@@ -37,7 +42,9 @@ Stepper::Stepper(const Model& model, RunData& data, Dynamics& dynamics, Progress
       weights_(model, data, dynamics, settings),
       integrand_{model, data, dynamics, weights_, settings.max_step, settings.is_reference, statistics},
       cautious_step_(longest_first_step * std::min(1.0, settings.stop - settings.start)),
-      choice_interval_(1 + static_cast<std::uint64_t>(std::min(dynamics.choice_cost() / operations_of_a_step, 7.0))) {}
+      choice_interval_(1 + static_cast<std::uint64_t>(std::min(dynamics.choice_cost() / operations_of_a_step, 7.0))) {
+  dynamics.use_short_steps(short_share * long_step_, false);
+}
 
 void Stepper::measure_floors() {
   // IDA's own factors would blow the errors up.
@@ -102,9 +109,13 @@ bool Stepper::has_stalled() {
 
 bool Stepper::step(double limit) {
   if (has_stalled()) throw RunFailure{integrator_.diagnose()};
-  if (integrator_.step(limit)) return true;
-  recover(integrator_.diagnose());
-  return false;
+  const bool has_stepped = integrator_.step(limit);
+  const double step = integrator_.last_step();
+  long_step_ = std::max(step, long_step_decay * long_step_);
+  if (step > 0)
+    dynamics_.use_short_steps(std::min(short_share * long_step_, most_short_share * step), integrator_.is_damped());
+  if (!has_stepped) recover(integrator_.diagnose());
+  return has_stepped;
 }
 
 /// Takes away what may keep the steps short, other than the motion.

@@ -24,6 +24,8 @@ class Stepper {
   void adapt();
 
   [[nodiscard]] Integrator& integrator() { return integrator_; }
+  /// The longest of the recent steps.
+  [[nodiscard]] double long_step() const { return long_step_; }
   [[nodiscard]] ErrorWeights& weights() { return weights_; }
 
  private:
@@ -42,6 +44,7 @@ class Stepper {
   Integrand integrand_;
   Integrator integrator_{integrand_};
   double cautious_step_;
+  double long_step_ = cautious_step_;
   std::uint64_t choice_interval_;
 
   // In steps.

@@ -296,7 +296,7 @@ bool Newton::iterate(int iterations) {
   return false;
 }
 
-bool Newton::refine() {
+bool Newton::refine_alone() {
   read(start_);
   bool is_solved = !reveals_rank_ && iterate(most_iterations);
   if (!is_solved) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <optional>
 #include <span>
 #include <vector>
@@ -36,7 +37,10 @@ class Newton {
 
   /// Damped Newton from a good start, with the last factors while they serve. An unknown that the equations leave open
   /// keeps its value. On failure the start is put back.
-  bool refine();
+  bool refine() { return completion_ ? completion_(refine_alone()) : refine_alone(); }
+  /// `completion` is told whether `refine_alone` has found a solution, may find a better one, and says if there is one.
+  void complete_with(std::function<bool(bool)> completion) { completion_ = std::move(completion); }
+  bool refine_alone();
   /// Goes on where that fails: homotopy, other starts nearby, and least squares for a singular system.
   /// On failure the start is put back.
   bool search();
@@ -134,6 +138,7 @@ class Newton {
   Jacobian jacobian_;
   Tolerance tolerance_;
   double aim_;
+  std::function<bool(bool)> completion_;
   bool factored_ = false;
   bool reveals_rank_ = false;
   bool is_consistent_ = true;  ///< The last correction answers all of the residuals.

@@ -217,7 +217,7 @@ class Simulation::Loop {
     // Within the stretch, since a switch at either end may be right on its threshold.
     if (integrator_.may_be_singular() && stretch_end > handled_) {
       integrator_.interpolate((handled_ + stretch_end) / 2);
-      undetermined_.look(integrator_.last_step());
+      undetermined_.look(integrator_.last_step(), stepper_.long_step());
     } else if (stretch_end > handled_) {
       undetermined_.forget();
     }

@@ -14,6 +14,9 @@ constexpr double cancelled = 1e-9;
 /// The other solution is a hundredth of a scale away. If it moves a state by this fraction of its own scale in the time
 /// so far, the choice can show in the result.
 constexpr double noticeable = 1e-7;
+/// Over a step of this share of the long ones, what only the derivative of a constraint gives stands out from the
+/// noise.
+constexpr double probe_share = 1e-3;
 
 }  // namespace
 
@@ -22,8 +25,9 @@ void UndeterminedWatch::find_changes(const std::vector<double>& direction) {
   schedule_->evaluate(data_.values.data());
   schedule_->differentiate(data_.values.data(), data_.partials.data());
   changes_.assign(data_.values.size(), 0);
-  const std::span<const Newton::Unknown> unknowns = dynamics_.implicit_part().unknowns();
-  for (std::size_t k = 0; k < unknowns.size(); ++k) changes_[unknowns[k].slot] = direction[k];
+  for (Slot k = 0; k < model_.unknown_count; ++k) {
+    if (!dynamics_.is_state(k)) changes_[k] = direction[k];
+  }
   std::vector<double> terms(changes_.size());
   std::ranges::transform(changes_, terms.begin(), [](double change) { return std::abs(change); });
   propagate_changes(model_.program, *schedule_, data_.partials.data(), changes_.data());
@@ -33,25 +37,16 @@ void UndeterminedWatch::find_changes(const std::vector<double>& direction) {
   }
 }
 
-bool UndeterminedWatch::moves_a_state(double step) const {
-  const auto moves = [&](Slot state, Slot rate) {
-    const double scale =
-        std::max({data_.ranges[state], std::abs(data_.values[state]), noticeable * model_.nominals[state]});
-    return std::abs(changes_[rate]) * std::max(data_.elapsed(), step) > noticeable * scale;
-  };
-  for (Slot state = 0; state < model_.state_count; ++state) {
-    const bool is_explicit = state < model_.explicit_rates.size();
-    if (moves(state, is_explicit ? model_.explicit_rates[state] : model_.rate_slot(state))) return true;
-  }
-  for (const StateGroup& group : model_.groups) {
-    for (std::size_t k = 0; k < group.candidates.size(); ++k) {
-      if (moves(group.candidates[k], group.rates[k])) return true;
-    }
+bool UndeterminedWatch::moves_a_state(std::span<const double> tangent, double step) const {
+  for (Slot k = 0; k < model_.unknown_count; ++k) {
+    const double scale = std::max({data_.ranges[k], std::abs(data_.values[k]), noticeable * model_.nominals[k]});
+    if (dynamics_.is_state(k) && std::abs(tangent[k]) * std::max(data_.elapsed(), step) > noticeable * scale)
+      return true;
   }
   return false;
 }
 
-void UndeterminedWatch::look(double step) {
+void UndeterminedWatch::look(double step, double long_step) {
   Newton& newton = dynamics_.implicit_part();
   newton.expect_singular();
   if (!newton.refine() || !newton.is_singular()) {
@@ -67,15 +62,15 @@ void UndeterminedWatch::look(double step) {
   if (duration < next_look_) return;
   next_look_ = 2 * duration + step;
   changes_.clear();
-  const std::optional<Newton::Continuum> continuum = newton.continuum();
+  const std::optional<Newton::Continuum> continuum = dynamics_.short_steps().continuum(probe_share * long_step);
   if (!continuum) return;
-  find_changes(continuum->tangent);
-  const bool is_harmful = moves_a_state(step);
+  const bool is_harmful = moves_a_state(continuum->tangent, long_step);
   find_changes(continuum->changes);
   std::vector<Slot> open;
   for (const Newton::Unknown& unknown : newton.unknowns()) {
     if (is_open(unknown.slot)) open.push_back(unknown.slot);
   }
+  if (open.empty()) open.push_back(newton.unknowns()[std::ranges::find(loose_, true) - loose_.begin()].slot);
   if (is_harmful) throw RunFailure{diagnostic_about(RunDiagnostic::Kind::singular, model_, data_.values, open)};
   is_reported_.resize(model_.time_slot());
   if (std::ranges::all_of(open, [&](Slot slot) { return bool{is_reported_[slot]}; })) return;

@@ -14,9 +14,9 @@ class UndeterminedWatch {
   UndeterminedWatch(const Model& model, RunData& data, Dynamics& dynamics, const Listener& listener)
       : model_(model), data_(data), dynamics_(dynamics), listener_(listener) {}
 
-  /// At a point of the run where the Jacobian may be singular, in a step of this length. It reports each such unknown
-  /// once, and throws a `RunFailure` if a state depends on one.
-  void look(double step);
+  /// At a point of the run where the Jacobian may be singular, in a step of this length, while the longest of late had
+  /// the second. It reports each such unknown once, and throws a `RunFailure` if a state depends on one.
+  void look(double step, double long_step);
   /// After an event, or at a regular point: what it has seen no longer holds.
   void forget() {
     loose_.clear();
@@ -27,7 +27,7 @@ class UndeterminedWatch {
 
  private:
   void find_changes(const std::vector<double>& direction);
-  [[nodiscard]] bool moves_a_state(double step) const;
+  [[nodiscard]] bool moves_a_state(std::span<const double> tangent, double step) const;
 
   const Model& model_;
   RunData& data_;

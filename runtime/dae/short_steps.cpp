@@ -1,0 +1,90 @@
+#include "runtime/dae/short_steps.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/dae/dynamics.h"
+
+namespace couplet::runtime {
+namespace {
+
+/// A state may be this many tolerances off its constraint, since errors of interpolation come on top of the step's.
+constexpr double most_tolerances = 100;
+/// However tight the tolerance, an event is located only to this fraction of a state's range.
+constexpr double least_tolerance = 1e-9;
+/// For a state that has not moved yet, as a fraction of its nominal value.
+constexpr double least_size = 1e-6;
+
+}  // namespace
+
+ShortSteps::ShortSteps(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance)
+    : model_(model), data_(data), dynamics_(dynamics), tolerance_(tolerance), newton_(dynamics.implicit_step()) {}
+
+void ShortSteps::save() {
+  const std::vector<double>& values = data_.values;
+  start_.assign(values.begin(), values.begin() + model_.time_slot());
+  start_time_ = {values[model_.time_slot()], values[model_.time_remainder_slot()]};
+  start_offset_ = data_.offset;
+  weights_.resize(model_.unknown_count);
+  for (Slot k = 0; k < model_.unknown_count; ++k) {
+    weights_[k] = 1 / std::max({std::abs(values[k]), data_.ranges[k], least_size * model_.nominals[k]});
+  }
+}
+
+void ShortSteps::restore() {
+  std::ranges::copy(start_, data_.values.begin());
+  data_.offset = start_offset_;
+  data_.values[model_.time_slot()] = start_time_.rounded;
+  data_.values[model_.time_remainder_slot()] = start_time_.remainder;
+}
+
+/// From these states, with all else beginning at the saved point.
+bool ShortSteps::step(const std::vector<double>& states, double length) {
+  std::vector<double>& values = data_.values;
+  std::ranges::copy(start_, values.begin());
+  for (Slot k = 0; k < model_.unknown_count; ++k) {
+    if (!dynamics_.is_state(k)) continue;
+    double& rate = values[model_.rate_slot(k)];
+    if (!dynamics_.is_implicit(model_.rate_slot(k))) rate = 0;
+    values[k] = states[k] + length * rate;
+  }
+  newton_.begin_step(length, weights_, epsilon);
+  newton_.expect_singular();
+  return newton_.refine();
+}
+
+ShortSteps::Outcome ShortSteps::solve(double length) {
+  std::vector<double>& values = data_.values;
+  save();
+  if (!step(start_, length)) {
+    restore();
+    return Outcome::failed;
+  }
+  const std::vector<double> first(values.begin(), values.begin() + model_.time_slot());
+  data_.set_time(model_, start_offset_ + length);
+  const bool is_solved = step(first, length);
+  std::vector<double> second(values.begin(), values.begin() + model_.time_slot());
+  restore();
+  if (!is_solved) return Outcome::failed;
+  bool jumps = false;
+  for (Slot k = 0; k < model_.unknown_count; ++k) {
+    if (!dynamics_.is_state(k)) continue;
+    second[k] = first[k] - length * second[model_.rate_slot(k)];
+    jumps |= std::abs(second[k] - start_[k]) * weights_[k] >
+             most_tolerances * std::max(tolerance_.relative, least_tolerance);
+  }
+  std::ranges::copy(jumps ? first : second, values.begin());
+  for (Slot k = 0; jumps && k < model_.unknown_count; ++k) {
+    if (dynamics_.is_state(k)) values[k] = start_[k];
+  }
+  return jumps ? Outcome::impulse : Outcome::solved;
+}
+
+std::optional<Newton::Continuum> ShortSteps::continuum(double length) {
+  save();
+  auto result = step(start_, length) && newton_.is_singular() ? newton_.continuum() : std::nullopt;
+  restore();
+  return result;
+}
+
+}  // namespace couplet::runtime

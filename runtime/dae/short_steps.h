@@ -1,0 +1,48 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "runtime/nonlinear/newton.h"
+
+namespace couplet::runtime {
+
+class Dynamics;
+
+/// Solves the implicit part where the index has risen, as when blocking diodes hold a coil's current at 0.
+///
+/// The constraints then tie the states, and only their derivative gives the voltage. Two very short implicit steps take
+/// that derivative: the first puts the states on the constraints, and the second keeps them there. They also settle a
+/// mode that is far too fast to follow, whose rounding errors would show in the implicit part.
+class ShortSteps {
+ public:
+  ShortSteps(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance);
+
+  enum class Outcome : std::uint8_t {
+    failed,
+    solved,   ///< The states have moved by no more than their errors.
+    impulse,  ///< They would have to jump. They have stayed, and the implicit part is that of the impulse.
+  };
+  /// From the run's point, which a failure leaves as it was.
+  Outcome solve(double length);
+  /// Whether one step of this length from the run's point has a continuum of solutions. The slots of `unknowns` tell
+  /// what it is made of.
+  [[nodiscard]] std::optional<Newton::Continuum> continuum(double length);
+  [[nodiscard]] std::span<const Newton::Unknown> unknowns() const { return newton_.unknowns(); }
+
+ private:
+  void save();
+  void restore();
+  bool step(const std::vector<double>& states, double length);
+
+  const Model& model_;
+  RunData& data_;
+  Dynamics& dynamics_;
+  Tolerance tolerance_;
+  Newton newton_;
+  std::vector<double> start_, weights_;
+  Time start_time_;
+  double start_offset_ = 0;
+};
+
+}  // namespace couplet::runtime
