@@ -11,12 +11,20 @@ namespace couplet {
 namespace {
 
 using graph::Index;
+using Laws = graph::Tearing::Laws;
+
+constexpr Laws law(Op op) { return Laws{1} << static_cast<unsigned>(op); }
+static_assert(law(Op::blend) != 0, "each operation needs a bit");
+
+/// What rotations, lever arms and the directions of rods are made of.
+constexpr Laws laws_of_geometry = law(Op::multiply) | law(Op::divide) | law(Op::sin) | law(Op::cos) | law(Op::sqrt);
 
 class Sorter {
  public:
   Sorter(ExprGraph& graph, const EquationTable& equations, std::span<const std::uint32_t> rows,
          std::span<const Role> roles, ReducedSystem& system)
-      : equations_(equations),
+      : graph_(graph),
+        equations_(equations),
         rows_(rows),
         roles_(roles),
         system_(system),
@@ -91,6 +99,48 @@ class Sorter {
     return linear;
   }
 
+  /// Whether the equation reads a position that a constraint gives, which index reduction has differentiated twice.
+  [[nodiscard]] bool reads_geometry(Index row) const {
+    return std::ranges::any_of(equations_.occurrences(rows_[row]), [&](const Occurrence& occurrence) {
+      const Index position = system_.unknowns.number({occurrence.derivative.variable, 0});
+      return roles_[position] != Role::state && position + 2 < roles_.size() &&
+             system_.unknowns[position + 2].derivative == Derivative{occurrence.derivative.variable, 2};
+    });
+  }
+
+  /// The equation's nonlinear operations.
+  Laws laws_of(Index row) {
+    Laws laws = 0;
+    order_.collect(graph_, equations_[rows_[row]].expression);
+    for (const ExprId id : order_.nodes()) {
+      const Node& node = graph_[id];
+      const auto is_invariant = [&](std::size_t operand) { return graph_[node.fields[operand]].invariant(); };
+      const bool is_linear = node.op == Op::variable || node.op == Op::add || node.op == Op::subtract ||
+                             node.op == Op::negate || (node.op == Op::divide && is_invariant(1)) ||
+                             (node.op == Op::multiply && (is_invariant(0) || is_invariant(1)));
+      if (!is_linear && !is_piecewise_constant(node.op)) laws |= law(node.op);
+    }
+    return laws;
+  }
+
+  const graph::TornBlock& tear(std::span<const Index> block, std::vector<Index>& columns, bool linear,
+                               graph::Tearing& tearing) {
+    const auto is_rate = [&](Index unknown) {
+      return is_rate_of(unknown, Role::state) || is_rate_of(unknown, Role::candidate);
+    };
+    std::ranges::sort(columns, std::greater{}, [&](Index unknown) {
+      const Use& use = uses_[unknown];
+      return std::tuple{is_rate(unknown),  system_.unknowns[unknown].is_real, use.linear == 0,
+                        use.nonlinear > 0, use.linear + use.nonlinear,        ~unknown};
+    });
+    if (linear || block.size() == 1) return tearing.tear(block, columns, 0);
+    // The sweeps through a mechanism do not amplify errors, however long they are; those through a network can.
+    const bool is_mechanism = std::ranges::any_of(block, [&](Index row) { return reads_geometry(row); });
+    laws_.resize(rows_.size());
+    for (const Index row : block) laws_[row] = laws_of(row) & ~(is_mechanism ? laws_of_geometry : 0);
+    return tearing.tear(block, columns, is_mechanism ? std::ranges::count_if(columns, is_rate) : 0, laws_);
+  }
+
   void solve(std::span<const Index> block, std::vector<Index>& columns, graph::Tearing& tearing) {
     const bool linear = count_uses(block, columns);
     if (linear && block.size() > 1 && block.size() <= LinearSolving::largest_block) {
@@ -101,22 +151,14 @@ class Sorter {
         return;
       }
     }
-    const auto is_rate = [&](Index unknown) {
-      return is_rate_of(unknown, Role::state) || is_rate_of(unknown, Role::candidate);
-    };
-    std::ranges::sort(columns, std::greater{}, [&](Index unknown) {
-      const Use& use = uses_[unknown];
-      return std::tuple{is_rate(unknown),  system_.unknowns[unknown].is_real, use.linear == 0,
-                        use.nonlinear > 0, use.linear + use.nonlinear,        ~unknown};
-    });
-    // The sweeps through a mechanism do not amplify errors, however long they are; those through a network can.
-    const graph::TornBlock& torn = tearing.tear(block, columns, linear ? 0 : std::ranges::count_if(columns, is_rate));
+    const graph::TornBlock& torn = tear(block, columns, linear, tearing);
     for (const Index unknown : torn.tears) torn_[unknown] = true;
     for (const auto [row, unknown] : torn.assignments)
       system_.assignments.push_back(solving_.solve(rows_[row], unknown));
     for (const Index row : torn.residuals) system_.constraints.push_back(equations_[rows_[row]]);
   }
 
+  const ExprGraph& graph_;
   const EquationTable& equations_;
   std::span<const std::uint32_t> rows_;
   std::span<const Role> roles_;
@@ -124,6 +166,8 @@ class Sorter {
   LinearSolving solving_;
   graph::Adjacency incidence_;
   std::vector<double> coefficients_;
+  std::vector<Laws> laws_;  ///< For each row, once a block needs any.
+  NodeOrder order_;
   std::vector<Use> uses_;
   std::vector<bool> torn_;
   std::vector<std::uint32_t> block_equations_;

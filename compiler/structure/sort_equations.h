@@ -10,7 +10,8 @@ namespace couplet {
 enum class Role : std::uint8_t { solved, state, candidate };
 
 /// Orders the equations, solves what can be solved safely, and tears the rest. A loop is torn at the rates of states
-/// where it has any, so a mechanism's residual is one sweep of inverse dynamics.
+/// where it has any, so a mechanism's residual is one sweep of inverse dynamics. Any other loop is torn as often
+/// as it takes to keep its assignments from amplifying errors.
 ///
 /// Needs:    `rows` of the table that determine exactly the unknowns whose role is `solved`.
 /// Promises: fills in the system's assignments, states and algebraic unknowns, and adds to its constraints.

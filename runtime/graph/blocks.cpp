@@ -59,7 +59,7 @@ Tearing::Tearing(const Adjacency& graph, std::span<const double> coefficients, I
       unknown_count_(graph.size()),
       pending_(graph.size()),
       known_(column_count),
-      gain_(column_count) {
+      dependences_(column_count) {
   for (Index row = 0; row < graph.size(); ++row) unknown_count_[row] = static_cast<Index>(graph[row].size());
 }
 
@@ -71,21 +71,26 @@ void Tearing::mark_known(Index column) {
 }
 
 void Tearing::try_to_assign(Index row) {
+  // This leaves 12 digits, which the tightest tolerances need.
   constexpr double largest_gain = 1e4;
-  Index open_edge = none;
-  double weighted_gain = 0;
-  double nonlinear_gain = 0;
+  const auto open = std::ranges::find_if(graph_[row], [&](Index column) { return !known_[column]; });
+  if (open == graph_[row].end()) return;
+  const Index column = *open;
+  const double pivot = std::abs(coefficients_[graph_.starts[row] + (open - graph_[row].begin())]);
+  if (pivot == 0) return;
+  const Laws own = laws_.empty() ? 0 : laws_[row];
+  Dependence result;
   for (Index edge = graph_.starts[row]; edge < graph_.starts[row + 1]; ++edge) {
-    const Index column = graph_.columns[edge];
-    if (!known_[column]) open_edge = edge;
-    weighted_gain += std::abs(coefficients_[edge]) * gain_[column];
-    if (coefficients_[edge] == 0) nonlinear_gain += gain_[column];
+    const Dependence& input = dependences_[graph_.columns[edge]];
+    if (!input.exists) continue;
+    const bool is_linear = coefficients_[edge] != 0;
+    is_recurrence_ |= !is_linear && (input.laws & own) != 0;
+    result.gain += is_linear ? std::abs(coefficients_[edge]) / pivot * input.gain : input.gain;
+    result.laws |= is_linear ? input.laws : input.laws | own;
+    result.exists = true;
   }
-  if (open_edge == none || coefficients_[open_edge] == 0) return;
-  const double gain = weighted_gain / std::abs(coefficients_[open_edge]) + nonlinear_gain;
-  if (gain > largest_gain) return;
-  const Index column = graph_.columns[open_edge];
-  gain_[column] = gain;
+  if (result.gain > largest_gain || (result.laws != 0 && std::ranges::binary_search(law_inputs_, column))) return;
+  dependences_[column] = result;
   pending_[row] = false;
   block_.assignments.push_back({row, column});
   mark_known(column);
@@ -98,7 +103,7 @@ void Tearing::propagate() {
   ready_.clear();
 }
 
-const TornBlock& Tearing::tear(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted) {
+void Tearing::tear_greedily(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted) {
   block_.tears.clear();
   block_.assignments.clear();
   block_.residuals.clear();
@@ -110,15 +115,35 @@ const TornBlock& Tearing::tear(std::span<const Index> rows, std::span<const Inde
   for (std::size_t rank = 0; rank < columns.size(); ++rank) {
     if (known_[columns[rank]]) continue;
     block_.tears.push_back(columns[rank]);
-    gain_[columns[rank]] = rank < trusted ? 0 : 1;
+    dependences_[columns[rank]] = {.gain = rank < trusted ? 0.0 : 1.0, .exists = true};
     mark_known(columns[rank]);
     propagate();
   }
-  for (const Index column : columns) gain_[column] = 0;
+  for (const Index column : columns) dependences_[column] = {};
   for (const Index row : rows) {
     if (pending_[row]) block_.residuals.push_back(row);
     pending_[row] = false;
   }
+}
+
+const TornBlock& Tearing::tear(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted,
+                               std::span<const Laws> laws) {
+  laws_ = laws;
+  is_recurrence_ = false;
+  law_inputs_.clear();
+  tear_greedily(rows, columns, trusted);
+  if (!is_recurrence_) return block_;
+  for (const Index row : rows) {
+    for (Index edge = graph_.starts[row]; laws[row] != 0 && edge < graph_.starts[row + 1]; ++edge) {
+      if (coefficients_[edge] == 0) law_inputs_.push_back(graph_.columns[edge]);
+    }
+  }
+  std::ranges::sort(law_inputs_);
+  for (const Index column : columns) {
+    known_[column] = false;
+    for (const Index row : rows_of_[column]) ++unknown_count_[row];
+  }
+  tear_greedily(rows, columns, trusted);
   return block_;
 }
 

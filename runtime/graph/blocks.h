@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -24,8 +25,16 @@ struct TornBlock {
 };
 
 /// Tears blocks greedily, in the order in which they are solved. All blocks together take linear time.
+///
+/// A chain of assignments can amplify errors exponentially, as when it runs along a ladder of resistors, though the
+/// block is well conditioned. So one more tear is taken where the gain from a tear would grow large. The gain of a
+/// nonlinear law is unknown. So if a chain would apply one to its own result, the block is a recurrence, and is torn
+/// such that no law reads the result of any: Newton's method then takes the same steps as on the whole block.
 class Tearing {
  public:
+  /// A set of kinds of nonlinear dependence, one bit for each.
+  using Laws = std::uint64_t;
+
   /// `coefficients` has a number for each edge: nonzero if the row may be solved for that column.
   Tearing(const Adjacency& graph, std::span<const double> coefficients, Index column_count);
 
@@ -33,11 +42,20 @@ class Tearing {
   void mark_known(Index column);
 
   /// Solves `rows` for `columns`, which are ordered with the best tear first; all other columns of these rows must be
-  /// known. A chain of assignments can amplify rounding errors exponentially, as in a ladder of resistors, so one more
-  /// tear is taken where the gain would grow large. What follows from the first `trusted` columns is exempt.
-  const TornBlock& tear(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted);
+  /// known. The gain from the first `trusted` columns is not counted. `laws` is empty, or says for each row of the
+  /// graph how it depends on the columns that have no coefficient.
+  const TornBlock& tear(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted,
+                        std::span<const Laws> laws = {});
 
  private:
+  /// How a column follows from the tears of the present block.
+  struct Dependence {
+    double gain = 0;
+    Laws laws = 0;
+    bool exists = false;
+  };
+
+  void tear_greedily(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted);
   void propagate();
   void try_to_assign(Index row);
 
@@ -47,7 +65,10 @@ class Tearing {
   std::vector<Index> unknown_count_;
   std::vector<bool> pending_;
   std::vector<bool> known_;
-  std::vector<double> gain_;
+  std::vector<Dependence> dependences_;
+  std::span<const Laws> laws_;
+  bool is_recurrence_ = false;
+  std::vector<Index> law_inputs_;  ///< Ascending; empty unless the block has proved to be a recurrence.
   std::vector<Index> ready_;
   TornBlock block_;
 };

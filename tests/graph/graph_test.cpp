@@ -83,5 +83,28 @@ TEST_CASE("a ring needs one tear, and a ladder more where its assignments would 
   CHECK(tears({1, -10, 1}) > 10);
 }
 
+TEST_CASE("a ring of different laws needs one tear, and a ring of one law a tear at each of its inputs") {
+  constexpr Index count = 8;
+  std::vector<Index> all(count);
+  std::iota(all.begin(), all.end(), 0);
+  Lists rows;
+  std::vector<double> coefficients;
+  std::vector<Tearing::Laws> different;
+  for (Index row = 0; row < count; ++row) {
+    rows.push_back({row, (row + 1) % count});
+    coefficients.insert(coefficients.end(), {0, 1});
+    different.push_back(Tearing::Laws{1} << row);
+  }
+  const Adjacency graph = adjacency(rows);
+  const auto tears = [&](const std::vector<Tearing::Laws>& laws) {
+    Tearing tearing(graph, coefficients, count);
+    const TornBlock& torn = tearing.tear(all, all, 0, laws);
+    CHECK(torn.residuals.size() == torn.tears.size());
+    return torn.tears.size();
+  };
+  CHECK(tears(different) == 1);
+  CHECK(tears(std::vector<Tearing::Laws>(count, 1)) == count);
+}
+
 }  // namespace
 }  // namespace couplet::graph
