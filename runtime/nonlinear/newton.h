@@ -48,6 +48,8 @@ class Newton {
   void solve(double* vector) { jacobian_.solve(vector); }
   void solve_transposed(double* vector) { jacobian_.solve_transposed(vector); }
 
+  [[nodiscard]] const Program& program() const { return program_; }
+  [[nodiscard]] std::span<const Equality> equalities() const { return residuals_.equalities(); }
   [[nodiscard]] std::span<const Unknown> unknowns() const { return unknowns_; }
   /// The residuals nearest to 0 that the last failed `search` came to.
   [[nodiscard]] std::span<const double> best_residuals() const { return best_residuals_; }

@@ -2,10 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
+
+#include "runtime/nonlinear/plateaus.h"
 
 namespace couplet::runtime {
 namespace {
+
+constexpr int most_rounds = 200;
+/// There only the switches that are on their thresholds can still change.
+constexpr int rounds_near_solution = 4;
 
 Settling iterate(const Schedule& live, CrossingResults& switches, std::vector<double>& values, Newton& newton,
                  int all_rounds) {
@@ -32,38 +37,24 @@ Settling iterate(const Schedule& live, CrossingResults& switches, std::vector<do
   return result;
 }
 
-bool try_other_branches(const Schedule& live, CrossingResults& switches, std::vector<double>& values, Newton& newton) {
-  constexpr std::size_t most_tries = 200;
-  std::vector<Slot> choices;
-  std::ranges::copy_if(switches.slots(), std::back_inserter(choices),
-                       [&](Slot slot) { return newton.reads(slot) && (values[slot] == 0 || values[slot] == 1); });
-  const std::vector<double> start = values;
-  std::size_t tries = 0;
-  // Each pair of choices, where a distance of 0 flips only one.
-  for (std::size_t distance = 0; distance < choices.size(); ++distance) {
-    for (std::size_t first = 0; first + distance < choices.size() && ++tries <= most_tries; ++first) {
-      for (const Slot slot : {choices[first], choices[first + distance]}) values[slot] = 1 - start[slot];
-      if (newton.refine()) {
-        const Settling settling = iterate(live, switches, values, newton, 4);
-        if (settling.solved && settling.restless.empty()) return true;
-      }
-      std::ranges::copy(start, values.begin());
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 Settling settle(const Schedule& live, CrossingResults& switches, RunData& data, Newton& newton) {
   std::vector<double>& values = data.values;
   live.evaluate(values.data());
   if (newton.unknowns().empty()) return {true};
-  Settling result = iterate(live, switches, values, newton, 200);
+  Settling result = iterate(live, switches, values, newton, most_rounds);
   if (result.solved && !result.leaps) return result;
-  if (try_other_branches(live, switches, values, newton)) return {true};
-  // The tries have overwritten what `newton` knows of its failure.
-  if (!result.solved && !switches.empty()) newton.search();
+  const std::vector<double> stuck = values;
+  const bool has_moved = cross_plateaus(newton, data);
+  if (has_moved) {
+    live.evaluate(values.data());
+    Settling second = iterate(live, switches, values, newton, rounds_near_solution);
+    if (second.solved && !second.leaps) return second;
+  }
+  std::ranges::copy(stuck, values.begin());
+  // The second try has overwritten what `newton` knows of its failure.
+  if (has_moved && !result.solved) newton.search();
   return result;
 }
 

@@ -15,7 +15,7 @@ struct Settling {
 /// Finds switch results and unknowns that agree with each other: solves with the switches held, runs `live`, and
 /// repeats. If that goes round in a circle, only the first switch may change in each round (Murty's rule), which
 /// ends for any network of monotone ideal elements. If that fails too, as on the flat part of a limiter, it begins anew
-/// with one or two switches flipped. `switches` are those of `live`.
+/// from where `cross_plateaus` leads. `switches` are those of `live`.
 [[nodiscard]] Settling settle(const Schedule& live, CrossingResults& switches, RunData& data, Newton& newton);
 
 }  // namespace couplet::runtime
