@@ -46,7 +46,10 @@ std::vector<std::uint32_t> independent_conditions_first(const Model& model, RunD
   std::vector<Equality> equalities = model.constraints;
   equalities.insert(equalities.end(), model.initial_conditions.begin(), model.initial_conditions.end());
   if (equalities.size() > most_equalities || model.first_target() > 4 * most_equalities) return {};
-  const Schedule schedule = model.schedule(slots_of(equalities));
+  const bool tests_fallbacks = equalities.size() + model.fallback_states.size() <= most_equalities;
+  std::vector<Slot> wanted = slots_of(equalities);
+  wanted.insert(wanted.end(), model.fallback_states.begin(), model.fallback_states.end());
+  const Schedule schedule = model.schedule(wanted);
   schedule.evaluate(data.values.data());
   schedule.differentiate(data.values.data(), data.partials.data());
 
@@ -54,10 +57,14 @@ std::vector<std::uint32_t> independent_conditions_first(const Model& model, RunD
   for (const Equality constraint : model.constraints) extend(basis, gradient(model, schedule, data, constraint));
   std::vector<std::uint32_t> order;
   std::vector<std::uint32_t> dependent;
-  for (std::uint32_t k = 0; k < model.initial_conditions.size(); ++k) {
-    const bool adds = extend(basis, gradient(model, schedule, data, model.initial_conditions[k]));
-    (adds ? order : dependent).push_back(k);
-  }
+  std::uint32_t number = 0;
+  const auto place = [&](Equality equality, bool is_tested) {
+    const bool adds = !is_tested || extend(basis, gradient(model, schedule, data, equality));
+    (adds ? order : dependent).push_back(number++);
+  };
+  for (const Equality condition : model.initial_conditions) place(condition, true);
+  // The time stands for the value that a state keeps: it is no unknown either.
+  for (const Slot state : model.fallback_states) place({state, model.time_slot()}, tests_fallbacks);
   order.insert(order.end(), dependent.begin(), dependent.end());
   return order;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 
+#include "runtime/initial/nearest_solution.h"
 #include "runtime/nonlinear/settle.h"
 
 namespace couplet::runtime {
@@ -87,7 +88,8 @@ RunDiagnostic InitializationBlockSolver::describe(RunDiagnostic::Kind kind, cons
 }
 
 std::optional<RunDiagnostic> InitializationBlockSolver::solve(const graph::TornBlock& block,
-                                                              std::vector<double>& values) {
+                                                              std::vector<double>& values,
+                                                              const std::function<double()>& miss) {
   const Model& model = system_.model();
   std::vector<Equality> equalities = translate(block);
   std::vector<Newton::Unknown> unknowns;
@@ -105,10 +107,14 @@ std::optional<RunDiagnostic> InitializationBlockSolver::solve(const graph::TornB
   const Schedule live(program_, global_of_.size(), slots_of(equalities), Crossings::live);
   Newton newton(program_, data, std::move(unknowns), std::move(equalities), tolerance_, 1e-6);
   CrossingResults switches(program_, live);
+  const std::vector<double> start = data.values;
   const Settling settling = settle(live, switches, data, newton);
-  for (std::size_t k = 0; k < global_of_.size(); ++k) {
-    if (global_of_[k] != no_slot) values[global_of_[k]] = data.values[k];
-  }
+  const auto write_back = [&] {
+    for (std::size_t k = 0; k < global_of_.size(); ++k) {
+      if (global_of_[k] != no_slot) values[global_of_[k]] = data.values[k];
+    }
+  };
+  write_back();
 
   std::vector<graph::Index> equations = block.residuals;
   for (const auto& assignment : block.assignments) equations.push_back(assignment.row);
@@ -136,8 +142,19 @@ std::optional<RunDiagnostic> InitializationBlockSolver::solve(const graph::TornB
     }
     throw RunFailure{describe(RunDiagnostic::Kind::no_start, block, newton, values)};
   }
-  if (newton.unique() && (!has_condition || newton.is_isolated())) return std::nullopt;
-  return describe(RunDiagnostic::Kind::start_not_unique, block, newton, values);
+  if (!newton.unique() || (has_condition && !newton.is_isolated())) {
+    return describe(RunDiagnostic::Kind::start_not_unique, block, newton, values);
+  }
+  if (!miss) return std::nullopt;
+  std::vector<bool> guessed;
+  guessed.reserve(block.tears.size());
+  for (const Slot tear : block.tears) guessed.push_back(system_.is_guessed(tear));
+  seek_nearest_solution(live, switches, data, newton, start, guessed, [&] {
+    write_back();
+    return miss();
+  });
+  write_back();
+  return std::nullopt;
 }
 
 }  // namespace couplet::runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -17,7 +18,9 @@ class InitializationBlockSolver {
       : system_(system), tolerance_(tolerance), local_of_(system.model().start_values.size(), no_slot) {}
 
   /// Throws a `RunFailure` if it finds no solution. Returns a warning if there is a continuum of them.
-  std::optional<RunDiagnostic> solve(const graph::TornBlock& block, std::vector<double>& values);
+  /// If there is a `miss`, it says how far the solution in `values` is from the guesses, and the nearest is sought.
+  std::optional<RunDiagnostic> solve(const graph::TornBlock& block, std::vector<double>& values,
+                                     const std::function<double()>& miss);
 
  private:
   Slot local(Slot slot);

@@ -20,7 +20,11 @@ Schedule rows_that_matter(const Model& model, std::span<const Equality> conditio
 
 InitializationSystem::InitializationSystem(const Model& model, std::span<const Equality> conditions,
                                            std::span<const Slot> fallbacks, const std::vector<double>& values)
-    : model_(model), conditions_(conditions), schedule_(rows_that_matter(model, conditions)) {
+    : model_(model),
+      conditions_(conditions),
+      schedule_(rows_that_matter(model, conditions)),
+      is_guessed_(model.first_invariant()) {
+  for (const Slot slot : model.guessed) is_guessed_[slot] = true;
   const auto add = [&](Slot slot, bool assignable) {
     if (slot == model.time_slot() || slot >= model.first_invariant()) return;
     graph_.add(slot);
@@ -164,6 +168,16 @@ void InitializationSystem::spread_guesses(std::vector<double>& values, std::vect
     if (!invert(at, slot, values, partials)) continue;
     mark(slot);
     spread();
+  }
+  // Coordinates that constraints tie together cannot all be 0. Those that are preferred as states are, as the joints
+  // of a linkage, and the others follow.
+  if (!model_.groups.empty() || !model_.differentiated.empty()) {
+    for (Slot state = 0; state < model_.state_count; ++state) mark(state);
+    spread();
+    for (const Slot coordinate : model_.fallback_states) {
+      mark(coordinate);
+      spread();
+    }
   }
   for (const Row at : schedule_.rows()) {
     const Slot target = model_.program.target(at);

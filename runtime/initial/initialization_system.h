@@ -38,12 +38,14 @@ class InitializationSystem {
     return fallback_values_[equation - first_fallback()];
   }
 
+  [[nodiscard]] bool is_guessed(Slot slot) const { return is_guessed_[slot]; }
+
   /// Computes an assignable slot from the equation's other slots.
   void assign(graph::Index equation, Slot slot, std::vector<double>& values) const;
 
   /// Spreads the guesses, and the values that initial conditions state outright, through the equations that are left
   /// with one open slot and are linear in it, or give a guessed variable. So a guess counts whichever variables the
-  /// iteration runs on.
+  /// iteration runs on. Coordinates that are tied together and have no guess are made to agree in the same way.
   void spread_guesses(std::vector<double>& values, std::vector<double>& partials) const;
 
  private:
@@ -60,6 +62,7 @@ class InitializationSystem {
   Schedule schedule_;
   graph::Adjacency graph_;
   std::vector<double> assignable_;
+  std::vector<bool> is_guessed_;
 };
 
 }  // namespace couplet::runtime

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <optional>
 #include <unordered_set>
@@ -35,7 +36,8 @@ class Initializer {
         tolerance_(tolerance),
         matching_(graph_.size(), model_.first_invariant()) {}
 
-  /// Of conditions that say the same, those late in the order are only checked.
+  /// Takes the conditions and the fallbacks. Of those that say the same, the ones late in the order are left out, and
+  /// such conditions are only checked.
   std::vector<RunDiagnostic> run(std::span<const Index> conditions) {
     match(conditions);
     solve();
@@ -44,6 +46,7 @@ class Initializer {
   }
 
   [[nodiscard]] bool had_a_choice() const { return !redundant_.empty(); }
+  [[nodiscard]] bool has_defaults() const { return has_defaults_; }
 
  private:
   void match(std::span<const Index> conditions) {
@@ -68,6 +71,7 @@ class Initializer {
     }
     matching_.reopen();
     for (const Index condition : conditions) {
+      if (condition >= system_.first_fallback()) continue;
       if (!matching_.augment(graph_, condition, usable)) redundant_.push_back(condition);
     }
     // Only a condition that no state can meet may decide a discrete variable that it does not name.
@@ -81,11 +85,12 @@ class Initializer {
     held_through_rows = false;
     matching_.reopen();
     RunDiagnostic defaulted{RunDiagnostic::Kind::states_defaulted};
-    for (Index fallback = system_.first_fallback(); fallback < graph_.size(); ++fallback) {
-      if (!matching_.augment(graph_, fallback, usable)) continue;
+    for (const Index fallback : conditions) {
+      if (fallback < system_.first_fallback() || !matching_.augment(graph_, fallback, usable)) continue;
       defaulted.variables.push_back({graph_[fallback][0], system_.fallback_value(fallback)});
     }
-    if (!defaulted.variables.empty()) warnings_.push_back(std::move(defaulted));
+    has_defaults_ = !defaulted.variables.empty();
+    if (has_defaults_) warnings_.push_back(std::move(defaulted));
   }
 
   [[nodiscard]] bool is_assignment(std::span<const Index> block) const {
@@ -93,34 +98,97 @@ class Initializer {
     return block.size() == 1 && (!system_.is_row(equation) || matching_.column_of(equation) == graph_[equation][0]);
   }
 
+  /// The compiler has made sure that the rows alone are no unstable recurrence, but conditions can join them into one,
+  /// as `initial x[i + 1] = 3 * x[i] - x[i - 1]` does. So the sides of all conditions count as one law.
+  [[nodiscard]] std::vector<graph::Tearing::Laws> laws_of_conditions() const {
+    std::vector<bool> is_side(model_.first_invariant());
+    for (Index condition = system_.first_condition(); condition < system_.first_fallback(); ++condition) {
+      for (const Slot side : graph_[condition]) is_side[side] = true;
+    }
+    std::vector<graph::Tearing::Laws> laws(graph_.size());
+    for (Index row = 0; row < system_.first_constraint(); ++row) laws[row] = is_side[graph_[row][0]] ? 1 : 0;
+    return laws;
+  }
+
+  /// A block that needs iteration, if any, and the assignments that can be made once it is solved.
+  struct Stage {
+    std::span<const Index> block;
+    std::vector<Index> assignments;
+  };
+
+  [[nodiscard]] std::vector<Stage> stages_of(const graph::Adjacency& blocks) const {
+    std::vector<Stage> stages(1);
+    std::vector<Index> stage_of(model_.first_invariant());
+    for (Index number = 0; number < blocks.size(); ++number) {
+      const std::span<const Index> block = blocks[number];
+      Index stage = 0;
+      if (is_assignment(block)) {
+        for (const Slot slot : graph_[block[0]]) stage = std::max(stage, stage_of[slot]);
+        stages[stage].assignments.push_back(block[0]);
+      } else {
+        stage = static_cast<Index>(stages.size());
+        stages.push_back({block});
+      }
+      for (const Index equation : block) stage_of[matching_.column_of(equation)] = stage;
+    }
+    return stages;
+  }
+
+  void assign(const Stage& stage) {
+    for (const Index equation : stage.assignments) system_.assign(equation, matching_.column_of(equation), values_);
+  }
+
+  /// Measures how far the variables of the stage are from their guesses. Empty if these state no preference: some
+  /// libraries give every variable the guess 0.
+  [[nodiscard]] std::function<double()> miss_of(const Stage& stage, const std::vector<double>& guesses) {
+    std::vector<Slot> guessed;
+    for (const std::span<const Index> equations : {stage.block, std::span(stage.assignments)}) {
+      for (const Index equation : equations) {
+        if (system_.is_guessed(matching_.column_of(equation))) guessed.push_back(matching_.column_of(equation));
+      }
+    }
+    if (occasion_ == Occasion::event || std::ranges::all_of(guessed, [&](Slot slot) { return guesses[slot] == 0; })) {
+      return {};
+    }
+    return [this, &stage, &guesses, guessed] {
+      assign(stage);
+      double miss = 0;
+      for (const Slot slot : guessed) {
+        const double nominal = model_.nominals[slot] > 0 ? model_.nominals[slot] : 1;
+        miss = std::hypot(miss, (values_[slot] - guesses[slot]) / std::max(std::abs(guesses[slot]), nominal));
+      }
+      return miss;
+    };
+  }
+
   void solve() {
     const graph::Adjacency blocks = graph::sort_into_blocks(graph_, matching_);
-    bool iterates = false;
-    for (Index block = 0; block < blocks.size(); ++block) iterates |= !is_assignment(blocks[block]);
-    if (!iterates) {
-      for (const Index equation : blocks.columns) system_.assign(equation, matching_.column_of(equation), values_);
+    const std::vector<Stage> stages = stages_of(blocks);
+    if (stages.size() == 1) {
+      assign(stages[0]);
       return;
     }
+    const std::vector<double> guesses = values_;
     if (occasion_ == Occasion::start) system_.spread_guesses(values_, partials_);
     graph::Tearing tearing(graph_, system_.assignable(), model_.first_invariant());
     for (Slot held = model_.first_held(); held < model_.first_target(); ++held) {
       if (matching_.row_of(held) == none) tearing.mark_known(held);
     }
+    const std::vector<graph::Tearing::Laws> laws = laws_of_conditions();
     InitializationBlockSolver solver(system_, tolerance_);
     std::vector<Slot> slots;
-    for (Index block = 0; block < blocks.size(); ++block) {
-      slots.clear();
-      for (const Index equation : blocks[block]) slots.push_back(matching_.column_of(equation));
-      if (is_assignment(blocks[block])) {
-        system_.assign(blocks[block][0], slots[0], values_);
-        tearing.mark_known(slots[0]);
-        continue;
+    for (const Stage& stage : stages) {
+      if (!stage.block.empty()) {
+        slots.clear();
+        for (const Index equation : stage.block) slots.push_back(matching_.column_of(equation));
+        // Tear at the unknowns first, then at variables of the model, in the order in which they are computed.
+        std::ranges::sort(slots, {}, [&](Slot slot) { return std::pair{model_.nominals[slot] == 0, slot}; });
+        const graph::TornBlock& torn = tearing.tear(stage.block, slots, slots.size(), laws);
+        if (auto warning = solver.solve(torn, values_, miss_of(stage, guesses)))
+          warnings_.push_back(std::move(*warning));
       }
-      // Tear at the unknowns first, then at variables of the model, in the order in which they are computed.
-      std::ranges::sort(slots, {}, [&](Slot slot) { return std::pair{model_.nominals[slot] == 0, slot}; });
-      if (auto warning = solver.solve(tearing.tear(blocks[block], slots, slots.size()), values_)) {
-        warnings_.push_back(std::move(*warning));
-      }
+      assign(stage);
+      for (const Index equation : stage.assignments) tearing.mark_known(matching_.column_of(equation));
     }
   }
 
@@ -175,6 +243,7 @@ class Initializer {
   Tolerance tolerance_;
   graph::Matching matching_;
   std::vector<Index> redundant_;
+  bool has_defaults_ = false;
   std::vector<RunDiagnostic> warnings_;
 };
 
@@ -185,6 +254,7 @@ struct Attempt {
   std::vector<RunDiagnostic> warnings;
   std::optional<RunDiagnostic> failure;
   bool had_a_choice = false;
+  bool has_defaults = false;
 
   [[nodiscard]] Flaw flaw() const {
     if (failure) return failure->kind == RunDiagnostic::Kind::contradiction ? Flaw::contradiction : Flaw::other;
@@ -195,7 +265,7 @@ struct Attempt {
 };
 
 std::vector<Index> conditions_of(const InitializationSystem& system) {
-  std::vector<Index> conditions(system.first_fallback() - system.first_condition());
+  std::vector<Index> conditions(system.graph().size() - system.first_condition());
   std::iota(conditions.begin(), conditions.end(), system.first_condition());
   return conditions;
 }
@@ -231,24 +301,37 @@ std::vector<RunDiagnostic> initialize(const Model& model, RunData& data, Toleran
       result.failure = std::move(failure.diagnostic);
     }
     result.had_a_choice = initializer.had_a_choice();
+    result.has_defaults = initializer.has_defaults();
     return result;
   };
+  const auto order_by_rank = [&] {
+    std::vector<Index> order = independent_conditions_first(model, data);
+    for (Index& condition : order) condition += system.first_condition();
+    return order;
+  };
   Attempt best = attempt(as_written);
+  std::vector<double> best_values = data.values;
+  const auto try_order = [&](const std::vector<Index>& order, bool wins_ties) {
+    if (order.empty() || order == as_written) return;
+    data.values = guesses;
+    Attempt other = attempt(order);
+    if (wins_ties ? other.flaw() > best.flaw() : other.flaw() >= best.flaw()) return;
+    best = std::move(other);
+    best_values = data.values;
+  };
   if (best.had_a_choice && best.flaw() != Attempt::Flaw::nothing) {
     // The structure cannot tell which of the conditions really determine the start: try others.
-    std::vector<double> best_values = data.values;
-    std::vector<Index> by_rank = independent_conditions_first(model, data);
-    for (Index& condition : by_rank) condition += system.first_condition();
-    for (const std::vector<Index>& order : {by_rank, std::vector(as_written.rbegin(), as_written.rend())}) {
-      if (order.empty() || order == as_written || best.flaw() == Attempt::Flaw::nothing) continue;
-      data.values = guesses;
-      Attempt other = attempt(order);
-      if (other.flaw() >= best.flaw()) continue;
-      best = std::move(other);
-      best_values = data.values;
-    }
-    data.values = best_values;
+    try_order(order_by_rank(), false);
+    std::vector<Index> reversed = as_written;
+    std::reverse(reversed.begin(), reversed.begin() + std::ssize(model.initial_conditions));
+    if (best.flaw() != Attempt::Flaw::nothing) try_order(reversed, false);
+  } else if (best.has_defaults && !model.groups.empty()) {
+    // Nor can it tell that a joint is drawn at its dead point, where its angle and speed do not determine the others.
+    data.values = guesses;
+    system.spread_guesses(data.values, data.partials);
+    try_order(order_by_rank(), true);
   }
+  data.values = best_values;
   if (best.failure) throw RunFailure{*best.failure};
   return std::move(best.warnings);
 }
