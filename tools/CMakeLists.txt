@@ -12,7 +12,7 @@ endif()
 find_package(Threads REQUIRED)
 
 couplet_library(text PRIVATE fmt::fmt)
-couplet_library(process)
+couplet_library(process PUBLIC Threads::Threads)
 couplet_library(api PUBLIC couplet_driver couplet_analyses PRIVATE couplet_text couplet_results ${CMAKE_DL_LIBS})
 target_compile_definitions(couplet_api PRIVATE COUPLET_VERSION="${PROJECT_VERSION}"
   COUPLET_STDLIB_FROM_PROGRAM="${stdlib_from_program}" COUPLET_STDLIB_FROM_LIBRARY="${stdlib_from_library}"
@@ -48,7 +48,7 @@ target_compile_definitions(couplet_export PRIVATE COUPLET_VERSION="${PROJECT_VER
 file(GLOB sources CONFIGURE_DEPENDS couplet/*.cpp couplet/*.h)
 add_executable(couplet ${sources})
 target_link_libraries(couplet PRIVATE
-  couplet_sweep couplet_export couplet_doc couplet_report couplet_testing couplet_text CLI11::CLI11)
+  couplet_sweep couplet_export couplet_doc couplet_report couplet_testing couplet_process couplet_text CLI11::CLI11)
 add_dependencies(couplet fmu_runtime)
 target_compile_definitions(couplet PRIVATE COUPLET_VERSION="${PROJECT_VERSION}")
 set_target_properties(couplet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -152,6 +152,16 @@ void OutputFile::commit() {
   temporary_.clear();
 }
 
+bool OutputFile::rename_to(const std::string& target) {
+  std::error_code ignored;
+  const fs::file_status status = fs::symlink_status(target, ignored);
+  const bool may_replace = fs::is_regular_file(status) && access(target.c_str(), W_OK) == 0;
+  if (streams() || (fs::exists(status) && !may_replace)) return false;
+  if (!fs::equivalent(folder_of(target), folder_of(path_), ignored)) return false;
+  path_ = target;
+  return true;
+}
+
 void OutputFile::fail(int error) const {
   const std::string what = target_ == "-" ? "to standard output" : fmt::format("`{}`", target_);
   throw OutputError(fmt::format("cannot write {}: {}", what, std::generic_category().message(error)));

@@ -43,6 +43,9 @@ class OutputFile {
   /// Hands what was written, from `offset` on, to `consume` in pieces. Not for streams.
   void read_back(std::uint64_t offset, const std::function<void(std::string_view)>& consume);
   void commit();
+  /// Makes `commit` give the file another name. False, with nothing changed, unless that is a free name or a file that
+  /// may be replaced, in the same folder.
+  bool rename_to(const std::string& target);
 
  private:
   void open_temporary();

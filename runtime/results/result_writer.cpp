@@ -132,7 +132,12 @@ std::optional<std::string> ResultWriter::keep_partial() {
   const auto first = std::ranges::find_if(outputs_, [](const Output& output) { return !output.file->streams(); });
   if (first != outputs_.end() && rows_ > 0) {
     path = partial_path(first->file->target());
-    copy_as_csv(*first, *path);
+    // A copy of a large result would keep the user waiting after Ctrl-C.
+    if (first->format == ResultFormat::csv && first->file->rename_to(*path)) {
+      first->file->commit();
+    } else {
+      copy_as_csv(*first, *path);
+    }
   }
   // A stream's JSON stays unclosed, so that no reader takes it for a whole result.
   for (const Output& output : outputs_) {

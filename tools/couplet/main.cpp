@@ -10,6 +10,7 @@
 #include "runtime/results/output_file.h"
 #include "tools/couplet/commands.h"
 #include "tools/couplet/terminal.h"
+#include "tools/process/interrupt.h"
 
 namespace couplet::cli {
 namespace {
@@ -62,6 +63,6 @@ int main(int argc, char** argv) {
   couplet::cli::keep_freed_memory();
   couplet::cli::reserve_standard_streams();
   const couplet::cli::ExitStatus status = couplet::cli::run(argc, argv);
-  couplet::cli::die_if_interrupted();
+  couplet::die_if_interrupted();
   return static_cast<int>(status);
 }

@@ -10,6 +10,7 @@
 #include "tools/api/run_settings.h"
 #include "tools/couplet/analyses.h"
 #include "tools/couplet/views.h"
+#include "tools/process/interrupt.h"
 #include "tools/text/text.h"
 
 namespace couplet::cli {
@@ -81,17 +82,9 @@ class Simulation {
       }
       return ExitStatus::done;
     }
-    if (interrupted()) print_error(fmt::format("interrupted at time {:.6g}\n", result_.time));
-    if (const std::optional<std::string> path = writer_.keep_partial()) {
-      print_error(fmt::format("note: saved {}, up to time {:.6g}, in {}\n", counted(writer_.rows_written(), "row"),
-                              last_time_, *path));
-    }
-    if (const std::optional<std::string> path = writer_.keep_partial_events()) {
-      print_error(fmt::format("note: saved the events so far in {}\n", *path));
-    }
-    if (const std::optional<std::string> path = views_.keep_partial(result_.statistics, failure())) {
-      print_error(fmt::format("note: saved a report of the run so far in {}\n", *path));
-    }
+    const auto& all = session_.diags.all();
+    const auto error = std::ranges::find(all, Severity::error, &Diagnostic::severity);
+    keep_partial(result_.time, result_.statistics, error == all.end() ? "" : ": " + error->message);
     return result_.outcome == RunOutcome::solver_gave_up ? ExitStatus::solver_gave_up : ExitStatus::wrong_input;
   }
 
@@ -113,11 +106,20 @@ class Simulation {
  private:
   struct Stopped {};
 
-  [[nodiscard]] std::string failure() const {
-    const auto& all = session_.diags.all();
-    const auto error = std::ranges::find(all, Severity::error, &Diagnostic::severity);
-    return fmt::format("The run did not finish, and these rows end at time {:.6g}{}{}.", last_time_,
-                       error == all.end() ? "" : ": ", error == all.end() ? "" : error->message);
+  void keep_partial(double time, const runtime::RunStatistics& statistics, const std::string& reason) {
+    if (interrupted()) print_error(fmt::format("interrupted at time {:.6g}\n", time));
+    if (const std::optional<std::string> path = writer_.keep_partial()) {
+      print_error(fmt::format("note: saved {}, up to time {:.6g}, in {}\n", counted(writer_.rows_written(), "row"),
+                              last_time_, *path));
+    }
+    if (const std::optional<std::string> path = writer_.keep_partial_events()) {
+      print_error(fmt::format("note: saved the events so far in {}\n", *path));
+    }
+    const std::string failure =
+        fmt::format("The run did not finish, and these rows end at time {:.6g}{}.", last_time_, reason);
+    if (const std::optional<std::string> path = views_.keep_partial(statistics, failure)) {
+      print_error(fmt::format("note: saved a report of the run so far in {}\n", *path));
+    }
   }
 
   void log_event(const RunEvent& event) {
@@ -136,7 +138,14 @@ class Simulation {
     ProgressBar bar(settings_.start, settings_.stop, !writes_to_terminal(options));
     std::size_t diagnostics_seen = session_.diags.all().size();
     bool has_stopped = false;
+    double reached = settings_.start;
+    DeferredInterrupt interrupt([&] {
+      bar.erase();
+      keep_partial(reached, {}, "");
+    });
     const auto go_on = [&](double time) {
+      const auto lock = interrupt.hold();
+      reached = time;
       if (session_.diags.all().size() > diagnostics_seen) {
         diagnostics_seen = session_.diags.all().size();
         bar.erase();
@@ -149,6 +158,7 @@ class Simulation {
     const auto take_row = [&](double time, std::span<const double> values) {
       // One step may hold any number of rows. Those that come after a stop are the ones checked until then.
       if (!has_stopped && !go_on(time)) throw Stopped{};
+      const auto lock = interrupt.hold();
       views_.add_row(time, values.subspan(columns_.size()));
       values = values.first(columns_.size());
       writer_.write_row(time, values);
@@ -158,13 +168,13 @@ class Simulation {
     std::function<void(const RunEvent&)> take_event;
     if (options.events || views_.wants_events()) {
       take_event = [&](const RunEvent& event) {
+        const auto lock = interrupt.hold();
         if (options.events) log_event(event);
         views_.add_event(event);
       };
     }
     std::vector<VarId> asked(columns_.begin(), columns_.end());
     asked.insert(asked.end(), views_.needed().begin(), views_.needed().end());
-    defer_interrupts();
     try {
       return model_.simulate(settings_, asked, {take_row, go_on}, session_.diags, take_event);
     } catch (const Stopped&) {

@@ -6,6 +6,7 @@
 #include "compiler/flatten/data_file.h"
 #include "runtime/results/result_writer.h"
 #include "tools/couplet/analyses.h"
+#include "tools/process/interrupt.h"
 #include "tools/report/page.h"
 #include "tools/report/sweep_page.h"
 #include "tools/sweep/journal.h"
@@ -141,17 +142,22 @@ bool run_the_rest(Runner& runner, Journal& journal, std::size_t threads, Cluster
   if (journal.was_stale()) print_error("note: the model or the sweep has changed, so it starts afresh\n");
   if (journal.count() > 0) print_error(fmt::format("note: resuming after {} of {} cases\n", journal.count(), all));
   ProgressBar bar(0, static_cast<double>(all), true, "case");
-  defer_interrupts();
-  lead(runner, rest, threads, cluster, [&](std::span<const Outcome> outcomes) {
-    journal.add(outcomes);
-    bar.update(static_cast<double>(journal.count()));
-    return !interrupted();
-  });
-  bar.erase();
-  if (!interrupted()) return true;
-  print_error(fmt::format("interrupted after {} of {} cases{}\n", journal.count(), all,
-                          journal.path().empty() ? "" : "; the same command resumes from " + journal.path()));
-  return false;
+  const auto say_how_far = [&] {
+    bar.erase();
+    print_error(fmt::format("interrupted after {} of {} cases{}\n", journal.count(), all,
+                            journal.path().empty() ? "" : "; the same command resumes from " + journal.path()));
+  };
+  {
+    DeferredInterrupt interrupt(say_how_far);
+    lead(runner, rest, threads, cluster, [&](std::span<const Outcome> outcomes) {
+      const auto lock = interrupt.hold();
+      journal.add(outcomes);
+      bar.update(static_cast<double>(journal.count()));
+      return !interrupted();
+    });
+  }
+  if (interrupted()) say_how_far();
+  return !interrupted();
 }
 
 void lead_sweep(Session& session, Subject& subject, const SweepOptions& options, const Cases& cases, Runner& runner,

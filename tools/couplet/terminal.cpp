@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 
@@ -15,10 +14,6 @@ namespace couplet::cli {
 namespace {
 
 constexpr std::string_view erase_line = "\r\x1b[K";
-
-volatile std::sig_atomic_t noted_signal = 0;
-
-void note_signal(int signal) { noted_signal = signal; }
 
 bool errors_go_to_terminal() {
   const char* kind = std::getenv("TERM");
@@ -43,23 +38,6 @@ std::size_t terminal_width() {
 bool errors_have_colour() {
   const char* plain = std::getenv("NO_COLOR");
   return (plain == nullptr || *plain == '\0') && errors_go_to_terminal();
-}
-
-void defer_interrupts() {
-  for (const int signal : {SIGINT, SIGTERM}) {
-    struct sigaction action{};
-    sigaction(signal, nullptr, &action);
-    if (action.sa_handler == SIG_IGN) continue;  // a background job of a script must go on ignoring it
-    action.sa_handler = note_signal;
-    action.sa_flags = SA_RESETHAND | SA_RESTART;
-    sigaction(signal, &action, nullptr);
-  }
-}
-
-bool interrupted() { return noted_signal != 0; }
-
-void die_if_interrupted() {
-  if (interrupted()) std::raise(noted_signal);
 }
 
 ProgressBar::ProgressBar(double start, double stop, bool wanted, std::string_view measure)

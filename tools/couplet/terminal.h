@@ -19,12 +19,6 @@ std::size_t terminal_width();
 /// Whether standard error is a terminal whose user has not asked for plain text.
 bool errors_have_colour();
 
-/// From now on the first Ctrl-C or SIGTERM is only noted, so that a run can save its rows. A second one kills.
-void defer_interrupts();
-bool interrupted();
-/// Ends the process by the signal that was noted, if any, so that a calling shell stops too.
-void die_if_interrupted();
-
 /// Shows on standard error how far a run has come, once it has taken a second, and only on a terminal.
 class ProgressBar {
  public:

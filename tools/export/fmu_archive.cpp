@@ -14,6 +14,7 @@
 #include "compiler/jit/jit.h"
 #include "runtime/results/output_file.h"
 #include "tools/api/installation.h"
+#include "tools/process/interrupt.h"
 #include "tools/process/run_program.h"
 #include "tools/text/embedded.h"
 #include "tools/text/text.h"
@@ -26,6 +27,7 @@ namespace {
 class WorkFolder {
  public:
   WorkFolder() {
+    const auto lock = interrupt_.hold();
     std::error_code error;
     path_ = std::filesystem::temp_directory_path(error) / "couplet-XXXXXX";
     if (error || mkdtemp(path_.data()) == nullptr) fail("cannot make a temporary folder; see TMPDIR");
@@ -33,8 +35,8 @@ class WorkFolder {
   WorkFolder(const WorkFolder&) = delete;
   WorkFolder& operator=(const WorkFolder&) = delete;
   ~WorkFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
+    remove();
+    die_if_interrupted();
   }
 
   [[nodiscard]] std::string path(const std::string& name) const { return path_ + '/' + name; }
@@ -54,7 +56,13 @@ class WorkFolder {
   }
 
  private:
+  void remove() const {
+    std::error_code ignored;
+    std::filesystem::remove_all(path_, ignored);
+  }
+
   std::string path_;
+  DeferredInterrupt interrupt_{[this] { remove(); }};
 };
 
 std::string support_file(const std::string& name) {
@@ -109,8 +117,8 @@ std::string fmu_archive(Contents& contents, FmiVersion version) {
   runtime::Image& image = contents.image;
   image.token =
       fmt::format("{{{:016x}{:016x}}}", digest(pack_image(image)), digest(model_description(contents, version)));
-  const WorkFolder folder;
   const std::string object = kernel_object(contents.model.compiled.provenance().lowered.kernels, pack_image(image));
+  const WorkFolder folder;
   return zipped(folder, {{"modelDescription.xml", model_description(contents, version)},
                          {fmt::format("binaries/{}/{}.so", platform(version), model_identifier(contents)),
                           link(folder, object, version)},
