@@ -248,13 +248,10 @@ std::vector<double> Jacobian::effect_of_last_digits(std::span<const double> scal
   return changes;
 }
 
-bool Jacobian::is_nearly_singular(std::span<const double> scales) {
+std::vector<double> Jacobian::effect_of_all_last_digits(std::span<const double> scales) {
   load_last_digits(scales);
   solver_->solve(padded_.data());
-  for (std::size_t k = 0; k < unknown_count_; ++k) {
-    if (!(std::abs(padded_[k]) <= RankRevealingLu::visible_share * scales[k])) return true;
-  }
-  return false;
+  return {padded_.data(), padded_.data() + unknown_count_};
 }
 
 void Jacobian::factor_revealing_rank(std::vector<double> scales, std::vector<double> noise) {
@@ -269,6 +266,13 @@ bool Jacobian::solve_above_noise(double* vector) {
   bool is_consistent = false;
   solve_padded(vector, [&](double* padded) { is_consistent = revealing_.solve_above_noise(padded); });
   return is_consistent;
+}
+
+void Jacobian::solve_with_free_columns(double* vector) {
+  if (reveals_rank_)
+    solve_padded(vector, [&](double* padded) { revealing_.solve(padded, true); });
+  else
+    solve(vector);
 }
 
 std::vector<std::uint32_t> Jacobian::free_columns() const {

@@ -39,12 +39,14 @@ class Jacobian {
   /// After `factor`: the `errors` that the last digits of unknowns of these sizes make in the equalities, and the
   /// changes of the unknowns that make up for them.
   [[nodiscard]] std::vector<double> effect_of_last_digits(std::span<const double> scales, std::vector<double>& errors);
-  /// Whether such a change is visible.
-  [[nodiscard]] bool is_nearly_singular(std::span<const double> scales);
+  /// The changes if the intermediate results err in that way too.
+  [[nodiscard]] std::vector<double> effect_of_all_last_digits(std::span<const double> scales);
   /// Takes factors that `RankRevealingLu` describes. They serve until the next are taken, and the three functions below
   /// need them.
   void factor_revealing_rank(std::vector<double> scales, std::vector<double> noise);
   bool solve_above_noise(double* vector);
+  /// `solve`, in which a free unknown moves too if it has a pivot at all.
+  void solve_with_free_columns(double* vector);
   [[nodiscard]] std::vector<std::uint32_t> free_columns() const;
   void complete_null_vector(double* vector);
 

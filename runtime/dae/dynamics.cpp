@@ -53,9 +53,12 @@ bool Dynamics::complete_solution(bool is_solved) {
   impulsive_slot_ = no_slot;
   const bool is_regular = is_solved && !newton.is_singular();
   if (short_step_ == 0 || newton.unknowns().empty() || (is_regular && !always_steps_)) return is_solved;
+  // The tip of a root is singular too, but there the index has not risen, and the equations never lack a solution.
+  if (is_solved && !has_been_rescued_ && !is_piecewise_linear()) return true;
   const std::vector<double> point(data_.values.begin(), data_.values.begin() + model_.time_slot());
   const ShortSteps::Outcome outcome = short_steps().solve(short_step_);
   if (outcome == ShortSteps::Outcome::solved) {
+    has_been_rescued_ |= !is_solved;
     // What the constraints do give is then exact, and not that of a moment later.
     newton.expect_singular();
     newton.refine_alone();
@@ -68,6 +71,14 @@ bool Dynamics::complete_solution(bool is_solved) {
   std::ranges::copy(point, data_.values.begin());
   residuals_->schedule().evaluate(data_.values.data());
   return is_solved;
+}
+
+bool Dynamics::is_piecewise_linear() {
+  if (!is_piecewise_linear_) {
+    is_piecewise_linear_ = implicit_part_->is_linear();
+    implicit_part_->factor();
+  }
+  return *is_piecewise_linear_;
 }
 
 ShortSteps& Dynamics::short_steps() {

@@ -36,6 +36,7 @@ class Dynamics {
   /// The integrator's.
   Newton& whole_step();
   ShortSteps& short_steps();
+  [[nodiscard]] bool has_short_steps() const { return short_steps_.has_value(); }
 
   /// From now on the implicit part is solved by `ShortSteps` of this length where it is singular, or `always`.
   void use_short_steps(double length, bool always) {
@@ -60,6 +61,7 @@ class Dynamics {
 
  private:
   void build();
+  bool is_piecewise_linear();
   bool complete_solution(bool is_solved);
 
   const Model& model_;
@@ -73,7 +75,9 @@ class Dynamics {
   std::optional<Newton> implicit_part_;
   std::optional<Newton> whole_step_;
   std::optional<ShortSteps> short_steps_;
+  std::optional<bool> is_piecewise_linear_;
   double short_step_ = 0;
+  bool has_been_rescued_ = false;  ///< Only short steps have found a solution, at some point.
   bool always_steps_ = false;
   bool allows_impulse_ = false;
   Slot impulsive_slot_ = no_slot;

@@ -38,10 +38,9 @@ void ShortSteps::restore() {
   data_.values[model_.time_remainder_slot()] = start_time_.remainder;
 }
 
-/// From these states, with all else beginning at the saved point.
-bool ShortSteps::step(const std::vector<double>& states, double length) {
+/// From these states, with all else beginning as it is.
+void ShortSteps::prepare(const std::vector<double>& states, double length) {
   std::vector<double>& values = data_.values;
-  std::ranges::copy(start_, values.begin());
   for (Slot k = 0; k < model_.unknown_count; ++k) {
     if (!dynamics_.is_state(k)) continue;
     double& rate = values[model_.rate_slot(k)];
@@ -50,7 +49,40 @@ bool ShortSteps::step(const std::vector<double>& states, double length) {
   }
   newton_.begin_step(length, weights_, epsilon);
   newton_.expect_singular();
+}
+
+bool ShortSteps::step(const std::vector<double>& states, double length) {
+  std::ranges::copy(start_, data_.values.begin());
+  prepare(states, length);
   return newton_.refine();
+}
+
+bool ShortSteps::is_jump(Slot state, double change) const {
+  return change * weights_[state] > most_tolerances * std::max(tolerance_.relative, least_tolerance);
+}
+
+bool ShortSteps::advance(double length, bool is_controlled, const std::function<bool(Newton&)>& solver) {
+  const std::vector<double>& values = data_.values;
+  dynamics_.update_rates();
+  save();
+  bool is_sound = true;
+  std::vector<double> middle = start_;
+  for (int count = 1; count <= 2 && is_sound; ++count) {
+    std::copy_n(values.begin(), model_.time_slot(), middle.begin());
+    data_.set_time(model_, start_offset_ + count * length);
+    prepare(middle, length);
+    is_sound = solver(newton_);
+  }
+  for (Slot k = 0; is_sound && k < model_.unknown_count; ++k) {
+    if (!dynamics_.is_state(k)) continue;
+    const Slot rate = model_.rate_slot(k);
+    const double reach = 2 * length * (std::abs(start_[rate]) + std::abs(values[rate]));
+    const double error = length * std::abs(values[rate] - middle[rate]);
+    is_sound = !is_jump(k, std::abs(values[k] - start_[k]) - reach) &&
+               !(is_controlled && error * weights_[k] > tolerance_.relative);
+  }
+  if (!is_sound) restore();
+  return is_sound;
 }
 
 ShortSteps::Outcome ShortSteps::solve(double length) {
@@ -70,8 +102,7 @@ ShortSteps::Outcome ShortSteps::solve(double length) {
   for (Slot k = 0; k < model_.unknown_count; ++k) {
     if (!dynamics_.is_state(k)) continue;
     second[k] = first[k] - length * second[model_.rate_slot(k)];
-    jumps |= std::abs(second[k] - start_[k]) * weights_[k] >
-             most_tolerances * std::max(tolerance_.relative, least_tolerance);
+    jumps |= is_jump(k, std::abs(second[k] - start_[k]));
   }
   std::ranges::copy(jumps ? first : second, values.begin());
   for (Slot k = 0; jumps && k < model_.unknown_count; ++k) {

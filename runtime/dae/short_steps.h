@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -25,6 +26,9 @@ class ShortSteps {
   };
   /// From the run's point, which a failure leaves as it was.
   Outcome solve(double length);
+  /// Moves the run on by two steps, each solved by `solver`. It stays where it is if that fails or a state would jump;
+  /// and, if `is_controlled`, where the steps would err by more than the tolerance.
+  bool advance(double length, bool is_controlled, const std::function<bool(Newton&)>& solver);
   /// Whether one step of this length from the run's point has a continuum of solutions. The slots of `unknowns` tell
   /// what it is made of.
   [[nodiscard]] std::optional<Newton::Continuum> continuum(double length);
@@ -33,6 +37,8 @@ class ShortSteps {
  private:
   void save();
   void restore();
+  void prepare(const std::vector<double>& states, double length);
+  [[nodiscard]] bool is_jump(Slot state, double change) const;
   bool step(const std::vector<double>& states, double length);
 
   const Model& model_;

@@ -41,11 +41,12 @@ std::vector<Slot> read_at_events(const Model& model) {
 
 }  // namespace
 
-EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance,
-                               const Listener& listener)
+EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dynamics, LoopSwitches& loop_switches,
+                               Tolerance tolerance, const Listener& listener)
     : model_(model),
       data_(data),
       dynamics_(dynamics),
+      loop_switches_(loop_switches),
       tolerance_(tolerance),
       listener_(listener),
       contacts_(model, data, dynamics, tolerance, listener),
@@ -60,7 +61,8 @@ RunDiagnostic EventIteration::chattering() const {
 
 void EventIteration::settle_switches() {
   dynamics_.allow_impulse(true);
-  Settling settling = settle(live_, scratch_switches_, data_, dynamics_.implicit_part());
+  Settling settling =
+      settle([&] { loop_switches_.update(live_); }, scratch_switches_, data_, dynamics_.implicit_part());
   dynamics_.allow_impulse(false);
   if (!settling.solved) throw RunFailure{dynamics_.explain_failure()};
   if (const Slot slot = dynamics_.impulsive_slot(); slot != no_slot)
@@ -200,9 +202,10 @@ Contacts::Outcome EventIteration::resolve_contacts(std::size_t changes_so_far) {
   return outcome;
 }
 
-EventIteration::Outcome EventIteration::iterate(bool checks_assertions) {
+EventIteration::Outcome EventIteration::iterate(bool checks_assertions, const std::function<void()>& prelude) {
   switches_before_.save(values_);
   held_before_.assign(values_.begin() + model_.first_held(), values_.begin() + model_.first_target());
+  if (prelude) prelude();
   contacts_.begin_event();
   first_branch_.reset();
   Outcome outcome;
@@ -260,11 +263,11 @@ EventIteration::Outcome EventIteration::start() {
   return iterate(true);
 }
 
-EventIteration::Outcome EventIteration::run(bool checks_assertions) {
+EventIteration::Outcome EventIteration::run(bool checks_assertions, const std::function<void()>& prelude) {
   zeno_.check();
   left_limits_.evaluate(values_.data());
   for (const auto [held, next] : model_.previous) values_[held] = values_[next];
-  return iterate(checks_assertions);
+  return iterate(checks_assertions, prelude);
 }
 
 }  // namespace couplet::runtime

@@ -1,9 +1,11 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
 #include "runtime/contact/contacts.h"
+#include "runtime/events/loop_switches.h"
 #include "runtime/events/zeno.h"
 #include "runtime/nonlinear/settle.h"
 
@@ -19,12 +21,14 @@ class EventIteration {
     std::optional<std::uint32_t> terminating_branch;
   };
 
-  EventIteration(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener);
+  EventIteration(const Model& model, RunData& data, Dynamics& dynamics, LoopSwitches& loop_switches,
+                 Tolerance tolerance, const Listener& listener);
 
   /// After initialization. A condition that is true now has not become true, but a clock may tick.
   Outcome start();
   /// The data holds the consistent point just before the event.
-  Outcome run(bool checks_assertions);
+  /// `prelude` may move on from there, once the values before the event have been noted.
+  Outcome run(bool checks_assertions, const std::function<void()>& prelude = {});
   /// At the end of a step without an event.
   void check_step() { zeno_.check(); }
   /// The switches that have changed last.
@@ -32,7 +36,7 @@ class EventIteration {
   [[nodiscard]] std::span<const Slot> last_changed() const { return restless_; }
 
  private:
-  Outcome iterate(bool checks_assertions);
+  Outcome iterate(bool checks_assertions, const std::function<void()>& prelude = {});
   bool initial_conditions_hold();
   void start_contacts();
   Contacts::Outcome resolve_contacts(std::size_t changes_so_far);
@@ -50,6 +54,7 @@ class EventIteration {
   RunData& data_;
   std::vector<double>& values_ = data_.values;
   Dynamics& dynamics_;
+  LoopSwitches& loop_switches_;
   Tolerance tolerance_;
   const Listener& listener_;
   Contacts contacts_;

@@ -40,13 +40,16 @@ void JumpDetector::after_event() {
   schedule_.evaluate(data_.values.data());
   std::vector<Slot> jumped;
   std::vector<double> blurs;
+  // `ShortSteps` move the states within their tolerance.
+  const bool is_exact = !dynamics_.has_short_steps();
   for (std::size_t k = 0; k < before_.size(); ++k) {
     const Slot slot = model_.differentiated[k];
     const double jump = std::abs(data_.values[slot] - before_[k]) / tolerances_of_a_jump;
     sizes_[k] = std::max({sizes_[k], std::abs(before_[k]), std::abs(data_.values[slot])});
     bool is_jump = jump > tolerance_.relative * std::abs(before_[k]) + tolerance_.absolute;
     // A small signal is measured by its own size, as it leaves 0.
-    if (!is_jump && jump > tolerance_.relative * sizes_[k] && std::abs(data_.values[slot]) > 2 * std::abs(before_[k])) {
+    if (!is_jump && is_exact && jump > tolerance_.relative * sizes_[k] &&
+        std::abs(data_.values[slot]) > 2 * std::abs(before_[k])) {
       if (blurs.empty()) blurs = blur();
       is_jump = jump > blurs[slot];
     }

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "runtime/core/rounding.h"
+#include "runtime/core/sweeps.h"
 
 namespace couplet::runtime {
 namespace {
@@ -17,6 +18,8 @@ constexpr double negligible_implicit_share = 1e-3;
 constexpr double noise_margin = 16;
 /// An input that has moved less than this fraction of its range has not really left its threshold.
 constexpr double faint_share = 1e-6;
+/// Events that change nothing widen a threshold to at most this fraction of the range.
+constexpr double distrusted_share = 1e-9;
 /// A narrow dip takes few samples to close in on, but noise would take any number. So after this many in one scan the
 /// noise is measured, after more the samples keep a distance, and after the most the caller gets a turn.
 constexpr int suspicious_samples = 100;
@@ -116,7 +119,14 @@ void RootFinder::measure_rounding() {
   for (Slot k = 0; k < model_.unknown_count; ++k) state_errors[k] += epsilon * std::abs(values_[k]);
   const std::vector<double> errors = perturbation_.errors_in(
       input_slots_, state_errors, rounding_of_rows(model_.program, *with_constraints_, values_));
-  for (std::size_t k = 0; k < errors.size(); ++k) data_.crossing_scales[k].rounding = noise_margin * errors[k];
+  for (std::size_t k = 0; k < errors.size(); ++k) {
+    data_.crossing_scales[k].rounding = std::max(noise_margin * errors[k], watches_[k].least_rounding);
+  }
+}
+
+void RootFinder::distrust(std::size_t index) {
+  const auto [range, rounding] = data_.crossing_scales[index];
+  watches_[index].least_rounding = std::min(noise_margin * rounding, distrusted_share * range);
 }
 
 // A diode that carries no current has an input that is all noise, with either result. Returns whether it has looked.
@@ -126,12 +136,18 @@ bool RootFinder::blur_thresholds(std::size_t changed) {
   if (!reads_implicit_part_ || !is_close || std::exchange(blurred_in_, integrator_.time()) == integrator_.time())
     return false;
   measure_rounding();
+  // Newton's method may leave the last digit of an unknown's range, also where all that is left is 0.
+  std::vector<double> last_digits(values_.size());
+  for (Slot k = 0; k < model_.unknown_count; ++k) last_digits[k] = epsilon * data_.ranges[k];
+  propagate_bounds(model_.program, *with_constraints_, data_.partials.data(), last_digits.data());
   for (std::size_t k = 0; k < watches_.size(); ++k) {
     Watch& watch = watches_[k];
     const ZeroCrossing& item = model_.crossings[k];
     if (item.affine_in_time || item.kind > ZeroCrossing::Kind::less_equal || watch.band > 0) continue;
     Scale& scale = data_.crossing_scales[k];
-    scale.rounding = std::max(scale.rounding, noise_margin * epsilon * scale.range);
+    if (std::isfinite(last_digits[item.input]))
+      scale.rounding =
+          std::max(scale.rounding, noise_margin * std::min(last_digits[item.input], epsilon * scale.range));
     const double widening = std::max(scale.rounding - watch.blur, 0.0);
     watch.blur += widening;
     watch.below -= widening;

@@ -31,6 +31,8 @@ class RootFinder {
   /// After a scan that has found nothing.
   [[nodiscard]] bool has_reached(double end) const { return model_.crossings.empty() || last_.time >= end; }
   [[nodiscard]] double scanned_until() const { return last_.time; }
+  /// After an event at which the switch has not changed after all: its input is noisier than was thought.
+  void distrust(std::size_t index);
   /// By how much rounding can move a time that the model computes.
   [[nodiscard]] double timed_window(double offset) const;
 
@@ -46,6 +48,7 @@ class RootFinder {
     double lowest = infinity, highest = -infinity;  // of the input since the last restart
     double band = 0;
     double blur = 0;  ///< By which the thresholds are moved apart.
+    double least_rounding = 0;
     bool reads_time = false;
 
     [[nodiscard]] double distance(double input) const {

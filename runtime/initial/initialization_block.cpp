@@ -87,9 +87,47 @@ RunDiagnostic InitializationBlockSolver::describe(RunDiagnostic::Kind kind, cons
   return diagnostic;
 }
 
+/// The same block with every variable of the model as an unknown.
+graph::TornBlock InitializationBlockSolver::untorn(const graph::TornBlock& block) const {
+  const Model& model = system_.model();
+  graph::TornBlock result{block.tears, {}, block.residuals};
+  for (const auto assignment : block.assignments) {
+    const bool is_switch =
+        system_.is_row(assignment.row) && model.program.kernel(system_.row(assignment.row)).is_crossing;
+    if (is_switch || model.nominals[assignment.column] == 0) {
+      result.assignments.push_back(assignment);
+    } else {
+      result.tears.push_back(assignment.column);
+      result.residuals.push_back(assignment.row);
+    }
+  }
+  return result;
+}
+
+// A chain of assignments can make an overflow of a poor guess, as where it puts a whole supply across a junction.
 std::optional<RunDiagnostic> InitializationBlockSolver::solve(const graph::TornBlock& block,
                                                               std::vector<double>& values,
                                                               const std::function<double()>& miss) {
+  std::vector<std::pair<Slot, double>> start;
+  for (const Slot tear : block.tears) start.emplace_back(tear, values[tear]);
+  for (const auto [row, slot] : block.assignments) start.emplace_back(slot, system_.model().start_values[slot]);
+  try {
+    return solve_as_torn(block, values, miss);
+  } catch (const RunFailure& failure) {
+    const graph::TornBlock whole = untorn(block);
+    if (failure.diagnostic.kind != RunDiagnostic::Kind::no_start || whole.tears.size() == block.tears.size()) throw;
+    for (const auto& [slot, value] : start) values[slot] = value;
+    try {
+      return solve_as_torn(whole, values, miss);
+    } catch (const RunFailure&) {
+      throw RunFailure(failure);
+    }
+  }
+}
+
+std::optional<RunDiagnostic> InitializationBlockSolver::solve_as_torn(const graph::TornBlock& block,
+                                                                      std::vector<double>& values,
+                                                                      const std::function<double()>& miss) {
   const Model& model = system_.model();
   std::vector<Equality> equalities = translate(block);
   std::vector<Newton::Unknown> unknowns;
@@ -108,7 +146,7 @@ std::optional<RunDiagnostic> InitializationBlockSolver::solve(const graph::TornB
   Newton newton(program_, data, std::move(unknowns), std::move(equalities), tolerance_, 1e-6);
   CrossingResults switches(program_, live);
   const std::vector<double> start = data.values;
-  const Settling settling = settle(live, switches, data, newton);
+  const Settling settling = settle([&] { live.evaluate(data.values.data()); }, switches, data, newton);
   const auto write_back = [&] {
     for (std::size_t k = 0; k < global_of_.size(); ++k) {
       if (global_of_[k] != no_slot) values[global_of_[k]] = data.values[k];

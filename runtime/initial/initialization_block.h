@@ -23,6 +23,9 @@ class InitializationBlockSolver {
                                      const std::function<double()>& miss);
 
  private:
+  std::optional<RunDiagnostic> solve_as_torn(const graph::TornBlock& block, std::vector<double>& values,
+                                             const std::function<double()>& miss);
+  [[nodiscard]] graph::TornBlock untorn(const graph::TornBlock& block) const;
   Slot local(Slot slot);
   void add_row(Row row, Slot target);
   std::vector<Equality> translate(const graph::TornBlock& block);

@@ -37,7 +37,7 @@ void seek_nearest_solution(const Schedule& live, CrossingResults& switches, RunD
   std::vector<double>& values = data.values;
   const auto travel = [&] {
     double sum = 0;
-    for (const auto [slot, nominal] : unknowns) sum += std::abs(values[slot] - start[slot]) / nominal;
+    for (const auto [slot, nominal, integral] : unknowns) sum += std::abs(values[slot] - start[slot]) / nominal;
     return sum;
   };
   const std::vector<double> first = values;
@@ -45,7 +45,7 @@ void seek_nearest_solution(const Schedule& live, CrossingResults& switches, RunD
   double least_travel = travel();
   for (std::size_t attempt = 0; attempt < std::min(starts_for_one_unknown * count * count, most_starts); ++attempt) {
     for (std::size_t k = 0; k < count; ++k) {
-      const auto [slot, nominal] = unknowns[k];
+      const auto [slot, nominal, integral] = unknowns[k];
       const double reach = std::max(std::abs(first[slot] - start[slot]), guessed[k] ? 0 : free_reach * nominal);
       // Each second start is opposite to the one before.
       values[slot] = start[slot] + (attempt % 2 == 0 ? reach : -reach) * offset_at(attempt / 2 * count + k);

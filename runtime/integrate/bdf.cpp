@@ -282,7 +282,7 @@ class Ida final : public Bdf {
       IDAGetNonlinearSystemData(memory, &trial.time, &trial.unknowns, &trial.rates, &unused, &unused, &unused,
                                 &trial.rate_factor, &self);
       Ida& solver = *static_cast<Ida*>(self);
-      if (++solver.attempts_ > most_plain_attempts) solver.corrector_.engage();
+      if (++solver.attempts_ > most_plain_attempts || solver.weights_.expects_leap()) solver.corrector_.engage();
       solver.is_damped_ = solver.corrector_.is_engaged();
       if (!solver.is_damped_) {
         return solver.own_solve_(solver.newton_.get(), start, correction, weights, tolerance,
@@ -331,9 +331,7 @@ class Ida final : public Bdf {
   void expect_motion(std::span<const double> correction, std::span<double> weights) {
     for (Slot k = 0; k < model_.unknown_count; ++k) {
       const double excess = std::abs(correction[k]) * weights[k] / setting_out;
-      if (!(excess > 1)) continue;
-      weights_.scales().expect(k, expected_share * correction[k]);
-      weights[k] /= excess;
+      if (excess > 1 && weights_.expect(k, expected_share * correction[k])) weights[k] /= excess;
     }
   }
 

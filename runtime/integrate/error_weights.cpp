@@ -13,8 +13,10 @@
 namespace couplet::runtime {
 namespace {
 
-/// No variable tightens a state in order to be more accurate than this fraction of the terms that it is made of.
-constexpr double above_rounding = 2e-13;
+/// No variable tightens a state in order to be more accurate than this fraction of the terms that it is made of,
+/// or than so many times the least tolerance, which is less in a run that has had to be tightened.
+constexpr double most_above_rounding = 2e-13;
+constexpr double least_tolerances = 32;
 /// Nor does `atol` or another variable tighten a state to less than this fraction of what its expected change allows.
 constexpr double deepest_tightening = 1e-3;
 /// The relative error at which an algebraic unknown is a safe start for Newton's method, on the same branch.
@@ -37,21 +39,25 @@ constexpr std::size_t rows_of_a_large_model = 2000;
 /// A running integrator follows a tightening by this factor with a rejected step or two, besides that of a decay.
 constexpr double gradual_tightening = 0.1;
 constexpr double most_cancellation = 1e4;
+/// A first motion of so many nominal values is rare, except in a prediction that has gone wrong.
+constexpr double leap = 1e8;
 
 inline double greater(double a, double b) { return a > b ? a : b; }
 inline double lesser(double a, double b) { return a < b ? a : b; }
+inline double above_rounding(double resolution) { return lesser(most_above_rounding, least_tolerances * resolution); }
 
 /// `weights` holds the scales on entry.
 COUPLET_VECTORIZED void reciprocal_tolerances(std::size_t begin, std::size_t end, const double* unknowns,
                                               const double* nominals, const double* caps, const double* floors,
                                               const double* expected, Tolerance tolerance, double looseness,
                                               double resolution, double* weights) {
+  const double least_share = above_rounding(resolution);
 #pragma omp simd
   for (std::size_t k = begin; k < end; ++k) {
     const double size = std::abs(unknowns[k]);
     const double scaled = tolerance.relative * weights[k];
     const double plain = tolerance.relative * size + tolerance.absolute * nominals[k];
-    const double tightened = greater(lesser(plain, greater(caps[k], above_rounding * size)),
+    const double tightened = greater(lesser(plain, greater(caps[k], least_share * size)),
                                      deepest_tightening * tolerance.relative * expected[k]);
     const double allowed = looseness * lesser(greater(scaled, resolution * size), tightened);
     weights[k] = 1 / greater(allowed, floors[k]);
@@ -107,6 +113,19 @@ void ErrorWeights::measure_noise(const StepResponse& response) {
   }
 }
 
+// A prediction that an exponential has blown up must not loosen the tolerance of an unknown that has a scale.
+bool ErrorWeights::expect(Slot unknown, double change) {
+  const double range = data_.ranges[unknown];
+  const bool has_scale = range > tolerance_.absolute * model_.nominals[unknown];
+  if (has_scale && std::abs(change) * deepest_tightening > range) {
+    scales_.expect(unknown, range / deepest_tightening);
+    return false;
+  }
+  expects_leap_ |= !has_scale && std::abs(change) > leap * model_.nominals[unknown];
+  scales_.expect(unknown, change);
+  return true;
+}
+
 void ErrorWeights::allow_for_all_noise() {
   for (Slot k = 0; k < model_.unknown_count; ++k) {
     if (data_.noise[k] > most_noise_share * data_.ranges[k] && noise_records_[k].is_signal)
@@ -138,11 +157,11 @@ void ErrorWeights::measure_carried_errors(const StepResponse& response) {
 }
 
 void ErrorWeights::estimate_rounding() {
-  for (Slot slot = 0; slot < model_.time_slot(); ++slot)
-    rounding_[slot] = above_rounding * std::abs(data_.values[slot]);
+  const double share = above_rounding(rounding_margin_ * epsilon);
+  for (Slot slot = 0; slot < model_.time_slot(); ++slot) rounding_[slot] = share * std::abs(data_.values[slot]);
   for (const Row row : visible_.rows()) {
     const Slot target = model_.first_target() + row;
-    double rounding = above_rounding * std::abs(data_.values[target]);
+    double rounding = share * std::abs(data_.values[target]);
     for_each_partial(model_.program, row, data_.partials.data(), [&](Slot input, double partial) {
       rounding = std::max(rounding, std::abs(partial) * rounding_[input]);
     });

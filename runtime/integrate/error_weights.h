@@ -2,6 +2,7 @@
 
 #include <functional>
 #include <span>
+#include <utility>
 #include <vector>
 
 #include "runtime/core/run.h"
@@ -38,6 +39,10 @@ class ErrorWeights {
   void measure_carried_errors(const StepResponse& response);
   /// After a failure: shorter steps have not kept the noise down, as in a stiff state that follows a noisy input.
   void allow_for_all_noise();
+  /// `Scales::expect`, unless the change is not to be believed. Returns whether it is.
+  bool expect(Slot unknown, double change);
+  /// Whether, since the last call, so much has come to be expected that the weights no longer vouch for a solution.
+  bool expects_leap() { return std::exchange(expects_leap_, false); }
   /// Works out anew how the variables tighten the states.
   void refresh();
   /// The same for a running integrator, which cannot follow a sudden tightening. Its estimate of the last step's
@@ -79,6 +84,7 @@ class ErrorWeights {
   Dynamics& dynamics_;
   Tolerance tolerance_;
   double rounding_margin_;
+  bool expects_leap_ = false;
   Schedule visible_;
   Scales scales_;
   Perturbation perturbation_{model_, data_, dynamics_};

@@ -11,16 +11,17 @@ constexpr double trial_tolerances = 100;
 constexpr double trial_share = 0.01;
 
 /// The rate of each unknown is expected to hold until it has changed by itself, or by the fastest pace in the model.
-void expect_changes(Scales& scales, std::span<const double> rates, std::span<const double> curvatures, double longest) {
+void expect_changes(ErrorWeights& weights, std::span<const double> rates, std::span<const double> curvatures,
+                    double longest) {
   double fastest = longest;
   for (Slot k = 0; k < rates.size(); ++k) {
     if (rates[k] != 0) fastest = std::min(fastest, std::abs(rates[k] / curvatures[k]));
   }
   for (Slot k = 0; k < rates.size(); ++k) {
     const double duration = curvatures[k] == 0 ? fastest : std::min(std::abs(rates[k] / curvatures[k]), longest);
-    scales.expect(k, std::abs(rates[k]) * duration + std::abs(curvatures[k]) * fastest * fastest / 2);
+    weights.expect(k, std::abs(rates[k]) * duration + std::abs(curvatures[k]) * fastest * fastest / 2);
   }
-  scales.refresh();
+  weights.scales().refresh();
 }
 
 }  // namespace
@@ -53,7 +54,7 @@ double prepare_first_step(const Integrand& on, double longest) {
     for (Slot k = model.state_count; k < model.state_count + model.algebraic_count; ++k) {
       rates[k] = (values[k] - start[k]) / trial;
     }
-    expect_changes(on.weights.scales(), rates, curvatures, longest);
+    expect_changes(on.weights, rates, curvatures, longest);
     on.weights.compute(start.data(), weights.data());
     double curvature = 0;
     for (Slot k = 0; k < count; ++k) curvature = std::max(curvature, std::abs(curvatures[k]) * weights[k]);

@@ -64,7 +64,7 @@ bool StepGuard::is_clear(Method& method, double from, double to, bool in_hindsig
   const std::vector<double> changes = errors_;
   if (!is_negligible(unseen_, step)) return false;
   // The step ends within the feature, and the error test takes over. An unknown that has rested needs a scale for that.
-  for (Slot k = 0; k < changes.size(); ++k) on_.weights.scales().expect(k, changes[k]);
+  for (Slot k = 0; k < changes.size(); ++k) on_.weights.expect(k, changes[k]);
   return true;
 }
 

@@ -24,10 +24,8 @@ constexpr double first_noise_share = 1e-2;
 constexpr double noise_growth = 256;
 /// A choice of states is checked in each step if it takes at most this many operations, and at least in every eighth.
 constexpr double operations_of_a_step = 1e5;
-/// `ShortSteps` are this fraction of the long steps of late, which balances their rounding against their truncation,
-/// and at most the second of the last step.
+/// `ShortSteps` are this fraction of the long steps of late, which balances their rounding against their truncation.
 constexpr double short_share = 1e-6;
-constexpr double most_short_share = 1e-2;
 constexpr double long_step_decay = 0.999;
 
 }  // namespace
@@ -110,21 +108,19 @@ bool Stepper::has_stalled() {
 bool Stepper::step(double limit) {
   if (has_stalled()) throw RunFailure{integrator_.diagnose()};
   const bool has_stepped = integrator_.step(limit);
-  const double step = integrator_.last_step();
-  long_step_ = std::max(step, long_step_decay * long_step_);
-  if (step > 0)
-    dynamics_.use_short_steps(std::min(short_share * long_step_, most_short_share * step), integrator_.is_damped());
+  long_step_ = std::max(integrator_.last_step(), long_step_decay * long_step_);
+  dynamics_.use_short_steps(short_share * long_step_, integrator_.is_damped());
   if (!has_stepped) recover(integrator_.diagnose());
   return has_stepped;
 }
 
 /// Takes away what may keep the steps short, other than the motion.
-void Stepper::ease() {
+void Stepper::ease(bool has_failed) {
   rejection_share_ = 0;
   next_full_refresh_ = next_noise_ = 0;
   weights_.linearize();
   measure_floors();
-  weights_.allow_for_all_noise();
+  if (has_failed || integrator_.is_damped()) weights_.allow_for_all_noise();
   integrator_.damp();
 }
 
@@ -133,7 +129,7 @@ void Stepper::recover(const RunDiagnostic& diagnostic) {
   if (progress_.is_forgiven(Progress::Move::failure)) first_failure_ = diagnostic;
   if (progress_.has_stalled(Progress::Move::failure, data_.offset)) throw RunFailure{first_failure_};
   if (!dynamics_.implicit_part().refine()) throw RunFailure{diagnostic};
-  ease();
+  ease(true);
   prepare_restart();
   integrator_.recover(std::max(integrator_.last_step(), cautious_step_));
 }
@@ -146,7 +142,7 @@ void Stepper::adapt() {
   const bool struggles = rejection_share_ > struggling_share;
   const bool weighs = steps >= next_refresh_ || has_grown || struggles;
   if (chooses || weighs) integrator_.interpolate(integrator_.time());
-  if (struggles) ease();
+  if (struggles) ease(false);
   if (weighs) {
     weights_.linearize();
     measure_floors();

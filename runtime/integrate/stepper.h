@@ -30,7 +30,7 @@ class Stepper {
 
  private:
   bool has_stalled();
-  void ease();
+  void ease(bool has_failed);
   void recover(const RunDiagnostic& diagnostic);
   void prepare_restart();
   void measure_floors();

@@ -152,9 +152,9 @@ void RankRevealingLu::substitute(double* vector, bool moves_free) const {
   for (std::size_t column = 0; column < rows_.size(); ++column) vector[column] *= column_scales_[column];
 }
 
-void RankRevealingLu::solve(double* vector) {
+void RankRevealingLu::solve(double* vector, bool moves_free) {
   reduce(vector);
-  substitute(vector, false);
+  substitute(vector, moves_free);
 }
 
 bool RankRevealingLu::solve_above_noise(double* vector) {

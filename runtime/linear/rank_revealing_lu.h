@@ -21,7 +21,7 @@ class RankRevealingLu {
   void factor(const SparseMatrix& matrix, std::span<const double> scales, std::span<const double> noise);
 
   /// These give 0 for the free columns.
-  void solve(double* vector);
+  void solve(double* vector, bool moves_free = false);
   void solve_transposed(double* vector);
   /// For residuals. It does not answer what is only noise, so a free column moves only if the equations insist.
   /// False if they ask for something that no column can give.

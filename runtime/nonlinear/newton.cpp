@@ -21,6 +21,9 @@ constexpr double noise_validity = 1e3;
 /// Steps that show no progress are so few and so short, in scales, that they cannot reach another branch.
 constexpr int most_blind_steps = 24;
 constexpr double blind_reach = 1e-3;
+/// So many scales out, the last digit of an unknown swamps the equations, and any point would pass for a singular
+/// solution.
+constexpr double astray = 1e12;
 
 std::vector<Jacobian::Column> columns_of(std::span<const Newton::Unknown> unknowns) {
   std::vector<Jacobian::Column> columns;
@@ -266,7 +269,7 @@ bool Newton::iterate(int iterations) {
     // The noise that such factors go by holds only where they were taken.
     const bool fresh = std::exchange(refactor, false) || reveals_rank_;
     if (fresh && !factor()) return false;
-    if (fresh && !reveals_rank_ && jacobian_.is_nearly_singular(scales())) return false;
+    if (fresh && !reveals_rank_ && is_nearly_singular()) return false;
     if (largest(residual_) == 0) return true;
     read(point_);
     if (fresh || iteration == 0) correction(step_);
@@ -301,8 +304,13 @@ bool Newton::refine_alone() {
   bool is_solved = !reveals_rank_ && iterate(most_iterations);
   if (!is_solved) {
     write(start_);
+    const std::vector<double> sizes = scales();
     is_solved = iterate_revealing_rank();
-    reveals_rank_ = factored_ = is_solved && !jacobian_.free_columns().empty();
+    const bool is_singular = is_solved && !jacobian_.free_columns().empty();
+    for (std::size_t k = 0; is_singular && is_solved && k < sizes.size(); ++k) {
+      is_solved = std::abs(data_.values[unknowns_[k].slot]) <= astray * sizes[k];
+    }
+    reveals_rank_ = factored_ = is_solved && is_singular;
   }
   if (is_solved) {
     for (std::size_t k = 0; k < unknowns_.size(); ++k) {

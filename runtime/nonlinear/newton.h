@@ -53,6 +53,8 @@ class Newton {
   [[nodiscard]] bool is_singular() const { return reveals_rank_; }
   /// For each unknown, whether the slopes at the last solution left it open.
   [[nodiscard]] std::vector<bool> loose_unknowns();
+  /// Right after a solution: by how much noise that it has ignored can move each unknown.
+  [[nodiscard]] std::vector<double> blur();
   /// A small move from a solution to another.
   struct Continuum {
     std::vector<double> tangent;
@@ -109,8 +111,9 @@ class Newton {
 
   [[nodiscard]] double last_digit(Slot slot) const;
   [[nodiscard]] std::vector<double> scales() const;
+  bool is_nearly_singular();
   void factor_revealing_rank();
-  std::vector<double> free_move(std::span<const std::uint32_t> free, double distance);
+  std::vector<double> free_move(std::span<const std::uint32_t> free, double distance, std::span<const double> sizes);
   void shift(const std::vector<double>& move);
   bool is_curved_within_noise();
   bool iterate_revealing_rank();

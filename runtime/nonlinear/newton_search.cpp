@@ -64,8 +64,7 @@ void Newton::scatter(const std::vector<double>& centre, double distance) {
   // The offsets differ from unknown to unknown, and are the same in every run.
   for (std::size_t k = 0; k < centre.size(); ++k) {
     const double share = 0.5 + std::fmod(0.6180339887 * static_cast<double>(k + 1), 1.0);
-    data_.values[unknowns_[k].slot] =
-        centre[k] + distance * share * std::max(std::abs(centre[k]), unknowns_[k].nominal);
+    put(k, centre[k] + distance * share * std::max(std::abs(centre[k]), unknowns_[k].nominal));
   }
   factored_ = false;
 }
@@ -91,15 +90,16 @@ bool Newton::is_isolated() {
 }
 
 bool Newton::is_linear() {
-  read(start_);
+  std::vector<double> centre;
+  read(centre);
   std::array<std::vector<double>, 3> samples;
   bool finite = true;
   for (std::size_t k = 0; k < samples.size(); ++k) {
-    scatter(start_, 3.7 * (static_cast<double>(k) - 0.9));
+    scatter(centre, 3.7 * (static_cast<double>(k) - 0.9));
     finite &= evaluate();
     samples[k] = residual_;
   }
-  write(start_);
+  write(centre);
   evaluate();
   const auto& [low, middle, high] = samples;
   for (std::size_t k = 0; k < low.size(); ++k) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <iterator>
+#include <utility>
 
 #include "runtime/nonlinear/newton.h"
 
@@ -15,12 +17,17 @@ constexpr std::array nudges{1e-4, 1e-2, -3e-2, 0.3, -1.0, 3.0, -10.0, 1e2, -1e3,
 /// share.
 constexpr double probe_distance = 1e-2;
 constexpr double drawn_back = 0.5;
+/// Slopes that foretell a move of so many scales to this fraction of it are not noise.
+constexpr double trial_distance = 1e-5;
+constexpr double trial_accuracy = 1e-3;
 /// An unknown that follows the probe by less than this many scales has not moved.
 constexpr double unmoved = 1e-10;
 /// Residuals that change this many times as much as their slopes foretell are ruled by their curvature.
 constexpr double curved = 1e3;
 /// Errors are amplified by this, to stand out from the noise that the iteration ignores.
 constexpr double audible = 16;
+/// A move is cut by that factor until it is within the noise, at most over all the digits of a double.
+constexpr int most_cuts = 14;
 
 }  // namespace
 
@@ -32,6 +39,32 @@ std::vector<double> Newton::scales() const {
     result[k] = std::max({std::abs(data_.values[slot]), unknowns_[k].nominal, range});
   }
   return result;
+}
+
+// The estimate assumes that nothing cancels exactly, as a huge weight does with the force that holds it. So where it is
+// high, a trial decides: whether a step of Newton's method takes back a move in the doubtful direction.
+bool Newton::is_nearly_singular() {
+  const std::vector<double> sizes = scales();
+  std::vector<double> move = jacobian_.effect_of_all_last_digits(sizes);
+  const auto in_scales = [&](std::vector<double> changes) {
+    std::ranges::transform(changes, sizes, changes.begin(), std::divides{});
+    return largest(changes);
+  };
+  const double blur = in_scales(move);
+  if (blur <= RankRevealingLu::visible_share) return false;
+  if (blur == infinity) return true;
+  for (double& change : move) change *= trial_distance / blur;
+  std::vector<double> point;
+  read(point);
+  std::vector<double> miss = residual_;
+  shift(move);
+  const bool is_finite = evaluate();
+  std::ranges::transform(residual_, miss, miss.begin(), std::minus{});
+  jacobian_.solve(miss.data());
+  std::ranges::transform(miss, move, miss.begin(), std::minus{});
+  write(point);
+  evaluate();
+  return !is_finite || in_scales(miss) > trial_accuracy * trial_distance;
 }
 
 void Newton::factor_revealing_rank() {
@@ -47,8 +80,8 @@ void Newton::factor_revealing_rank() {
 }
 
 /// A move of the free unknowns by about so many scales, along which the equations do not change to first order.
-std::vector<double> Newton::free_move(std::span<const std::uint32_t> free, double distance) {
-  const std::vector<double> sizes = scales();
+std::vector<double> Newton::free_move(std::span<const std::uint32_t> free, double distance,
+                                      std::span<const double> sizes) {
   std::vector<double> move(unknowns_.size());
   for (const std::uint32_t k : free) move[k] = distance * std::abs(pattern_at(k, 0)) * sizes[k];
   jacobian_.complete_null_vector(move.data());
@@ -64,13 +97,23 @@ bool Newton::iterate_revealing_rank() {
   if (iterate(most_iterations)) return true;
   // The equations may ask for a change that no slope here can give.
   const Slot stuck = singular_slot_;
+  if (!factored_ || is_linear()) return false;
+  factored_ = true;
+  const std::vector<double> sizes = scales();
   for (const double distance : nudges) {
     const std::vector<std::uint32_t> free = factored_ ? jacobian_.free_columns() : std::vector<std::uint32_t>();
     if (free.empty()) break;
     std::vector<double> before;
     read(before);
-    shift(free_move(free, distance));
-    if (iterate(most_iterations)) {
+    shift(free_move(free, distance, sizes));
+    std::vector<double> nudged;
+    read(nudged);
+    // Far out, the noise may swallow a miss that no step has mended.
+    const auto is_mended = [&] {
+      read(point_);
+      return point_ != nudged || largest(residual_) == 0;
+    };
+    if (iterate(most_iterations) && is_mended()) {
       put_back_free_unknowns();
       return true;
     }
@@ -97,7 +140,7 @@ void Newton::put_back_free_unknowns() {
 std::vector<bool> Newton::loose_unknowns() {
   std::vector<bool> is_loose(unknowns_.size());
   if (!reveals_rank_) return is_loose;
-  const std::vector<double> move = free_move(jacobian_.free_columns(), 1);
+  const std::vector<double> move = free_move(jacobian_.free_columns(), 1, scales());
   for (std::size_t k = 0; k < move.size(); ++k) is_loose[k] = move[k] != 0;
   return is_loose;
 }
@@ -113,7 +156,7 @@ std::optional<Newton::Continuum> Newton::continuum() {
   // It may be open to one side only, as behind a check valve.
   for (const double distance : {probe_distance, -probe_distance}) {
     if (untested.empty()) break;
-    const std::vector<double> move = free_move(untested, distance);
+    const std::vector<double> move = free_move(untested, distance, sizes);
     shift(move);
     const bool is_solved = iterate(most_iterations);
     read(other);
@@ -130,7 +173,53 @@ std::optional<Newton::Continuum> Newton::continuum() {
     factor_revealing_rank();
   }
   if (open.empty()) return std::nullopt;
-  return Continuum{free_move(open, probe_distance), changes};
+  return Continuum{free_move(open, probe_distance, sizes), changes};
+}
+
+std::vector<double> Newton::blur() {
+  std::vector<double> result(unknowns_.size());
+  if (!has_factors() || !evaluate()) return result;
+  std::vector<double> point;
+  read(point);
+  const std::vector<double> before = residual_;
+  const bool was_singular = std::exchange(reveals_rank_, true);
+  const auto patterns = residual_noise();
+  reveals_rank_ = was_singular;
+  std::vector<double> sizes(point.size());
+  for (const std::vector<double>& noise : patterns) {
+    for (std::size_t k = 0; k < sizes.size(); ++k) sizes[k] = std::max(sizes[k], std::abs(noise[k]));
+  }
+  // If the start was within the noise already, all of the way from there is blur.
+  write(start_);
+  const auto is_faint = [](double residual, double size) {
+    return std::abs(residual) <= audible * noise_margin * size;
+  };
+  if (evaluate() && std::ranges::equal(residual_, sizes, is_faint)) {
+    std::ranges::transform(point, start_, result.begin(), [](double to, double from) { return std::abs(to - from); });
+  }
+  write(point);
+  const auto is_within_noise = [&](const std::vector<double>& changes) {
+    shift(changes);
+    bool is_within = evaluate();
+    for (std::size_t k = 0; k < before.size(); ++k)
+      is_within &= std::abs(residual_[k] - before[k]) <= curved * sizes[k];
+    write(point);
+    return is_within;
+  };
+  for (int pattern = 0; pattern < pattern_count; ++pattern) {
+    std::vector<double> changes(sizes.size());
+    for (std::size_t k = 0; k < sizes.size(); ++k) changes[k] = audible * sizes[k] * pattern_at(k, pattern);
+    jacobian_.solve_with_free_columns(changes.data());
+    // Next to a multiple root the slopes overstate it without bound.
+    int cuts = 0;
+    for (; cuts < most_cuts && !is_within_noise(changes); ++cuts) {
+      for (double& change : changes) change /= audible;
+    }
+    for (std::size_t k = 0; cuts < most_cuts && k < result.size(); ++k)
+      result[k] = std::max(result[k], std::abs(changes[k]));
+  }
+  evaluate();
+  return result;
 }
 
 /// Whether what the last digits do to the unknowns, by the slopes, would change those slopes altogether.

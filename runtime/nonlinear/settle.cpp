@@ -12,7 +12,7 @@ constexpr int most_rounds = 200;
 /// There only the switches that are on their thresholds can still change.
 constexpr int rounds_near_solution = 4;
 
-Settling iterate(const Schedule& live, CrossingResults& switches, std::vector<double>& values, Newton& newton,
+Settling iterate(const UpdateSwitches& update, CrossingResults& switches, std::vector<double>& values, Newton& newton,
                  int all_rounds) {
   constexpr int joint_rounds = 12;
   Settling result;
@@ -21,7 +21,7 @@ Settling iterate(const Schedule& live, CrossingResults& switches, std::vector<do
     // Noise alone may be what drives a switch to and fro.
     if (round >= joint_rounds) newton.expect_singular();
     result.solved = newton.search();
-    live.evaluate(values.data());
+    update();
     result.restless = switches.changed(values);
     if (result.restless.empty()) return result;
     if (round >= joint_rounds) {
@@ -41,17 +41,21 @@ Settling iterate(const Schedule& live, CrossingResults& switches, std::vector<do
 
 }  // namespace
 
-Settling settle(const Schedule& live, CrossingResults& switches, RunData& data, Newton& newton) {
+Settling settle_on_the_spot(const UpdateSwitches& update, CrossingResults& switches, RunData& data, Newton& newton) {
+  return iterate(update, switches, data.values, newton, most_rounds);
+}
+
+Settling settle(const UpdateSwitches& update, CrossingResults& switches, RunData& data, Newton& newton) {
   std::vector<double>& values = data.values;
-  live.evaluate(values.data());
+  update();
   if (newton.unknowns().empty()) return {true};
-  Settling result = iterate(live, switches, values, newton, most_rounds);
+  Settling result = iterate(update, switches, values, newton, most_rounds);
   if (result.solved && !result.leaps) return result;
   const std::vector<double> stuck = values;
   const bool has_moved = cross_plateaus(newton, data);
   if (has_moved) {
-    live.evaluate(values.data());
-    Settling second = iterate(live, switches, values, newton, rounds_near_solution);
+    update();
+    Settling second = iterate(update, switches, values, newton, rounds_near_solution);
     if (second.solved && !second.leaps) return second;
   }
   std::ranges::copy(stuck, values.begin());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <vector>
 
 #include "runtime/nonlinear/newton.h"
@@ -12,10 +13,16 @@ struct Settling {
   bool leaps = false;          ///< The unknowns would change with them, and by more than rounding.
 };
 
-/// Finds switch results and unknowns that agree with each other: solves with the switches held, runs `live`, and
+/// Sets the switches from their inputs, and evaluates what reads them.
+using UpdateSwitches = std::function<void()>;
+
+/// Finds switch results and unknowns that agree with each other: solves with the switches held, calls `update`, and
 /// repeats. If that goes round in a circle, only the first switch may change in each round (Murty's rule), which
 /// ends for any network of monotone ideal elements. If that fails too, as on the flat part of a limiter, it begins anew
-/// from where `cross_plateaus` leads. `switches` are those of `live`.
-[[nodiscard]] Settling settle(const Schedule& live, CrossingResults& switches, RunData& data, Newton& newton);
+/// from where `cross_plateaus` leads. `switches` are those that `update` sets.
+[[nodiscard]] Settling settle(const UpdateSwitches& update, CrossingResults& switches, RunData& data, Newton& newton);
+/// The same without a new beginning.
+[[nodiscard]] Settling settle_on_the_spot(const UpdateSwitches& update, CrossingResults& switches, RunData& data,
+                                          Newton& newton);
 
 }  // namespace couplet::runtime

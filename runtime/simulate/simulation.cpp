@@ -8,6 +8,7 @@
 #include "runtime/events/chattering.h"
 #include "runtime/events/events.h"
 #include "runtime/events/jump_detector.h"
+#include "runtime/events/loop_switches.h"
 #include "runtime/events/resting_states.h"
 #include "runtime/events/sliding.h"
 #include "runtime/events/timed_changes.h"
@@ -20,6 +21,13 @@
 
 namespace couplet::runtime {
 namespace {
+
+/// Euler's method keeps the tolerance over this share of a long step, times the tolerance's root. A moment is also long
+/// enough to undo what the states have overshot while an event was delayed.
+constexpr double moment_share = 0.1;
+constexpr double moment_in_delays = 8;
+/// Nothing looks for other events within a moment.
+constexpr double longest_moment_share = 1e-2;
 
 struct Start {
   RunData data;
@@ -162,11 +170,6 @@ class Simulation::Loop {
   /// The time that the run is known to have before it.
   [[nodiscard]] double remaining() const { return offset_of(recorder_ ? settings_.stop : end_) - handled_; }
 
-  void move_to(double offset, bool with_implicit_part) {
-    integrator_.interpolate(offset);
-    if (with_implicit_part) dynamics_.implicit_part().refine();
-  }
-
   void move_to_present(bool with_implicit_part) {
     integrator_.interpolate(handled_);
     if (handled_ > last_event_) data_.round_time_to(model_, time_);
@@ -215,7 +218,7 @@ class Simulation::Loop {
 
   void record_until(double rows_end, double stretch_end) {
     // Within the stretch, since a switch at either end may be right on its threshold.
-    if (integrator_.may_be_singular() && stretch_end > handled_) {
+    if ((integrator_.may_be_singular() || loop_switches_.has_ever_stepped()) && stretch_end > handled_) {
       integrator_.interpolate((handled_ + stretch_end) / 2);
       undetermined_.look(integrator_.last_step(), stepper_.long_step());
     } else if (stretch_end > handled_) {
@@ -244,15 +247,23 @@ class Simulation::Loop {
     data_.event_delay = last_event_ - crossing.before;
     ++statistics_.events;
     statistics_.last_event_time = time_;
-    move_to(last_event_, true);
+    integrator_.interpolate(last_event_);
     stepper_.weights().scales().observe(data_.values.data());
+    dynamics_.implicit_part().refine();
     undetermined_.forget();
     jumps_.before_event();
     const bool has_moved = resting_.put_on_thresholds();
-    const EventIteration::Outcome outcome = events_.run(last_event_ < offset_of(settings_.stop));
+    bool has_stepped = false;
+    const double& result = data_.values[model_.crossings[crossing.index].held];
+    const double result_before = result;
+    const EventIteration::Outcome outcome =
+        events_.run(last_event_ < offset_of(settings_.stop), [&] { has_stepped = step_across(crossing); });
     if (terminate(outcome)) return true;
-    outcome.jumped ? chatter_.interrupt() : jumps_.after_event();
-    const bool restarts = slide(crossing, outcome.jumped) || outcome.restarts || has_moved;
+    if (has_stepped && result == result_before) roots_.distrust(crossing.index);
+    if (outcome.jumped) chatter_.interrupt();
+    if (!outcome.jumped && !has_stepped) jumps_.after_event();
+    const bool restarts =
+        slide(crossing, outcome.jumped || has_stepped) || outcome.restarts || has_moved || has_stepped;
     if (recorder_) recorder_->record_event();
     if (restarts) {
       stepper_.restart(outcome.jumped, crossing.is_faint && !outcome.jumped);
@@ -261,6 +272,21 @@ class Simulation::Loop {
       resume_watch();
     }
     return restarts;
+  }
+
+  /// Where the instant of a loop's switch is in doubt, lets a moment pass. Returns whether it has.
+  bool step_across(const RootFinder::Crossing& crossing) {
+    const bool is_in_doubt = chatter_.is_in_series() || loop_switches_.follows_steps() || integrator_.may_be_singular();
+    if (!is_in_doubt || !loop_switches_.has(crossing.index)) return false;
+    const double least = std::max(moment_share * std::sqrt(tolerance_.relative) * stepper_.long_step(),
+                                  moment_in_delays * data_.event_delay);
+    const double room = (std::min(limit_, offset_of(end_)) - last_event_) / 4;
+    const double most = std::min(room, std::max(least, longest_moment_share * stepper_.long_step()));
+    if (!(most > data_.event_delay) || !loop_switches_.step_across(least, most)) return false;
+    last_event_ = data_.offset;
+    mark_handled(last_event_);
+    chatter_.interrupt();
+    return true;
   }
 
   /// Opens and closes bands, and returns whether it has. Throws if the run chatters and no band can help.
@@ -312,12 +338,13 @@ class Simulation::Loop {
   Integrator& integrator_ = stepper_.integrator();
   RootFinder roots_{model_, data_, dynamics_, integrator_, tolerance_};
   TimedChanges timed_changes_{model_, data_};
-  EventIteration events_{model_, data_, dynamics_, tolerance_, listener_};
+  LoopSwitches loop_switches_{model_, data_, dynamics_};
+  EventIteration events_{model_, data_, dynamics_, loop_switches_, tolerance_, listener_};
   RestingStates resting_{model_, data_};
   JumpDetector jumps_{model_, data_, dynamics_, tolerance_, listener_};
   Sliding sliding_{model_, data_, tolerance_, listener_};
   ChatterDetector chatter_{data_, progress_};
-  UndeterminedWatch undetermined_{model_, data_, dynamics_, listener_};
+  UndeterminedWatch undetermined_{model_, data_, dynamics_, loop_switches_, listener_};
   DormancyWatch dormancy_{model_, data_};
   std::optional<Recorder> recorder_;
   std::optional<BoundWatch> bounds_;

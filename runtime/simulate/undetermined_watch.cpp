@@ -21,7 +21,6 @@ constexpr double probe_share = 1e-3;
 }  // namespace
 
 void UndeterminedWatch::find_changes(const std::vector<double>& direction) {
-  if (!schedule_) schedule_ = Perturbation::schedule_for(model_, model_.assigned_variables());
   schedule_->evaluate(data_.values.data());
   schedule_->differentiate(data_.values.data(), data_.partials.data());
   changes_.assign(data_.values.size(), 0);
@@ -46,25 +45,52 @@ bool UndeterminedWatch::moves_a_state(std::span<const double> tangent, double st
   return false;
 }
 
+void UndeterminedWatch::flip(std::span<const Slot> results) {
+  for (const Slot result : results) data_.values[result] = 1 - data_.values[result];
+  schedule_->evaluate(data_.values.data());
+}
+
 void UndeterminedWatch::look(double step, double long_step) {
-  Newton& newton = dynamics_.implicit_part();
-  newton.expect_singular();
-  if (!newton.refine() || !newton.is_singular()) {
-    forget();
+  if (!schedule_) schedule_ = Perturbation::schedule_for(model_, model_.assigned_variables());
+  flipped_.clear();
+  const bool is_singular = examine(step, long_step, true);
+  // A diode that conducts no current might as well block, and the part behind it would then float.
+  const std::vector<Slot> resting = switches_.resting();
+  if (resting.empty()) {
+    if (!is_singular) forget();
     return;
   }
+  schedule_->evaluate(data_.values.data());
+  const std::vector<double> point = data_.values;
+  flip(resting);
+  std::vector<Slot> flipped;
+  for (Slot slot = 0; slot < point.size(); ++slot) {
+    if ((point[slot] == 0 || point[slot] == 1) && data_.values[slot] == 1 - point[slot]) flipped.push_back(slot);
+  }
+  if (!is_singular && !examine(step, long_step, false)) forget();
+  flipped_ = std::move(flipped);
+  std::ranges::copy(point, data_.values.begin());
+  dynamics_.implicit_part().refine();
+}
+
+/// Returns whether the Jacobian is singular.
+bool UndeterminedWatch::examine(double step, double long_step, bool may_refuse) {
+  Newton& newton = dynamics_.implicit_part();
+  newton.expect_singular();
+  if (!newton.refine() || !newton.is_singular()) return false;
   // The test takes many iterations, so while the same unknowns are in question it is repeated ever more rarely.
   if (const std::vector<bool> loose = newton.loose_unknowns(); loose != std::exchange(loose_, loose)) {
     loose_since_ = data_.now();
     next_look_ = 0;
   }
   const double duration = data_.now() - loose_since_;
-  if (duration < next_look_) return;
+  if (duration < next_look_) return true;
   next_look_ = 2 * duration + step;
   changes_.clear();
   const std::optional<Newton::Continuum> continuum = dynamics_.short_steps().continuum(probe_share * long_step);
-  if (!continuum) return;
+  if (!continuum) return true;
   const bool is_harmful = moves_a_state(continuum->tangent, long_step);
+  if (is_harmful && !may_refuse) return true;
   find_changes(continuum->changes);
   std::vector<Slot> open;
   for (const Newton::Unknown& unknown : newton.unknowns()) {
@@ -73,9 +99,10 @@ void UndeterminedWatch::look(double step, double long_step) {
   if (open.empty()) open.push_back(newton.unknowns()[std::ranges::find(loose_, true) - loose_.begin()].slot);
   if (is_harmful) throw RunFailure{diagnostic_about(RunDiagnostic::Kind::singular, model_, data_.values, open)};
   is_reported_.resize(model_.time_slot());
-  if (std::ranges::all_of(open, [&](Slot slot) { return bool{is_reported_[slot]}; })) return;
+  if (std::ranges::all_of(open, [&](Slot slot) { return bool{is_reported_[slot]}; })) return true;
   for (const Slot slot : open) is_reported_[slot] = true;
   listener_.warning(diagnostic_about(RunDiagnostic::Kind::undetermined, model_, data_.values, open));
+  return true;
 }
 
 }  // namespace couplet::runtime

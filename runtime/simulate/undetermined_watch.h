@@ -1,9 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
-#include "runtime/dae/dynamics.h"
+#include "runtime/events/loop_switches.h"
 
 namespace couplet::runtime {
 
@@ -11,8 +12,9 @@ namespace couplet::runtime {
 /// value. That is harmless only while the motion does not depend on them.
 class UndeterminedWatch {
  public:
-  UndeterminedWatch(const Model& model, RunData& data, Dynamics& dynamics, const Listener& listener)
-      : model_(model), data_(data), dynamics_(dynamics), listener_(listener) {}
+  UndeterminedWatch(const Model& model, RunData& data, Dynamics& dynamics, LoopSwitches& switches,
+                    const Listener& listener)
+      : model_(model), data_(data), dynamics_(dynamics), switches_(switches), listener_(listener) {}
 
   /// At a point of the run where the Jacobian may be singular, in a step of this length, while the longest of late had
   /// the second. It reports each such unknown once, and throws a `RunFailure` if a state depends on one.
@@ -21,23 +23,30 @@ class UndeterminedWatch {
   void forget() {
     loose_.clear();
     changes_.clear();
+    flipped_.clear();
   }
   /// Whether the slot's value was open at the last look.
-  [[nodiscard]] bool is_open(Slot slot) const { return slot < changes_.size() && changes_[slot] != 0; }
+  [[nodiscard]] bool is_open(Slot slot) const {
+    return (slot < changes_.size() && changes_[slot] != 0) || std::ranges::binary_search(flipped_, slot);
+  }
 
  private:
+  bool examine(double step, double long_step, bool may_refuse);
+  void flip(std::span<const Slot> results);
   void find_changes(const std::vector<double>& direction);
   [[nodiscard]] bool moves_a_state(std::span<const double> tangent, double step) const;
 
   const Model& model_;
   RunData& data_;
   Dynamics& dynamics_;
+  LoopSwitches& switches_;
   const Listener& listener_;
   std::optional<Schedule> schedule_;
   std::vector<bool> loose_;
   Time loose_since_;
   double next_look_ = 0;  ///< After that time.
   std::vector<double> changes_;
+  std::vector<Slot> flipped_;  ///< The truth values that follow a switch which rests on its threshold.
   std::vector<bool> is_reported_;
 };
 

@@ -65,7 +65,6 @@ TEST_CASE("where there is no root, even a tiny residual is a failure, and the st
 
 TEST_CASE("the search gets away from a start at which the Jacobian is singular") {
   System system("variable x::Real", "x^2 = 4", 0);
-  CHECK(!system.newton->refine());
   REQUIRE(system.newton->search());
   CHECK(std::abs(system.value("x")) == doctest::Approx(2).epsilon(1e-9));
 }
