@@ -31,12 +31,12 @@ class RootLifter {
 
   void run() {
     for (const Assignment& assignment : system_.assignments) definitions_[assignment.unknown] = assignment.value;
-    for (const std::uint32_t unknown : system_.algebraics) is_implicit_.set(leaf(unknown), true);
-    for (const std::uint32_t state : system_.implicit_states) is_implicit_.set(leaf(state + 1), true);
-    for (const std::uint32_t state : system_.implicit_states) is_implicit_.set(leaf(state), true);
-    for (const std::uint32_t state : system_.explicit_states) is_implicit_.set(leaf(state), true);
+    for (const std::uint32_t unknown : system_.algebraics) is_solved_for_.set(leaf(unknown), true);
+    for (const std::uint32_t state : system_.implicit_states) is_solved_for_.set(leaf(state + 1), true);
+    for (const std::uint32_t state : system_.implicit_states) is_solved_for_.set(leaf(state), true);
+    for (const std::uint32_t state : system_.explicit_states) is_solved_for_.set(leaf(state), true);
     for (const Assignment& assignment : system_.assignments) {
-      is_implicit_.set(leaf(assignment.unknown), is_implicit(assignment.value));
+      is_solved_for_.set(leaf(assignment.unknown), is_solved_for(assignment.value));
     }
     NodeMap<char> is_in_loop;
     const auto mark = [&](ExprId root) {
@@ -61,14 +61,15 @@ class RootLifter {
  private:
   ExprId leaf(std::uint32_t unknown) { return graph_.variable(system_.unknowns[unknown].derivative); }
 
-  bool is_implicit(ExprId root) {
+  bool is_solved_for(ExprId root) {
     visit_operands_first(
-        graph_, root, stack_, [&](ExprId id) { return is_implicit_.contains(id); },
+        graph_, root, stack_, [&](ExprId id) { return is_solved_for_.contains(id); },
         [&](ExprId id) {
           const Node node = graph_[id];
-          is_implicit_.set(id, std::ranges::any_of(node.operands(), [&](ExprId at) { return is_implicit_[at] != 0; }));
+          is_solved_for_.set(id,
+                             std::ranges::any_of(node.operands(), [&](ExprId at) { return is_solved_for_[at] != 0; }));
         });
-    return is_implicit_[root];
+    return is_solved_for_[root];
   }
 
   /// What is assigned to a variable, if that is one of these operations; else the node itself.
@@ -225,7 +226,7 @@ class RootLifter {
       int budget = most_factors;
       replace_factor(graph_[id].fields[0], budget, [&](ExprId factor) {
         const Difference found = difference(factor).first;
-        if (!switched.contains(found) || !is_implicit(factor)) return no_id<ExprId>;
+        if (!switched.contains(found) || !is_solved_for(factor)) return no_id<ExprId>;
         laws.insert({found, exponent_of(graph_[id])});
         return factor;
       });
@@ -254,7 +255,7 @@ class RootLifter {
   ReducedSystem& system_;
   InvariantEvaluator& evaluate_;
   std::vector<ExprId> definitions_;
-  NodeMap<char> is_implicit_;
+  NodeMap<char> is_solved_for_;
   std::map<Law, ExprId> roots_;
   std::vector<Residual> constraints_;
   ScratchMap<Part> parts_;

@@ -5,7 +5,8 @@
 
 namespace couplet {
 
-/// Takes the infinite slopes of root laws, such as `sign(x) * sqrt(abs(x))`, out of algebraic loops.
+/// Takes the infinite slopes of root laws, such as `sign(x) * sqrt(abs(x))`, out of all that the
+/// integrator iterates on.
 ///
 /// Newton's method circles the tip of such a law, and no branch of it goes on past its switch. So the signed root `s`
 /// becomes an unknown of its own, with the constraint `s * abs(s) = x`, and the law is linear in `s`. Its switch goes,

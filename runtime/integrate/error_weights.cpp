@@ -13,10 +13,8 @@
 namespace couplet::runtime {
 namespace {
 
-/// No variable tightens a state in order to be more accurate than this fraction of the terms that it is made of,
-/// or than so many times the least tolerance, which is less in a run that has had to be tightened.
-constexpr double most_above_rounding = 2e-13;
-constexpr double least_tolerances = 32;
+/// No variable tightens a state in order to be more accurate than this fraction of the terms that it is made of.
+constexpr double above_rounding = 2e-13;
 /// Nor does `atol` or another variable tighten a state to less than this fraction of what its expected change allows.
 constexpr double deepest_tightening = 1e-3;
 /// The relative error at which an algebraic unknown is a safe start for Newton's method, on the same branch.
@@ -44,20 +42,18 @@ constexpr double leap = 1e8;
 
 inline double greater(double a, double b) { return a > b ? a : b; }
 inline double lesser(double a, double b) { return a < b ? a : b; }
-inline double above_rounding(double resolution) { return lesser(most_above_rounding, least_tolerances * resolution); }
 
 /// `weights` holds the scales on entry.
 COUPLET_VECTORIZED void reciprocal_tolerances(std::size_t begin, std::size_t end, const double* unknowns,
                                               const double* nominals, const double* caps, const double* floors,
                                               const double* expected, Tolerance tolerance, double looseness,
                                               double resolution, double* weights) {
-  const double least_share = above_rounding(resolution);
 #pragma omp simd
   for (std::size_t k = begin; k < end; ++k) {
     const double size = std::abs(unknowns[k]);
     const double scaled = tolerance.relative * weights[k];
     const double plain = tolerance.relative * size + tolerance.absolute * nominals[k];
-    const double tightened = greater(lesser(plain, greater(caps[k], least_share * size)),
+    const double tightened = greater(lesser(plain, greater(caps[k], above_rounding * size)),
                                      deepest_tightening * tolerance.relative * expected[k]);
     const double allowed = looseness * lesser(greater(scaled, resolution * size), tightened);
     weights[k] = 1 / greater(allowed, floors[k]);
@@ -157,11 +153,11 @@ void ErrorWeights::measure_carried_errors(const StepResponse& response) {
 }
 
 void ErrorWeights::estimate_rounding() {
-  const double share = above_rounding(rounding_margin_ * epsilon);
-  for (Slot slot = 0; slot < model_.time_slot(); ++slot) rounding_[slot] = share * std::abs(data_.values[slot]);
+  for (Slot slot = 0; slot < model_.time_slot(); ++slot)
+    rounding_[slot] = above_rounding * std::abs(data_.values[slot]);
   for (const Row row : visible_.rows()) {
     const Slot target = model_.first_target() + row;
-    double rounding = share * std::abs(data_.values[target]);
+    double rounding = above_rounding * std::abs(data_.values[target]);
     for_each_partial(model_.program, row, data_.partials.data(), [&](Slot input, double partial) {
       rounding = std::max(rounding, std::abs(partial) * rounding_[input]);
     });

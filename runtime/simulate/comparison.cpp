@@ -18,6 +18,8 @@ constexpr double noise_share = 1.0 / 64;
 constexpr double constant_noise = 1e3;
 /// From this error on, the runs do not agree on what a column does.
 constexpr double unresolved = 0.02;
+/// From this one on, they have nothing in common. Below it, a tighter pair may yet resolve a very small column.
+constexpr double unrelated = 0.25;
 /// A column on which they do not agree is rounding if it is below this fraction of the largest variable.
 constexpr double stray = 1e-12;
 /// If they did agree on this share of its range, it could also be a small variable in chaotic motion, and must be below
@@ -38,8 +40,8 @@ double Comparison::Column::range() const { return std::max({highest - lowest, fa
 
 double Comparison::Column::error() const { return difference <= exact ? 0 : difference / range(); }
 
-Comparison::Comparison(std::size_t columns, double start, std::span<const double> first_ranges)
-    : columns_(columns), first_ranges_(first_ranges), last_time_(start) {}
+Comparison::Comparison(std::size_t columns, double start, std::span<const double> first_ranges, bool is_tightest)
+    : columns_(columns), first_ranges_(first_ranges), is_tightest_(is_tightest), last_time_(start) {}
 
 void Comparison::add(double time, std::span<const double> values, std::span<const double> reference) {
   for (std::size_t k = 0; k < columns_.size(); ++k) {
@@ -90,7 +92,9 @@ bool Comparison::is_constant(std::size_t k) const {
   if (first_ranges_.empty() || column.error() < unresolved) return false;
   // Impacts and linear solutions leave rounding errors in places that the partials do not lead to.
   const bool was_resolved = column.resolved_range > resolved_share * range;
-  if (size <= (was_resolved ? trace * std::min(magnitude_, ordinary_magnitude) : stray * magnitude_)) return true;
+  const bool is_all_noise = is_tightest_ || column.error() >= unrelated;
+  if (is_all_noise && size <= (was_resolved ? trace * std::min(magnitude_, ordinary_magnitude) : stray * magnitude_))
+    return true;
   // Rounding errors add up from step to step.
   if (range <= steps_ * noise) return true;
   return column.resolved_range <= steps_ * noise && range <= shrunk_share * first_ranges_[k] &&

@@ -27,7 +27,7 @@ class Comparison {
 
   /// In a comparison so tight that it resolves whatever can be resolved, `first_ranges` are the ranges of the columns
   /// in the first one; otherwise they are empty.
-  Comparison(std::size_t columns, double start, std::span<const double> first_ranges);
+  Comparison(std::size_t columns, double start, std::span<const double> first_ranges, bool is_tightest);
 
   /// A value that is not finite is passed over.
   void add(double time, std::span<const double> values, std::span<const double> reference);
@@ -56,6 +56,7 @@ class Comparison {
 
   std::vector<Column> columns_;
   std::span<const double> first_ranges_;
+  bool is_tightest_;
   double last_time_;
   double steps_ = 1;
   double magnitude_ = 0;

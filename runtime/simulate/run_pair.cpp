@@ -125,7 +125,7 @@ RunPair::RunPair(const RunRequest& request, RunPlan plan, std::span<const double
     : request_(request),
       outcome_{.plan = plan, .kept = KeptResult(request.columns.size())},
       is_tight_(!first_ranges.empty()),
-      comparison_(request.columns.size(), request.settings.start, first_ranges),
+      comparison_(request.columns.size(), request.settings.start, first_ranges, plan.tightening <= RunPlan::tightest),
       tight_(request, plan.applied_to(request.settings), &outcome_.kept),
       loose_(request, reference_for(plan.applied_to(request.settings), request.settings.max_step), nullptr),
       is_worth_a_thread_(request.model.program.size() >= rows_worth_a_thread) {}

@@ -21,6 +21,9 @@ struct RunRequest {
 
 /// All that it takes to make a run of a check again, with the same numbers.
 struct RunPlan {
+  /// Below this tightening, rounding errs more than the steps do.
+  static constexpr double tightest = 1e-7;
+
   double tightening = 1;  ///< The factor on both tolerances.
   /// From this time on no tolerance would help, and the first ones serve again.
   double relaxed_from = infinity;

@@ -12,10 +12,9 @@ namespace {
 using Outcome = RunPair::Outcome;
 
 constexpr int most_pairs = 4;
-/// As factors on the first tolerances. From the first one on, a column that is still not resolved may be a constant;
-/// below the second, rounding errs more than the steps do.
+/// From this tightening on, a column that is still not resolved may be a constant.
 constexpr double tight = 1e-4;
-constexpr double tightest = 1e-7;
+constexpr double tightest = RunPlan::tightest;
 /// The reference of the next pair is at least as tight as the last run.
 constexpr double least_tightening = 1.0 / 16;
 /// The next pair aims at this fraction of the allowed difference. The error of a method of order 5 goes with the power
