@@ -203,6 +203,7 @@ class KernelEmitter {
       case Op::logical_or: return unless_zero(a, number(1), unless_zero(b, number(1), number(0)));
       case Op::select: return unless_zero(a, operands[1], operands[2]);
       case Op::blend: return blend(a, operands[1], operands[2]);
+      case Op::cbrt:
       case Op::sind:
       case Op::cosd:
       case Op::sinpi:

@@ -75,10 +75,10 @@ class Session {
     using Unary = double (*)(double);
     using Binary = double (*)(double, double);
     const std::initializer_list<std::pair<const char*, Unary>> unary{
-        {"floor", ::floor}, {"cbrt", ::cbrt},   {"exp", ::exp},     {"expm1", ::expm1}, {"log", ::log},
-        {"log1p", ::log1p}, {"sin", ::sin},     {"cos", ::cos},     {"tan", ::tan},     {"asin", ::asin},
-        {"acos", ::acos},   {"atan", ::atan},   {"sinh", ::sinh},   {"cosh", ::cosh},   {"tanh", ::tanh},
-        {"log2", ::log2},   {"log10", ::log10}, {"asinh", ::asinh}, {"acosh", ::acosh}, {"atanh", ::atanh}};
+        {"floor", ::floor}, {"exp", ::exp},     {"expm1", ::expm1}, {"log", ::log},    {"log1p", ::log1p},
+        {"sin", ::sin},     {"cos", ::cos},     {"tan", ::tan},     {"asin", ::asin},  {"acos", ::acos},
+        {"atan", ::atan},   {"sinh", ::sinh},   {"cosh", ::cosh},   {"tanh", ::tanh},  {"log2", ::log2},
+        {"log10", ::log10}, {"asinh", ::asinh}, {"acosh", ::acosh}, {"atanh", ::atanh}};
     orc::SymbolMap symbols;
     const auto offer = [&](const char* name, auto function) {
       symbols[session_.intern(name)] = {orc::ExecutorAddr::fromPtr(function), llvm::JITSymbolFlags::Exported};

@@ -6,15 +6,14 @@
 #include <set>
 #include <tuple>
 
+#include "compiler/structure/differences.h"
+
 namespace couplet {
 namespace {
 
 constexpr ExprId zero = ExprGraph::zero;
 /// How many factors of a root's argument are looked at.
 constexpr int most_factors = 32;
-
-/// The difference of two expressions, however it is written.
-using Difference = std::pair<ExprId, ExprId>;
 
 /// A root of a difference.
 struct Law {
@@ -27,10 +26,9 @@ struct Law {
 class RootLifter {
  public:
   RootLifter(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate)
-      : graph_(graph), system_(system), evaluate_(evaluate), definitions_(system.unknowns.size(), no_id<ExprId>) {}
+      : graph_(graph), system_(system), evaluate_(evaluate), differences_(graph, system) {}
 
   void run() {
-    for (const Assignment& assignment : system_.assignments) definitions_[assignment.unknown] = assignment.value;
     for (const std::uint32_t unknown : system_.algebraics) is_solved_for_.set(leaf(unknown), true);
     for (const std::uint32_t state : system_.implicit_states) is_solved_for_.set(leaf(state + 1), true);
     for (const std::uint32_t state : system_.implicit_states) is_solved_for_.set(leaf(state), true);
@@ -72,36 +70,6 @@ class RootLifter {
     return is_solved_for_[root];
   }
 
-  /// What is assigned to a variable, if that is one of these operations; else the node itself.
-  [[nodiscard]] ExprId looked_through(ExprId id, std::initializer_list<Op> operations) const {
-    if (graph_[id].op != Op::variable) return id;
-    const std::uint32_t unknown = system_.unknowns.number(graph_[id].derivative());
-    const ExprId value = unknown < definitions_.size() ? definitions_[unknown] : no_id<ExprId>;
-    return value != no_id<ExprId> && std::ranges::count(operations, graph_[value].op) > 0 ? value : id;
-  }
-
-  /// With the sign that it has in `a - b`.
-  [[nodiscard]] std::pair<Difference, int> difference(ExprId a, ExprId b = zero) const {
-    for (int sign = 1;;) {
-      if (graph_[a].op == Op::no_event) a = graph_[a].fields[0];
-      if (graph_[b].op == Op::no_event) b = graph_[b].fields[0];
-      if (a < b) {
-        std::swap(a, b);
-        sign = -sign;
-      }
-      const Node node = graph_[b == zero ? looked_through(a, {Op::subtract, Op::negate}) : zero];
-      if (node.op == Op::negate) {
-        a = node.fields[0];
-        sign = -sign;
-      } else if (node.op == Op::subtract) {
-        a = node.fields[0];
-        b = node.fields[1];
-      } else {
-        return {{a, b}, sign};
-      }
-    }
-  }
-
   ExprId exponent_of(const Node& node) {
     if (!node.has_variable) return no_id<ExprId>;
     if (node.op == Op::sqrt || node.op == Op::cbrt) return graph_.constant(node.op == Op::sqrt ? 0.5 : 1.0 / 3);
@@ -116,7 +84,7 @@ class RootLifter {
   ExprId replace_factor(ExprId id, int& budget, const Visit& visit) {
     if (--budget < 0 || !graph_[id].has_variable) return no_id<ExprId>;
     if (const ExprId replacement = visit(id); replacement != no_id<ExprId>) return replacement;
-    const Node node = graph_[looked_through(id, {Op::abs})];
+    const Node node = graph_[differences_.looked_through(id, {Op::abs})];
     const bool is_clipped = (node.op == Op::max || node.op == Op::min) && std::ranges::count(node.operands(), zero) > 0;
     const bool follows_first = node.op == Op::abs || node.op == Op::negate || node.op == Op::divide;
     const std::size_t count = is_clipped || node.op == Op::multiply ? 2 : follows_first ? 1 : 0;
@@ -133,7 +101,7 @@ class RootLifter {
     if (exponent_of(node) != law.exponent) return no_id<ExprId>;
     int budget = most_factors;
     const ExprId argument = replace_factor(node.fields[0], budget, [&](ExprId factor) {
-      const auto [found, sign] = difference(factor);
+      const auto [found, sign] = differences_.of(factor);
       return found == law.argument ? graph_.constant(sign * side) : no_id<ExprId>;
     });
     return argument == no_id<ExprId> ? argument : graph_.apply(node.op, argument, node.fields[1]);
@@ -142,7 +110,7 @@ class RootLifter {
   /// The sign that the law's argument has in the node, if the node compares it with 0; else 0.
   [[nodiscard]] int compared_sign(const Node& node, const Law& law) const {
     if (!is_comparison(node.op)) return 0;
-    const auto [found, sign] = difference(node.fields[0], node.fields[1]);
+    const auto [found, sign] = differences_.of(node.fields[0], node.fields[1]);
     return found == law.argument ? sign : 0;
   }
 
@@ -150,7 +118,7 @@ class RootLifter {
   ExprId on_side(ExprId root, const Law& law, int side, ExprId size) {
     const auto replace = [&](ExprId id, const Node& node) {
       if (!node.has_variable) return id;
-      if (size == zero && difference(id).first == law.argument) return zero;
+      if (size == zero && differences_.of(id).first == law.argument) return zero;
       if (const int sign = compared_sign(node, law)) return graph_.constant(compute(node.op, sign * side, 0));
       if (const ExprId unit = unit_root(node, law, side); unit != no_id<ExprId>) return graph_.multiply(unit, size);
       return node.op == Op::variable ? id : no_id<ExprId>;
@@ -217,7 +185,7 @@ class RootLifter {
       parts_.set(id, {});
       const Node node = graph_[id];
       if (is_comparison(node.op) || node.op == Op::max || node.op == Op::min || node.op == Op::cbrt) {
-        switched.insert(difference(node.fields[0], node.fields[1]).first);
+        switched.insert(differences_.of(node.fields[0], node.fields[1]).first);
       }
       if (exponent_of(node) != no_id<ExprId>) roots.push_back(id);
     });
@@ -225,7 +193,7 @@ class RootLifter {
     for (const ExprId id : roots) {
       int budget = most_factors;
       replace_factor(graph_[id].fields[0], budget, [&](ExprId factor) {
-        const Difference found = difference(factor).first;
+        const Difference found = differences_.of(factor).first;
         if (!switched.contains(found) || !is_solved_for(factor)) return no_id<ExprId>;
         laws.insert({found, exponent_of(graph_[id])});
         return factor;
@@ -238,7 +206,7 @@ class RootLifter {
     // The sign may have a variable of its own.
     rewriter_.forget();
     const ExprId whole = rewriter_.substitute(original, [&](Derivative at) {
-      return looked_through(graph_.variable(at), {Op::select, Op::less, Op::less_equal});
+      return differences_.looked_through(graph_.variable(at), {Op::select, Op::less, Op::less_equal});
     });
     ExprId result = whole;
     for (const Law& law : laws_in(whole)) result = lift_law(result, law, source);
@@ -254,7 +222,7 @@ class RootLifter {
   ExprGraph& graph_;
   ReducedSystem& system_;
   InvariantEvaluator& evaluate_;
-  std::vector<ExprId> definitions_;
+  Differences differences_;
   NodeMap<char> is_solved_for_;
   std::map<Law, ExprId> roots_;
   std::vector<Residual> constraints_;

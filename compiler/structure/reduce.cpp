@@ -8,6 +8,7 @@
 
 #include "compiler/structure/check_contacts.h"
 #include "compiler/structure/check_types.h"
+#include "compiler/structure/continuous_switches.h"
 #include "compiler/structure/explain_structure.h"
 #include "compiler/structure/lift_roots.h"
 #include "compiler/structure/massless_friction.h"
@@ -45,6 +46,7 @@ class Reducer {
     reduced.events = std::move(system_.events);
     if (!check_types(model_, reduced, evaluate_, diags_)) return std::nullopt;
     lift_roots(graph_, reduced, evaluate_);
+    free_continuous_switches(graph_, reduced, evaluate_);
     return reduced;
   }
 

@@ -56,12 +56,13 @@ class Dynamics {
   [[nodiscard]] bool reads_implicit_part(const Schedule& schedule) const;
   /// Computes the rates that rows assign, and puts them in their unknowns' rate slots.
   void update_rates();
+  /// Whether the constraints are linear in what they give, with the switches held. The first call evaluates them.
+  bool is_piecewise_linear();
   /// Why `implicit_part` found no solution.
   [[nodiscard]] RunDiagnostic explain_failure();
 
  private:
   void build();
-  bool is_piecewise_linear();
   bool complete_solution(bool is_solved);
 
   const Model& model_;

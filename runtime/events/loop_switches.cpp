@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "runtime/nonlinear/settle.h"
 
@@ -10,6 +11,8 @@ namespace {
 
 /// An event within so many lengths of the last steps shows that they have not got past the doubt.
 constexpr double close_lengths = 64;
+/// The integrator needs about so many steps to get going after an event.
+constexpr std::uint64_t quick_steps = 40;
 /// Less than all of the noise is ignored, so that a switch does change once the root finder has seen it leave that.
 constexpr double ignored_share = 0.5;
 
@@ -46,6 +49,17 @@ bool LoopSwitches::has(std::size_t crossing) {
   if (model_.constraints.empty()) return false;
   find();
   return by_result_.contains(model_.crossings[crossing].held);
+}
+
+double LoopSwitches::largest_range() const {
+  double largest = 0;
+  for (const auto& [result, crossing] : by_result_) largest = std::max(largest, data_.crossing_scales[crossing].range);
+  return largest;
+}
+
+bool LoopSwitches::returns_quickly(std::size_t crossing, std::uint64_t steps) {
+  const auto [last, is_first] = last_events_.try_emplace(crossing, steps);
+  return !is_first && steps - std::exchange(last->second, steps) <= quick_steps;
 }
 
 bool LoopSwitches::follows_steps() const { return length_ > 0 && data_.now() - end_ < close_lengths * length_; }

@@ -19,6 +19,10 @@ class LoopSwitches {
       : model_(model), data_(data), dynamics_(dynamics) {}
 
   [[nodiscard]] bool has(std::size_t crossing);
+  /// Of their inputs, in the run so far. The errors of the largest reach all the others.
+  [[nodiscard]] double largest_range() const;
+  /// Notes an event of one, after so many steps of the run. Returns whether it has come soon after its last one.
+  bool returns_quickly(std::size_t crossing, std::uint64_t steps);
   /// Whether the run's time follows closely on the last `step_across`.
   [[nodiscard]] bool follows_steps() const;
   [[nodiscard]] bool has_ever_stepped() const { return length_ > 0; }
@@ -40,6 +44,7 @@ class LoopSwitches {
   Dynamics& dynamics_;
   std::map<Slot, std::size_t> by_result_;  ///< The indices of their crossings.
   std::optional<Schedule> inputs_, live_;
+  std::map<std::size_t, std::uint64_t> last_events_;  ///< By crossing, in steps.
   bool heeds_noise_ = false;
   double length_ = 0;  ///< Of the last steps.
   Time end_;           ///< Of those.

@@ -18,8 +18,6 @@ constexpr double negligible_implicit_share = 1e-3;
 constexpr double noise_margin = 16;
 /// An input that has moved less than this fraction of its range has not really left its threshold.
 constexpr double faint_share = 1e-6;
-/// Events that change nothing widen a threshold to at most this fraction of the range.
-constexpr double distrusted_share = 1e-9;
 /// A narrow dip takes few samples to close in on, but noise would take any number. So after this many in one scan the
 /// noise is measured, after more the samples keep a distance, and after the most the caller gets a turn.
 constexpr int suspicious_samples = 100;
@@ -124,16 +122,18 @@ void RootFinder::measure_rounding() {
   }
 }
 
-void RootFinder::distrust(std::size_t index) {
-  const auto [range, rounding] = data_.crossing_scales[index];
-  watches_[index].least_rounding = std::min(noise_margin * rounding, distrusted_share * range);
+void RootFinder::distrust(std::size_t index, double scale) {
+  const double rounding = std::max(data_.crossing_scales[index].rounding, watches_[index].least_rounding);
+  watches_[index].least_rounding =
+      std::min({noise_margin * rounding, tolerance_.absolute, tolerance_.relative * scale});
 }
 
 // A diode that carries no current has an input that is all noise, with either result. Returns whether it has looked.
 bool RootFinder::blur_thresholds(std::size_t changed) {
   const auto [range, rounding] = data_.crossing_scales[changed];
   const bool is_close = watches_[changed].distance(next_.inputs[changed]) <= faint_share * range + rounding;
-  if (!reads_implicit_part_ || !is_close || std::exchange(blurred_in_, integrator_.time()) == integrator_.time())
+  if (!reads_implicit_part_ || !(is_close || watches_[changed].least_rounding > 0) ||
+      std::exchange(blurred_in_, integrator_.time()) == integrator_.time())
     return false;
   measure_rounding();
   // Newton's method may leave the last digit of an unknown's range, also where all that is left is 0.
@@ -302,7 +302,8 @@ RootFinder::Crossing RootFinder::locate_first(std::size_t likely, double step) {
   // The noise changes slowly, so it is measured ever more rarely.
   if (std::has_single_bit(++crossings_found_)) measure_rounding();
   const auto [range, rounding] = data_.crossing_scales[likely];
-  crossing.is_faint = !(watch.highest - watch.lowest > faint_share * range + rounding);
+  crossing.swing = watch.highest - watch.lowest;
+  crossing.is_faint = !(crossing.swing > faint_share * range + rounding);
   return crossing;
 }
 

@@ -20,6 +20,7 @@ class RootFinder {
     double window;  ///< What follows within this time is set apart only by rounding.
     bool is_faint;  ///< The input has hardly left its threshold since the last event.
     std::size_t index;
+    double swing = infinity;  ///< The input's range since the last event.
   };
 
   RootFinder(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator, Tolerance tolerance);
@@ -31,8 +32,9 @@ class RootFinder {
   /// After a scan that has found nothing.
   [[nodiscard]] bool has_reached(double end) const { return model_.crossings.empty() || last_.time >= end; }
   [[nodiscard]] double scanned_until() const { return last_.time; }
-  /// After an event at which the switch has not changed after all: its input is noisier than was thought.
-  void distrust(std::size_t index);
+  /// After an event that the errors of the steps have caused: widens the threshold, within the tolerance of
+  /// an input of this `scale`.
+  void distrust(std::size_t index, double scale);
   /// By how much rounding can move a time that the model computes.
   [[nodiscard]] double timed_window(double offset) const;
 

@@ -282,7 +282,7 @@ class Ida final : public Bdf {
       IDAGetNonlinearSystemData(memory, &trial.time, &trial.unknowns, &trial.rates, &unused, &unused, &unused,
                                 &trial.rate_factor, &self);
       Ida& solver = *static_cast<Ida*>(self);
-      if (++solver.attempts_ > most_plain_attempts || solver.weights_.expects_leap()) solver.corrector_.engage();
+      if (++solver.attempts_ > most_plain_attempts || solver.weights_.are_too_loose()) solver.corrector_.engage();
       solver.is_damped_ = solver.corrector_.is_engaged();
       if (!solver.is_damped_) {
         return solver.own_solve_(solver.newton_.get(), start, correction, weights, tolerance,

@@ -243,6 +243,11 @@ void ErrorWeights::set_floors() {
     dead_band_[k] = std::max(margin, rounding_margin_ * epsilon / 2 * size);
   }
   const Slot first_candidate = model_.state_count + model_.algebraic_count;
+  has_blurred_unknown_ = false;
+  for (Slot k = model_.state_count; k < first_candidate; ++k) {
+    has_blurred_unknown_ |= dead_band_[k] > algebraic_tolerance * std::max(data_.ranges[k], model_.nominals[k]);
+  }
+  has_blurred_unknown_ = has_blurred_unknown_ && !dynamics_.is_piecewise_linear();
   for (Slot k = first_candidate; k < model_.unknown_count; ++k) {
     // It follows from the states, so its scale need not be asked.
     if (!dynamics_.is_state(k)) floors_[k] = std::max(floors_[k], std::min(plain_tolerance(k), caps_[k]));

@@ -41,8 +41,9 @@ class ErrorWeights {
   void allow_for_all_noise();
   /// `Scales::expect`, unless the change is not to be believed. Returns whether it is.
   bool expect(Slot unknown, double change);
-  /// Whether, since the last call, so much has come to be expected that the weights no longer vouch for a solution.
-  bool expects_leap() { return std::exchange(expects_leap_, false); }
+  /// Whether the weights are too loose to vouch for a solution of nonlinear constraints: an algebraic unknown is lost
+  /// in noise, or a leap has come to be expected since the last call.
+  bool are_too_loose() { return std::exchange(expects_leap_, false) || has_blurred_unknown_; }
   /// Works out anew how the variables tighten the states.
   void refresh();
   /// The same for a running integrator, which cannot follow a sudden tightening. Its estimate of the last step's
@@ -85,6 +86,7 @@ class ErrorWeights {
   Tolerance tolerance_;
   double rounding_margin_;
   bool expects_leap_ = false;
+  bool has_blurred_unknown_ = false;
   Schedule visible_;
   Scales scales_;
   Perturbation perturbation_{model_, data_, dynamics_};

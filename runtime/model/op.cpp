@@ -61,7 +61,7 @@ double compute(Op op, double a, double b, double c) {
     case Op::floor: return std::floor(a);
     case Op::abs: return std::abs(a);
     case Op::sqrt: return std::sqrt(a);
-    case Op::cbrt: return std::cbrt(a);
+    case Op::cbrt: return static_cast<double>(std::cbrt(static_cast<long double>(a)));  // or 27 gives more than 3
     case Op::exp: return std::exp(a);
     case Op::expm1: return std::expm1(a);
     case Op::log: return std::log(a);

@@ -17,8 +17,9 @@ constexpr std::array nudges{1e-4, 1e-2, -3e-2, 0.3, -1.0, 3.0, -10.0, 1e2, -1e3,
 /// share.
 constexpr double probe_distance = 1e-2;
 constexpr double drawn_back = 0.5;
-/// Slopes that foretell a move of so many scales to this fraction of it are not noise.
-constexpr double trial_distance = 1e-5;
+/// Slopes can be trusted if they foretell a move of so many times the estimated noise, as the integrator's tolerances
+/// then allow, to this fraction of it.
+constexpr double trial_blurs = 32;
 constexpr double trial_accuracy = 1e-3;
 /// An unknown that follows the probe by less than this many scales has not moved.
 constexpr double unmoved = 1e-10;
@@ -53,7 +54,8 @@ bool Newton::is_nearly_singular() {
   const double blur = in_scales(move);
   if (blur <= RankRevealingLu::visible_share) return false;
   if (blur == infinity) return true;
-  for (double& change : move) change *= trial_distance / blur;
+  const double distance = std::min(trial_blurs * blur, 1.0);
+  for (double& change : move) change *= distance / blur;
   std::vector<double> point;
   read(point);
   std::vector<double> miss = residual_;
@@ -64,7 +66,7 @@ bool Newton::is_nearly_singular() {
   std::ranges::transform(miss, move, miss.begin(), std::minus{});
   write(point);
   evaluate();
-  return !is_finite || in_scales(miss) > trial_accuracy * trial_distance;
+  return !is_finite || in_scales(miss) > trial_accuracy * distance;
 }
 
 void Newton::factor_revealing_rank() {

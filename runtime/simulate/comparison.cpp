@@ -89,12 +89,10 @@ bool Comparison::is_constant(std::size_t k) const {
   const double noise = constant_noise * column.noise;
   const double size = std::max(range, column.difference / most_reference_error);
   if (size <= noise && column.error() >= unresolved) return true;
-  if (first_ranges_.empty() || column.error() < unresolved) return false;
+  if (first_ranges_.empty() || column.error() < (is_tightest_ ? unresolved : unrelated)) return false;
   // Impacts and linear solutions leave rounding errors in places that the partials do not lead to.
   const bool was_resolved = column.resolved_range > resolved_share * range;
-  const bool is_all_noise = is_tightest_ || column.error() >= unrelated;
-  if (is_all_noise && size <= (was_resolved ? trace * std::min(magnitude_, ordinary_magnitude) : stray * magnitude_))
-    return true;
+  if (size <= (was_resolved ? trace * std::min(magnitude_, ordinary_magnitude) : stray * magnitude_)) return true;
   // Rounding errors add up from step to step.
   if (range <= steps_ * noise) return true;
   return column.resolved_range <= steps_ * noise && range <= shrunk_share * first_ranges_[k] &&

@@ -259,7 +259,7 @@ class Simulation::Loop {
     const EventIteration::Outcome outcome =
         events_.run(last_event_ < offset_of(settings_.stop), [&] { has_stepped = step_across(crossing); });
     if (terminate(outcome)) return true;
-    if (has_stepped && result == result_before) roots_.distrust(crossing.index);
+    if (has_stepped && result == result_before) roots_.distrust(crossing.index, loop_switches_.largest_range());
     if (outcome.jumped) chatter_.interrupt();
     if (!outcome.jumped && !has_stepped) jumps_.after_event();
     const bool restarts =
@@ -276,8 +276,13 @@ class Simulation::Loop {
 
   /// Where the instant of a loop's switch is in doubt, lets a moment pass. Returns whether it has.
   bool step_across(const RootFinder::Crossing& crossing) {
-    const bool is_in_doubt = chatter_.is_in_series() || loop_switches_.follows_steps() || integrator_.may_be_singular();
-    if (!is_in_doubt || !loop_switches_.has(crossing.index)) return false;
+    if (!loop_switches_.has(crossing.index)) return false;
+    const bool is_spurious =
+        loop_switches_.returns_quickly(crossing.index, statistics_.steps) && crossing.swing <= tolerance_.absolute;
+    if (is_spurious) roots_.distrust(crossing.index, loop_switches_.largest_range());
+    const bool is_in_doubt =
+        is_spurious || chatter_.is_in_series() || loop_switches_.follows_steps() || integrator_.may_be_singular();
+    if (!is_in_doubt) return false;
     const double least = std::max(moment_share * std::sqrt(tolerance_.relative) * stepper_.long_step(),
                                   moment_in_delays * data_.event_delay);
     const double room = (std::min(limit_, offset_of(end_)) - last_event_) / 4;
