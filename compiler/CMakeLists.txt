@@ -3,7 +3,7 @@ couplet_library(syntax PUBLIC couplet_support PRIVATE nlohmann_json::nlohmann_js
 couplet_library(library PUBLIC couplet_syntax PRIVATE tomlplusplus::tomlplusplus)
 couplet_library(symbolic PUBLIC couplet_support couplet_model)
 couplet_library(flatten PUBLIC couplet_library couplet_symbolic PRIVATE couplet::csv)
-couplet_library(structure PUBLIC couplet_flatten couplet_graph)
+couplet_library(structure PUBLIC couplet_flatten couplet_graph PRIVATE Eigen3::Eigen)
 couplet_library(lower PUBLIC couplet_structure couplet_model)
 couplet_library(jit PUBLIC couplet_lower PRIVATE couplet::llvm)
 couplet_library(driver PUBLIC couplet_flatten PRIVATE couplet_jit couplet_simulate)

@@ -59,7 +59,8 @@ RunOutcome CompiledModel::explain(const runtime::RunDiagnostic& failure, Diagnos
   if (failure.kind == runtime::RunDiagnostic::Kind::assertion) {
     const std::vector<runtime::Slot>& slots = parts_->lowered.model.assertions;
     const auto index = std::ranges::find(slots, failure.variables[0].slot) - slots.begin();
-    if (parts_->flat.assertions[index].kind == Assertion::Kind::type) return RunOutcome::wrong_model;
+    const Assertion::Kind kind = parts_->flat.assertions[index].kind;
+    if (kind == Assertion::Kind::type || kind == Assertion::Kind::redundant) return RunOutcome::wrong_model;
   }
   return is_fault_of_model(failure.kind) ? RunOutcome::wrong_model : RunOutcome::solver_gave_up;
 }

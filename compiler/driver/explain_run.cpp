@@ -391,6 +391,14 @@ class RunExplainer {
         failed.origin.instance == NameTree::root ? "" : " in " + instance_phrase(flat_, failed.origin.instance);
     const std::vector<VarId> variables = variables_in(flat_, {failed.condition, ExprGraph::zero}, scratch_);
     const std::string about = variables.empty() ? "" : " on " + quoted(variable_names(flat_, variables));
+    if (failed.kind == Assertion::Kind::redundant) {
+      Diagnostic& error = diags_.error("constraints-disagree", place_of(flat_, failed.origin),
+                                       fmt::format("{}{} disagrees with the other constraints of its loop {}",
+                                                   equation_phrase(flat_, failed.origin), about, when()));
+      note_imported(error, flat_, failed.origin);
+      error.help("redundant constraints must agree throughout: make their dimensions and drives match, or one elastic");
+      return;
+    }
     note_imported(diags_.error("assertion", place_of(flat_, failed.origin),
                                fmt::format("an assertion{}{} fails {}: {}", about, owner, when(), failed.message)),
                   flat_, failed.origin);

@@ -57,6 +57,7 @@ struct Assertion {
     continuous,  ///< It holds at all times.
     in_when,     ///< It holds when its branch acts.
     type,        ///< The compiler's own: an Integer is whole, or a Boolean is 0 or 1.
+    redundant,   ///< The compiler's own: a constraint that it has left out still holds.
   };
   ExprId condition{};
   std::string message;

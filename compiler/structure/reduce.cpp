@@ -11,6 +11,7 @@
 #include "compiler/structure/explain_structure.h"
 #include "compiler/structure/massless_friction.h"
 #include "compiler/structure/model_wording.h"
+#include "compiler/structure/redundant_constraints.h"
 #include "compiler/structure/select_states.h"
 #include "compiler/structure/sort_equations.h"
 
@@ -23,19 +24,22 @@ constexpr std::uint32_t most_added_nodes = 20'000'000;
 
 class Reducer {
  public:
-  Reducer(FlatModel& model, InvariantEvaluator& evaluate, Diagnostics& diags)
-      : model_(model), graph_(model.graph), evaluate_(evaluate), diags_(diags) {}
+  Reducer(FlatModel& model, InvariantEvaluator& evaluate, Redundancy& dropped, Diagnostics& diags)
+      : model_(model), graph_(model.graph), evaluate_(evaluate), dropped_(dropped), diags_(diags) {}
+
+  /// Whether `run` has given no result because it has changed the model.
+  [[nodiscard]] bool has_changed_model() const { return has_changed_model_; }
 
   std::optional<ReducedSystem> run() {
     for (const Residual& residual : system_.equations) equations_.add(residual);
-    system_.equations = {};
     const Store<VarId, std::uint32_t> written = written_orders();
     const std::optional<Differentiation> differentiation = reduce_index();
     if (!differentiation) return std::nullopt;
-    if (reform_massless_friction(model_, system_.events, equations_, *differentiation, find_))
-      return Reducer(model_, evaluate_, diags_).run();
-    if (!check_contacts(model_, system_.events, equations_, *differentiation, find_, diags_)) return std::nullopt;
     ReducedSystem reduced{Unknowns(model_, system_, evaluate_, written, differentiation->highest_orders)};
+    if (hides_redundancy(*differentiation, reduced.unknowns) && drop_redundancy()) return std::nullopt;
+    has_changed_model_ = reform_massless_friction(model_, system_.events, equations_, *differentiation, find_);
+    if (has_changed_model_) return std::nullopt;
+    if (!check_contacts(model_, system_.events, equations_, *differentiation, find_, diags_)) return std::nullopt;
     if (!differentiate(*differentiation)) return std::nullopt;
     const StateSelection selection = select_states(equations_, *differentiation, reduced.unknowns, fingerprints_);
     sort(selection, reduced);
@@ -71,8 +75,8 @@ class Reducer {
     return orders;
   }
 
-  std::optional<Differentiation> reduce_index() {
-    // A derivative that only an alias, an initial condition or an event asks for must be computed too.
+  /// A derivative that only an alias, an initial condition or an event asks for must be computed too.
+  Store<VarId, std::uint32_t> wanted_orders() {
     Store<VarId, std::uint32_t> wanted = alias_orders();
     const auto want = [&](ExprId expression) {
       for (const Occurrence& occurrence : find_(expression)) raise(wanted, occurrence.derivative);
@@ -82,19 +86,53 @@ class Reducer {
       want(equation.rhs);
     }
     system_.events.for_each_expression(want);
+    return wanted;
+  }
 
-    Combinations combinations;
+  /// The equations before any was replaced by a combination.
+  [[nodiscard]] EquationTable written_equations() const {
+    EquationTable table(graph_, evaluate_);
+    for (const Residual& residual : system_.equations) table.add(residual);
+    return table;
+  }
+
+  bool hides_redundancy(const Differentiation& differentiation, const Unknowns& unknowns) {
+    std::vector<std::uint32_t> constraints;
+    for (std::uint32_t equation = 0; equation < equations_.size(); ++equation) {
+      if (differentiation.times[equation] > 0) constraints.push_back(equation);
+    }
+    return has_dependent_constraints({model_, evaluate_, system_, equations_, unknowns}, constraints);
+  }
+
+  bool drop_redundancy_in(const EquationTable& equations) {
+    Store<VarId, std::uint32_t> orders = wanted_orders();
+    for (std::uint32_t equation = 0; equation < equations.size(); ++equation) {
+      for (const Occurrence& occurrence : equations.occurrences(equation)) raise(orders, occurrence.derivative);
+    }
+    const Unknowns unknowns(model_, system_, evaluate_, orders, orders);
+    return drop_redundant_constraints({model_, evaluate_, system_, equations, unknowns}, dropped_);
+  }
+
+  // Constraints on speeds, as of two wheels on one axle, show their dependence only in a combination.
+  bool drop_redundancy() {
+    has_changed_model_ =
+        drop_redundancy_in(written_equations()) || (!combinations_.empty() && drop_redundancy_in(equations_));
+    return has_changed_model_;
+  }
+
+  std::optional<Differentiation> reduce_index() {
+    const Store<VarId, std::uint32_t> wanted = wanted_orders();
     while (true) {
       std::optional<Differentiation> differentiation = find_differentiation(equations_, wanted);
       if (!differentiation) {
-        explain_singularity(model_, evaluate_, system_, equations_, combinations, diags_);
+        if (!drop_redundancy()) explain_singularity(model_, evaluate_, system_, equations_, combinations_, diags_);
         return std::nullopt;
       }
       if (!within_limits(*differentiation)) return std::nullopt;
       const RankRepair repair =
-          reveal_hidden_constraints(graph_, equations_, *differentiation, fingerprints_, combinations);
+          reveal_hidden_constraints(graph_, equations_, *differentiation, fingerprints_, combinations_);
       if (!repair.stuck_equations.empty()) {
-        explain_dependence(model_, equations_, repair, diags_);
+        if (!drop_redundancy()) explain_dependence(model_, equations_, repair, diags_);
         return std::nullopt;
       }
       if (!repair.changed) return differentiation;
@@ -194,12 +232,15 @@ class Reducer {
   FlatModel& model_;
   ExprGraph& graph_;
   InvariantEvaluator& evaluate_;
+  Redundancy& dropped_;
   Diagnostics& diags_;
   AliasFreeSystem system_ = eliminate_aliases(model_, evaluate_);
   EquationTable equations_{graph_, evaluate_};
   OccurrenceFinder find_{graph_, evaluate_};
   Fingerprints fingerprints_{graph_, evaluate_};
+  Combinations combinations_;
   std::vector<std::uint32_t> first_derivatives_;
+  bool has_changed_model_ = false;
 };
 
 }  // namespace
@@ -209,7 +250,13 @@ std::optional<ReducedSystem> reduce(FlatModel& model, InvariantEvaluator& evalua
     explain_imbalance(model, evaluate, diags);
     return std::nullopt;
   }
-  return Reducer(model, evaluate, diags).run();
+  Redundancy dropped;
+  while (true) {
+    Reducer reducer(model, evaluate, dropped, diags);
+    std::optional<ReducedSystem> reduced = reducer.run();
+    if (reduced && !report_redundancy(model, *reduced, dropped, diags)) return std::nullopt;
+    if (!reducer.has_changed_model()) return reduced;
+  }
 }
 
 }  // namespace couplet

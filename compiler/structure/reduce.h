@@ -10,7 +10,8 @@ namespace couplet {
 
 /// Turns a flat model into a sorted system of index 1: aliases, index reduction, the choice of states, and sorting.
 ///
-/// Promises: every equation of the model still holds exactly, so no constraint drifts. The model's graph grows.
+/// Promises: every equation of the model still holds exactly, so no constraint drifts. The model's graph grows, and
+///           its redundant constraints become assertions.
 /// Fails:    if the equations do not determine the variables, naming the parts that have too many and too few.
 [[nodiscard]] std::optional<ReducedSystem> reduce(FlatModel& model, InvariantEvaluator& evaluate, Diagnostics& diags);
 

@@ -11,7 +11,8 @@
 
 namespace couplet {
 
-enum class Severity : std::uint8_t { warning, error };
+/// A note tells of a choice that was made for a sound model. Unlike a warning, it never counts as a fault.
+enum class Severity : std::uint8_t { note, warning, error };
 
 /// One problem, told in the model's own names: where it is, the other parties to it, and a way out.
 struct Diagnostic {
@@ -46,6 +47,9 @@ class Diagnostics {
   }
   Diagnostic& warning(std::string_view code, SourceSpan span, std::string message) {
     return all_.emplace_back(Diagnostic{Severity::warning, code, span, std::move(message)});
+  }
+  Diagnostic& note(std::string_view code, SourceSpan span, std::string message) {
+    return all_.emplace_back(Diagnostic{Severity::note, code, span, std::move(message)});
   }
 
   [[nodiscard]] std::size_t error_count() const { return errors_; }

@@ -67,8 +67,9 @@ class Renderer {
 
   std::string render(const Diagnostic& diagnostic) && {
     const bool is_error = diagnostic.severity == Severity::error;
-    const std::string_view colour = is_error ? red : magenta;
-    heading(diagnostic.span, is_error ? "error:" : "warning:", colour, diagnostic.message);
+    const bool is_note = diagnostic.severity == Severity::note;
+    const std::string_view colour = is_error ? red : is_note ? cyan : magenta;
+    heading(diagnostic.span, is_error ? "error:" : is_note ? "note:" : "warning:", colour, diagnostic.message);
     if (!diagnostic.code.empty()) {
       out_ += fmt::format(" [{}]", diagnostic.code);
     }

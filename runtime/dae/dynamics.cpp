@@ -38,7 +38,7 @@ void Dynamics::build() {
 }
 
 bool Dynamics::choose_states() {
-  if (!choice_.update()) return false;
+  if (implicit_part_->is_suspended() || !choice_.update()) return false;
   build();
   return true;
 }

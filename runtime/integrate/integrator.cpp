@@ -36,6 +36,10 @@ void Integrator::start_bdf(double longest) {
 }
 
 void Integrator::restart(double horizon, double cautious_step) {
+  if (Method* bridge = passage_.resume()) {
+    method_ = bridge;
+    return;
+  }
   began_explicitly_ = expects_short_stretch();
   guard_.restart();
   const double longest = std::max(last_step(), cautious_step);
@@ -93,6 +97,10 @@ bool Integrator::step_implicitly(double limit) {
 }
 
 bool Integrator::step(double limit) {
+  if (is_bridging() && method_->next_step() <= 0) hand_over();
+  method_ = &passage_.method_after(*method_, limit);
+  if (is_bridging()) return method_->step(limit);
+  limit = std::min(limit, passage_.horizon());
   if (method_ == &runge_kutta_) {
     if (++stretch_steps_ <= most_explicit_steps && step_explicitly(limit)) return true;
     hand_over();

@@ -3,6 +3,7 @@
 #include <memory>
 
 #include "runtime/integrate/bdf.h"
+#include "runtime/integrate/passage.h"
 #include "runtime/integrate/runge_kutta.h"
 #include "runtime/integrate/step_guard.h"
 
@@ -31,6 +32,8 @@ class Integrator {
   void refactor();
 
   [[nodiscard]] Method& method() { return *method_; }
+  [[nodiscard]] const Passage& passage() const { return passage_; }
+  [[nodiscard]] bool is_bridging() const { return passage_.is_bridge(*method_); }
   [[nodiscard]] double time() const { return method_->time(); }
   [[nodiscard]] double last_step() const { return method_->last_step(); }
   void interpolate(double time, const std::vector<Slot>* wanted = nullptr) { method_->interpolate(time, wanted); }
@@ -54,6 +57,7 @@ class Integrator {
   RungeKutta runge_kutta_{on_};
   Method* method_ = bdf_.get();
   StepGuard guard_{on_, [this](std::vector<double>& errors, double step) { respond(errors, step, false); }};
+  Passage passage_{on_, guard_};
 
   int stretch_steps_ = 0;  ///< Of the present method.
   bool began_explicitly_ = false;

@@ -70,7 +70,7 @@ void Stepper::prepare_restart() {
   if (dynamics_.choose_states()) ++statistics_.state_changes;
   weights_.scales().observe(data_.values.data());
   const std::uint64_t steps = statistics_.steps;
-  if (steps < next_full_refresh_) return;
+  if (steps < next_full_refresh_ || dynamics_.implicit_part().is_suspended()) return;
   weights_.linearize();
   // Nothing tells yet how long the steps will be, so later restarts keep the floors that they find.
   if (steps == 0) {
@@ -139,6 +139,7 @@ void Stepper::recover(const RunDiagnostic& diagnostic) {
 }
 
 void Stepper::adapt() {
+  if (integrator_.is_bridging()) return;
   const std::uint64_t steps = statistics_.steps;
   const bool chooses = !model_.groups.empty() && steps % choice_interval_ == 0;
   const bool has_grown = integrator_.last_step() > noise_growth * longest_at_noise_;

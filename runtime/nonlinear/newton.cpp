@@ -239,6 +239,7 @@ bool Newton::iterate(int most_iterations) {
 }
 
 bool Newton::refine() {
+  if (is_suspended_) return evaluate();
   read(start_);
   if (iterate(200)) {
     for (std::size_t k = 0; k < unknowns_.size(); ++k) {

@@ -33,6 +33,9 @@ class Newton {
   /// Goes on where that fails: homotopy, other starts nearby, and least squares for a singular system.
   /// On failure the start is put back.
   bool search();
+  /// While it is suspended, both accept their start: the caller has better values than rounding lets them find.
+  void suspend(bool is_suspended) { is_suspended_ = is_suspended; }
+  [[nodiscard]] bool is_suspended() const { return is_suspended_; }
   /// False if `search` had to pick one of a continuum of solutions.
   [[nodiscard]] bool unique() const { return unique_; }
 
@@ -101,6 +104,7 @@ class Newton {
   double aim_;
   bool factored_ = false;
   bool unique_ = true;
+  bool is_suspended_ = false;
   Slot singular_slot_ = no_slot;
   std::vector<double> start_, point_, residual_, step_, next_step_, offset_, best_residuals_;
 

@@ -113,7 +113,10 @@ RunPair::Side::Side(const RunRequest& request, const RunSettings& settings, Kept
 void RunPair::Side::add_point(double time, std::span<const double> row) {
   const RunStatistics& statistics = run.report().statistics;
   points.push_back({time, statistics.last_event_time, statistics.events});
-  values.insert(values.end(), row.begin(), row.end());
+  if (run.simulation() && run.simulation()->is_at_branch_point())
+    values.insert(values.end(), row.size(), std::nan(""));  // which the comparison passes over
+  else
+    values.insert(values.end(), row.begin(), row.end());
 }
 
 RunPair::RunPair(const RunRequest& request, RunPlan plan, std::span<const double> first_ranges)

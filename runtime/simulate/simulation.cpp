@@ -113,9 +113,17 @@ class Simulation::Loop {
     if (!terminating_branch_) integrator_.interpolate(handled_);
     if (model_.constraints.empty()) return column_floors(data_, dynamics_);
     // On a copy, since new factors would change the last digits of all that follows.
-    RunData copy = data_;
-    Dynamics dynamics(model_, copy, tolerance_);
-    return column_floors(copy, dynamics);
+    const auto floors_at = [&](const std::vector<double>& point) {
+      RunData copy = data_;
+      copy.values = point;
+      Dynamics dynamics(model_, copy, tolerance_);
+      return column_floors(copy, dynamics);
+    };
+    const std::vector<double>& noisiest = integrator_.passage().noisiest_point();
+    ColumnFloors floors = floors_at(is_at_branch_point() ? noisiest : data_.values);
+    if (noisiest.empty()) return floors;
+    std::ranges::transform(floors.noise, floors_at(noisiest).digits, floors.noise.begin(), std::ranges::max);
+    return floors;
   }
 
   ColumnFloors column_floors(RunData& data, Dynamics& dynamics) {
@@ -153,6 +161,7 @@ class Simulation::Loop {
   void set_tolerance(Tolerance tolerance) { stepper_.weights().set_tolerance(tolerance); }
   [[nodiscard]] const Extremes& extremes() const { return recorder_->extremes(); }
   [[nodiscard]] double time() const { return time_; }
+  [[nodiscard]] bool is_at_branch_point() { return dynamics_.implicit_part().is_suspended(); }
   [[nodiscard]] std::optional<std::uint32_t> terminating_branch() const { return terminating_branch_; }
 
  private:
@@ -339,6 +348,7 @@ std::span<const double> Simulation::highest() const { return loop_->extremes().h
 ColumnFloors Simulation::column_floors() { return loop_->column_floors(); }
 std::optional<double> Simulation::growth_missing_since() { return loop_->growth_missing_since(); }
 double Simulation::time() const { return loop_->time(); }
+bool Simulation::is_at_branch_point() const { return loop_->is_at_branch_point(); }
 std::optional<std::uint32_t> Simulation::terminating_branch() const { return loop_->terminating_branch(); }
 
 }  // namespace couplet::runtime

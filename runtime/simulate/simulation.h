@@ -57,6 +57,8 @@ class Simulation {
   [[nodiscard]] std::optional<double> growth_missing_since();
 
   [[nodiscard]] double time() const;
+  /// Whether the row at hand is so near a mechanism's branch point that a force there may have any size.
+  [[nodiscard]] bool is_at_branch_point() const;
   /// The branch that has ended the run, if one has.
   [[nodiscard]] std::optional<std::uint32_t> terminating_branch() const;
 

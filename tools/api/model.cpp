@@ -180,6 +180,9 @@ LinearModel Model::linearize(const LinearSettings& settings) {
   return find_linear_model(state_->begin_request(), settings);
 }
 
-std::string Model::warnings() const { return diagnostics_text(state_->subject->sources(), Severity::warning); }
+std::string Model::warnings() const {
+  const Sources& sources = state_->subject->sources();
+  return diagnostics_text(sources, Severity::warning) + diagnostics_text(sources, Severity::note);
+}
 
 }  // namespace couplet

@@ -64,11 +64,12 @@ bool Session::report() {
     Diagnostic diagnostic = diags.all()[seen_];
     // The parser reads whole files, and so also warns of definitions that the model has no use for.
     if (diagnostic.code == "metric-prefix" && workspace().is_unused(diagnostic.span)) continue;
-    if (options_->strict) diagnostic.severity = Severity::error;
+    if (options_->strict && diagnostic.severity == Severity::warning) diagnostic.severity = Severity::error;
     const auto [text, is_new] = printed_.insert(render_diagnostic(diagnostic, files, {.colour = errors_have_colour()}));
     if (!is_new) continue;
     print_error(*text);
     if (diagnostic.severity == Severity::error) ++errors_;
+    if (diagnostic.severity == Severity::warning) ++warnings_;
   }
   return errors_ == 0;
 }

@@ -50,7 +50,7 @@ class Session : public Sources {
   /// Empties `diags`; errors that have been reported still count.
   void forget_diagnostics();
   [[nodiscard]] std::size_t errors_reported() const { return errors_; }
-  [[nodiscard]] std::size_t warnings_reported() const { return printed_.size() - errors_; }
+  [[nodiscard]] std::size_t warnings_reported() const { return warnings_; }
   /// Reports, and prints the statistics if they are wanted. An error turns `done` into `wrong_input`.
   ExitStatus finish(ExitStatus status = ExitStatus::done);
 
@@ -61,6 +61,7 @@ class Session : public Sources {
   std::unordered_set<std::string> printed_;
   std::size_t seen_ = 0;  ///< How many of `diags` have been dealt with.
   std::size_t errors_ = 0;
+  std::size_t warnings_ = 0;
 };
 
 }  // namespace couplet::cli

@@ -40,7 +40,8 @@ class CaseRun {
   TestResult run() && {
     const auto start = std::chrono::steady_clock::now();
     const bool solved = solve();
-    if (!solved || (options_.strict && !diags_.all().empty())) {
+    const auto is_fault = [](const Diagnostic& diagnostic) { return diagnostic.severity != Severity::note; };
+    if (!solved || (options_.strict && std::ranges::any_of(diags_.all(), is_fault))) {
       result_.verdict = Verdict::did_not_run;
     } else {
       check_values(test_.initial_values, test_.start);

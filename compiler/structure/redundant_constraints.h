@@ -1,0 +1,46 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "compiler/structure/reduced_system.h"
+#include "compiler/support/diagnostics.h"
+
+namespace couplet {
+
+/// The constraints that have been left out of a model, and the forces that are 0 in their place.
+struct Redundancy {
+  std::vector<Origin> constraints;
+  std::vector<VarId> forces;
+};
+
+/// What the functions below look at. The unknowns must cover every derivative in the equations.
+struct ConstraintSystem {
+  FlatModel& model;
+  InvariantEvaluator& evaluate;
+  const AliasFreeSystem& system;
+  const EquationTable& equations;
+  const Unknowns& unknowns;
+};
+
+/// Whether some of these rows follow from the others where they hold, as for a third crank on a parallelogram. Neither
+/// the structure nor the exact rank shows that, and index reduction would count too few freedoms.
+///
+/// Cost: linear for a model without loops; a few small dense eliminations for each loop.
+[[nodiscard]] bool has_dependent_constraints(const ConstraintSystem& on, std::span<const std::uint32_t> rows);
+
+/// Finds constraints that follow from the others, and as many forces that nothing determines: a self-stress, which loads
+/// the parts against each other and moves none. Each such constraint of the flat model becomes an assertion, and the
+/// equation `force = 0` takes its place. Returns whether it has changed the model, which must then be reduced anew.
+///
+/// Promises: every solution of the new model solves the old one, and the motion does not depend on the choice. It
+///           leaves alone what is a mistake: constraints that disagree, an equation that a part states twice, and
+///           potentials or accelerations that nothing determines.
+[[nodiscard]] bool drop_redundant_constraints(const ConstraintSystem& on, Redundancy& dropped);
+
+/// Gives the note, if anything was dropped. Fails if the constraints have agreed only because they let nothing move, as
+/// two hinges with different axes do.
+[[nodiscard]] bool report_redundancy(const FlatModel& model, const ReducedSystem& reduced, const Redundancy& dropped,
+                                     Diagnostics& diags);
+
+}  // namespace couplet

@@ -1,0 +1,118 @@
+#include "runtime/dae/loop_determinants.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/graph/blocks.h"
+
+namespace couplet::runtime {
+namespace {
+
+using graph::Index;
+
+/// The elimination of a larger block would cost more than a step.
+constexpr std::size_t largest_block = 48;
+
+std::vector<Jacobian::Column> implicit_columns(Dynamics& dynamics) {
+  std::vector<Jacobian::Column> columns;
+  for (const Newton::Unknown& unknown : dynamics.implicit_part().unknowns()) columns.push_back({unknown.slot});
+  return columns;
+}
+
+/// For each unknown, whether it is a candidate, or an algebraic one that something differentiated follows from.
+std::vector<bool> find_coordinates(const Model& model) {
+  std::vector<bool> found(model.unknown_count);
+  const Schedule differentiated = model.schedule(model.differentiated);
+  for (Slot slot = model.state_count; slot < model.unknown_count; ++slot) {
+    found[slot] = slot >= model.state_count + model.algebraic_count || differentiated.needs(slot);
+  }
+  return found;
+}
+
+}  // namespace
+
+bool LoopDeterminants::are_needed(const Model& model) {
+  if (!model.groups.empty()) return true;
+  if (model.differentiated.empty() || model.algebraic_count == 0) return false;
+  const std::vector<bool> coordinates = find_coordinates(model);
+  return std::find(coordinates.begin(), coordinates.end(), true) != coordinates.end();
+}
+
+LoopDeterminants::LoopDeterminants(const Model& model, RunData& data, Dynamics& dynamics)
+    : data_(data),
+      columns_(implicit_columns(dynamics)),
+      schedule_(model.schedule(slots_of(model.constraints))),
+      jacobian_(model.program, schedule_, data.values.size(), columns_, model.constraints),
+ is_coordinate_(find_coordinates(model)) {
+  const graph::Adjacency& pattern = jacobian_.matrix().pattern;
+  graph::Matching matching(pattern.size(), pattern.size());
+  if (!matching.complete(pattern, [](Index, Index) { return true; })) return;
+  const graph::Adjacency sorted = graph::sort_into_blocks(pattern, matching);
+  std::vector<bool> follows_loop(pattern.size());
+  places_.resize(pattern.size());
+  block_of_column_.assign(pattern.size(), graph::none);
+  for (Index k = 0; k < sorted.size(); ++k) {
+    Block block{{sorted[k].begin(), sorted[k].end()}};
+    bool is_watched = false;
+    for (const Index row : block.rows) {
+      const Index column = matching.column_of(row);
+      const Slot slot = column < columns_.size() ? columns_[column].value : no_slot;
+      if (is_coordinate(slot)) block.coordinates.push_back(slot);
+      is_watched |= std::ranges::any_of(pattern[row], [&](Index read) { return bool{follows_loop[read]}; });
+    }
+    if (!is_watched && block.coordinates.empty()) continue;
+    for (const Index row : block.rows) follows_loop[matching.column_of(row)] = true;
+    // A kept intermediate that is a block of its own has the determinant 1.
+    if (block.rows.size() > largest_block || std::ranges::min(block.rows) >= columns_.size()) continue;
+    for (Index place = 0; place < block.rows.size(); ++place) {
+      places_[matching.column_of(block.rows[place])] = place;
+      block_of_column_[matching.column_of(block.rows[place])] = static_cast<Index>(blocks_.size());
+    }
+    blocks_.push_back(std::move(block));
+  }
+}
+
+bool LoopDeterminants::fits(Dynamics& dynamics) const {
+  return std::ranges::equal(columns_, dynamics.implicit_part().unknowns(), {}, &Jacobian::Column::value,
+                            &Newton::Unknown::slot);
+}
+
+double LoopDeterminants::determinant(const Block& block) {
+  const SparseMatrix& matrix = jacobian_.matrix();
+  const std::size_t size = block.rows.size();
+  dense_.assign(size * size, 0);
+  const auto row = [&](std::size_t k) { return dense_.data() + k * size; };
+  for (std::size_t k = 0; k < size; ++k) {
+    for (Index edge = matrix.pattern.starts[block.rows[k]]; edge < matrix.pattern.starts[block.rows[k] + 1]; ++edge) {
+      const Index column = matrix.pattern.columns[edge];
+      if (block_of_column_[column] == &block - blocks_.data()) row(k)[places_[column]] += matrix.values[edge];
+    }
+  }
+  double product = 1;
+  for (std::size_t k = 0; k < size; ++k) {
+    std::size_t pivot = k;
+    for (std::size_t other = k + 1; other < size; ++other) {
+      if (std::abs(row(other)[k]) > std::abs(row(pivot)[k])) pivot = other;
+    }
+    if (pivot != k) std::swap_ranges(row(k), row(k) + size, row(pivot));
+    product *= pivot != k ? -row(k)[k] : row(k)[k];
+    if (product == 0) break;
+    for (std::size_t other = k + 1; other < size; ++other) {
+      const double factor = row(other)[k] / row(k)[k];
+      for (std::size_t column = k + 1; factor != 0 && column < size; ++column)
+        row(other)[column] -= factor * row(k)[column];
+    }
+  }
+  return product;
+}
+
+std::vector<double> LoopDeterminants::compute() {
+  schedule_.evaluate(data_.values.data());
+  schedule_.differentiate(data_.values.data(), data_.partials.data());
+  jacobian_.assemble(data_.partials.data());
+  std::vector<double> result(blocks_.size());
+  std::ranges::transform(blocks_, result.begin(), [&](const Block& block) { return determinant(block); });
+  return result;
+}
+
+}  // namespace couplet::runtime
