@@ -44,7 +44,7 @@ std::optional<Snapshot> Collocation::solve_here() {
   constexpr int full_steps = 2;
   Newton& newton = on_.dynamics.implicit_part();
   ++on_.statistics.residual_evaluations;
-  if (!newton.refine() || !newton.factor()) return std::nullopt;
+  if (!newton.refine_alone() || !newton.factor()) return std::nullopt;
   std::vector<double> step(on_.model.constraints.size());
   for (int count = 0; count < full_steps; ++count) {
     std::ranges::transform(on_.model.constraints, step.begin(),

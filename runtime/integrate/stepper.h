@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/stall_alarm.h"
+#include "runtime/core/progress.h"
 #include "runtime/integrate/integrator.h"
 
 namespace couplet::runtime {
@@ -9,26 +9,28 @@ namespace couplet::runtime {
 /// Its times are offsets from the run's origin, which each restart moves to the run's point.
 class Stepper {
  public:
-  Stepper(const Model& model, RunData& data, Dynamics& dynamics, const RunSettings& settings,
+  Stepper(const Model& model, RunData& data, Dynamics& dynamics, Progress& progress, const RunSettings& settings,
           RunStatistics& statistics);
 
   /// From the run's point, which must be consistent. `jumped` says whether the states have. It `seems_stiff` after an
   /// event that the errors of the steps may have caused.
   void restart(bool jumped, bool seems_stiff = false);
-  /// One step that does not pass `limit`, with `remaining` still to be covered after the last one. False if it has
+  /// One step that does not pass `limit`. False if it has
   /// restarted instead. Throws a `RunFailure` if that does not help.
-  [[nodiscard]] bool step(double limit, double remaining);
+  [[nodiscard]] bool step(double limit);
   /// At the next restart, since the equations have changed much.
   void renew_weights() { next_full_refresh_ = 0; }
   /// Between two steps.
   void adapt();
 
   [[nodiscard]] Integrator& integrator() { return integrator_; }
+  /// The longest of the recent steps.
+  [[nodiscard]] double long_step() const { return long_step_; }
   [[nodiscard]] ErrorWeights& weights() { return weights_; }
 
  private:
-  bool has_stalled(double remaining);
-  bool skip_singular_point(double limit);
+  bool has_stalled();
+  void ease();
   void recover(const RunDiagnostic& diagnostic);
   void prepare_restart();
   void measure_floors();
@@ -36,12 +38,13 @@ class Stepper {
   const Model& model_;
   RunData& data_;
   Dynamics& dynamics_;
+  Progress& progress_;
   RunStatistics& statistics_;
   ErrorWeights weights_;
   Integrand integrand_;
   Integrator integrator_{integrand_};
   double cautious_step_;
-  double longest_step_ = cautious_step_;  ///< So far.
+  double long_step_ = cautious_step_;
   std::uint64_t choice_interval_;
 
   // In steps.
@@ -54,16 +57,10 @@ class Stepper {
   std::vector<double> amplitudes_at_noise_;
   double longest_at_noise_ = 0;
 
-  StallAlarm stuck_{100};
-  StallAlarm crawling_{200'000};
+  std::uint64_t failures_seen_ = 0;
+  double rejection_share_ = 0;  ///< Of IDA's recent steps.
   Time last_jump_{data_.start};
-  Time last_skip_{-infinity};
-  struct Setback {
-    RunDiagnostic first{};
-    int count = 0;  ///< Of failures in quick succession.
-    std::uint64_t steps = 0;
-    Time time{-infinity};
-  } setback_;
+  RunDiagnostic first_failure_{};  ///< Of a series.
 };
 
 }  // namespace couplet::runtime

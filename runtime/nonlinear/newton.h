@@ -1,6 +1,8 @@
 #pragma once
 
 #include <array>
+#include <functional>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -21,6 +23,7 @@ class Newton {
   struct Unknown {
     Slot slot;
     double nominal;
+    Slot integral = no_slot;  ///< In an implicit step, the state that this is the rate of.
   };
 
   /// Each unknown is sought to the fraction `aim` of the relative tolerance, of its size or of the range of its
@@ -28,8 +31,19 @@ class Newton {
   Newton(const Program& program, RunData& data, std::vector<Unknown> unknowns, std::vector<Equality> equalities,
          Tolerance tolerance, double aim);
 
-  /// Damped Newton from a good start, with the last factors while they serve. On failure the start is put back.
-  bool refine();
+  /// For the next solution: from the present values on, each state moves `length` times as far as its rate. It is
+  /// sought to the fraction `share` of the error that its weight allows.
+  void begin_step(double length, std::span<const double> weights, double share);
+
+  /// Damped Newton from a good start, with the last factors while they serve. An unknown that the equations leave open
+  /// keeps its value. On failure the start is put back.
+  bool refine() {
+    if (is_suspended_) return evaluate();
+    return completion_ ? completion_(refine_alone()) : refine_alone();
+  }
+  /// `completion` is told whether `refine_alone` has found a solution, may find a better one, and says if there is one.
+  void complete_with(std::function<bool(bool)> completion) { completion_ = std::move(completion); }
+  bool refine_alone();
   /// Goes on where that fails: homotopy, other starts nearby, and least squares for a singular system.
   /// On failure the start is put back.
   bool search();
@@ -41,6 +55,19 @@ class Newton {
 
   /// At a solution: false if it lies in a continuum of them. Large systems are not tested.
   [[nodiscard]] bool is_isolated();
+  /// Whether the Jacobian was singular at the last solution, to within rounding.
+  [[nodiscard]] bool is_singular() const { return reveals_rank_; }
+  /// For each unknown, whether the slopes at the last solution left it open.
+  [[nodiscard]] std::vector<bool> loose_unknowns();
+  /// A small move from a solution to another.
+  struct Continuum {
+    std::vector<double> tangent;
+    std::vector<double> changes;
+  };
+  /// At a singular solution, if it is not isolated.
+  [[nodiscard]] std::optional<Continuum> continuum();
+  /// The next solution goes by the rounding noise of the equations from the outset, which tells rank most surely.
+  void expect_singular() { reveals_rank_ = true; }
   /// Whether the residuals are affine in the unknowns, so that a failed `search` proves that there is no solution.
   [[nodiscard]] bool is_linear();
   /// Whether the equalities read the slot.
@@ -48,9 +75,14 @@ class Newton {
 
   /// Factors the Jacobian at the point at which the rows were last evaluated. False if it is singular.
   bool factor();
+  /// The same for `solve` to tell what small errors do, at any singularity too.
+  bool factor_for_errors();
+  [[nodiscard]] bool has_factors() const { return jacobian_.has_factors(); }
   void solve(double* vector) { jacobian_.solve(vector); }
   void solve_transposed(double* vector) { jacobian_.solve_transposed(vector); }
 
+  [[nodiscard]] const Program& program() const { return program_; }
+  [[nodiscard]] std::span<const Equality> equalities() const { return residuals_.equalities(); }
   [[nodiscard]] std::span<const Unknown> unknowns() const { return unknowns_; }
   /// The residuals nearest to 0 that the last failed `search` came to.
   [[nodiscard]] std::span<const double> best_residuals() const { return best_residuals_; }
@@ -62,6 +94,7 @@ class Newton {
  private:
   /// A step of this many times the estimated rounding is noise.
   static constexpr double noise_margin = 8;
+  static constexpr int most_iterations = 200;
   /// In size; infinite if one is NaN.
   static double largest(std::span<const double> numbers);
 
@@ -76,10 +109,21 @@ class Newton {
   Trial try_step(double fraction);
   bool search_line(Trial full);
   void scatter(const std::vector<double>& centre, double distance);
-  bool iterate(int most_iterations);
+  bool iterate(int iterations);
   bool follow_homotopy();
   bool minimize();
 
+  [[nodiscard]] double last_digit(Slot slot) const;
+  [[nodiscard]] std::vector<double> scales() const;
+  void factor_revealing_rank();
+  std::vector<double> free_move(std::span<const std::uint32_t> free, double distance);
+  void shift(const std::vector<double>& move);
+  bool is_curved_within_noise();
+  bool iterate_revealing_rank();
+  bool step_blindly();
+  void put_back_free_unknowns();
+
+  void put(std::size_t k, double value);
   bool evaluate();
   void correction(std::vector<double>& step);
   void move(double fraction);
@@ -102,11 +146,24 @@ class Newton {
   Jacobian jacobian_;
   Tolerance tolerance_;
   double aim_;
+  std::function<bool(bool)> completion_;
   bool factored_ = false;
+  bool reveals_rank_ = false;
+  bool is_consistent_ = true;  ///< The last correction answers all of the residuals.
+  int blind_steps_ = 0;
   bool unique_ = true;
   bool is_suspended_ = false;
   Slot singular_slot_ = no_slot;
   std::vector<double> start_, point_, residual_, step_, next_step_, offset_, best_residuals_;
+
+  /// Of an unknown with an integral.
+  struct Link {
+    double rate;
+    double state;
+    double tolerance;
+  };
+  std::vector<Link> links_;
+  double step_length_ = 0;
 
   std::vector<double> lowest_, highest_;  // of the solutions so far
   std::vector<double> tolerances_;

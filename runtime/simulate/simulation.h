@@ -56,9 +56,10 @@ class Simulation {
   /// Takes a look for `DormancyWatch`, and returns its finding. It has no effect on the run either.
   [[nodiscard]] std::optional<double> growth_missing_since();
 
+  /// Whether the equations leave the value of this slot open, in the step that the last row lies in.
+  [[nodiscard]] bool is_undetermined(Slot slot) const;
+
   [[nodiscard]] double time() const;
-  /// Whether the row at hand is so near a mechanism's branch point that a force there may have any size.
-  [[nodiscard]] bool is_at_branch_point() const;
   /// The branch that has ended the run, if one has.
   [[nodiscard]] std::optional<std::uint32_t> terminating_branch() const;
 

@@ -1,0 +1,177 @@
+// Newton's method where the Jacobian is singular, or singular but for rounding.
+
+#include <algorithm>
+#include <cmath>
+#include <iterator>
+
+#include "runtime/nonlinear/newton.h"
+
+namespace couplet::runtime {
+namespace {
+
+/// In scales of the free unknowns. The first gets off a multiple root, and the others off a flat part to either side.
+constexpr std::array nudges{1e-4, 1e-2, -3e-2, 0.3, -1.0, 3.0, -10.0, 1e2, -1e3, 1e4, -1e5, 1e6, -1e7};
+/// Another solution is sought this many scales away. A multiple root draws the point back by more than the second
+/// share.
+constexpr double probe_distance = 1e-2;
+constexpr double drawn_back = 0.5;
+/// An unknown that follows the probe by less than this many scales has not moved.
+constexpr double unmoved = 1e-10;
+/// Residuals that change this many times as much as their slopes foretell are ruled by their curvature.
+constexpr double curved = 1e3;
+/// Errors are amplified by this, to stand out from the noise that the iteration ignores.
+constexpr double audible = 16;
+
+}  // namespace
+
+std::vector<double> Newton::scales() const {
+  std::vector<double> result(unknowns_.size());
+  for (std::size_t k = 0; k < result.size(); ++k) {
+    const Slot slot = unknowns_[k].slot;
+    const double range = slot < data_.ranges.size() ? data_.ranges[slot] : highest_[k] - lowest_[k];
+    result[k] = std::max({std::abs(data_.values[slot]), unknowns_[k].nominal, range});
+  }
+  return result;
+}
+
+void Newton::factor_revealing_rank() {
+  std::vector<double> noise(unknowns_.size());
+  for (const std::vector<double>& errors : residual_noise()) {
+    for (std::size_t k = 0; k < noise.size(); ++k) {
+      if (std::isfinite(errors[k])) noise[k] = std::max(noise[k], std::abs(errors[k]));
+    }
+  }
+  jacobian_.assemble(data_.partials.data(), step_length_);
+  jacobian_.factor_revealing_rank(scales(), std::move(noise));
+  factored_ = true;
+}
+
+/// A move of the free unknowns by about so many scales, along which the equations do not change to first order.
+std::vector<double> Newton::free_move(std::span<const std::uint32_t> free, double distance) {
+  const std::vector<double> sizes = scales();
+  std::vector<double> move(unknowns_.size());
+  for (const std::uint32_t k : free) move[k] = distance * std::abs(pattern_at(k, 0)) * sizes[k];
+  jacobian_.complete_null_vector(move.data());
+  return move;
+}
+
+void Newton::shift(const std::vector<double>& move) {
+  for (std::size_t k = 0; k < move.size(); ++k) put(k, data_.values[unknowns_[k].slot] + move[k]);
+}
+
+bool Newton::iterate_revealing_rank() {
+  reveals_rank_ = true;
+  if (iterate(most_iterations)) return true;
+  // The equations may ask for a change that no slope here can give.
+  const Slot stuck = singular_slot_;
+  for (const double distance : nudges) {
+    const std::vector<std::uint32_t> free = factored_ ? jacobian_.free_columns() : std::vector<std::uint32_t>();
+    if (free.empty()) break;
+    std::vector<double> before;
+    read(before);
+    shift(free_move(free, distance));
+    if (iterate(most_iterations)) {
+      put_back_free_unknowns();
+      return true;
+    }
+    if (!evaluate()) write(before);
+  }
+  singular_slot_ = stuck;
+  return false;
+}
+
+void Newton::put_back_free_unknowns() {
+  const std::vector<std::uint32_t> free = jacobian_.free_columns();
+  if (free.empty()) return;
+  std::vector<double> solution;
+  read(solution);
+  std::vector<double> move(unknowns_.size());
+  for (const std::uint32_t k : free) move[k] = start_[k] - solution[k];
+  jacobian_.complete_null_vector(move.data());
+  shift(move);
+  if (iterate(most_iterations)) return;
+  write(solution);
+  iterate(1);
+}
+
+std::vector<bool> Newton::loose_unknowns() {
+  std::vector<bool> is_loose(unknowns_.size());
+  if (!reveals_rank_) return is_loose;
+  const std::vector<double> move = free_move(jacobian_.free_columns(), 1);
+  for (std::size_t k = 0; k < move.size(); ++k) is_loose[k] = move[k] != 0;
+  return is_loose;
+}
+
+std::optional<Newton::Continuum> Newton::continuum() {
+  std::vector<double> solution;
+  std::vector<double> other;
+  read(solution);
+  const std::vector<double> sizes = scales();
+  std::vector<std::uint32_t> untested = jacobian_.free_columns();
+  std::vector<std::uint32_t> open;
+  std::vector<double> changes(solution.size());
+  // It may be open to one side only, as behind a check valve.
+  for (const double distance : {probe_distance, -probe_distance}) {
+    if (untested.empty()) break;
+    const std::vector<double> move = free_move(untested, distance);
+    shift(move);
+    const bool is_solved = iterate(most_iterations);
+    read(other);
+    const auto stays = [&](std::size_t k) { return std::abs(other[k] - solution[k]) > drawn_back * std::abs(move[k]); };
+    if (is_solved && std::ranges::any_of(untested, stays)) {
+      std::ranges::copy_if(untested, std::back_inserter(open), stays);
+      std::erase_if(untested, stays);
+      for (std::size_t k = 0; k < changes.size(); ++k) {
+        if (stays(k) && std::abs(other[k] - solution[k]) > unmoved * sizes[k]) changes[k] = other[k] - solution[k];
+      }
+    }
+    write(solution);
+    evaluate();
+    factor_revealing_rank();
+  }
+  if (open.empty()) return std::nullopt;
+  return Continuum{free_move(open, probe_distance), changes};
+}
+
+/// Whether what the last digits do to the unknowns, by the slopes, would change those slopes altogether.
+bool Newton::is_curved_within_noise() {
+  std::vector<double> errors;
+  std::vector<double> changes = jacobian_.effect_of_last_digits(scales(), errors);
+  std::vector<double> point;
+  read(point);
+  const auto is_small = [](double change, double value) { return 4 * std::abs(change) <= std::abs(value); };
+  if (std::ranges::equal(changes, point, is_small) || !evaluate()) return false;
+  const std::vector<double> before = residual_;
+  shift(changes);
+  bool is_curved = !evaluate();
+  for (std::size_t k = 0; k < before.size(); ++k) {
+    is_curved |= std::abs(residual_[k] - before[k]) > curved * (std::abs(errors[k]) + epsilon * std::abs(before[k]));
+  }
+  write(point);
+  evaluate();
+  return is_curved;
+}
+
+// Next to a multiple root the slopes are taken where the noise leads, since their reciprocals are unbounded.
+bool Newton::factor_for_errors() {
+  if (factor() && !reveals_rank_ && !is_curved_within_noise()) return true;
+  std::vector<double> point;
+  read(point);
+  const std::vector<double> partials = data_.partials;
+  const std::vector<double> values = data_.values;
+  reveals_rank_ = true;
+  if (evaluate()) {
+    offset_ = residual_noise()[0];
+    for (double& offset : offset_) offset *= audible;
+    iterate(most_iterations);
+    offset_.clear();
+    if (!evaluate()) write(point);
+  }
+  evaluate();
+  factor_revealing_rank();
+  std::ranges::copy(values, data_.values.begin());
+  std::ranges::copy(partials, data_.partials.begin());
+  return true;
+}
+
+}  // namespace couplet::runtime
