@@ -29,6 +29,11 @@ constexpr double rough_correction = 1e-3;
 constexpr double negligible = 0.02;
 /// A step that has been cut this often is not too long, but needs a better iteration.
 constexpr int most_plain_attempts = 8;
+/// After so many steps in a row with a rejection, the step grows more slowly, for long enough to raise the order.
+constexpr int cycle_length = 8;
+constexpr int slow_steps = 20;
+constexpr double slow_growth = 1.2;
+constexpr double usual_growth = 2;
 
 template <class Pointer>
 using Owned = std::unique_ptr<std::remove_pointer_t<Pointer>, void (*)(Pointer)>;
@@ -107,6 +112,7 @@ class Ida final : public Bdf {
     IDAGetNumErrTestFails(memory_.get(), &error_failures);
     IDAGetNumStepSolveFails(memory_.get(), &convergence_failures);
     const long failures = error_failures + convergence_failures;
+    break_cycle(failures > failures_seen_);
     statistics_.failed_steps += failures - std::exchange(failures_seen_, failures);
     if (status < 0 || reached == time_) return false;
     ++statistics_.steps;
@@ -214,6 +220,14 @@ class Ida final : public Bdf {
     N_Vector rates = nullptr;
     double rate_factor = 0;
   };
+
+  /// An error within the dead band counts as none, so IDA doubles the step instead of raising its order. If the doubled
+  /// step fails, that repeats without end. Slower growth finds the steps in between.
+  void break_cycle(bool was_rejected) {
+    rejected_in_a_row_ = was_rejected ? rejected_in_a_row_ + 1 : 0;
+    slow_steps_left_ = rejected_in_a_row_ >= cycle_length ? slow_steps : std::max(slow_steps_left_ - 1, 0);
+    IDASetEtaMax(memory_.get(), slow_steps_left_ > 0 ? slow_growth : usual_growth);
+  }
 
   /// No exception may pass through IDA's C frames.
   template <class Work>
@@ -362,6 +376,8 @@ class Ida final : public Bdf {
   decltype(newton_->ops->solve) own_solve_ = nullptr;
   int attempts_ = 0;        ///< At the present step.
   bool is_damped_ = false;  ///< The last attempt was.
+  int rejected_in_a_row_ = 0;
+  int slow_steps_left_ = 0;
   bool needs_factors_ = false;
   bool has_history_ = false;
   bool factored_ = true;
