@@ -169,8 +169,8 @@ class RunExplainer {
     if (variables.empty()) variables = subjects();
     diags_
         .note("undetermined", place(variables),
-                 fmt::format("the equations do not determine {} {}: for as long as that lasts, {}", names(variables),
-                             when(), variables.size() > 1 ? "they keep their values" : "it keeps its value"))
+              fmt::format("the equations do not determine {} {}: for as long as that lasts, {}", names(variables),
+                          when(), variables.size() > 1 ? "they keep their values" : "it keeps its value"))
         .help("the motion does not depend on that; a small leak or capacity would settle it");
   }
 

@@ -32,7 +32,8 @@ constexpr double most_disagreement = 1e-5;
 
 std::vector<Index> columns_in(const NumericEquations& numbers, std::span<const Index> rows) {
   std::vector<Index> columns;
-  for (const Index row : rows) columns.insert(columns.end(), numbers.columns_of(row).begin(), numbers.columns_of(row).end());
+  for (const Index row : rows)
+    columns.insert(columns.end(), numbers.columns_of(row).begin(), numbers.columns_of(row).end());
   std::ranges::sort(columns);
   columns.erase(std::ranges::unique(columns).begin(), columns.end());
   return columns;
@@ -71,7 +72,8 @@ std::vector<Index> all_rows(const EquationTable& equations) {
   return rows;
 }
 
-/// If nothing in the model can move, the positions that it would prefer as states, but for those that are constant outright.
+/// If nothing in the model can move, the positions that it would prefer as states, but for those that are constant
+/// outright.
 std::vector<VarId> locked_joints(const FlatModel& model, const ReducedSystem& reduced) {
   const auto is_driven = [&](const Equation& equation) {
     return model.graph[equation.lhs].has_time || model.graph[equation.rhs].has_time;
@@ -237,7 +239,8 @@ class RedundancyFinder {
         scratch_.collect(graph_, side);
         for (const ExprId id : scratch_.nodes()) {
           const Node node = graph_[id];
-          if (node.op == Op::variable && node.derivative().order > 0) moves[index_of(node.derivative().variable)] = true;
+          if (node.op == Op::variable && node.derivative().order > 0)
+            moves[index_of(node.derivative().variable)] = true;
         }
       }
     }
@@ -320,21 +323,22 @@ bool report_redundancy(const FlatModel& model, const ReducedSystem& reduced, con
                        Diagnostics& diags) {
   if (dropped.constraints.empty()) return true;
   if (const std::vector<VarId> locked = locked_joints(model, reduced); !locked.empty()) {
-    Diagnostic& error = diags.error("singular", place_of(model, locked[0]),
-                                    fmt::format("the constraints disagree on every motion, and so lock {}",
-                                                quoted(variable_names(model, locked))));
+    Diagnostic& error = diags.error(
+        "singular", place_of(model, locked[0]),
+        fmt::format("the constraints disagree on every motion, and so lock {}", quoted(variable_names(model, locked))));
     note_origins(error, model, dropped.constraints, "is one of them");
     error.help("joints that guide the same part must have the same axis, and the lengths of a loop must fit");
     return false;
   }
   const std::size_t count = dropped.constraints.size();
-  Diagnostic& note = diags.note(
-      "redundant-constraints", place_of(model, dropped.constraints[0]),
-      fmt::format("{} {} from the others, so the forces are one choice of many: taking 0 for {}",
-                  count_of(count, "constraint"), count == 1 ? "follows" : "follow",
-                  quoted(variable_names(model, dropped.forces))));
+  Diagnostic& note =
+      diags.note("redundant-constraints", place_of(model, dropped.constraints[0]),
+                 fmt::format("{} {} from the others, so the forces are one choice of many: taking 0 for {}",
+                             count_of(count, "constraint"), count == 1 ? "follows" : "follow",
+                             quoted(variable_names(model, dropped.forces))));
   note_origins(note, model, dropped.constraints, "is left out, and checked during the run");
-  note.help("the motion does not depend on the choice; to learn how the parts share the load, make one of them elastic");
+  note.help(
+      "the motion does not depend on the choice; to learn how the parts share the load, make one of them elastic");
   return true;
 }
 

@@ -29,9 +29,9 @@ struct ConstraintSystem {
 /// Cost: linear for a model without loops; a few small dense eliminations for each loop.
 [[nodiscard]] bool has_dependent_constraints(const ConstraintSystem& on, std::span<const std::uint32_t> rows);
 
-/// Finds constraints that follow from the others, and as many forces that nothing determines: a self-stress, which loads
-/// the parts against each other and moves none. Each such constraint of the flat model becomes an assertion, and the
-/// equation `force = 0` takes its place. Returns whether it has changed the model, which must then be reduced anew.
+/// Finds constraints that follow from the others, and as many forces that nothing determines: a self-stress, which
+/// loads the parts against each other and moves none. Each such constraint of the flat model becomes an assertion, and
+/// the equation `force = 0` takes its place. Returns whether it has changed the model, which must then be reduced anew.
 ///
 /// Promises: every solution of the new model solves the old one, and the motion does not depend on the choice. It
 ///           leaves alone what is a mistake: constraints that disagree, an equation that a part states twice, and

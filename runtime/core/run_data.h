@@ -47,6 +47,8 @@ struct RunData {
   Time origin;
   double offset = 0;
   double event_delay = 0;  ///< By how much the present event may have come after its cause.
+  /// A mechanism is so near a flat position that its equations look singular, though they are not.
+  bool is_near_branch_point = false;
 
   // These are empty outside a simulation.
   std::vector<double> ranges;          ///< For each unknown, by how much it has varied so far.

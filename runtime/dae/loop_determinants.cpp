@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/core/rounding.h"
+#include "runtime/dae/perturbation.h"
 #include "runtime/graph/blocks.h"
 
 namespace couplet::runtime {
@@ -12,6 +14,8 @@ using graph::Index;
 
 /// The elimination of a larger block would cost more than a step.
 constexpr std::size_t largest_block = 48;
+/// Errors are magnified by this to measure their effect, since they may be below the last digit of a large angle.
+constexpr double magnification = 256;
 
 std::vector<Jacobian::Column> implicit_columns(Dynamics& dynamics) {
   std::vector<Jacobian::Column> columns;
@@ -39,11 +43,13 @@ bool LoopDeterminants::are_needed(const Model& model) {
 }
 
 LoopDeterminants::LoopDeterminants(const Model& model, RunData& data, Dynamics& dynamics)
-    : data_(data),
+    : model_(model),
+      data_(data),
+      dynamics_(dynamics),
       columns_(implicit_columns(dynamics)),
       schedule_(model.schedule(slots_of(model.constraints))),
       jacobian_(model.program, schedule_, data.values.size(), columns_, model.constraints),
- is_coordinate_(find_coordinates(model)) {
+      is_coordinate_(find_coordinates(model)) {
   const graph::Adjacency& pattern = jacobian_.matrix().pattern;
   graph::Matching matching(pattern.size(), pattern.size());
   if (!matching.complete(pattern, [](Index, Index) { return true; })) return;
@@ -72,8 +78,8 @@ LoopDeterminants::LoopDeterminants(const Model& model, RunData& data, Dynamics& 
   }
 }
 
-bool LoopDeterminants::fits(Dynamics& dynamics) const {
-  return std::ranges::equal(columns_, dynamics.implicit_part().unknowns(), {}, &Jacobian::Column::value,
+bool LoopDeterminants::fits() const {
+  return std::ranges::equal(columns_, dynamics_.implicit_part().unknowns(), {}, &Jacobian::Column::value,
                             &Newton::Unknown::slot);
 }
 
@@ -113,6 +119,29 @@ std::vector<double> LoopDeterminants::compute() {
   std::vector<double> result(blocks_.size());
   std::ranges::transform(blocks_, result.begin(), [&](const Block& block) { return determinant(block); });
   return result;
+}
+
+std::vector<double> LoopDeterminants::uncertainties() {
+  std::vector<Slot> implicit(columns_.size());
+  std::ranges::transform(columns_, implicit.begin(), &Jacobian::Column::value);
+  const Schedule& schedule = dynamics_.residuals().schedule();
+  Perturbation perturbation(model_, data_, dynamics_);
+  perturbation.linearize(schedule);
+  const std::vector<double> noise = perturbation.errors_in(implicit, std::vector<double>(model_.unknown_count),
+                                                           rounding_of_rows(model_.program, schedule, data_.values));
+  const std::vector<double> exact = compute();
+  const std::vector<double> point = data_.values;
+  std::vector<double> largest(size());
+  // Two unknowns that err by as much would cancel with some signs, so the sizes differ too.
+  for (int pattern = 0; pattern < pattern_count; ++pattern) {
+    for (std::size_t k = 0; k < implicit.size(); ++k)
+      data_.values[implicit[k]] += magnification * noise[k] * pattern_at(k, pattern);
+    const std::vector<double> disturbed = compute();
+    for (std::size_t block = 0; block < size(); ++block)
+      largest[block] = std::max(largest[block], std::abs(disturbed[block] / exact[block] - 1) / magnification);
+    std::ranges::copy(point, data_.values.begin());
+  }
+  return largest;
 }
 
 }  // namespace couplet::runtime

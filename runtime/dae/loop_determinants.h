@@ -7,8 +7,8 @@
 
 namespace couplet::runtime {
 
-/// The determinants of the diagonal blocks of the implicit part, for those that close a mechanism's loops and those that
-/// depend on them. One passes through 0 where the mechanism can branch, and ends at 0 where it locks.
+/// The determinants of the diagonal blocks of the implicit part, for those that close a mechanism's loops and those
+/// that depend on them. One passes through 0 where the mechanism can branch, and ends at 0 where it locks.
 ///
 /// It holds for one choice of states. Cost: a Jacobian and a dense elimination of each block; large ones are left out.
 class LoopDeterminants {
@@ -19,13 +19,15 @@ class LoopDeterminants {
   LoopDeterminants(const Model& model, RunData& data, Dynamics& dynamics);
 
   /// Whether the choice of states is still the one that it was made for.
-  [[nodiscard]] bool fits(Dynamics& dynamics) const;
+  [[nodiscard]] bool fits() const;
   [[nodiscard]] std::size_t size() const { return blocks_.size(); }
   /// The block's positions or speeds; empty if it has only accelerations and forces.
   [[nodiscard]] const std::vector<Slot>& coordinates(std::size_t block) const { return blocks_[block].coordinates; }
   [[nodiscard]] bool is_coordinate(Slot slot) const { return slot < is_coordinate_.size() && is_coordinate_[slot]; }
   /// At the run's point. Each block comes after those that it reads.
   [[nodiscard]] std::vector<double> compute();
+  /// Their relative rounding errors there. At a distance d from a branch point these grow as 1/d^2.
+  [[nodiscard]] std::vector<double> uncertainties();
 
  private:
   struct Block {
@@ -34,7 +36,9 @@ class LoopDeterminants {
   };
   double determinant(const Block& block);
 
+  const Model& model_;
   RunData& data_;
+  Dynamics& dynamics_;
   std::vector<Jacobian::Column> columns_;
   Schedule schedule_;
   Jacobian jacobian_;

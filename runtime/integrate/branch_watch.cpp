@@ -21,11 +21,26 @@ constexpr double vanished = 1e-9;
 constexpr int highest_multiplicity = 4;
 /// Forecasts that differ by less than this factor are of one point. The first block then has the simplest zero.
 constexpr double same_point = 0.4;
+/// Below this fraction of its peak a determinant is near its zero. The equations look singular only well within that.
+constexpr double near_share = 0.1;
+/// A relative rounding error of a determinant far from any zero, and one that is taken as a sign of a zero nearby.
+constexpr double usual_uncertainty = 1e-15;
+constexpr double telling_uncertainty = 1e-13;
 
 }  // namespace
 
+void BranchWatch::begin(Time now, std::span<const double> determinants, std::span<const double> uncertainties) {
+  tracks_.assign(determinants.size(), {});
+  for (std::size_t block = 0; block < tracks_.size(); ++block) {
+    if (uncertainties[block] > telling_uncertainty && uncertainties[block] < 1)
+      tracks_[block].peak = std::abs(determinants[block]) * std::sqrt(uncertainties[block] / usual_uncertainty);
+  }
+  last_look_ = now;
+  observe(now, determinants);
+}
+
 bool BranchWatch::is_due(Time now) {
-  return ++steps_since_look_ >= most_steps_between_looks || tracks_.empty() ||
+  return ++steps_since_look_ >= most_steps_between_looks ||
          now - last_look_ >= std::min(look_share * time_scale_, 2 * last_interval_);
 }
 
@@ -51,10 +66,10 @@ std::optional<BranchWatch::Forecast> BranchWatch::extrapolate(const Track& track
 }
 
 void BranchWatch::observe(Time now, std::span<const double> determinants) {
-  last_interval_ = tracks_.empty() ? 0 : now - last_look_;
+  last_interval_ = now - last_look_;
   last_look_ = now;
   steps_since_look_ = 0;
-  tracks_.resize(determinants.size());
+  is_near_ = false;
   forecast_.reset();
   time_scale_ *= scale_growth;
   if (now - last_point_ > 0) time_scale_ = std::min(time_scale_, now - last_point_);
@@ -63,6 +78,7 @@ void BranchWatch::observe(Time now, std::span<const double> determinants) {
     const double value = determinants[block];
     if (!std::isfinite(value)) continue;
     track.peak = std::max(track.peak, std::abs(value));
+    is_near_ |= std::abs(value) < near_share * track.peak;
     if (std::abs(value) <= vanished * track.peak) continue;
     if (now - last_point_ > 0 && last_point_ - track.samples[0].time > 0) track.samples = {};
     const Sample last = track.samples[0];

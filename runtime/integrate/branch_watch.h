@@ -25,8 +25,8 @@ class BranchWatch {
     double nearness;  ///< 1 where the determinant was largest, and 0 at the point; about an angle, for a crank.
   };
 
-  /// For other determinants than before.
-  void forget() { tracks_.clear(); }
+  /// Begins with other determinants than before. Their relative rounding errors tell whether they are near 0 already.
+  void begin(Time now, std::span<const double> determinants, std::span<const double> uncertainties);
   /// Counts a step, and says whether it is time to `observe`.
   [[nodiscard]] bool is_due(Time now);
   void observe(Time now, std::span<const double> determinants);
@@ -35,6 +35,8 @@ class BranchWatch {
 
   /// A step may go up to this offset without coming upon a zero unawares.
   [[nodiscard]] double horizon(Time origin) const { return (last_look_ - origin) + time_scale_ / 2; }
+  /// Whether a determinant was small at the last look.
+  [[nodiscard]] bool is_near() const { return is_near_; }
   /// The next zero, if the last look has shown one.
   [[nodiscard]] const std::optional<Forecast>& forecast() const { return forecast_; }
 
@@ -56,6 +58,7 @@ class BranchWatch {
   double last_interval_ = 0;
   double time_scale_ = infinity;  ///< In which a determinant changes by its own size.
   int steps_since_look_ = 0;
+  bool is_near_ = false;
 };
 
 }  // namespace couplet::runtime

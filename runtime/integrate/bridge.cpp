@@ -6,8 +6,6 @@
 #include <numeric>
 #include <utility>
 
-#include "runtime/core/rounding.h"
-
 namespace couplet::runtime {
 namespace {
 
@@ -42,8 +40,6 @@ constexpr int enough_pairs = 12;
 constexpr int most_pairs = 20;
 /// Within this share of the core's radius, a force that grows without bound passes through 0 instead.
 constexpr double pole_cut = 0.01;
-/// Errors are magnified by this to measure their effect, since they may be below the last digit of a large angle.
-constexpr double magnification = 256;
 
 bool have_other_signs(double a, double b) { return (a < 0) != (b < 0); }
 
@@ -57,31 +53,8 @@ std::array<double, 2> straightened(double before, double after, int multiplicity
 }  // namespace
 
 Bridge::Bridge(const Integrand& integrand, LoopDeterminants& determinants)
-    : on_(integrand),
-      determinants_(determinants),
-      slots_(on_.model.time_slot()) {
+    : on_(integrand), determinants_(determinants), slots_(on_.model.time_slot()) {
   std::iota(slots_.begin(), slots_.end(), 0);
-}
-
-double Bridge::uncertainty(std::size_t block) {
-  std::vector<Slot> implicit;
-  for (const Newton::Unknown& unknown : on_.dynamics.implicit_part().unknowns()) implicit.push_back(unknown.slot);
-  const Schedule& schedule = on_.dynamics.residuals().schedule();
-  Perturbation perturbation(on_.model, on_.data, on_.dynamics);
-  perturbation.linearize(schedule);
-  const std::vector<double> noise = perturbation.errors_in(implicit, std::vector<double>(on_.model.unknown_count),
-                                                           rounding_of_rows(on_.model.program, schedule, on_.data.values));
-  const double exact = determinants_.compute()[block];
-  double largest = 0;
-  const std::vector<double> point = on_.data.values;
-  // Two unknowns that err by as much would cancel with some signs, so the sizes differ too.
-  for (int pattern = 0; pattern < pattern_count; ++pattern) {
-    for (std::size_t k = 0; k < implicit.size(); ++k)
-      on_.data.values[implicit[k]] += magnification * noise[k] * pattern_at(k, pattern);
-    largest = std::max(largest, std::abs(determinants_.compute()[block] / exact - 1) / magnification);
-    std::ranges::copy(point, on_.data.values.begin());
-  }
-  return largest;
 }
 
 void Bridge::guess(std::span<const Snapshot> known, double time) {
@@ -169,7 +142,7 @@ bool Bridge::close_in(const BranchPoint& point, double centre) {
     centre = zero;
     last_mismatch = mismatch;
     if (mismatch > same_slope) continue;
-    const double rounding = uncertainty(point.block);
+    const double rounding = determinants_.uncertainties()[point.block];
     if (pairs_to_core == 0 && (count >= most_pairs_to_core || rounding >= core_uncertainty)) pairs_to_core = count;
     if (count >= enough_pairs || rounding >= last_uncertainty) return set_core(centre, pairs_to_core);
   }

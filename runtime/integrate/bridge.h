@@ -27,8 +27,6 @@ class Bridge final : public Method {
   [[nodiscard]] bool span(const BranchPoint& point);
   /// From the run's point, after an event in the core.
   [[nodiscard]] bool span_from_core();
-  /// The relative rounding error of a determinant at the run's point. It grows as 1/d^2.
-  [[nodiscard]] double uncertainty(std::size_t block);
 
   void restart(double first_step) override;
   bool step(double limit) override;

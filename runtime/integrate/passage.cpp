@@ -19,14 +19,16 @@ Passage::Passage(const Integrand& integrand, StepGuard& guard)
     : on_(integrand), guard_(guard), is_needed_(LoopDeterminants::are_needed(on_.model)) {}
 
 void Passage::look(Method& present) {
-  if (!determinants_ || !determinants_->fits(on_.dynamics)) {
+  if (!determinants_ || !determinants_->fits()) {
     bridge_.reset();
     determinants_.emplace(on_.model, on_.data, on_.dynamics);
-    watch_.forget();
+    present.interpolate(present.time(), nullptr);
+    const std::vector<double> values = determinants_->compute();
+    watch_.begin(on_.data.now(), values, determinants_->uncertainties());
+  } else if (watch_.is_due(on_.data.origin + present.time())) {
+    present.interpolate(present.time(), nullptr);
+    watch_.observe(on_.data.now(), determinants_->compute());
   }
-  if (!watch_.is_due(on_.data.origin + present.time())) return;
-  present.interpolate(present.time(), nullptr);
-  watch_.observe(on_.data.now(), determinants_->compute());
 }
 
 bool Passage::is_time_to_bridge(const Method& present, double limit) const {
@@ -53,7 +55,7 @@ bool Passage::is_clear() {
 void Passage::require_determined(Method& present, std::size_t block) {
   const std::vector<Slot>& coordinates = determinants_->coordinates(block);
   present.interpolate(present.time(), nullptr);
-  if (coordinates.empty() || bridge_->uncertainty(block) <= most_uncertainty) return;
+  if (coordinates.empty() || determinants_->uncertainties()[block] <= most_uncertainty) return;
   throw RunFailure{diagnostic_about(RunDiagnostic::Kind::singular, on_.model, on_.data.values, coordinates)};
 }
 
@@ -61,7 +63,9 @@ Method& Passage::method_after(Method& present, double limit) {
   if (!is_needed_ || is_bridge(present)) return present;
   on_.dynamics.implicit_part().suspend(false);
   look(present);
-  if (!is_time_to_bridge(present, limit)) return present;
+  const bool is_time = is_time_to_bridge(present, limit);
+  on_.data.is_near_branch_point = is_time || watch_.is_near();
+  if (!is_time) return present;
   const BranchPoint point = watch_.forecast()->point;
   if (!bridge_) bridge_.emplace(on_, *determinants_);
   present.interpolate(present.time(), nullptr);

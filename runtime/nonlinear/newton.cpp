@@ -180,7 +180,7 @@ bool Newton::step_is_noise() {
       noise[k] = std::max(noise[k], noise_margin * (std::abs(errors[k]) + trace));
     }
   }
-  for (std::size_t k = 0; k < noise.size() && !reveals_rank_; ++k) {
+  for (std::size_t k = 0; k < noise.size() && suspects_singularity(); ++k) {
     if (noise[k] > noise_margin * RankRevealingLu::visible_share * scale(k)) return false;
   }
   set_tolerances(noise);
@@ -260,13 +260,14 @@ bool Newton::iterate(int iterations) {
   singular_slot_ = no_slot;
   blind_steps_ = 0;
   if (!evaluate()) return false;
-  if (++noise_age_ > noise_lifetime) noise_.clear();
+  // Near a branch point the noise differs by powers of 10 from one solution to the next.
+  if (++noise_age_ > noise_lifetime || data_.is_near_branch_point) noise_.clear();
   bool refactor = !factored_;
   for (int iteration = 0; iteration < iterations; ++iteration) {
     // The noise that such factors go by holds only where they were taken.
     const bool fresh = std::exchange(refactor, false) || reveals_rank_;
     if (fresh && !factor()) return false;
-    if (fresh && !reveals_rank_ && jacobian_.is_nearly_singular(scales())) return false;
+    if (fresh && suspects_singularity() && jacobian_.is_nearly_singular(scales())) return false;
     if (largest(residual_) == 0) return true;
     read(point_);
     if (fresh || iteration == 0) correction(step_);
@@ -298,6 +299,7 @@ bool Newton::iterate(int iterations) {
 
 bool Newton::refine_alone() {
   read(start_);
+  if (data_.is_near_branch_point && reveals_rank_) reveals_rank_ = factored_ = false;
   bool is_solved = !reveals_rank_ && iterate(most_iterations);
   if (!is_solved) {
     write(start_);

@@ -115,6 +115,8 @@ class Newton {
 
   [[nodiscard]] double last_digit(Slot slot) const;
   [[nodiscard]] std::vector<double> scales() const;
+  /// Whether a plain iteration that meets much noise gives up, so that one which reveals the rank takes over.
+  [[nodiscard]] bool suspects_singularity() const { return !reveals_rank_ && !data_.is_near_branch_point; }
   void factor_revealing_rank();
   std::vector<double> free_move(std::span<const std::uint32_t> free, double distance);
   void shift(const std::vector<double>& move);

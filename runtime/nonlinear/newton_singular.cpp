@@ -154,7 +154,7 @@ bool Newton::is_curved_within_noise() {
 
 // Next to a multiple root the slopes are taken where the noise leads, since their reciprocals are unbounded.
 bool Newton::factor_for_errors() {
-  if (factor() && !reveals_rank_ && !is_curved_within_noise()) return true;
+  if (factor() && !reveals_rank_ && (data_.is_near_branch_point || !is_curved_within_noise())) return true;
   std::vector<double> point;
   read(point);
   const std::vector<double> partials = data_.partials;
