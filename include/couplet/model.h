@@ -68,7 +68,7 @@ class Model {
   [[nodiscard]] SteadyState steady(const SteadySettings& settings = {});
   [[nodiscard]] LinearModel linearize(const LinearSettings& settings = {});
 
-  /// Those of the last call, as the program would print them.
+  /// Those of the last call, and then its notes, as the program would print them.
   [[nodiscard]] std::string warnings() const;
 
  private:
