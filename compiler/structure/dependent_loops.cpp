@@ -179,8 +179,9 @@ std::vector<Part> split(const NumericEquations& numbers, std::span<const Index> 
       }
     };
     take(first);
-    for (std::size_t next = 0; next < part.columns.size(); ++next) {
-      for (const Index row : rows_of[part.columns[next]]) {
+    std::size_t visited = 0;
+    while (visited < part.columns.size()) {
+      for (const Index row : rows_of[part.columns[visited++]]) {
         if (!has_row[row]) take(row);
       }
     }

@@ -37,7 +37,11 @@ class Reducer {
     const std::optional<Differentiation> differentiation = reduce_index();
     if (!differentiation) return std::nullopt;
     ReducedSystem reduced{Unknowns(model_, system_, evaluate_, written, differentiation->highest_orders)};
-    if (hides_redundancy(*differentiation, reduced.unknowns) && drop_redundancy()) return std::nullopt;
+    if (const std::vector<Origin> hidden = hidden_redundancy(*differentiation, reduced.unknowns); !hidden.empty()) {
+      // To go on with too few states could give a mechanism that stands still.
+      if (!drop_redundancy(true)) explain_dependent_constraints(model_, hidden, diags_);
+      return std::nullopt;
+    }
     has_changed_model_ = reform_massless_friction(model_, system_.events, equations_, *differentiation, find_);
     if (has_changed_model_) return std::nullopt;
     if (!check_contacts(model_, system_.events, equations_, *differentiation, find_, diags_)) return std::nullopt;
@@ -98,27 +102,27 @@ class Reducer {
     return table;
   }
 
-  bool hides_redundancy(const Differentiation& differentiation, const Unknowns& unknowns) {
+  std::vector<Origin> hidden_redundancy(const Differentiation& differentiation, const Unknowns& unknowns) {
     std::vector<std::uint32_t> constraints;
     for (std::uint32_t equation = 0; equation < equations_.size(); ++equation) {
       if (differentiation.times[equation] > 0) constraints.push_back(equation);
     }
-    return has_dependent_constraints({model_, evaluate_, system_, equations_, unknowns}, constraints);
+    return find_dependent_constraints({model_, evaluate_, system_, equations_, unknowns}, constraints);
   }
 
-  bool drop_redundancy_in(const EquationTable& equations) {
+  bool drop_redundancy_in(const EquationTable& equations, bool is_confirmed) {
     Store<VarId, std::uint32_t> orders = wanted_orders();
     for (std::uint32_t equation = 0; equation < equations.size(); ++equation) {
       for (const Occurrence& occurrence : equations.occurrences(equation)) raise(orders, occurrence.derivative);
     }
     const Unknowns unknowns(model_, system_, evaluate_, orders, orders);
-    return drop_redundant_constraints({model_, evaluate_, system_, equations, unknowns}, dropped_);
+    return drop_redundant_constraints({model_, evaluate_, system_, equations, unknowns}, is_confirmed, dropped_);
   }
 
   // Constraints on speeds, as of two wheels on one axle, show their dependence only in a combination.
-  bool drop_redundancy() {
-    has_changed_model_ =
-        drop_redundancy_in(written_equations()) || (!combinations_.empty() && drop_redundancy_in(equations_));
+  bool drop_redundancy(bool is_confirmed) {
+    has_changed_model_ = drop_redundancy_in(written_equations(), is_confirmed) ||
+                         (!combinations_.empty() && drop_redundancy_in(equations_, is_confirmed));
     return has_changed_model_;
   }
 
@@ -127,14 +131,14 @@ class Reducer {
     while (true) {
       std::optional<Differentiation> differentiation = find_differentiation(equations_, wanted);
       if (!differentiation) {
-        if (!drop_redundancy()) explain_singularity(model_, evaluate_, system_, equations_, combinations_, diags_);
+        if (!drop_redundancy(false)) explain_singularity(model_, evaluate_, system_, equations_, combinations_, diags_);
         return std::nullopt;
       }
       if (!within_limits(*differentiation)) return std::nullopt;
       const RankRepair repair =
           reveal_hidden_constraints(graph_, equations_, *differentiation, fingerprints_, combinations_);
       if (!repair.stuck_equations.empty()) {
-        if (!drop_redundancy()) explain_dependence(model_, equations_, repair, diags_);
+        if (!drop_redundancy(false)) explain_dependence(model_, equations_, repair, diags_);
         return std::nullopt;
       }
       if (!repair.changed) return differentiation;

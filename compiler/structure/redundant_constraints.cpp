@@ -107,7 +107,7 @@ class RedundancyFinder {
     }
   }
 
-  bool run(Redundancy& dropped) {
+  bool run(bool is_confirmed, Redundancy& dropped) {
     const std::vector<Index> candidates = rows_without_forces();
     start_from_guesses(on_, numbers_, candidates);
     loops_ = find_dependent_loops(numbers_, on_.unknowns, rows_in_loops(on_.equations, on_.unknowns, candidates),
@@ -118,7 +118,7 @@ class RedundancyFinder {
     const std::vector<Index> forces = choose_forces(static_cast<Eigen::Index>(surplus.size()));
     if (forces.empty()) return false;
     const bool has_flows = std::ranges::any_of(forces, [&](Index force) { return flows_[force] != no_id<VarId>; });
-    if (has_flows ? has_repetition(surplus) : !are_on_coordinates(surplus)) return false;
+    if (has_flows ? has_repetition(surplus) : !is_confirmed && !are_on_coordinates(surplus)) return false;
 
     auto force = forces.begin();
     for (const DependentLoop& loop : loops_) {
@@ -306,17 +306,31 @@ class RedundancyFinder {
 
 }  // namespace
 
-bool has_dependent_constraints(const ConstraintSystem& on, std::span<const Index> rows) {
-  if (rows.empty()) return false;
+std::vector<Origin> find_dependent_constraints(const ConstraintSystem& on, std::span<const Index> rows) {
+  if (rows.empty()) return {};
   const std::vector<Index> in_loops = rows_in_loops(on.equations, on.unknowns, rows);
-  if (in_loops.empty()) return false;
+  if (in_loops.empty()) return {};
   NumericEquations numbers(on.model, on.evaluate, on.equations, on.unknowns, rows);
   start_from_guesses(on, numbers, rows);
-  return !find_dependent_loops(numbers, on.unknowns, in_loops, most_constraints_to_suspect).empty();
+  std::vector<Origin> found;
+  for (const DependentLoop& loop : find_dependent_loops(numbers, on.unknowns, in_loops, most_constraints_to_suspect)) {
+    for (const Index row : loop.surplus) found.push_back(on.model.equations[on.equations[row].source].origin);
+  }
+  return found;
 }
 
-bool drop_redundant_constraints(const ConstraintSystem& on, Redundancy& dropped) {
-  return RedundancyFinder(on).run(dropped);
+bool drop_redundant_constraints(const ConstraintSystem& on, bool is_confirmed, Redundancy& dropped) {
+  return RedundancyFinder(on).run(is_confirmed, dropped);
+}
+
+void explain_dependent_constraints(const FlatModel& model, std::span<const Origin> constraints, Diagnostics& diags) {
+  Diagnostic& error = diags.error("singular", place_of(model, constraints[0]),
+                                  fmt::format("{} follows from other constraints, and no force can be chosen in its "
+                                              "place without an effect on the motion",
+                                              equation_phrase(model, constraints[0])));
+  note_imported(error, model, constraints[0]);
+  note_origins(error, model, constraints.subspan(1), "does too");
+  error.help("remove one of the redundant parts, or make it elastic");
 }
 
 bool report_redundancy(const FlatModel& model, const ReducedSystem& reduced, const Redundancy& dropped,

@@ -23,11 +23,12 @@ struct ConstraintSystem {
   const Unknowns& unknowns;
 };
 
-/// Whether some of these rows follow from the others where they hold, as for a third crank on a parallelogram. Neither
+/// Those of these rows that follow from the others where they hold, as for a third crank on a parallelogram. Neither
 /// the structure nor the exact rank shows that, and index reduction would count too few freedoms.
 ///
 /// Cost: linear for a model without loops; a few small dense eliminations for each loop.
-[[nodiscard]] bool has_dependent_constraints(const ConstraintSystem& on, std::span<const std::uint32_t> rows);
+[[nodiscard]] std::vector<Origin> find_dependent_constraints(const ConstraintSystem& on,
+                                                             std::span<const std::uint32_t> rows);
 
 /// Finds constraints that follow from the others, and as many forces that nothing determines: a self-stress, which
 /// loads the parts against each other and moves none. Each such constraint of the flat model becomes an assertion, and
@@ -36,7 +37,13 @@ struct ConstraintSystem {
 /// Promises: every solution of the new model solves the old one, and the motion does not depend on the choice. It
 ///           leaves alone what is a mistake: constraints that disagree, an equation that a part states twice, and
 ///           potentials or accelerations that nothing determines.
-[[nodiscard]] bool drop_redundant_constraints(const ConstraintSystem& on, Redundancy& dropped);
+/// Needs:    `is_confirmed` if `find_dependent_constraints` has found some. Otherwise, in a model without connectors,
+/// an
+///           equation counts as a constraint only if all that it reads has a derivative.
+[[nodiscard]] bool drop_redundant_constraints(const ConstraintSystem& on, bool is_confirmed, Redundancy& dropped);
+
+/// The error for dependent constraints that cannot be dropped.
+void explain_dependent_constraints(const FlatModel& model, std::span<const Origin> constraints, Diagnostics& diags);
 
 /// Gives the note, if anything was dropped. Fails if the constraints have agreed only because they let nothing move, as
 /// two hinges with different axes do.

@@ -39,7 +39,7 @@ bool LoopDeterminants::are_needed(const Model& model) {
   if (!model.groups.empty()) return true;
   if (model.differentiated.empty() || model.algebraic_count == 0) return false;
   const std::vector<bool> coordinates = find_coordinates(model);
-  return std::find(coordinates.begin(), coordinates.end(), true) != coordinates.end();
+  return std::ranges::any_of(coordinates, [](bool is_one) { return is_one; });
 }
 
 LoopDeterminants::LoopDeterminants(const Model& model, RunData& data, Dynamics& dynamics)
