@@ -21,6 +21,8 @@ constexpr double noise_validity = 1e3;
 /// Steps that show no progress are so few and so short, in scales, that they cannot reach another branch.
 constexpr int most_blind_steps = 24;
 constexpr double blind_reach = 1e-3;
+/// An iteration that is still within the whole tolerance after so many steps circles in more noise than was estimated.
+constexpr int circling = 63;
 
 std::vector<Jacobian::Column> columns_of(std::span<const Newton::Unknown> unknowns) {
   std::vector<Jacobian::Column> columns;
@@ -279,7 +281,9 @@ bool Newton::iterate(int iterations) {
     const bool is_believed = fresh || iteration > 0;
     if (is_believed && !ignores_converged_) return finish();
     // An unknown that is 0 but for noise can go on shrinking without end. Looking for that costs a few iterations.
-    if (iteration > 2 && std::has_single_bit(iteration + 1U) && step_is_noise()) return finish();
+    if (iteration > 2 && std::has_single_bit(iteration + 1U)) {
+      if (step_is_noise() || (iteration >= circling && step_is_within(1 / aim_))) return finish();
+    }
     const Trial full = try_full_step(is_believed);
     if (full.fraction == 0) return finish();
     const bool is_short = length(step_) <= 1;
