@@ -88,7 +88,8 @@ Bridge::Pair Bridge::pair_of(const Snapshot& early, const Snapshot& late) {
   return {early.time, late.time, std::move(before), determinants_.compute()};
 }
 
-bool Bridge::span(const BranchPoint& point) {
+bool Bridge::span(const BranchPoint& point, double leeway) {
+  leeway_ = leeway;
   restart(0);
   const std::optional<Snapshot> start = collocation_.solve_here();
   if (!start) return false;
@@ -98,7 +99,7 @@ bool Bridge::span(const BranchPoint& point) {
     if (!predict(length, {&probe_share, 1}, nodes_) || !predict(length, nodes_around, nodes_)) return false;
     const Pair ends = pair_of(nodes_.front(), nodes_.back());
     if (straightened(ends.before[point.block], ends.after[point.block], point.multiplicity)[1] < 0) return false;
-    if (!collocation_.converge(nodes_, node_before)) return false;
+    if (!collocation_.converge(nodes_, node_before, leeway_)) return false;
     const Pair inner = pair_of(nodes_[node_before], nodes_[node_after]);
     const auto [low, high] = straightened(inner.before[point.block], inner.after[point.block], point.multiplicity);
     const double centre = std::lerp(inner.early, inner.late, low / (low - high));
@@ -195,7 +196,7 @@ bool Bridge::span_from_core() {
   const double ahead = centre_ - on_.data.now();
   double length = radii_from_core * core_radius_;
   for (int halvings = 0; halvings <= most_halvings && nodes_beyond[0] * length >= 2 * ahead; ++halvings, length /= 2) {
-    if (!predict(length, nodes_beyond, solved_) || !collocation_.converge(nodes_, 1)) continue;
+    if (!predict(length, nodes_beyond, solved_) || !collocation_.converge(nodes_, 1, leeway_)) continue;
     solved_.assign(nodes_.begin() + 1, nodes_.end());
     separate_poles(solved_);
     core_begin_ = -infinity;

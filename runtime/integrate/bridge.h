@@ -23,8 +23,9 @@ class Bridge final : public Method {
  public:
   Bridge(const Integrand& integrand, LoopDeterminants& determinants);
 
-  /// From the run's point to as far past the branch point, whose time need only be roughly right.
-  [[nodiscard]] bool span(const BranchPoint& point);
+  /// From the run's point to as far past the branch point, whose time need only be roughly right. The step may
+  /// err by `leeway` times what rounding explains.
+  [[nodiscard]] bool span(const BranchPoint& point, double leeway);
   /// From the run's point, after an event in the core.
   [[nodiscard]] bool span_from_core();
 
@@ -69,6 +70,7 @@ class Bridge final : public Method {
   std::vector<Pole> poles_;
   Time origin_;  ///< Of the snapshots' times.
   Time centre_;
+  double leeway_ = 1;
   double core_radius_ = 0;
   double core_begin_ = 0;
   double core_end_ = 0;

@@ -126,7 +126,7 @@ bool Collocation::factor(double step) {
 }
 
 /// The tolerance, and what the rounding at a node would leave in the states over a step of this length.
-bool Collocation::set_allowed(const Snapshot& noisiest, double length) {
+bool Collocation::set_allowed(const Snapshot& noisiest, double length, double leeway) {
   move_to(noisiest);
   Perturbation perturbation(on_.model, on_.data, on_.dynamics);
   const Schedule& schedule = on_.dynamics.residuals().schedule();
@@ -141,14 +141,14 @@ bool Collocation::set_allowed(const Snapshot& noisiest, double length) {
   for (int pattern = 0; pattern < pattern_count; ++pattern) {
     std::vector<double> errors = perturbation.residual_errors(last_digits, rounding, pattern);
     jacobian_.solve(errors.data());
-    for (const Slot state : states_) allowed_[state] += noise_margin * std::abs(errors[state]);
+    for (const Slot state : states_) allowed_[state] += leeway * noise_margin * std::abs(errors[state]);
   }
   return true;
 }
 
-bool Collocation::converge(std::vector<Snapshot>& points, std::size_t noisiest) {
+bool Collocation::converge(std::vector<Snapshot>& points, std::size_t noisiest, double leeway) {
   if (states_.empty()) return true;
-  if (!set_allowed(points[noisiest], points.back().time - points.front().time)) return false;
+  if (!set_allowed(points[noisiest], points.back().time - points.front().time, leeway)) return false;
   const std::size_t node_count = points.size() - 1;
   double largest = infinity;
   for (std::size_t sweep = 0; sweep < most_rounds * node_count && largest > converged; ++sweep) {

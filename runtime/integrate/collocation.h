@@ -12,8 +12,8 @@ namespace couplet::runtime {
 /// One implicit step that evaluates the model only at times of the caller's choice: the states are the polynomial that
 /// begins at the start and has the right rates at those nodes. It holds for one choice of states.
 ///
-/// The nodes are corrected one by one, with the diagonal preconditioner MIN-SR-FLEX of spectral deferred
-/// correction, so a stiff model converges too and no system is larger than the integrator's.
+/// The nodes are corrected one by one, with the diagonal preconditioner MIN-SR-FLEX of spectral deferred correction, so
+/// a stiff model converges too and no system is larger than the integrator's.
 class Collocation {
  public:
   explicit Collocation(const Integrand& integrand);
@@ -23,14 +23,14 @@ class Collocation {
   /// Makes a snapshot the run's point.
   void move_to(const Snapshot& point);
   /// Corrects the nodes, which follow the start in `points`. Returns whether they have converged, and the step's error
-  /// is within the tolerance, or else within the rounding at the `noisiest` of the points.
-  [[nodiscard]] bool converge(std::vector<Snapshot>& points, std::size_t noisiest);
+  /// is within the tolerance, or else within `leeway` times the rounding at the `noisiest` of the points.
+  [[nodiscard]] bool converge(std::vector<Snapshot>& points, std::size_t noisiest, double leeway);
 
   [[nodiscard]] const std::vector<Slot>& states() const { return states_; }
 
  private:
   [[nodiscard]] bool factor(double step);
-  [[nodiscard]] bool set_allowed(const Snapshot& noisiest, double length);
+  [[nodiscard]] bool set_allowed(const Snapshot& noisiest, double length, double leeway);
   [[nodiscard]] std::vector<std::vector<double>> defects(std::span<const Snapshot> points) const;
   /// Returns the size of the correction.
   [[nodiscard]] std::optional<double> correct(Snapshot& node, std::span<const double> defect, double step);

@@ -10,6 +10,10 @@ constexpr double first_nearness = 0.2;
 constexpr double fewest_steps_ahead = 4;
 /// Down to this nearness, ordinary steps serve for a stretch that an event will end well before the point.
 constexpr double safe_nearness = 0.03;
+/// Lengths that fit only to 12 digits act as so much more noise, which no shorter bridge escapes. The first tries make
+/// no allowance for that.
+constexpr double misfit_leeway = 1e3;
+constexpr int strict_tries = 2;
 /// With this relative error in a loop's determinant, rounding could choose the branch.
 constexpr double most_uncertainty = 1e-5;
 
@@ -70,8 +74,9 @@ Method& Passage::method_after(Method& present, double limit) {
   if (!bridge_) bridge_.emplace(on_, *determinants_);
   present.interpolate(present.time(), nullptr);
   const Time now = on_.data.now();
-  if (!bridge_->span(point) || !is_clear()) {
-    failure_ = {point.time, point.time - now};
+  const int failures = failure_.point - now > 0 ? failure_.count : 0;
+  if (!bridge_->span(point, failures < strict_tries ? 1 : misfit_leeway) || !is_clear()) {
+    failure_ = {point.time, point.time - now, failures + 1};
     require_determined(present, point.block);
     return present;
   }

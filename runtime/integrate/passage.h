@@ -41,6 +41,7 @@ class Passage {
   struct Failure {
     Time point{-infinity};
     double ahead = 0;  ///< How far from it the bridge was to begin.
+    int count = 0;
   } failure_;
   std::vector<double> noisiest_point_;
   double least_core_ = infinity;
