@@ -23,6 +23,9 @@ constexpr int most_blind_steps = 24;
 constexpr double blind_reach = 1e-3;
 /// An iteration that is still within the whole tolerance after so many steps circles in more noise than was estimated.
 constexpr int circling = 63;
+/// So many scales out, the last digit of an unknown swamps the equations, and any point would pass for a singular
+/// solution.
+constexpr double astray = 1e12;
 
 std::vector<Jacobian::Column> columns_of(std::span<const Newton::Unknown> unknowns) {
   std::vector<Jacobian::Column> columns;
@@ -269,7 +272,7 @@ bool Newton::iterate(int iterations) {
     // The noise that such factors go by holds only where they were taken.
     const bool fresh = std::exchange(refactor, false) || reveals_rank_;
     if (fresh && !factor()) return false;
-    if (fresh && suspects_singularity() && jacobian_.is_nearly_singular(scales())) return false;
+    if (fresh && suspects_singularity() && is_nearly_singular()) return false;
     if (largest(residual_) == 0) return true;
     read(point_);
     if (fresh || iteration == 0) correction(step_);
@@ -307,8 +310,13 @@ bool Newton::refine_alone() {
   bool is_solved = !reveals_rank_ && iterate(most_iterations);
   if (!is_solved) {
     write(start_);
+    const std::vector<double> sizes = scales();
     is_solved = iterate_revealing_rank();
-    reveals_rank_ = factored_ = is_solved && !jacobian_.free_columns().empty();
+    const bool is_singular = is_solved && !jacobian_.free_columns().empty();
+    for (std::size_t k = 0; is_singular && is_solved && k < sizes.size(); ++k) {
+      is_solved = std::abs(data_.values[unknowns_[k].slot]) <= astray * sizes[k];
+    }
+    reveals_rank_ = factored_ = is_solved && is_singular;
   }
   if (is_solved) {
     for (std::size_t k = 0; k < unknowns_.size(); ++k) {
