@@ -168,9 +168,9 @@ class RunExplainer {
     std::vector<Named> variables = named(diagnostic_.variables);
     if (variables.empty()) variables = subjects();
     diags_
-        .warning("undetermined", place(variables),
-                 fmt::format("the equations do not determine {} {}: for as long as that lasts, {}", names(variables),
-                             when(), variables.size() > 1 ? "they keep their values" : "it keeps its value"))
+        .note("undetermined", place(variables),
+              fmt::format("the equations do not determine {} {}: for as long as that lasts, {}", names(variables),
+                          when(), variables.size() > 1 ? "they keep their values" : "it keeps its value"))
         .help("the motion does not depend on that; a small leak or capacity would settle it");
   }
 
@@ -408,6 +408,14 @@ class RunExplainer {
         failed.origin.instance == NameTree::root ? "" : " in " + instance_phrase(flat_, failed.origin.instance);
     const std::vector<VarId> variables = variables_in(flat_, {failed.condition, ExprGraph::zero}, scratch_);
     const std::string about = variables.empty() ? "" : " on " + quoted(variable_names(flat_, variables));
+    if (failed.kind == Assertion::Kind::redundant) {
+      Diagnostic& error = diags_.error("constraints-disagree", place_of(flat_, failed.origin),
+                                       fmt::format("{}{} disagrees with the other constraints of its loop {}",
+                                                   equation_phrase(flat_, failed.origin), about, when()));
+      note_imported(error, flat_, failed.origin);
+      error.help("redundant constraints must agree throughout: make their dimensions and drives match, or one elastic");
+      return;
+    }
     note_imported(diags_.error("assertion", place_of(flat_, failed.origin),
                                fmt::format("an assertion{}{} fails {}: {}", about, owner, when(), failed.message)),
                   flat_, failed.origin);

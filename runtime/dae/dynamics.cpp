@@ -103,7 +103,7 @@ Newton Dynamics::implicit_step() {
 }
 
 bool Dynamics::choose_states() {
-  if (!choice_.update()) return false;
+  if (implicit_part_->is_suspended() || !choice_.update()) return false;
   build();
   return true;
 }

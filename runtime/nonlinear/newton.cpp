@@ -21,6 +21,8 @@ constexpr double noise_validity = 1e3;
 /// Steps that show no progress are so few and so short, in scales, that they cannot reach another branch.
 constexpr int most_blind_steps = 24;
 constexpr double blind_reach = 1e-3;
+/// An iteration that is still within the whole tolerance after so many steps circles in more noise than was estimated.
+constexpr int circling = 63;
 /// So many scales out, the last digit of an unknown swamps the equations, and any point would pass for a singular
 /// solution.
 constexpr double astray = 1e12;
@@ -183,7 +185,7 @@ bool Newton::step_is_noise() {
       noise[k] = std::max(noise[k], noise_margin * (std::abs(errors[k]) + trace));
     }
   }
-  for (std::size_t k = 0; k < noise.size() && !reveals_rank_; ++k) {
+  for (std::size_t k = 0; k < noise.size() && suspects_singularity(); ++k) {
     if (noise[k] > noise_margin * RankRevealingLu::visible_share * scale(k)) return false;
   }
   set_tolerances(noise);
@@ -263,13 +265,14 @@ bool Newton::iterate(int iterations) {
   singular_slot_ = no_slot;
   blind_steps_ = 0;
   if (!evaluate()) return false;
-  if (++noise_age_ > noise_lifetime) noise_.clear();
+  // Near a branch point the noise differs by powers of 10 from one solution to the next.
+  if (++noise_age_ > noise_lifetime || data_.is_near_branch_point) noise_.clear();
   bool refactor = !factored_;
   for (int iteration = 0; iteration < iterations; ++iteration) {
     // The noise that such factors go by holds only where they were taken.
     const bool fresh = std::exchange(refactor, false) || reveals_rank_;
     if (fresh && !factor()) return false;
-    if (fresh && !reveals_rank_ && is_nearly_singular()) return false;
+    if (fresh && suspects_singularity() && is_nearly_singular()) return false;
     if (largest(residual_) == 0) return true;
     read(point_);
     if (fresh || iteration == 0) correction(step_);
@@ -281,7 +284,9 @@ bool Newton::iterate(int iterations) {
     const bool is_believed = fresh || iteration > 0;
     if (is_believed && !ignores_converged_) return finish();
     // An unknown that is 0 but for noise can go on shrinking without end. Looking for that costs a few iterations.
-    if (iteration > 2 && std::has_single_bit(iteration + 1U) && step_is_noise()) return finish();
+    if (iteration > 2 && std::has_single_bit(iteration + 1U)) {
+      if (step_is_noise() || (iteration >= circling && step_is_within(1 / aim_))) return finish();
+    }
     const Trial full = try_full_step(is_believed);
     if (full.fraction == 0) return finish();
     const bool is_short = length(step_) <= 1;
@@ -301,6 +306,7 @@ bool Newton::iterate(int iterations) {
 
 bool Newton::refine_alone() {
   read(start_);
+  if (data_.is_near_branch_point && reveals_rank_) reveals_rank_ = factored_ = false;
   bool is_solved = !reveals_rank_ && iterate(most_iterations);
   if (!is_solved) {
     write(start_);

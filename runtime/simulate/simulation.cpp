@@ -122,9 +122,17 @@ class Simulation::Loop {
     if (!terminating_branch_) integrator_.interpolate(handled_);
     if (model_.constraints.empty()) return column_floors(data_, dynamics_);
     // On a copy, since new factors would change the last digits of all that follows.
-    RunData copy = data_;
-    Dynamics dynamics(model_, copy, tolerance_);
-    return column_floors(copy, dynamics);
+    const auto floors_at = [&](const std::vector<double>& point) {
+      RunData copy = data_;
+      copy.values = point;
+      Dynamics dynamics(model_, copy, tolerance_);
+      return column_floors(copy, dynamics);
+    };
+    const std::vector<double>& noisiest = integrator_.passage().noisiest_point();
+    ColumnFloors floors = floors_at(is_at_branch_point() ? noisiest : data_.values);
+    if (noisiest.empty()) return floors;
+    std::ranges::transform(floors.noise, floors_at(noisiest).digits, floors.noise.begin(), std::ranges::max);
+    return floors;
   }
 
   ColumnFloors column_floors(RunData& data, Dynamics& dynamics) {
@@ -161,11 +169,12 @@ class Simulation::Loop {
 
   void set_tolerance(Tolerance tolerance) { stepper_.weights().set_tolerance(tolerance); }
   [[nodiscard]] const Extremes& extremes() const { return recorder_->extremes(); }
-  [[nodiscard]] bool is_undetermined(Slot slot) const { return undetermined_.is_open(slot); }
+  [[nodiscard]] bool is_undetermined(Slot slot) { return is_at_branch_point() || undetermined_.is_open(slot); }
   [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] std::optional<std::uint32_t> terminating_branch() const { return terminating_branch_; }
 
  private:
+  [[nodiscard]] bool is_at_branch_point() { return dynamics_.implicit_part().is_suspended(); }
   [[nodiscard]] double offset_of(double time) const { return data_.origin.offset_to(time); }
   /// The time that the run is known to have before it.
   [[nodiscard]] double remaining() const { return offset_of(recorder_ ? settings_.stop : end_) - handled_; }
@@ -218,7 +227,8 @@ class Simulation::Loop {
 
   void record_until(double rows_end, double stretch_end) {
     // Within the stretch, since a switch at either end may be right on its threshold.
-    if ((integrator_.may_be_singular() || loop_switches_.has_ever_stepped()) && stretch_end > handled_) {
+    const bool may_be_singular = integrator_.may_be_singular() || loop_switches_.has_ever_stepped();
+    if (may_be_singular && !integrator_.is_bridging() && stretch_end > handled_) {
       integrator_.interpolate((handled_ + stretch_end) / 2);
       undetermined_.look(integrator_.last_step(), stepper_.long_step());
     } else if (stretch_end > handled_) {
