@@ -26,17 +26,23 @@ class SwitchFreer {
 
   void run() {
     NodeMap<char> is_in_loop;
-    const auto rewrite_in_loop = [&](ExprId root) {
-      visit_operands_first(
-          graph_, root, stack_, [&](ExprId id) { return is_in_loop.contains(id); },
-          [&](ExprId id) { is_in_loop.set(id, true); });
-      return rewrite(root, in_loops_, true);
+    const auto rewrite_in_loop = [&](ExprId& root) {
+      root = rewrite(root, in_loops_, true);
+      const auto is_done = [&](ExprId id) { return is_in_loop.contains(id); };
+      visit_operands_first(graph_, root, stack_, is_done, [&](ExprId id) {
+        is_in_loop.set(id, true);
+        if (causes_events(graph_, graph_[id])) kept_.insert(threshold_of(graph_[id]));
+      });
     };
-    for (Residual& constraint : system_.constraints) constraint.expression = rewrite_in_loop(constraint.expression);
+    const auto is_read_by_loop = [&](const Assignment& assignment) {
+      return is_in_loop.contains(graph_.variable(system_.unknowns[assignment.unknown].derivative));
+    };
+    for (Residual& constraint : system_.constraints) rewrite_in_loop(constraint.expression);
     for (std::size_t k = system_.assignments.size(); k-- > 0;) {
-      auto& [unknown, value, source] = system_.assignments[k];
-      const bool is_read_by_loop = is_in_loop.contains(graph_.variable(system_.unknowns[unknown].derivative));
-      value = is_read_by_loop ? rewrite_in_loop(value) : rewrite(value, elsewhere_, false);
+      if (is_read_by_loop(system_.assignments[k])) rewrite_in_loop(system_.assignments[k].value);
+    }
+    for (Assignment& assignment : system_.assignments) {
+      if (!is_read_by_loop(assignment)) assignment.value = rewrite(assignment.value, elsewhere_, false);
     }
   }
 
@@ -62,7 +68,8 @@ class SwitchFreer {
         collect(part.value, most_depth, thresholds);
         for (const Difference& threshold : thresholds) {
           const double order = order_of(part.value, threshold, most_depth);
-          if (needs_smoothness ? order > 1 : order >= 1) part.value = freed(part.value, threshold, most_depth);
+          if (needs_smoothness ? order > 1 : order >= 1 && !kept_.contains(threshold))
+            part.value = freed(part.value, threshold, most_depth);
         }
       }
       parts.set(id, part);
@@ -124,6 +131,7 @@ class SwitchFreer {
   InvariantEvaluator& evaluate_;
   Differences differences_;
   NodeMap<Part> in_loops_, elsewhere_;
+  std::set<Difference> kept_;  ///< A loop holds these on one side, and all else must agree with it.
   std::vector<ExprId> stack_;
 };
 

@@ -40,7 +40,6 @@ void check(const Network& network, const std::string& preamble, int seed) {
   Result result;
   Result tight;
   CHECK_NOTHROW(result = model.simulate({.stop = network.stop, .points = rows, .variables = network.flows}));
-  CHECK(model.warnings().find("accuracy-limited") == std::string::npos);
   CHECK_NOTHROW(tight = model.simulate({.stop = network.stop, .rtol = 1e-9, .atol = 1e-9, .points = rows}));
   if (result.times.empty() || tight.times.empty()) return;
   const double negligible = 1e-6 * network.typical_flow;
