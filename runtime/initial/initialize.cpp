@@ -19,7 +19,7 @@ using graph::none;
 
 /// A miss below this may be `sin(pi)`, or what an earlier result has in place of 0. Only the run can tell.
 constexpr double possible_zero = 1e-14;
-/// It is rounding if nothing has moved, or if it is below this fraction of the largest unknown.
+/// It is rounding if nothing has moved, or if it is below this fraction of the largest variable.
 constexpr double rounding_share = 1e-6;
 
 enum class Occasion : std::uint8_t { start, event };
@@ -272,11 +272,14 @@ std::vector<Index> conditions_of(const InitializationSystem& system) {
 
 }  // namespace
 
-void require_negligible(const RunDiagnostic& contradiction, const RunData& data) {
+void require_negligible(const RunDiagnostic& contradiction, const Model& model, const RunData& data) {
   if (std::ranges::max(data.ranges) == 0) return;
   double magnitude = 0;
   for (std::size_t k = 0; k < data.ranges.size(); ++k)
     magnitude = std::max({magnitude, data.ranges[k], std::abs(data.values[k])});
+  for (Slot slot = model.first_target(); slot < model.first_invariant(); ++slot) {
+    if (model.nominals[slot] > 0) magnitude = std::max(magnitude, std::abs(data.values[slot]));
+  }
   const double miss = std::abs(contradiction.variables[0].value - contradiction.variables[1].value);
   if (miss > rounding_share * magnitude) throw RunFailure{contradiction};
 }

@@ -17,7 +17,7 @@ namespace couplet::runtime {
 [[nodiscard]] std::vector<RunDiagnostic> initialize(const Model& model, RunData& data, Tolerance tolerance);
 
 /// At the end of a run: throws such a contradiction, if the whole motion has proved to be about as small as it is.
-void require_negligible(const RunDiagnostic& contradiction, const RunData& data);
+void require_negligible(const RunDiagnostic& contradiction, const Model& model, const RunData& data);
 
 /// Makes the conditions hold at a consistent point of a run, and keeps as many of the `states` as can stay, the first
 /// ones first. Held values stay. Fails like `initialize`.

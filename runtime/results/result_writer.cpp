@@ -127,6 +127,11 @@ void ResultWriter::finish() {
   for (const Output& output : outputs_) output.file->commit();
 }
 
+bool ResultWriter::streams() const {
+  return (event_log_ && event_log_->streams()) ||
+         std::ranges::any_of(outputs_, [](const Output& output) { return output.file->streams(); });
+}
+
 std::optional<std::string> ResultWriter::keep_partial() {
   std::optional<std::string> path;
   const auto first = std::ranges::find_if(outputs_, [](const Output& output) { return !output.file->streams(); });

@@ -56,7 +56,9 @@ class ResultWriter {
   /// In place of `finish`, after a run that failed: leaves the targets as they were, and saves the rows so far
   /// beside the first one that is a file, as NAME.partial.csv. Returns that path, if there were rows and a file.
   std::optional<std::string> keep_partial();
-  /// Likewise for the event log, beside its own target.
+  /// Whether anything goes to a pipe or a terminal, where writing can block.
+  [[nodiscard]] bool streams() const;
+  /// `keep_partial` for the event log, beside its own target.
   std::optional<std::string> keep_partial_events();
 
  private:

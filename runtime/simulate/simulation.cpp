@@ -96,7 +96,7 @@ class Simulation::Loop {
     }
     if (time_ < settings_.stop || !recorder_) return;
     recorder_->record_rows(infinity, last_event_);
-    for (const RunDiagnostic& contradiction : tiny_contradictions_) require_negligible(contradiction, data_);
+    for (const RunDiagnostic& contradiction : tiny_contradictions_) require_negligible(contradiction, model_, data_);
   }
 
   const std::vector<double>& evaluate(const Schedule& schedule) {

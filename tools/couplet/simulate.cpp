@@ -84,6 +84,9 @@ class Simulation {
     }
     const auto& all = session_.diags.all();
     const auto error = std::ranges::find(all, Severity::error, &Diagnostic::severity);
+    // A reader that has stopped reading must not hold up Ctrl-C.
+    std::optional<DeferredInterrupt> deadline;
+    if (interrupted() && writer_.streams()) deadline.emplace([] {});
     keep_partial(result_.time, result_.statistics, error == all.end() ? "" : ": " + error->message);
     return result_.outcome == RunOutcome::solver_gave_up ? ExitStatus::solver_gave_up : ExitStatus::wrong_input;
   }
