@@ -338,12 +338,15 @@ class RunExplainer {
     const Slot first = diagnostic_.variables.empty() ? no_slot : diagnostic_.variables[0].slot;
     const SourceSpan span =
         model_.is_target(first) ? place_of(flat_, lowered_.row_origins[model_.row_of(first)]) : place(variables);
+    // An equation is given where a motion along the switch exists, but its mean cannot be had.
+    const char* reason = diagnostic_.equations.empty()
+                             ? "no motion along the switch satisfies the model"
+                             : "the mean of the branches cannot be followed, since they act through a nonlinear "
+                               "algebraic loop or together with another such condition";
     diags_
         .error("chattering", span,
                fmt::format("a condition on {} switches back and forth without end {}", names(variables), when()))
-        .help(
-            "each branch leads straight to the other, and no motion along the switch satisfies the model: give it "
-            "hysteresis");
+        .help(fmt::format("each branch leads straight to the other, and {}: give it hysteresis", reason));
   }
 
   void pile_up() {

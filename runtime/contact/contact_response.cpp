@@ -107,7 +107,7 @@ void ContactResponse::solve() {
 
 // With fresh factors, what is linear is solved to rounding.
 void ContactResponse::solve_anew() {
-  dynamics_.residuals().schedule().evaluate(values_.data());
+  data_.evaluate(dynamics_.residuals().schedule());
   dynamics_.implicit_part().factor();
   solve();
 }

@@ -21,7 +21,7 @@ class ContactResponse {
   ContactResponse(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance);
 
   /// Brings the gaps, their rates and the forces up to date with the unknowns.
-  void evaluate() { schedule_.evaluate(values_.data()); }
+  void evaluate() { data_.evaluate(schedule_); }
 
   /// Opens the `candidates`. The group is those that the forces of the `seeds` (ascending) reach, directly or through
   /// others. Its members keep their order and are left without force; the rest keep the force that they have.

@@ -43,7 +43,7 @@ void Margins::measure() {
   const Program& program = model_.program;
   const std::vector<double>& values = data_.values;
   const double* partials = data_.partials.data();
-  schedule_.differentiate(values.data(), data_.partials.data());
+  data_.differentiate(schedule_);
   for (Slot slot = 0; slot < model_.time_slot(); ++slot) {
     const bool is_unknown = slot < model_.unknown_count;
     const double size = std::abs(values[slot]);

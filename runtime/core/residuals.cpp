@@ -48,7 +48,7 @@ bool Residuals::subtract_sides(double* residuals) const {
 }
 
 bool Residuals::compute(double* residuals) {
-  held_.evaluate(data_.values.data());
+  data_.evaluate(held_);
   if (subtract_sides(residuals)) return true;
   if (switches_.empty()) return false;
   switches_.save(data_.values);

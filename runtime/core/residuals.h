@@ -33,7 +33,7 @@ class Residuals {
   /// has been found to change; the residuals there are those of the other side, and the switches stay as they were.
   bool compute(double* residuals);
   /// At the point of the last `compute`.
-  void differentiate() { held_.differentiate(data_.values.data(), data_.partials.data()); }
+  void differentiate() { data_.differentiate(held_); }
 
   [[nodiscard]] const Schedule& schedule() const { return held_; }
   [[nodiscard]] std::span<const Equality> equalities() const { return equalities_; }

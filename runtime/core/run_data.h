@@ -1,11 +1,14 @@
 #pragma once
 
+#include <memory>
 #include <vector>
 
 #include "runtime/core/time.h"
 #include "runtime/model/model.h"
 
 namespace couplet::runtime {
+
+class BranchBlend;
 
 /// What a run has learnt of the size of a quantity.
 struct Scale {
@@ -38,8 +41,22 @@ struct RunData {
   [[nodiscard]] Time now() const { return origin + offset; }
   [[nodiscard]] double elapsed() const { return now() - Time{start}; }
 
+  /// For a schedule with held crossings. Unlike its own functions, these are right while the motion slides too.
+  void evaluate(const Schedule& schedule) {
+    schedule.evaluate(values.data());
+    if (blend) blend_values(schedule, Crossings::held);
+  }
+  void differentiate(const Schedule& schedule) {
+    schedule.differentiate(values.data(), partials.data());
+    if (blend) blend_partials(schedule);
+  }
+  /// Turns what a schedule has just left into the mean over the branches of the switches that slide.
+  void blend_values(const Schedule& schedule, Crossings mode);
+  void blend_partials(const Schedule& schedule);
+
   std::vector<double> values;
   std::vector<double> partials;
+  std::shared_ptr<BranchBlend> blend;  ///< While the motion slides along a switch that enters nonlinearly.
 
   double start = 0;  ///< Of the run.
   /// The relative tolerance by which a bounce is too low to count. All runs of a check have one, and so count alike.

@@ -69,7 +69,7 @@ bool Dynamics::complete_solution(bool is_solved) {
     return true;
   }
   std::ranges::copy(point, data_.values.begin());
-  residuals_->schedule().evaluate(data_.values.data());
+  data_.evaluate(residuals_->schedule());
   return is_solved;
 }
 
@@ -116,7 +116,7 @@ bool Dynamics::reads_implicit_part(const Schedule& schedule) const {
 }
 
 void Dynamics::update_rates() {
-  rate_schedule_.evaluate(data_.values.data());
+  data_.evaluate(rate_schedule_);
   for (const auto [rate, source] : rates_) data_.values[rate] = data_.values[source];
 }
 

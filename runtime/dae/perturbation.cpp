@@ -17,8 +17,8 @@ Schedule Perturbation::schedule_for(const Model& model, std::vector<Slot> slots)
 
 void Perturbation::linearize(const Schedule& schedule) {
   schedule_ = &schedule;
-  schedule.evaluate(data_.values.data());
-  schedule.differentiate(data_.values.data(), data_.partials.data());
+  data_.evaluate(schedule);
+  data_.differentiate(schedule);
   Newton& newton = dynamics_.implicit_part();
   has_factors_ = !newton.unknowns().empty() && newton.factor_for_errors();
 }

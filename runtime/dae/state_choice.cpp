@@ -98,8 +98,8 @@ bool StateChoice::update_group(const StateGroup& group, std::uint32_t first_row)
 
 bool StateChoice::update() {
   if (!gradients_) return false;
-  schedule_.evaluate(data_.values.data());
-  schedule_.differentiate(data_.values.data(), data_.partials.data());
+  data_.evaluate(schedule_);
+  data_.differentiate(schedule_);
   gradients_->assemble(data_.partials.data());
   bool changed = false;
   std::uint32_t first_row = 0;

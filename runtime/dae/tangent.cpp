@@ -55,8 +55,8 @@ Tangent::Tangent(const Model& model, RunData& data, Dynamics& dynamics, std::vec
 }
 
 bool Tangent::prepare() {
-  schedule_.evaluate(data_.values.data());
-  schedule_.differentiate(data_.values.data(), data_.partials.data());
+  data_.evaluate(schedule_);
+  data_.differentiate(schedule_);
   if (!constraints_) return true;
   constraints_->assemble(data_.partials.data());
   return constraints_->factor();

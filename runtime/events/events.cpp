@@ -42,13 +42,14 @@ std::vector<Slot> read_at_events(const Model& model) {
 }  // namespace
 
 EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dynamics, LoopSwitches& loop_switches,
-                               Tolerance tolerance, const Listener& listener)
+                               Tolerance tolerance, const Listener& listener, Bridge bridge)
     : model_(model),
       data_(data),
       dynamics_(dynamics),
       loop_switches_(loop_switches),
       tolerance_(tolerance),
       listener_(listener),
+      bridge_(std::move(bridge)),
       contacts_(model, data, dynamics, tolerance, listener),
       zeno_(model, data, dynamics, tolerance),
       live_(model.schedule(read_at_events(model), Crossings::live)),
@@ -61,8 +62,13 @@ RunDiagnostic EventIteration::chattering() const {
 
 void EventIteration::settle_switches() {
   dynamics_.allow_impulse(true);
-  Settling settling =
-      settle([&] { loop_switches_.update(live_); }, scratch_switches_, data_, dynamics_.implicit_part());
+  const UpdateSwitches update = [&] {
+    loop_switches_.update(live_);
+    data_.blend_values(live_, Crossings::live);
+  };
+  Settling settling = settle(update, scratch_switches_, data_, dynamics_.implicit_part());
+  for (std::size_t k = 0; k < model_.crossings.size() && !settling.restless.empty() && bridge_(settling.restless); ++k)
+    settling = settle(update, scratch_switches_, data_, dynamics_.implicit_part());
   dynamics_.allow_impulse(false);
   if (!settling.solved) throw RunFailure{dynamics_.explain_failure()};
   if (const Slot slot = dynamics_.impulsive_slot(); slot != no_slot)
@@ -265,7 +271,7 @@ EventIteration::Outcome EventIteration::start() {
 
 EventIteration::Outcome EventIteration::run(bool checks_assertions, const std::function<void()>& prelude) {
   zeno_.check();
-  left_limits_.evaluate(values_.data());
+  data_.evaluate(left_limits_);
   for (const auto [held, next] : model_.previous) values_[held] = values_[next];
   return iterate(checks_assertions, prelude);
 }

@@ -21,8 +21,11 @@ class EventIteration {
     std::optional<std::uint32_t> terminating_branch;
   };
 
+  /// Is given the results of switches that hold on neither side, and says whether it has put any between them.
+  using Bridge = std::function<bool(std::span<const Slot>)>;
+
   EventIteration(const Model& model, RunData& data, Dynamics& dynamics, LoopSwitches& loop_switches,
-                 Tolerance tolerance, const Listener& listener);
+                 Tolerance tolerance, const Listener& listener, Bridge bridge);
 
   /// After initialization. A condition that is true now has not become true, but a clock may tick.
   Outcome start();
@@ -57,6 +60,7 @@ class EventIteration {
   LoopSwitches& loop_switches_;
   Tolerance tolerance_;
   const Listener& listener_;
+  Bridge bridge_;
   Contacts contacts_;
   ZenoDetector zeno_;
   Schedule live_;

@@ -9,7 +9,7 @@
 namespace couplet::runtime {
 
 void JumpDetector::before_event() {
-  schedule_.evaluate(data_.values.data());
+  data_.evaluate(schedule_);
   before_.clear();
   for (const Slot slot : model_.differentiated) before_.push_back(data_.values[slot]);
 }
@@ -19,7 +19,7 @@ void JumpDetector::before_event() {
 std::vector<double> JumpDetector::blur() {
   const std::vector<double>& values = data_.values;
   dynamics_.update_rates();
-  schedule_.differentiate(values.data(), data_.partials.data());
+  data_.differentiate(schedule_);
   std::vector<double> bounds(values.size());
   for (Slot slot = 0; slot < model_.time_slot(); ++slot) bounds[slot] = dynamics_.is_implicit(slot) ? infinity : 0;
   for (Slot slot = 0; slot < model_.state_count; ++slot) {
@@ -37,7 +37,7 @@ std::vector<double> JumpDetector::blur() {
 void JumpDetector::after_event() {
   constexpr double tolerances_of_a_jump = 100;
   if (has_warned_ || before_.empty()) return;
-  schedule_.evaluate(data_.values.data());
+  data_.evaluate(schedule_);
   std::vector<Slot> jumped;
   std::vector<double> blurs;
   // `ShortSteps` move the states within their tolerance.

@@ -90,7 +90,7 @@ void RootFinder::take_in(const Point& point) {
 }
 
 void RootFinder::restart() {
-  inputs_.schedule().evaluate(data_.values.data());
+  data_.evaluate(inputs_.schedule());
   read(last_);
   has_earlier_ = false;
   blurred_in_.reset();

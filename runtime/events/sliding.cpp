@@ -19,23 +19,24 @@ constexpr int restless_implicit_returns = 100;
 /// times what the input has overshot, so that it begins near the middle.
 constexpr double above_noise = 1e3;
 constexpr double above_overshoot = 100;
+/// An input is on its threshold if this fraction of the sizes of the unknowns accounts for it. Further off, it has
+/// jumped across, as when it reads another switch.
+constexpr double threshold_reach = 1e-6;
 /// For an input that has never moved, as a fraction of the absolute tolerance.
 constexpr double resting_share = 1e-14;
 /// Where the edges of a band chatter in their turn, it is widened by this factor, at most so often.
 constexpr double widening = 8;
 constexpr int most_widenings = 2;
 
-/// A `when` reads its condition as true or false, and could make nothing of a share.
-std::vector<Slot> conditions_of(const Model& model) {
-  std::vector<Slot> slots(model.branches.size());
-  std::ranges::transform(model.branches, slots.begin(), &WhenBranch::edge);
-  return slots;
-}
-
 }  // namespace
 
-Sliding::Sliding(const Model& model, RunData& data, Tolerance tolerance, const Listener& listener)
-    : model_(model), data_(data), tolerance_(tolerance), listener_(listener), records_(model.crossings.size()) {}
+Sliding::Sliding(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener)
+    : model_(model),
+      data_(data),
+      dynamics_(dynamics),
+      tolerance_(tolerance),
+      listener_(listener),
+      records_(model.crossings.size()) {}
 
 bool Sliding::is_restless(std::size_t crossing, bool is_faint, std::uint64_t steps) {
   Record& record = records_[crossing];
@@ -48,62 +49,157 @@ bool Sliding::is_restless(std::size_t crossing, bool is_faint, std::uint64_t ste
   return true;
 }
 
-/// For each slot, what the tolerances of the unknowns leave open in it.
-std::vector<double> Sliding::input_tolerances(const Schedule& inputs) {
-  inputs.evaluate(data_.values.data());
-  inputs.differentiate(data_.values.data(), data_.partials.data());
-  std::vector<double> bounds(data_.values.size());
-  for (Slot k = 0; k < model_.unknown_count; ++k) {
-    const double plain = tolerance_.relative * std::abs(data_.values[k]) + tolerance_.absolute * model_.nominals[k];
-    bounds[k] =
-        std::min(tolerance_.relative * data_.ranges[k], plain) + above_noise * epsilon * std::abs(data_.values[k]);
-  }
-  propagate_bounds(model_.program, inputs, data_.partials.data(), bounds.data());
-  return bounds;
-}
-
 void Sliding::report(Event::Kind kind, const ZeroCrossing& item) {
   listener_.event({kind, data_.values[model_.time_slot()], model_.row_of(item.held)});
 }
 
-bool Sliding::open_bands(std::span<const Slot> results) {
-  if (!conditions_) conditions_ = model_.schedule(conditions_of(model_));
-  std::vector<std::size_t> chosen;
-  std::vector<Slot> inputs;
-  for (std::size_t k = 0; k < model_.crossings.size(); ++k) {
-    const ZeroCrossing& item = model_.crossings[k];
-    if (item.band == no_slot || conditions_->needs(item.share) || records_[k].widenings >= most_widenings) continue;
-    if (std::ranges::find(results, item.held) == results.end()) continue;
-    chosen.push_back(k);
-    inputs.push_back(item.input);
+/// For each slot that a crossing reads, what an uncertainty in the unknowns leaves open in it. That of an unknown is
+/// the lesser of a fraction of its range, and of fractions of its size and its nominal value.
+std::vector<double> Sliding::spread(double of_ranges, double of_sizes, double of_nominals) const {
+  std::vector<double> bounds(data_.values.size());
+  for (Slot k = 0; k < model_.unknown_count; ++k) {
+    const double size = std::abs(data_.values[k]);
+    bounds[k] = std::fmin(of_ranges * data_.ranges[k], of_sizes * size + of_nominals * model_.nominals[k]) +
+                above_noise * epsilon * size;
   }
-  if (chosen.empty()) return false;
-  const std::vector<double> tolerances = input_tolerances(model_.schedule(inputs));
-  for (const std::size_t k : chosen) {
-    const ZeroCrossing& item = model_.crossings[k];
-    double& band = data_.values[item.band];
-    if (band == 0) {
-      open_.push_back(k);
-      report(Event::Kind::slide, item);
-    } else {
-      ++records_[k].widenings;
+  propagate_bounds(model_.program, finder_->inputs(), data_.partials.data(), bounds.data());
+  return bounds;
+}
+
+/// The crossings with these results that may slide. If there are any, it prepares for finding their bands.
+std::vector<const ZeroCrossing*> Sliding::candidates(std::span<const Slot> results) {
+  if (!finder_) finder_.emplace(model_, data_);
+  std::vector<const ZeroCrossing*> found;
+  for (const ZeroCrossing& item : model_.crossings) {
+    if (finder_->may_slide(item) && std::ranges::find(results, item.held) != results.end()) found.push_back(&item);
+  }
+  if (found.empty()) return found;
+  if (!probe_) probe_.emplace(model_, data_, *finder_, tolerance_);
+  finder_->linearize();
+  tolerances_ = spread(tolerance_.relative, tolerance_.relative, tolerance_.absolute);
+  return found;
+}
+
+double Sliding::least_band(const ZeroCrossing& item) const {
+  return std::max({tolerances_[item.input], above_noise * data_.crossing_scales[index_of(item)].rounding,
+                   resting_share * tolerance_.absolute});
+}
+
+double Sliding::least_band(const SwitchingSurface& surface) const {
+  double band = 0;
+  for (const auto [crossing, slope] : surface.members) band = std::max(band, least_band(*crossing) / std::abs(slope));
+  return band;
+}
+
+// The bands are in proportion, so that all members have one share.
+void Sliding::open(Slide slide, double band) {
+  for (const auto [crossing, slope] : slide.surface.members) {
+    if (std::exchange(data_.values[crossing->band], band * std::abs(slope)) == 0) report(Event::Kind::slide, *crossing);
+    data_.values[crossing->held] = ZeroCrossing::within_band;
+    for (Slide& other : slides_) {
+      std::erase_if(other.surface.members, [&](const auto& member) { return member.crossing == crossing; });
     }
-    band = std::max({tolerances[item.input], above_noise * data_.crossing_scales[k].rounding, widening * band,
-                     band == 0 ? above_overshoot * std::abs(data_.values[item.input]) : 0,
-                     resting_share * tolerance_.absolute});
   }
+  slides_.push_back(std::move(slide));
+}
+
+void Sliding::renew_blend() {
+  std::erase_if(slides_, [](const Slide& slide) { return slide.surface.members.empty(); });
+  std::vector<SwitchingSurface> surfaces;
+  for (Slide& slide : slides_) {
+    const double first_slope = slide.surface.members.front().slope;
+    for (SwitchingSurface::Member& member : slide.surface.members) member.slope /= first_slope;
+    if (slide.jumps && !slide.surface.nonlinear.empty()) surfaces.push_back(slide.surface);
+  }
+  data_.blend = surfaces.empty() ? nullptr : std::make_shared<BranchBlend>(model_, std::move(surfaces));
+}
+
+void Sliding::judge(Slide& slide, double remaining) {
+  if (!slide.jumps || !slide.surface.is_sliding(data_.values.data())) return;
+  std::vector<const SwitchingSurface*> others;
+  for (const Slide& other : slides_) {
+    if (&other != &slide && other.jumps && !other.is_algebraic) others.push_back(&other.surface);
+  }
+  using enum BranchProbe::Verdict;
+  const BranchProbe::Verdict verdict = probe_->judge(slide.surface, others, data_.elapsed() + remaining);
+  slide.is_algebraic = verdict == algebraic;
+  if (verdict == sound || verdict == algebraic) return;
+  const Slot result = slide.surface.first().held;
+  RunDiagnostic diagnostic = diagnostic_about(RunDiagnostic::Kind::chattering, model_, data_.values, {result});
+  if (verdict == unsound) diagnostic.equations.push_back({{EquationRef::Kind::row, model_.row_of(result)}});
+  throw RunFailure{std::move(diagnostic)};
+}
+
+bool Sliding::open_bands(std::span<const Slot> results, double remaining) {
+  const std::vector<const ZeroCrossing*> items = candidates(results);
+  if (items.empty()) return false;
+  const std::vector<double> by_sizes = spread(HUGE_VAL, threshold_reach, threshold_reach);
+  std::vector<bool> is_done(model_.program.size());
+  std::size_t count = 0;
+  for (const ZeroCrossing* item : items) {
+    Record& record = records_[index_of(*item)];
+    if (is_done[model_.row_of(item->held)] || record.widenings >= most_widenings) continue;
+    const double old_band = data_.values[item->band];
+    const double overshoot = old_band == 0 ? std::abs(data_.values[item->input]) : 0;
+    const double range = data_.crossing_scales[index_of(*item)].range;
+    if (overshoot > std::max({by_sizes[item->input], threshold_reach * range, least_band(*item)})) continue;
+    const double wanted = std::max({least_band(*item), widening * old_band, above_overshoot * overshoot});
+    Slide slide{finder_->surface_of(*item, wanted)};
+    const double band = std::max(wanted, least_band(slide.surface));
+    slide.jumps = probe_->jumps(slide.surface, band);
+    for (const SwitchingSurface::Member& member : slide.surface.members) {
+      is_done[model_.row_of(member.crossing->held)] = true;
+      records_[index_of(*member.crossing)].widenings += old_band == 0 ? 0 : 1;
+    }
+    // Comparisons that read this one have only followed it.
+    for (const Row row : slide.surface.rows) is_done[row] = is_done[row] || slide.jumps;
+    open(std::move(slide), band);
+    ++count;
+  }
+  if (count == 0) return false;
+  renew_blend();
+  for (Slide& slide : std::span(slides_).last(std::min(count, slides_.size()))) judge(slide, remaining);
   return true;
 }
 
+bool Sliding::bridge(std::span<const Slot> results, double remaining) {
+  for (const ZeroCrossing* item : candidates(results)) {
+    const double distance = std::abs(data_.values[item->input]);
+    const double wanted = std::max(least_band(*item), data_.values[item->band]);
+    Slide slide{finder_->surface_of(*item, wanted + threshold_reach * distance), true, true};
+    const double band = std::max(wanted, least_band(slide.surface));
+    if (!probe_->jumps(slide.surface, band)) continue;
+    open(std::move(slide), band);
+    renew_blend();
+    if (dynamics_.implicit_part().search()) judge(slides_.back(), remaining);
+    return true;
+  }
+  return false;
+}
+
 bool Sliding::close_bands() {
-  return std::erase_if(open_, [&](std::size_t k) {
-           const ZeroCrossing& item = model_.crossings[k];
-           if (data_.values[item.held] == ZeroCrossing::within_band) return false;
-           data_.values[item.band] = 0;
-           records_[k].widenings = 0;
-           report(Event::Kind::slide_end, item);
-           return true;
-         }) > 0;
+  std::size_t count = 0;
+  for (Slide& slide : slides_) {
+    count += std::erase_if(slide.surface.members, [&](const SwitchingSurface::Member& member) {
+      const ZeroCrossing& item = *member.crossing;
+      if (data_.values[item.held] == ZeroCrossing::within_band) return false;
+      data_.values[item.band] = 0;
+      records_[index_of(item)].widenings = 0;
+      report(Event::Kind::slide_end, item);
+      return true;
+    });
+  }
+  if (count > 0) renew_blend();
+  return count > 0;
+}
+
+void Sliding::check(double remaining) {
+  Slide& slide = slides_[checks_++ % slides_.size()];
+  if (!slide.jumps) {
+    slide.jumps = probe_->jumps(slide.surface, data_.values[slide.surface.first().band]);
+    if (slide.jumps) renew_blend();
+  }
+  judge(slide, remaining);
 }
 
 }  // namespace couplet::runtime

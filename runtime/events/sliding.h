@@ -4,27 +4,36 @@
 #include <span>
 #include <vector>
 
-#include "runtime/core/diagnostic.h"
-#include "runtime/nonlinear/newton.h"
+#include "runtime/events/branch_probe.h"
 
 namespace couplet::runtime {
 
 /// Follows a motion along a switch that both of its branches drive the state onto.
 ///
 /// Such a comparison is given a band around its threshold, one tolerance wide. Within it the result passes linearly
-/// from 1 to 0, and the equations take that share of each branch. The state settles where the shares keep it on the
-/// switch, which is Filippov's solution as the band narrows (Utkin's boundary layer). The same ends the events of a
+/// from 1 to 0, and all that reads it takes that share of each branch. The state settles where the shares keep it on
+/// the switch, which is Filippov's solution as the band narrows (Utkin's boundary layer). The same ends the events of a
 /// switch across which nothing jumps, as of a root law at zero flow, where the errors of the steps alone cross it.
+///
+/// Functions that take the `remaining` time of the run throw a `RunFailure` where the blend is not Filippov's.
 class Sliding {
  public:
-  Sliding(const Model& model, RunData& data, Tolerance tolerance, const Listener& listener);
+  Sliding(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener);
 
   /// After an event of this crossing, with the number of steps so far: whether it keeps coming back unresolved.
   [[nodiscard]] bool is_restless(std::size_t crossing, bool is_faint, std::uint64_t steps);
-  /// Gives a band, or a wider one, to the crossings with these results. False if none can have one.
-  bool open_bands(std::span<const Slot> results);
+  /// Gives a band, or a wider one, to the crossings with these results that are on their thresholds. False if none can
+  /// have one.
+  bool open_bands(std::span<const Slot> results, double remaining);
+  /// Within an event, for switches of an algebraic loop that hold on neither side: puts those across which the
+  /// constraints jump into a band, and solves the loop there. False if there are none.
+  bool bridge(std::span<const Slot> results, double remaining);
   /// After an event: takes the bands from those that have left them. Returns whether there were any.
   bool close_bands();
+
+  [[nodiscard]] bool is_active() const { return !slides_.empty(); }
+  /// After a step. What was affine or continuous when a band opened need not stay so; each call looks at one again.
+  void check(double remaining);
 
  private:
   struct Record {
@@ -32,17 +41,33 @@ class Sliding {
     int quick_returns = 0;
     int widenings = 0;
   };
+  struct Slide {
+    SwitchingSurface surface;
+    bool jumps = false;
+    bool is_algebraic = false;
+  };
 
-  [[nodiscard]] std::vector<double> input_tolerances(const Schedule& inputs);
+  [[nodiscard]] std::size_t index_of(const ZeroCrossing& item) const { return &item - model_.crossings.data(); }
+  std::vector<const ZeroCrossing*> candidates(std::span<const Slot> results);
+  [[nodiscard]] std::vector<double> spread(double of_ranges, double of_sizes, double of_nominals) const;
+  [[nodiscard]] double least_band(const ZeroCrossing& item) const;
+  [[nodiscard]] double least_band(const SwitchingSurface& surface) const;
+  void open(Slide slide, double band);
+  void renew_blend();
+  void judge(Slide& slide, double remaining);
   void report(Event::Kind kind, const ZeroCrossing& item);
 
   const Model& model_;
   RunData& data_;
+  Dynamics& dynamics_;
   Tolerance tolerance_;
   const Listener& listener_;
-  std::optional<Schedule> conditions_;
+  std::optional<SurfaceFinder> finder_;
+  std::optional<BranchProbe> probe_;
   std::vector<Record> records_;
-  std::vector<std::size_t> open_;
+  std::vector<double> tolerances_;  ///< By slot, where bands were last opened.
+  std::vector<Slide> slides_;
+  std::size_t checks_ = 0;
 };
 
 }  // namespace couplet::runtime

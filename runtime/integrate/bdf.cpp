@@ -123,7 +123,7 @@ class Ida final : public Bdf {
     needs_factors_ = corrector_.is_engaged();
     if (needs_factors_) return true;
     ++statistics_.jacobian_evaluations;
-    dynamics_.residuals().schedule().evaluate(data_.values.data());
+    data_.evaluate(dynamics_.residuals().schedule());
     dynamics_.residuals().differentiate();
     dynamics_.jacobian().assemble(data_.partials.data(), rate_factor_);
     factored_ = dynamics_.jacobian().factor_roughly();

@@ -116,7 +116,7 @@ bool DampedCorrector::respond(std::vector<double>& errors, double step, bool is_
     const RunData point = on_.data;
     std::ranges::copy(solution_, on_.data.values.begin());
     on_.data.set_time(on_.model, last_time_);
-    on_.dynamics.residuals().schedule().evaluate(on_.data.values.data());
+    on_.data.evaluate(on_.dynamics.residuals().schedule());
     newton.factor_for_errors();
     on_.data.offset = point.offset;
     std::ranges::copy(point.values, on_.data.values.begin());

@@ -24,7 +24,7 @@ DenseOutput::DenseOutput(const Model& model, RunData& data, Dynamics& dynamics, 
 bool DenseOutput::sample(double time) const {
   integrator_.interpolate(time, few_unknowns_ ? &*few_unknowns_ : nullptr);
   const bool solved = !reads_implicit_part_ || dynamics_.implicit_part().refine();
-  schedule_.evaluate(values_.data());
+  data_.evaluate(schedule_);
   return solved;
 }
 
@@ -44,7 +44,7 @@ void DenseOutput::solve(double time, std::optional<double> exact_time) const {
       throw RunFailure{diagnostic_about(RunDiagnostic::Kind::singular, model_, values_, {slot})};
     }
   }
-  schedule_.evaluate(values_.data());
+  data_.evaluate(schedule_);
 }
 
 void DenseOutput::find_cone(Slot tip) {
@@ -70,7 +70,7 @@ void DenseOutput::find_cone(Slot tip) {
 
 void DenseOutput::sample(double time, Slot slot) {
   if (slot != cone_.tip) find_cone(slot);
-  if (!cone_.is_narrow) {
+  if (!cone_.is_narrow || data_.blend) {
     sample(time);
     return;
   }

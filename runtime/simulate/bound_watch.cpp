@@ -53,7 +53,7 @@ bool BoundWatch::is_outside(const Watch& watch) const {
 }
 
 bool BoundWatch::finds_any_outside() {
-  variables_.schedule().evaluate(data_.values.data());
+  data_.evaluate(variables_.schedule());
   bool any = false;
   for (Watch& watch : watches_) {
     const double value = data_.values[watch.bound.variable.slot];

@@ -77,7 +77,7 @@ void Recorder::report_row(double time) {
 }
 
 void Recorder::record_start() {
-  outputs_.schedule().evaluate(data_.values.data());
+  data_.evaluate(outputs_.schedule());
   extremes_.take_in_point();
   while (next_row_time() <= settings_.start) report_row(next_row_time());
 }
@@ -117,12 +117,12 @@ void Recorder::record_event() {
   // The first events are each of a new kind.
   const bool is_early = recording_.ranges == Recording::Ranges::sampled && statistics_.events < extra_points;
   if (recording_.ranges != Recording::Ranges::exact && !is_early && !is_time_to_sample()) return;
-  outputs_.schedule().evaluate(data_.values.data());
+  data_.evaluate(outputs_.schedule());
   extremes_.take_in_point();
 }
 
 void Recorder::record_end(double time) {
-  outputs_.schedule().evaluate(data_.values.data());
+  data_.evaluate(outputs_.schedule());
   next_row_ = row_count(settings_) - 1;
   next_extra_ = extra_count_;
   report_row(time);

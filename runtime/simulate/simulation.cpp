@@ -101,7 +101,7 @@ class Simulation::Loop {
 
   const std::vector<double>& evaluate(const Schedule& schedule) {
     if (!terminating_branch_) move_to_present(dynamics_.reads_implicit_part(schedule));
-    schedule.evaluate(data_.values.data());
+    data_.evaluate(schedule);
     return data_.values;
   }
 
@@ -232,6 +232,10 @@ class Simulation::Loop {
 
   void finish_step() {
     events_.check_step();
+    if (sliding_.is_active()) {
+      integrator_.interpolate(handled_);
+      sliding_.check(remaining());
+    }
     if (reached_ == integrator_.time()) stepper_.adapt();
     if (reached_ < timed_change_) return;
     data_.set_time(model_, reached_);
@@ -295,7 +299,7 @@ class Simulation::Loop {
     const std::optional<double> since = chatter_.chatters_since();
     const bool is_restless = sliding_.is_restless(
         crossing.index, (crossing.is_faint || chatter_.is_in_series()) && !has_jumped, statistics_.steps);
-    if ((since || is_restless) && sliding_.open_bands(events_.last_changed())) {
+    if ((since || is_restless) && sliding_.open_bands(events_.last_changed(), remaining())) {
       chatter_.interrupt();
       events_.run(true);
       stepper_.renew_weights();
@@ -305,6 +309,12 @@ class Simulation::Loop {
     RunDiagnostic diagnostic = events_.chattering();
     diagnostic.time = *since;
     throw RunFailure{diagnostic};
+  }
+
+  bool bridge(std::span<const Slot> results) {
+    if (!sliding_.bridge(results, remaining())) return false;
+    stepper_.renew_weights();
+    return true;
   }
 
   bool terminate(const EventIteration::Outcome& outcome) {
@@ -339,10 +349,13 @@ class Simulation::Loop {
   RootFinder roots_{model_, data_, dynamics_, integrator_, tolerance_};
   TimedChanges timed_changes_{model_, data_};
   LoopSwitches loop_switches_{model_, data_, dynamics_};
-  EventIteration events_{model_, data_, dynamics_, loop_switches_, tolerance_, listener_};
+  EventIteration events_{
+      model_, data_, dynamics_, loop_switches_, tolerance_, listener_, [this](std::span<const Slot> results) {
+        return bridge(results);
+      }};
   RestingStates resting_{model_, data_};
   JumpDetector jumps_{model_, data_, dynamics_, tolerance_, listener_};
-  Sliding sliding_{model_, data_, tolerance_, listener_};
+  Sliding sliding_{model_, data_, dynamics_, tolerance_, listener_};
   ChatterDetector chatter_{data_, progress_};
   UndeterminedWatch undetermined_{model_, data_, dynamics_, loop_switches_, listener_};
   DormancyWatch dormancy_{model_, data_};

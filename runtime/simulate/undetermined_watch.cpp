@@ -21,8 +21,8 @@ constexpr double probe_share = 1e-3;
 }  // namespace
 
 void UndeterminedWatch::find_changes(const std::vector<double>& direction) {
-  schedule_->evaluate(data_.values.data());
-  schedule_->differentiate(data_.values.data(), data_.partials.data());
+  data_.evaluate(*schedule_);
+  data_.differentiate(*schedule_);
   changes_.assign(data_.values.size(), 0);
   for (Slot k = 0; k < model_.unknown_count; ++k) {
     if (!dynamics_.is_state(k)) changes_[k] = direction[k];
@@ -47,7 +47,7 @@ bool UndeterminedWatch::moves_a_state(std::span<const double> tangent, double st
 
 void UndeterminedWatch::flip(std::span<const Slot> results) {
   for (const Slot result : results) data_.values[result] = 1 - data_.values[result];
-  schedule_->evaluate(data_.values.data());
+  data_.evaluate(*schedule_);
 }
 
 void UndeterminedWatch::look(double step, double long_step) {
@@ -60,7 +60,7 @@ void UndeterminedWatch::look(double step, double long_step) {
     if (!is_singular) forget();
     return;
   }
-  schedule_->evaluate(data_.values.data());
+  data_.evaluate(*schedule_);
   const std::vector<double> point = data_.values;
   flip(resting);
   std::vector<Slot> flipped;

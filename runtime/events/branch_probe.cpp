@@ -1,0 +1,227 @@
+#include "runtime/events/branch_probe.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "runtime/core/sweeps.h"
+
+namespace couplet::runtime {
+namespace {
+
+/// A difference counts from so many relative tolerances on, though not below the noise of a loop's solution, and always
+/// where it would show in a checked result.
+constexpr double telling_tolerances = 10;
+constexpr double least_difference = 1e-8;
+constexpr double greatest_difference = 1e-4;
+/// Of the absolute tolerance, for a state that has hardly moved.
+constexpr double resting_share = 1e-3;
+/// The sides are compared at two distances from the threshold, in this ratio. What goes with the fourth root of the
+/// distance or a higher power then changes by more than `continuous_change`.
+constexpr double distance_ratio = 3;
+constexpr double continuous_change = 0.25;
+/// From far away, rounding lets the input be moved no nearer to its threshold than this fraction.
+constexpr double nearest_approach = 1e-6;
+/// For the switches that follow a side, such as a freewheeling diode.
+constexpr int most_rounds = 16;
+
+}  // namespace
+
+BranchProbe::BranchProbe(const Model& model, const RunData& run, const SurfaceFinder& finder, Tolerance tolerance)
+    : model_(model),
+      run_(run),
+      finder_(finder),
+      tolerance_(tolerance),
+      relative_(std::clamp(telling_tolerances * tolerance.relative, least_difference, greatest_difference)),
+      data_(run),
+      dynamics_(model, data_, tolerance),
+      variables_(model.assigned_variables()),
+      equations_(model.explicit_rates) {
+  for (Slot state = 0; state < model.state_count; ++state) {
+    rates_.push_back(
+        {state, state < model.explicit_rates.size() ? model.explicit_rates[state] : model.rate_slot(state)});
+  }
+  for (const StateGroup& group : model.groups) {
+    for (std::size_t k = 0; k < group.rates.size(); ++k) rates_.push_back({group.candidates[k], group.rates[k]});
+    std::ranges::copy(group.rates, std::back_inserter(equations_));
+  }
+  for (Slot k = 0; k < model.algebraic_count; ++k) variables_.push_back(model.state_count + k);
+  for (const Equality& constraint : model.constraints) equations_.push_back(constraint.left);
+  std::vector<Slot> wanted = equations_;
+  std::ranges::copy(variables_, std::back_inserter(wanted));
+  for (const ZeroCrossing& item : model.crossings) wanted.push_back(item.input);
+  all_ = model.schedule(wanted);
+}
+
+bool BranchProbe::differ(double a, double b, double floor) const {
+  return std::abs(a - b) > relative_ * std::max(std::abs(a), std::abs(b)) + floor;
+}
+
+/// Of the equations, with the unknowns moved so far from the run's point. What is only rounding is 0.
+std::vector<double> BranchProbe::jumps_at(const SwitchingSurface& surface, std::span<const double> direction,
+                                          double distance) {
+  std::vector<double>& values = data_.values;
+  values = run_.values;
+  for (Slot slot = 0; slot < direction.size(); ++slot) values[slot] += distance * direction[slot];
+  all_.evaluate(values.data());
+  std::vector<double> jumps(equations_.size());
+  surface.take_branch(model_.program, true, values.data());
+  for (std::size_t k = 0; k < jumps.size(); ++k) jumps[k] = values[equations_[k]];
+  surface.take_branch(model_.program, false, values.data());
+  for (std::size_t k = 0; k < jumps.size(); ++k) {
+    const double other = values[equations_[k]];
+    jumps[k] = std::abs(jumps[k] - other) > least_difference * std::abs(other) ? jumps[k] - other : 0;
+  }
+  return jumps;
+}
+
+bool BranchProbe::jumps(const SwitchingSurface& surface, double band) {
+  data_ = run_;
+  data_.evaluate(finder_.inputs());
+  data_.differentiate(finder_.inputs());
+  const double input = data_.values[surface.first().input];
+  std::vector<double> direction(data_.values.size());
+  direction[surface.first().input] = 1;
+  propagate_adjoints(model_.program, finder_.inputs(), data_.partials.data(), direction.data());
+  direction.resize(model_.time_slot());
+  const double slope = std::inner_product(direction.begin(), direction.end(), direction.begin(), 0.0);
+  if (!std::isnormal(slope)) return false;
+  const double least = std::max(band, nearest_approach * std::abs(input));
+  // A branch may have no value on one side of the threshold.
+  return std::ranges::any_of(std::array{least, -least}, [&](double distance) {
+    const std::vector<double> near = jumps_at(surface, direction, (distance - input) / slope);
+    const std::vector<double> far = jumps_at(surface, direction, (distance_ratio * distance - input) / slope);
+    return !std::ranges::equal(near, far,
+                               [](double a, double b) { return !(std::abs(a - b) < continuous_change * std::abs(a)); });
+  });
+}
+
+bool BranchProbe::solve(bool with_switches) {
+  std::vector<double>& values = data_.values;
+  for (int round = 0; round < most_rounds; ++round) {
+    const bool is_solved = model_.constraints.empty() || dynamics_.implicit_part().search();
+    data_.evaluate(all_);
+    if (!with_switches) return is_solved;
+    bool has_changed = false;
+    for (std::size_t k = 0; k < model_.crossings.size(); ++k) {
+      const ZeroCrossing& item = model_.crossings[k];
+      const double input = values[item.input];
+      const bool has_moved = differ(input, run_.values[item.input], run_.crossing_scales[k].rounding);
+      if (is_forced_[model_.row_of(item.held)] || values[item.held] == ZeroCrossing::within_band || !has_moved)
+        continue;
+      const double result = item.result(input, values.data());
+      has_changed |= !same_result(std::exchange(values[item.held], result), result);
+    }
+    if (!has_changed) return is_solved;
+  }
+  return false;
+}
+
+bool BranchProbe::solve_sides(const SwitchingSurface& surface, const std::vector<double>& from, bool with_switches,
+                              Sides& sides) {
+  for (const bool branch : {false, true}) {
+    data_.values = from;
+    surface.take_branch(model_.program, branch, data_.values.data());
+    if (!solve(with_switches)) return false;
+    sides[branch ? 1 : 0] = data_.values;
+  }
+  return true;
+}
+
+std::vector<double> BranchProbe::jumps_of_constraints(const SwitchingSurface& surface,
+                                                      const std::vector<double>& point) {
+  std::vector<double> jumps(model_.constraints.size());
+  data_.values = point;
+  for (const bool branch : {false, true}) {
+    surface.take_branch(model_.program, branch, data_.values.data());
+    for (std::size_t k = 0; k < jumps.size(); ++k) jumps[k] = data_.values[model_.constraints[k].left] - jumps[k];
+  }
+  return jumps;
+}
+
+// In `f = d * v + sign(v)` the sides lie off the threshold, and their mean is of no interest. The blend on the
+// threshold is right if that fixes the one unknown that moves, or if the switch only adds a term to the constraints.
+bool BranchProbe::is_set_valued(const SwitchingSurface& surface, const std::vector<double>& mean, const Sides& sides) {
+  const auto moves = [&](const Newton::Unknown& unknown) {
+    return differ(sides[0][unknown.slot], sides[1][unknown.slot], 0);
+  };
+  if (std::ranges::count_if(dynamics_.implicit_part().unknowns(), moves) <= 1) return true;
+  const std::vector<double> jumps = jumps_of_constraints(surface, mean);
+  return std::ranges::all_of(sides, [&](const std::vector<double>& side) {
+    return std::ranges::equal(jumps, jumps_of_constraints(surface, side),
+                              [&](double a, double b) { return !differ(a, b, 0); });
+  });
+}
+
+/// The error in a rate that would not show in its state.
+double BranchProbe::allowance(Slot rate, const Sides& sides) const {
+  const auto [state, slot] = rates_[rate];
+  const double drift = relative_ * run_.ranges[state] + resting_share * tolerance_.absolute * model_.nominals[state];
+  return drift / duration_ + relative_ * std::max(std::abs(sides[0][slot]), std::abs(sides[1][slot]));
+}
+
+bool BranchProbe::is_mean(const std::vector<double>& mean, double share, const Sides& sides) const {
+  const auto miss = [&](Slot slot) { return std::abs(mean[slot] - std::lerp(sides[0][slot], sides[1][slot], share)); };
+  bool is_driven = false;
+  for (Slot k = 0; k < rates_.size(); ++k) {
+    const Slot slot = rates_[k].slot;
+    if (miss(slot) > allowance(k, sides)) return false;
+    is_driven |= std::abs(sides[0][slot] - sides[1][slot]) > allowance(k, sides);
+  }
+  // Otherwise nothing fixes the share, and any value between the sides will do.
+  return !is_driven || std::ranges::none_of(variables_, [&](Slot slot) {
+    const double size = std::max(std::abs(sides[0][slot]), std::abs(sides[1][slot]));
+    return miss(slot) > relative_ * size + tolerance_.absolute * model_.nominals[slot];
+  });
+}
+
+// If the jump of a rate depends on the side of another surface, the mean depends on how the two chatter in step.
+bool BranchProbe::interacts(const SwitchingSurface& surface, std::span<const SwitchingSurface* const> others,
+                            const std::vector<double>& mean, const Sides& sides) {
+  if (others.empty()) return false;
+  std::vector<double> corner = mean;
+  std::uint64_t count = 0;
+  for (const SwitchingSurface* other : others) {
+    if (!other->is_sliding(corner.data())) continue;
+    other->take_branch(model_.program, pattern_at(count++, 0) > 0, corner.data());
+    for (const auto& member : other->members) is_forced_[model_.row_of(member.crossing->held)] = true;
+  }
+  Sides forced;
+  if (!solve_sides(surface, corner, true, forced)) return true;
+  for (Slot k = 0; k < rates_.size(); ++k) {
+    const Slot slot = rates_[k].slot;
+    const double change = (forced[1][slot] - forced[0][slot]) - (sides[1][slot] - sides[0][slot]);
+    if (std::abs(change) > allowance(k, sides) + allowance(k, forced)) return true;
+  }
+  return false;
+}
+
+BranchProbe::Verdict BranchProbe::judge(const SwitchingSurface& surface,
+                                        std::span<const SwitchingSurface* const> others, double duration) {
+  duration_ = duration;
+  data_ = run_;
+  dynamics_.choose_states();
+  is_forced_.assign(model_.program.size(), false);
+  for (const auto& member : surface.members) is_forced_[model_.row_of(member.crossing->held)] = true;
+  const ZeroCrossing& first = surface.first();
+  const bool reads_loop = dynamics_.reads_implicit_part(model_.schedule(std::span(&first.input, 1)));
+  // Where only the run's own solver gets on, as at a higher index, there is nothing to compare.
+  if (!solve(false)) return Verdict::sound;
+  const std::vector<double> mean = data_.values;
+  Sides sides;
+  if (reads_loop) {
+    if (!solve_sides(surface, mean, false, sides)) return Verdict::algebraic;
+    const bool moves_input = std::abs(sides[0][first.input] - sides[1][first.input]) > mean[first.band];
+    if (moves_input && is_set_valued(surface, mean, sides)) return Verdict::algebraic;
+  }
+  if (!solve_sides(surface, mean, true, sides)) return Verdict::unsound;
+  const auto fires = [&](const ZeroCrossing& item) {
+    return finder_.is_condition(item) && !same_result(sides[0][item.held], sides[1][item.held]);
+  };
+  if (std::ranges::any_of(model_.crossings, fires)) return Verdict::fires;
+  const bool is_sound = is_mean(mean, mean[first.share], sides) && !interacts(surface, others, mean, sides);
+  return is_sound ? Verdict::sound : Verdict::unsound;
+}
+
+}  // namespace couplet::runtime

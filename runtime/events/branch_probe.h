@@ -1,0 +1,66 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/dae/dynamics.h"
+#include "runtime/events/surface_finder.h"
+
+namespace couplet::runtime {
+
+/// Solves the model on either side of a switching surface, to tell whether the blend that the run follows is
+/// Filippov's. It works on a copy of the run's point, so the run's solvers learn nothing from it.
+class BranchProbe {
+ public:
+  BranchProbe(const Model& model, const RunData& run, const SurfaceFinder& finder, Tolerance tolerance);
+
+  /// Whether a rate or a constraint differs between the sides by more than the distance from the threshold explains.
+  /// It does not for an ideal diode, or for upwinding.
+  [[nodiscard]] bool jumps(const SwitchingSurface& surface, double band);
+
+  enum class Verdict : std::uint8_t {
+    sound,
+    algebraic,  ///< The switch moves its own input at once, and its share is an unknown of that loop.
+    fires,      ///< The condition of a `when` differs between the sides.
+    unsound,    ///< The blend is not the mean of the sides, or the `others` leave that mean open.
+  };
+  /// For a surface that slides, in a run that lasts `duration` in all.
+  [[nodiscard]] Verdict judge(const SwitchingSurface& surface, std::span<const SwitchingSurface* const> others,
+                              double duration);
+
+ private:
+  /// All slots, on the side where the first comparison is false and where it is true.
+  using Sides = std::array<std::vector<double>, 2>;
+
+  std::vector<double> jumps_at(const SwitchingSurface& surface, std::span<const double> direction, double distance);
+  bool solve(bool with_switches);
+  bool solve_sides(const SwitchingSurface& surface, const std::vector<double>& from, bool with_switches, Sides& sides);
+  std::vector<double> jumps_of_constraints(const SwitchingSurface& surface, const std::vector<double>& point);
+  bool is_set_valued(const SwitchingSurface& surface, const std::vector<double>& mean, const Sides& sides);
+  [[nodiscard]] bool is_mean(const std::vector<double>& mean, double share, const Sides& sides) const;
+  bool interacts(const SwitchingSurface& surface, std::span<const SwitchingSurface* const> others,
+                 const std::vector<double>& mean, const Sides& sides);
+  [[nodiscard]] bool differ(double a, double b, double floor) const;
+  [[nodiscard]] double allowance(Slot rate, const Sides& sides) const;
+
+  struct Rate {
+    Slot state;
+    Slot slot;
+  };
+
+  const Model& model_;
+  const RunData& run_;
+  const SurfaceFinder& finder_;
+  Tolerance tolerance_;
+  double relative_;  ///< What counts as a difference.
+  RunData data_;
+  Dynamics dynamics_;
+  std::vector<Rate> rates_;
+  std::vector<Slot> variables_;
+  std::vector<Slot> equations_;  ///< The assigned rates, and the residuals of the constraints.
+  Schedule all_;
+  std::vector<bool> is_forced_;  ///< By row: the comparisons whose results are given.
+  double duration_ = 0;
+};
+
+}  // namespace couplet::runtime

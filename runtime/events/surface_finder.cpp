@@ -1,0 +1,123 @@
+#include "runtime/events/surface_finder.h"
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+
+#include "runtime/core/sweeps.h"
+
+namespace couplet::runtime {
+namespace {
+
+/// The gradients of one curved surface, written in two ways, differ by about this fraction within a band.
+constexpr double parallel_within = 1e-5;
+/// Thresholds that are this fraction of a band apart give shares that differ as little.
+constexpr double coincident_within = 1e-3;
+
+enum class Degree : std::uint8_t { constant, affine, nonlinear };
+
+Degree degree_of(Op op, Degree a, Degree b, Degree c) {
+  const Degree most = std::max({a, b, c});
+  switch (op) {
+    case Op::negate:
+    case Op::add:
+    case Op::subtract: return most;
+    case Op::multiply: return std::min(a, b) == Degree::constant ? most : Degree::nonlinear;
+    case Op::divide: return b == Degree::constant ? most : Degree::nonlinear;
+    case Op::blend: return a == Degree::constant || std::max(b, c) == Degree::constant ? most : Degree::nonlinear;
+    // On a share, it is the second choice of a `sign`, which is the same all across the band.
+    case Op::select: return a == Degree::nonlinear ? a : std::max(b, c);
+    default: return most == Degree::constant ? most : Degree::nonlinear;
+  }
+}
+
+/// In the slots that have `degrees`.
+Degree degree_of(const Program& program, Row row, const std::map<Slot, Degree>& degrees) {
+  std::vector<Degree> found;
+  for (const Instruction& instruction : program.kernel(row).tape) {
+    if (instruction.op == Op::variable) {
+      const auto known = degrees.find(program.slots(row)[instruction.operands[0]]);
+      found.push_back(known == degrees.end() ? Degree::constant : known->second);
+      continue;
+    }
+    const auto operand = [&](std::size_t k) {
+      return k < arity(instruction.op) ? found[instruction.operands[k]] : Degree::constant;
+    };
+    found.push_back(degree_of(instruction.op, operand(0), operand(1), operand(2)));
+  }
+  return found.back();
+}
+
+template <class Item>
+std::vector<Slot> slots_of(const std::vector<Item>& items, Slot Item::* member) {
+  std::vector<Slot> slots(items.size());
+  std::ranges::transform(items, slots.begin(), member);
+  return slots;
+}
+
+}  // namespace
+
+SurfaceFinder::SurfaceFinder(const Model& model, RunData& data)
+    : model_(model),
+      data_(data),
+      conditions_(model.schedule(slots_of(model.branches, &WhenBranch::edge))),
+      inputs_(model.schedule(slots_of(model.crossings, &ZeroCrossing::input))),
+      readers_(model.program.size()) {
+  for (Row row = 0; row < model.program.size(); ++row) {
+    for (const Slot input : model.program.inputs(row)) {
+      if (model.is_target(input)) readers_[model.row_of(input)].push_back(row);
+    }
+  }
+}
+
+void SurfaceFinder::linearize() {
+  data_.evaluate(inputs_);
+  data_.differentiate(inputs_);
+  std::uint64_t count = 0;
+  for (std::vector<double>& slopes : slopes_) {
+    slopes.assign(data_.values.size(), 0);
+    for (Slot slot = 0; slot <= model_.time_slot(); ++slot) {
+      const double size = slot < model_.unknown_count ? data_.ranges[slot] + model_.nominals[slot] : 1;
+      slopes[slot] = size * pattern_at(count++, 0);
+    }
+    propagate_changes(model_.program, inputs_, data_.partials.data(), slopes.data());
+  }
+}
+
+SwitchingSurface SurfaceFinder::surface_of(const ZeroCrossing& item, double band) const {
+  SwitchingSurface surface{{{&item, 1}}};
+  const std::vector<double>& steepest = *std::ranges::max_element(
+      slopes_, {}, [&](const std::vector<double>& slopes) { return std::abs(slopes[item.input]); });
+  for (const ZeroCrossing& other : model_.crossings) {
+    if (&other == &item || !may_slide(other)) continue;
+    const double slope = steepest[other.input] / steepest[item.input];
+    if (!std::isnormal(slope)) continue;
+    const double offset = data_.values[other.input] / slope - data_.values[item.input];
+    const bool is_parallel = std::ranges::all_of(slopes_, [&](const std::vector<double>& slopes) {
+      return std::abs(slopes[other.input] - slope * slopes[item.input]) <=
+             parallel_within * std::abs(steepest[other.input]);
+    });
+    if (is_parallel && std::abs(offset) <= coincident_within * band) surface.members.push_back({&other, slope});
+  }
+  find_rows(surface);
+  return surface;
+}
+
+void SurfaceFinder::find_rows(SwitchingSurface& surface) const {
+  // Targets are in the order of their rows, so the loop comes to each reader that it adds, after all its inputs.
+  std::map<Slot, Degree> degrees;
+  for (const SwitchingSurface::Member& member : surface.members) {
+    degrees[member.crossing->held] = degrees[member.crossing->share] = Degree::affine;
+  }
+  for (auto& [slot, degree] : degrees) {
+    const Row row = model_.row_of(slot);
+    if (degree != Degree::affine) {
+      surface.rows.push_back(row);
+      degree = degree_of(model_.program, row, degrees);
+      if (degree == Degree::nonlinear) surface.nonlinear.push_back(slot);
+    }
+    for (const Row reader : readers_[row]) degrees.try_emplace(model_.program.target(reader), Degree::constant);
+  }
+}
+
+}  // namespace couplet::runtime

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "runtime/core/branch_blend.h"
+#include "runtime/core/run_data.h"
+
+namespace couplet::runtime {
+
+/// Finds the switching surface of a comparison: which others have the same threshold, and what reads them.
+class SurfaceFinder {
+ public:
+  SurfaceFinder(const Model& model, RunData& data);
+
+  /// Whether the comparison can have a share. A `when` reads its condition as true or false.
+  [[nodiscard]] bool may_slide(const ZeroCrossing& item) const {
+    return item.band != no_slot && !conditions_.needs(item.share);
+  }
+  /// Whether a `when` reads the result.
+  [[nodiscard]] bool is_condition(const ZeroCrossing& item) const { return conditions_.needs(item.held); }
+  /// The rows that the inputs of all crossings need.
+  [[nodiscard]] const Schedule& inputs() const { return inputs_; }
+
+  /// Evaluates and differentiates those at the run's point, for `surface_of`.
+  void linearize();
+  /// Thresholds count as one if they are parallel, and far closer than this band of the comparison is wide.
+  [[nodiscard]] SwitchingSurface surface_of(const ZeroCrossing& item, double band) const;
+
+ private:
+  void find_rows(SwitchingSurface& surface) const;
+
+  const Model& model_;
+  RunData& data_;
+  Schedule conditions_;
+  Schedule inputs_;
+  std::vector<std::vector<Row>> readers_;  ///< Of each row.
+  /// How each slot changes along some arbitrary directions. With two, unrelated gradients could agree by chance.
+  std::array<std::vector<double>, 3> slopes_;
+};
+
+}  // namespace couplet::runtime
