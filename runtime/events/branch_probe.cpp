@@ -97,6 +97,12 @@ bool BranchProbe::jumps(const SwitchingSurface& surface, double band) {
   });
 }
 
+Oscillation BranchProbe::oscillation(const SwitchingSurface& surface) {
+  data_ = run_;
+  dynamics_.choose_states();
+  return {model_, data_, dynamics_, finder_.inputs(), surface};
+}
+
 bool BranchProbe::solve(bool with_switches) {
   std::vector<double>& values = data_.values;
   for (int round = 0; round < most_rounds; ++round) {

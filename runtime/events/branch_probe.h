@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "runtime/dae/dynamics.h"
-#include "runtime/events/surface_finder.h"
+#include "runtime/events/oscillation.h"
 
 namespace couplet::runtime {
 
@@ -17,6 +17,9 @@ class BranchProbe {
   /// Whether a rate or a constraint differs between the sides by more than the distance from the threshold explains.
   /// It does not for an ideal diode, or for upwinding.
   [[nodiscard]] bool jumps(const SwitchingSurface& surface, double band);
+
+  /// It serves until the next call of any function.
+  [[nodiscard]] Oscillation oscillation(const SwitchingSurface& surface);
 
   enum class Verdict : std::uint8_t {
     sound,

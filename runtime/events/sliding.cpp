@@ -22,6 +22,8 @@ constexpr double above_overshoot = 100;
 /// An input is on its threshold if this fraction of the sizes of the unknowns accounts for it. Further off, it has
 /// jumped across, as when it reads another switch.
 constexpr double threshold_reach = 1e-6;
+/// An oscillation ends below this fraction of the tolerance, of the range of the input, as the bounces of a contact do.
+constexpr double resting_margin = 0.1;
 /// For an input that has never moved, as a fraction of the absolute tolerance.
 constexpr double resting_share = 1e-14;
 /// Where the edges of a band chatter in their turn, it is widened by this factor, at most so often.
@@ -91,6 +93,25 @@ double Sliding::least_band(const SwitchingSurface& surface) const {
   return band;
 }
 
+/// Puts an oscillation about the surface to rest, in a band that it may widen. False if it is still too high for that.
+bool Sliding::end_oscillation(const SwitchingSurface& surface, double& band) {
+  if (model_.nominals[surface.first().share] == 0) return true;
+  Oscillation oscillation = probe_->oscillation(surface);
+  const std::optional<double> amplitude = oscillation.amplitude();
+  if (!amplitude) return true;
+  const double range = data_.crossing_scales[index_of(surface.first())].range;
+  const double margin = resting_margin * data_.resting_tolerance * range;
+  if (*amplitude > std::max(margin, above_noise * data_.crossing_scales[index_of(surface.first())].rounding) &&
+      range > band) {
+    // Each return is looked at from now on, so that all runs of a check end the same swing.
+    for (const auto& member : surface.members) records_[index_of(*member.crossing)].quick_returns = restless_returns;
+    return false;
+  }
+  band = std::max(band, margin);
+  if (const auto unknowns = oscillation.rest(band)) std::ranges::copy(*unknowns, data_.values.begin());
+  return true;
+}
+
 // The bands are in proportion, so that all members have one share.
 void Sliding::open(Slide slide, double band) {
   for (const auto [crossing, slope] : slide.surface.members) {
@@ -145,10 +166,12 @@ bool Sliding::open_bands(std::span<const Slot> results, double remaining) {
     if (overshoot > std::max({by_sizes[item->input], threshold_reach * range, least_band(*item)})) continue;
     const double wanted = std::max({least_band(*item), widening * old_band, above_overshoot * overshoot});
     Slide slide{finder_->surface_of(*item, wanted)};
-    const double band = std::max(wanted, least_band(slide.surface));
+    double band = std::max(wanted, least_band(slide.surface));
     slide.jumps = probe_->jumps(slide.surface, band);
-    for (const SwitchingSurface::Member& member : slide.surface.members) {
+    for (const SwitchingSurface::Member& member : slide.surface.members)
       is_done[model_.row_of(member.crossing->held)] = true;
+    if (slide.jumps && !end_oscillation(slide.surface, band)) continue;
+    for (const SwitchingSurface::Member& member : slide.surface.members) {
       records_[index_of(*member.crossing)].widenings += old_band == 0 ? 0 : 1;
     }
     // Comparisons that read this one have only followed it.

@@ -52,6 +52,7 @@ class Sliding {
   [[nodiscard]] std::vector<double> spread(double of_ranges, double of_sizes, double of_nominals) const;
   [[nodiscard]] double least_band(const ZeroCrossing& item) const;
   [[nodiscard]] double least_band(const SwitchingSurface& surface) const;
+  bool end_oscillation(const SwitchingSurface& surface, double& band);
   void open(Slide slide, double band);
   void renew_blend();
   void judge(Slide& slide, double remaining);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "runtime/linear/vectorized.h"
 
@@ -53,6 +54,21 @@ COUPLET_VECTORIZED void scales_at(std::size_t size, const double* x, const doubl
   }
 }
 
+/// What the inputs of the switches with a band read, and what the rates of those states read. Where these die away,
+/// they leave only the motion within the band, which is none of the model's.
+std::optional<Schedule> held_by_bands(const Model& model, const RunData& data) {
+  std::vector<Slot> slots;
+  for (const ZeroCrossing& item : model.crossings) {
+    if (item.band != no_slot && data.values[item.band] > 0) slots.push_back(item.input);
+  }
+  if (slots.empty()) return std::nullopt;
+  const Schedule inputs = model.schedule(slots);
+  for (Slot state = 0; state < model.explicit_rates.size(); ++state) {
+    if (inputs.needs(state)) slots.push_back(model.explicit_rates[state]);
+  }
+  return model.schedule(slots);
+}
+
 }  // namespace
 
 Scales::Scales(const Model& model, RunData& data, double deepest_decay)
@@ -80,6 +96,7 @@ void Scales::expect(Slot unknown, double change) {
 }
 
 void Scales::refresh() {
+  const std::optional<Schedule> held = follows_decay() ? held_by_bands(model_, data_) : std::nullopt;
   for (Slot k = 0; k < model_.unknown_count; ++k) {
     const double range = data_.ranges[k];
     const double size = std::max(std::abs(lowest_[k]), std::abs(highest_[k]));
@@ -88,7 +105,8 @@ void Scales::refresh() {
     const bool is_seed = (lowest_[k] > 0 || highest_[k] < 0) && size < resting;
     floors_[k] = std::max(range > resting ? deepest_decay_ * range : is_seed ? size : resting, smallest_scale);
     const bool is_algebraic = k >= model_.state_count && k < model_.state_count + model_.algebraic_count;
-    if (is_algebraic || amplitudes_[k] < lost_in_noise * data_.noise[k]) floors_[k] = std::max(floors_[k], range);
+    if (is_algebraic || (held && held->needs(k)) || amplitudes_[k] < lost_in_noise * data_.noise[k])
+      floors_[k] = std::max(floors_[k], range);
   }
   raise_family_floors();
 }
