@@ -146,13 +146,20 @@ std::vector<double> BranchProbe::jumps_of_constraints(const SwitchingSurface& su
   return jumps;
 }
 
-// In `f = d * v + sign(v)` the sides lie off the threshold, and their mean is of no interest. The blend on the
-// threshold is right if that fixes the one unknown that moves, or if the switch only adds a term to the constraints.
+// In `f = d * v + sign(v)` the sides lie off the threshold, and their mean is of no interest. The equations fix the
+// switched value instead. That is unambiguous if there is only one, or if all are just added to the constraints.
 bool BranchProbe::is_set_valued(const SwitchingSurface& surface, const std::vector<double>& mean, const Sides& sides) {
-  const auto moves = [&](const Newton::Unknown& unknown) {
-    return differ(sides[0][unknown.slot], sides[1][unknown.slot], 0);
-  };
-  if (std::ranges::count_if(dynamics_.implicit_part().unknowns(), moves) <= 1) return true;
+  int switched_values = 0;
+  for (const Row row : surface.rows) {
+    const std::vector<Instruction>& tape = model_.program.kernel(row).tape;
+    for (const Instruction& instruction : tape) {
+      if (instruction.op != Op::blend || !dynamics_.implicit_part().reads(model_.program.target(row))) continue;
+      const Instruction& condition = tape[instruction.operands[0]];
+      const Slot slot = condition.op == Op::variable ? model_.program.slots(row)[condition.operands[0]] : no_slot;
+      switched_values += slot == no_slot || std::abs(sides[0][slot] - sides[1][slot]) == 1 ? 1 : 0;
+    }
+  }
+  if (switched_values <= 1) return true;
   const std::vector<double> jumps = jumps_of_constraints(surface, mean);
   return std::ranges::all_of(sides, [&](const std::vector<double>& side) {
     return std::ranges::equal(jumps, jumps_of_constraints(surface, side),

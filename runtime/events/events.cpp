@@ -15,6 +15,8 @@ constexpr Tolerance exactly{0, 0};
 constexpr std::size_t most_rounds = 1000;
 /// Two changes settle the contacts, unless rounding has them alternate.
 constexpr std::size_t most_contact_changes = 50;
+/// Switches that have been put between their branches may bring others there.
+constexpr int most_bridges = 4;
 /// A remembered value starts another round if it changes by this fraction of the tolerance. Only after the first rounds
 /// does the absolute one count, which ends the noise in a value that is 0 but would overlook a small one.
 constexpr double remembered_share = 1e-3;
@@ -67,8 +69,10 @@ void EventIteration::settle_switches() {
     data_.blend_values(live_, Crossings::live);
   };
   Settling settling = settle(update, scratch_switches_, data_, dynamics_.implicit_part());
-  for (std::size_t k = 0; k < model_.crossings.size() && !settling.restless.empty() && bridge_(settling.restless); ++k)
+  for (int tries = 0; tries < most_bridges && (!settling.solved || !settling.restless.empty()); ++tries) {
+    if (!bridge_(settling.solved ? settling.restless : switches_before_.changed(values_))) break;
     settling = settle(update, scratch_switches_, data_, dynamics_.implicit_part());
+  }
   dynamics_.allow_impulse(false);
   if (!settling.solved) throw RunFailure{dynamics_.explain_failure()};
   if (const Slot slot = dynamics_.impulsive_slot(); slot != no_slot)

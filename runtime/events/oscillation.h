@@ -18,6 +18,8 @@ class Oscillation {
 
   /// How far the input swings out, if this is such a motion.
   [[nodiscard]] std::optional<double> amplitude();
+  /// After that: about how far the switch moves it in this time.
+  [[nodiscard]] double reach(double time) const { return (rising_ - falling_) * time * time; }
   /// The unknowns in the middle of the swing, with the input at rest where its share in this band keeps it. They are
   /// moved only as the branches themselves would move them, like an inelastic impact.
   [[nodiscard]] std::optional<std::vector<double>> rest(double band);

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <tuple>
 #include <utility>
 
 #include "runtime/core/sweeps.h"
+#include "runtime/nonlinear/settle.h"
 
 namespace couplet::runtime {
 namespace {
@@ -16,14 +19,19 @@ constexpr int restless_returns = 6;
 /// Rounding can blur a threshold in an algebraic loop, as of an ideal diode, for dozens of events that then get across.
 constexpr int restless_implicit_returns = 100;
 /// A band is at least so many times the noise of the input, which is then no more than 1e-4 of a share; and so many
-/// times what the input has overshot, so that it begins near the middle.
+/// times what the input has overshot, so that it begins well inside.
 constexpr double above_noise = 1e3;
-constexpr double above_overshoot = 100;
+constexpr double above_overshoot = 4;
+/// Where the tolerance allows, also so many last digits of the unknowns, which the steps leave dozens of in doubt.
+constexpr double clear_of_noise = 1e6;
 /// An input is on its threshold if this fraction of the sizes of the unknowns accounts for it. Further off, it has
 /// jumped across, as when it reads another switch.
 constexpr double threshold_reach = 1e-6;
 /// An oscillation ends below this fraction of the tolerance, of the range of the input, as the bounces of a contact do.
 constexpr double resting_margin = 0.1;
+/// An input that has been at rest from the start has no range to go by. Its band is wide enough that it takes this
+/// fraction of the run to swing across, if the nominal values allow that.
+constexpr double quickest_swing = 1e-4;
 /// For an input that has never moved, as a fraction of the absolute tolerance.
 constexpr double resting_share = 1e-14;
 /// Where the edges of a band chatter in their turn, it is widened by this factor, at most so often.
@@ -62,7 +70,7 @@ std::vector<double> Sliding::spread(double of_ranges, double of_sizes, double of
   for (Slot k = 0; k < model_.unknown_count; ++k) {
     const double size = std::abs(data_.values[k]);
     bounds[k] = std::fmin(of_ranges * data_.ranges[k], of_sizes * size + of_nominals * model_.nominals[k]) +
-                above_noise * epsilon * size;
+                std::clamp(tolerance_.relative, above_noise * epsilon, clear_of_noise * epsilon) * size;
   }
   propagate_bounds(model_.program, finder_->inputs(), data_.partials.data(), bounds.data());
   return bounds;
@@ -94,15 +102,18 @@ double Sliding::least_band(const SwitchingSurface& surface) const {
 }
 
 /// Puts an oscillation about the surface to rest, in a band that it may widen. False if it is still too high for that.
-bool Sliding::end_oscillation(const SwitchingSurface& surface, double& band) {
-  if (model_.nominals[surface.first().share] == 0) return true;
+bool Sliding::end_oscillation(const SwitchingSurface& surface, double& band, double remaining) {
+  const ZeroCrossing& first = surface.first();
+  if (model_.nominals[first.share] == 0) return true;
+  const double tolerance = resting_margin * data_.resting_tolerance;
   Oscillation oscillation = probe_->oscillation(surface);
   const std::optional<double> amplitude = oscillation.amplitude();
   if (!amplitude) return true;
-  const double range = data_.crossing_scales[index_of(surface.first())].range;
-  const double margin = resting_margin * data_.resting_tolerance * range;
-  if (*amplitude > std::max(margin, above_noise * data_.crossing_scales[index_of(surface.first())].rounding) &&
-      range > band) {
+  const auto [range, rounding] = data_.crossing_scales[index_of(first)];
+  const double unmoved = std::min(spread(HUGE_VAL, 0, tolerance)[first.input],
+                                  oscillation.reach(quickest_swing * (data_.elapsed() + remaining)));
+  const double margin = range < unmoved ? unmoved : tolerance * range;
+  if (*amplitude > std::max(margin, above_noise * rounding)) {
     // Each return is looked at from now on, so that all runs of a check end the same swing.
     for (const auto& member : surface.members) records_[index_of(*member.crossing)].quick_returns = restless_returns;
     return false;
@@ -130,7 +141,7 @@ void Sliding::renew_blend() {
   for (Slide& slide : slides_) {
     const double first_slope = slide.surface.members.front().slope;
     for (SwitchingSurface::Member& member : slide.surface.members) member.slope /= first_slope;
-    if (slide.jumps && !slide.surface.nonlinear.empty()) surfaces.push_back(slide.surface);
+    if (slide.jumps && !slide.is_algebraic && !slide.surface.nonlinear.empty()) surfaces.push_back(slide.surface);
   }
   data_.blend = surfaces.empty() ? nullptr : std::make_shared<BranchBlend>(model_, std::move(surfaces));
 }
@@ -143,12 +154,19 @@ void Sliding::judge(Slide& slide, double remaining) {
   }
   using enum BranchProbe::Verdict;
   const BranchProbe::Verdict verdict = probe_->judge(slide.surface, others, data_.elapsed() + remaining);
-  slide.is_algebraic = verdict == algebraic;
+  if (std::exchange(slide.is_algebraic, verdict == algebraic) != (verdict == algebraic)) renew_blend();
   if (verdict == sound || verdict == algebraic) return;
   const Slot result = slide.surface.first().held;
   RunDiagnostic diagnostic = diagnostic_about(RunDiagnostic::Kind::chattering, model_, data_.values, {result});
   if (verdict == unsound) diagnostic.equations.push_back({{EquationRef::Kind::row, model_.row_of(result)}});
   throw RunFailure{std::move(diagnostic)};
+}
+
+/// After so many have been opened.
+void Sliding::admit_last(std::size_t count, double remaining) {
+  if (count == 0) return;
+  renew_blend();
+  for (Slide& slide : std::span(slides_).last(std::min(count, slides_.size()))) judge(slide, remaining);
 }
 
 bool Sliding::open_bands(std::span<const Slot> results, double remaining) {
@@ -170,7 +188,7 @@ bool Sliding::open_bands(std::span<const Slot> results, double remaining) {
     slide.jumps = probe_->jumps(slide.surface, band);
     for (const SwitchingSurface::Member& member : slide.surface.members)
       is_done[model_.row_of(member.crossing->held)] = true;
-    if (slide.jumps && !end_oscillation(slide.surface, band)) continue;
+    if (slide.jumps && !end_oscillation(slide.surface, band, remaining)) continue;
     for (const SwitchingSurface::Member& member : slide.surface.members) {
       records_[index_of(*member.crossing)].widenings += old_band == 0 ? 0 : 1;
     }
@@ -179,25 +197,80 @@ bool Sliding::open_bands(std::span<const Slot> results, double remaining) {
     open(std::move(slide), band);
     ++count;
   }
-  if (count == 0) return false;
-  renew_blend();
-  for (Slide& slide : std::span(slides_).last(std::min(count, slides_.size()))) judge(slide, remaining);
-  return true;
+  admit_last(count, remaining);
+  return count > 0;
+}
+
+// A switch with a band stops there on its way from one side to the other. Without that, a narrow band is never hit.
+void Sliding::settle_through_bands() {
+  std::vector<double>& values = data_.values;
+  std::vector<Slot> results(model_.crossings.size());
+  std::ranges::transform(model_.crossings, results.begin(), &ZeroCrossing::held);
+  const Schedule live = model_.schedule(results, Crossings::live);
+  CrossingResults scratch(model_.program, live);
+  std::vector<double> before(results.size());
+  const auto update = [&] {
+    std::ranges::transform(results, before.begin(), [&](Slot result) { return values[result]; });
+    live.evaluate(values.data());
+    for (std::size_t k = 0; k < results.size(); ++k) {
+      const Slot band = model_.crossings[k].band;
+      if (band != no_slot && values[band] > 0 && std::abs(values[results[k]] - before[k]) == 1)
+        values[results[k]] = ZeroCrossing::within_band;
+    }
+  };
+  std::ignore = settle_on_the_spot(update, scratch, data_, dynamics_.implicit_part());
 }
 
 bool Sliding::bridge(std::span<const Slot> results, double remaining) {
+  std::vector<std::pair<SwitchingSurface, double>> tried;
+  std::map<const ZeroCrossing*, double> other_bands;  // the bands that are tried, and meanwhile those before
   for (const ZeroCrossing* item : candidates(results)) {
-    const double distance = std::abs(data_.values[item->input]);
+    if (other_bands.contains(item) || !dynamics_.reads_implicit_part(model_.schedule(std::span(&item->input, 1))))
+      continue;
     const double wanted = std::max(least_band(*item), data_.values[item->band]);
-    Slide slide{finder_->surface_of(*item, wanted + threshold_reach * distance), true, true};
-    const double band = std::max(wanted, least_band(slide.surface));
-    if (!probe_->jumps(slide.surface, band)) continue;
-    open(std::move(slide), band);
-    renew_blend();
-    if (dynamics_.implicit_part().search()) judge(slides_.back(), remaining);
-    return true;
+    SwitchingSurface surface =
+        finder_->surface_of(*item, wanted + threshold_reach * std::abs(data_.values[item->input]));
+    const double band = std::max(wanted, least_band(surface));
+    if (!probe_->jumps(surface, band)) continue;
+    for (const auto [crossing, slope] : surface.members) other_bands[crossing] = band * std::abs(slope);
+    tried.emplace_back(std::move(surface), band);
   }
-  return false;
+  if (tried.empty()) return false;
+  for (auto& [item, band] : other_bands) {
+    std::swap(data_.values[item->band], band);
+    data_.values[item->held] = ZeroCrossing::within_band;
+  }
+  settle_through_bands();
+  for (const auto& [item, band] : other_bands) data_.values[item->band] = band;
+  std::size_t count = 0;
+  for (auto& [surface, band] : tried) {
+    if (!surface.is_sliding(data_.values.data())) continue;
+    open({std::move(surface), true, true}, band);
+    ++count;
+  }
+  admit_last(count, remaining);
+  return true;
+}
+
+void Sliding::start() {
+  std::vector<Slot> results;
+  for (const ZeroCrossing& item : model_.crossings) {
+    if (item.band == no_slot) continue;
+    if (data_.values[item.held] == ZeroCrossing::within_band)
+      results.push_back(item.held);
+    else
+      data_.values[item.band] = 0;
+  }
+  if (results.empty()) return;
+  const std::vector<const ZeroCrossing*> items = candidates(results);
+  if (items.size() < results.size())
+    throw RunFailure{diagnostic_about(RunDiagnostic::Kind::chattering, model_, data_.values, results)};
+  for (const ZeroCrossing* item : items) {
+    report(Event::Kind::slide, *item);
+    const double band = data_.values[item->band];
+    open({finder_->surface_of(*item, band), true, true}, band);
+  }
+  renew_blend();
 }
 
 bool Sliding::close_bands() {

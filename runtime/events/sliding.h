@@ -20,6 +20,8 @@ class Sliding {
  public:
   Sliding(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener);
 
+  /// Takes over the bands that initialization has opened.
+  void start();
   /// After an event of this crossing, with the number of steps so far: whether it keeps coming back unresolved.
   [[nodiscard]] bool is_restless(std::size_t crossing, bool is_faint, std::uint64_t steps);
   /// Gives a band, or a wider one, to the crossings with these results that are on their thresholds. False if none can
@@ -52,8 +54,10 @@ class Sliding {
   [[nodiscard]] std::vector<double> spread(double of_ranges, double of_sizes, double of_nominals) const;
   [[nodiscard]] double least_band(const ZeroCrossing& item) const;
   [[nodiscard]] double least_band(const SwitchingSurface& surface) const;
-  bool end_oscillation(const SwitchingSurface& surface, double& band);
+  bool end_oscillation(const SwitchingSurface& surface, double& band, double remaining);
   void open(Slide slide, double band);
+  void admit_last(std::size_t count, double remaining);
+  void settle_through_bands();
   void renew_blend();
   void judge(Slide& slide, double remaining);
   void report(Event::Kind kind, const ZeroCrossing& item);

@@ -63,7 +63,17 @@ SurfaceFinder::SurfaceFinder(const Model& model, RunData& data)
       conditions_(model.schedule(slots_of(model.branches, &WhenBranch::edge))),
       inputs_(model.schedule(slots_of(model.crossings, &ZeroCrossing::input))),
       readers_(model.program.size()) {
+  std::vector<bool> is_implicit(model.first_invariant());
+  std::fill_n(is_implicit.begin() + model.state_count, model.algebraic_count, true);
+  std::fill(is_implicit.begin() + model.rate_slot(static_cast<Slot>(model.explicit_rates.size())),
+            is_implicit.begin() + model.rate_slot(model.state_count), true);
   for (Row row = 0; row < model.program.size(); ++row) {
+    const bool reads_loop =
+        std::ranges::any_of(model.program.inputs(row), [&](Slot input) { return bool{is_implicit[input]}; });
+    const Kernel& kernel = model.program.kernel(row);
+    // Only a solution of the loop could tell what such a comparison gives on one side.
+    if (reads_loop && (kernel.is_crossing || kernel.is_share)) continue;
+    is_implicit[model.program.target(row)] = reads_loop;
     for (const Slot input : model.program.inputs(row)) {
       if (model.is_target(input)) readers_[model.row_of(input)].push_back(row);
     }

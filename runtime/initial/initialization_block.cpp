@@ -24,6 +24,24 @@ Kernel copy_kernel() {
           {{Op::variable, {1}, 0}}};
 }
 
+/// Puts switches that hold on neither side between their branches, as `sign(v)` in `0.5 = v + sign(v)`. The band is a
+/// tolerance of how far the input leaps. Returns whether any can have one. All slots but the model's are local.
+bool open_bands(const Model& model, std::span<const Slot> local_of, std::span<const Slot> results, Tolerance tolerance,
+                std::vector<double>& values) {
+  // Any narrower, and the rounding of the input would show in the share.
+  constexpr double narrowest = 1e-11;
+  bool has_opened = false;
+  for (const ZeroCrossing& item : model.crossings) {
+    if (item.band == no_slot || std::ranges::find(results, local_of[item.held]) == results.end()) continue;
+    double& band = values[local_of[item.band]];
+    if (band == 0) band = std::max(tolerance.relative, narrowest) * std::abs(values[local_of[item.input]]);
+    if (!(band > 0)) continue;
+    values[local_of[item.held]] = ZeroCrossing::within_band;
+    has_opened = true;
+  }
+  return has_opened;
+}
+
 }  // namespace
 
 Slot InitializationBlockSolver::local(Slot slot) {
@@ -146,7 +164,13 @@ std::optional<RunDiagnostic> InitializationBlockSolver::solve_as_torn(const grap
   Newton newton(program_, data, std::move(unknowns), std::move(equalities), tolerance_, 1e-6);
   CrossingResults switches(program_, live);
   const std::vector<double> start = data.values;
-  const Settling settling = settle([&] { live.evaluate(data.values.data()); }, switches, data, newton);
+  const UpdateSwitches update = [&] { live.evaluate(data.values.data()); };
+  Settling settling = settle(update, switches, data, newton);
+  for (std::size_t k = 0; k < switches.slots().size() && settling.leaps; ++k) {
+    if (!open_bands(model, local_of_, settling.restless, tolerance_, data.values)) break;
+    newton.search();
+    settling = settle(update, switches, data, newton);
+  }
   const auto write_back = [&] {
     for (std::size_t k = 0; k < global_of_.size(); ++k) {
       if (global_of_[k] != no_slot) values[global_of_[k]] = data.values[k];

@@ -71,6 +71,7 @@ class Simulation::Loop {
   }
 
   void start() {
+    sliding_.start();
     const EventIteration::Outcome outcome = events_.start();
     dynamics_.update_rates();
     for (Slot unknown = 0; unknown < model_.time_slot(); ++unknown) {
