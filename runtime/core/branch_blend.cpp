@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/core/sweeps.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -35,6 +37,21 @@ BranchBlend::BranchBlend(const Model& model, std::vector<SwitchingSurface> surfa
     : model_(model), surfaces_(std::move(surfaces)), result_(model.first_invariant()), jumps_(result_) {
   std::vector<Slot> wanted;
   for (const SwitchingSurface& surface : surfaces_) {
+    if (surface.lead > 0) wanted.push_back(surface.first().input);
+  }
+  led_inputs_ = model.schedule(wanted);
+  const auto note_rate = [&](Slot unknown, Slot rate) {
+    if (!led_inputs_.needs(unknown)) return;
+    rates_.push_back({unknown, rate});
+    wanted.push_back(rate);
+  };
+  for (Slot state = 0; state < model.explicit_rates.size(); ++state) note_rate(state, model.explicit_rates[state]);
+  for (const StateGroup& group : model.groups) {
+    for (std::size_t k = 0; k < group.rates.size(); ++k) note_rate(group.candidates[k], group.rates[k]);
+  }
+  speeds_.resize(model.start_values.size());
+  speeds_[model.time_slot()] = 1;
+  for (const SwitchingSurface& surface : surfaces_) {
     for (const Row row : surface.rows) {
       wanted.push_back(model.program.target(row));
       std::ranges::copy(model.program.inputs(row), std::back_inserter(wanted));
@@ -48,7 +65,8 @@ BranchBlend::BranchBlend(const Model& model, std::vector<SwitchingSurface> surfa
 
 bool BranchBlend::affects(const Schedule& schedule) const {
   return !schedule.rows().empty() && std::ranges::any_of(surfaces_, [&](const SwitchingSurface& surface) {
-    return std::ranges::any_of(surface.nonlinear, [&](Slot slot) { return schedule.needs(slot); });
+    return (surface.lead > 0 && schedule.needs(surface.first().share)) ||
+           std::ranges::any_of(surface.nonlinear, [&](Slot slot) { return schedule.needs(slot); });
   });
 }
 
@@ -105,6 +123,21 @@ void BranchBlend::blend_partials(Row row, double share, double* partials) {
   }
 }
 
+// The Jacobian has no place for the slope of a share by the speeds. The integrator's iteration converges without it,
+// at worst at the rate of the damping ratio.
+void BranchBlend::lead_shares(const double* values) {
+  if (rates_.empty()) return;
+  std::vector<double>& partials = sides_[0].partials;
+  led_inputs_.differentiate(values, partials.data());
+  for (const auto [unknown, rate] : rates_) speeds_[unknown] = values[rate];
+  propagate_changes(model_.program, led_inputs_, partials.data(), speeds_.data());
+  for (const SwitchingSurface& surface : surfaces_) {
+    if (surface.lead == 0 || !surface.is_sliding(values)) continue;
+    const double change = surface.lead * speeds_[surface.first().input] / (2 * values[surface.first().band]);
+    for (const auto [crossing, slope] : surface.members) result_[crossing->share] -= slope > 0 ? change : -change;
+  }
+}
+
 void BranchBlend::blend(double* values, double* partials) {
   const Program& program = model_.program;
   support_.evaluate(values);
@@ -113,10 +146,11 @@ void BranchBlend::blend(double* values, double* partials) {
     std::copy_n(partials, plain_.partials.size(), plain_.partials.begin());
   }
   for (const Row row : support_.rows()) result_[program.target(row)] = values[program.target(row)];
+  lead_shares(values);
   for (const SwitchingSurface& surface : surfaces_) {
     if (!surface.is_sliding(values)) continue;
     evaluate_branches(surface, values, partials != nullptr);
-    const double share = values[surface.first().share];
+    const double share = (surface.lead > 0 ? result_.data() : values)[surface.first().share];
     for (const auto [crossing, slope] : surface.members) jumps_[crossing->share] = slope > 0 ? 1 : -1;
     for (const Row row : surface.rows) {
       if (program.kernel(row).is_crossing) continue;

@@ -16,6 +16,8 @@ struct SwitchingSurface {
   std::vector<Row> rows;  ///< All that read their shares, directly or not, in order.
   /// The targets among them that are not affine in the share. The kernels alone blend all others rightly.
   std::vector<Slot> nonlinear;
+  /// The share follows the input as it will be so much later, which damps a motion that would ring within the band.
+  double lead = 0;
 
   [[nodiscard]] const ZeroCrossing& first() const { return *members.front().crossing; }
   [[nodiscard]] bool is_sliding(const double* values) const {
@@ -42,13 +44,17 @@ class BranchBlend {
 
  private:
   [[nodiscard]] bool affects(const Schedule& schedule) const;
+  void lead_shares(const double* values);
   void blend(double* values, double* partials);
   void evaluate_branches(const SwitchingSurface& surface, double* values, bool with_partials);
   void blend_partials(Row row, double share, double* partials);
 
   const Model& model_;
   std::vector<SwitchingSurface> surfaces_;
-  Schedule support_;  ///< The rows of all surfaces, and all that they read.
+  Schedule led_inputs_;          ///< Of the surfaces with a `lead`.
+  std::vector<Equality> rates_;  ///< Each unknown that those read, and its rate.
+  std::vector<double> speeds_;   ///< By slot, for those.
+  Schedule support_;             ///< The rows of all surfaces, and all that they read.
 
   /// What one side gives, by slot and by place in the program's table.
   struct Side {

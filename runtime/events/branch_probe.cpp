@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
 #include <numeric>
 #include <utility>
 
@@ -25,6 +26,23 @@ constexpr double continuous_change = 0.25;
 constexpr double nearest_approach = 1e-6;
 /// For the switches that follow a side, such as a freewheeling diode.
 constexpr int most_rounds = 16;
+
+/// Leaves what is perpendicular to an orthonormal basis.
+void remove_directions(const std::vector<std::vector<double>>& basis, std::vector<double>& vector) {
+  for (const std::vector<double>& unit : basis) {
+    const double part = std::inner_product(unit.begin(), unit.end(), vector.begin(), 0.0);
+    for (std::size_t k = 0; k < vector.size(); ++k) vector[k] -= part * unit[k];
+  }
+}
+
+/// Extends such a basis, unless what is new in the vector is shorter than 1.
+void add_direction(std::vector<std::vector<double>>& basis, std::vector<double> vector) {
+  remove_directions(basis, vector);
+  const double length = std::sqrt(std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0));
+  if (!(length > 1)) return;
+  for (double& part : vector) part /= length;
+  basis.push_back(std::move(vector));
+}
 
 }  // namespace
 
@@ -189,7 +207,8 @@ bool BranchProbe::is_mean(const std::vector<double>& mean, double share, const S
   });
 }
 
-// If the jump of a rate depends on the side of another surface, the mean depends on how the two chatter in step.
+// If the jumps of the rates depend on the side of another surface, their mean depends on how the two chatter in step.
+// That is harmless where other shares make up for it, as along a cascade of tanks that overflow.
 bool BranchProbe::interacts(const SwitchingSurface& surface, std::span<const SwitchingSurface* const> others,
                             const std::vector<double>& mean, const Sides& sides) {
   if (others.empty()) return false;
@@ -202,12 +221,26 @@ bool BranchProbe::interacts(const SwitchingSurface& surface, std::span<const Swi
   }
   Sides forced;
   if (!solve_sides(surface, corner, true, forced)) return true;
-  for (Slot k = 0; k < rates_.size(); ++k) {
-    const Slot slot = rates_[k].slot;
-    const double change = (forced[1][slot] - forced[0][slot]) - (sides[1][slot] - sides[0][slot]);
-    if (std::abs(change) > allowance(k, sides) + allowance(k, forced)) return true;
+  const auto scaled_jumps = [&](const Sides& between) {
+    std::vector<double> jumps(rates_.size());
+    for (Slot k = 0; k < rates_.size(); ++k) {
+      const Slot slot = rates_[k].slot;
+      jumps[k] = (between[1][slot] - between[0][slot]) / (allowance(k, sides) + allowance(k, forced));
+    }
+    return jumps;
+  };
+  std::vector<double> change = scaled_jumps(forced);
+  std::ranges::transform(change, scaled_jumps(sides), change.begin(), std::minus{});
+  const auto shows = [&] { return std::ranges::any_of(change, [](double part) { return std::abs(part) > 1; }); };
+  if (!shows()) return false;
+  std::vector<std::vector<double>> basis;
+  add_direction(basis, scaled_jumps(sides));
+  for (const SwitchingSurface* other : others) {
+    Sides its;
+    if (other->is_sliding(mean.data()) && solve_sides(*other, mean, true, its)) add_direction(basis, scaled_jumps(its));
   }
-  return false;
+  remove_directions(basis, change);
+  return shows();
 }
 
 BranchProbe::Verdict BranchProbe::judge(const SwitchingSurface& surface,

@@ -29,6 +29,8 @@ constexpr double clear_of_noise = 1e6;
 constexpr double threshold_reach = 1e-6;
 /// An oscillation ends below this fraction of the tolerance, of the range of the input, as the bounces of a contact do.
 constexpr double resting_margin = 0.1;
+/// Of what is left of it within the band. More would slow the integrator's iteration.
+constexpr double damping_ratio = 0.3;
 /// An input that has been at rest from the start has no range to go by. Its band is wide enough that it takes this
 /// fraction of the run to swing across, if the nominal values allow that.
 constexpr double quickest_swing = 1e-4;
@@ -102,7 +104,7 @@ double Sliding::least_band(const SwitchingSurface& surface) const {
 }
 
 /// Puts an oscillation about the surface to rest, in a band that it may widen. False if it is still too high for that.
-bool Sliding::end_oscillation(const SwitchingSurface& surface, double& band, double remaining) {
+bool Sliding::end_oscillation(SwitchingSurface& surface, double& band, double remaining) {
   const ZeroCrossing& first = surface.first();
   if (model_.nominals[first.share] == 0) return true;
   const double tolerance = resting_margin * data_.resting_tolerance;
@@ -119,6 +121,9 @@ bool Sliding::end_oscillation(const SwitchingSurface& surface, double& band, dou
     return false;
   }
   band = std::max(band, margin);
+  if (!dynamics_.reads_implicit_part(model_.schedule(std::span(&first.input, 1))) ||
+      model_.state_count == model_.explicit_rates.size())
+    surface.lead = 2 * damping_ratio * std::sqrt(2 * band / oscillation.reach(1));
   if (const auto unknowns = oscillation.rest(band)) std::ranges::copy(*unknowns, data_.values.begin());
   return true;
 }
@@ -141,7 +146,8 @@ void Sliding::renew_blend() {
   for (Slide& slide : slides_) {
     const double first_slope = slide.surface.members.front().slope;
     for (SwitchingSurface::Member& member : slide.surface.members) member.slope /= first_slope;
-    if (slide.jumps && !slide.is_algebraic && !slide.surface.nonlinear.empty()) surfaces.push_back(slide.surface);
+    if (slide.jumps && !slide.is_algebraic && (!slide.surface.nonlinear.empty() || slide.surface.lead > 0))
+      surfaces.push_back(slide.surface);
   }
   data_.blend = surfaces.empty() ? nullptr : std::make_shared<BranchBlend>(model_, std::move(surfaces));
 }

@@ -54,7 +54,7 @@ class Sliding {
   [[nodiscard]] std::vector<double> spread(double of_ranges, double of_sizes, double of_nominals) const;
   [[nodiscard]] double least_band(const ZeroCrossing& item) const;
   [[nodiscard]] double least_band(const SwitchingSurface& surface) const;
-  bool end_oscillation(const SwitchingSurface& surface, double& band, double remaining);
+  bool end_oscillation(SwitchingSurface& surface, double& band, double remaining);
   void open(Slide slide, double band);
   void admit_last(std::size_t count, double remaining);
   void settle_through_bands();
