@@ -16,6 +16,9 @@ namespace {
 /// row are chattering, or the errors of the steps.
 constexpr std::uint64_t quick_steps = 5;
 constexpr int restless_returns = 6;
+/// Returns within this fraction of the run count however far the input has moved. One that starts at rest on its
+/// threshold has no other range than that of these swings.
+constexpr double hopeless_share = 1e-12;
 /// Rounding can blur a threshold in an algebraic loop, as of an ideal diode, for dozens of events that then get across.
 constexpr int restless_implicit_returns = 100;
 /// A band is at least so many times the noise of the input, which is then no more than 1e-4 of a share; and so many
@@ -50,10 +53,12 @@ Sliding::Sliding(const Model& model, RunData& data, Dynamics& dynamics, Toleranc
       listener_(listener),
       records_(model.crossings.size()) {}
 
-bool Sliding::is_restless(std::size_t crossing, bool is_faint, std::uint64_t steps) {
+bool Sliding::is_restless(std::size_t crossing, bool is_faint, std::uint64_t steps, double remaining) {
   Record& record = records_[crossing];
   const bool is_quick = steps - std::exchange(record.last_step, steps) <= quick_steps;
-  record.quick_returns = !is_faint ? 0 : record.quick_returns + (is_quick ? 1 : 0);
+  const double elapsed = data_.elapsed();
+  const bool is_hopeless = elapsed - std::exchange(record.last_time, elapsed) < hopeless_share * (elapsed + remaining);
+  record.quick_returns = !is_faint && !is_hopeless ? 0 : record.quick_returns + (is_quick ? 1 : 0);
   const Slot share = model_.crossings[crossing].share;
   if (share == no_slot) return false;
   if (record.quick_returns < (model_.nominals[share] > 0 ? restless_returns : restless_implicit_returns)) return false;

@@ -15,7 +15,8 @@ namespace couplet::runtime {
 /// the switch, which is Filippov's solution as the band narrows (Utkin's boundary layer). The same ends the events of a
 /// switch across which nothing jumps, as of a root law at zero flow, where the errors of the steps alone cross it.
 ///
-/// Functions that take the `remaining` time of the run throw a `RunFailure` where the blend is not Filippov's.
+/// Opening and checking bands throws a `RunFailure` where the blend is not Filippov's. `remaining` is the time that the
+/// run has before it.
 class Sliding {
  public:
   Sliding(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener);
@@ -23,7 +24,7 @@ class Sliding {
   /// Takes over the bands that initialization has opened.
   void start();
   /// After an event of this crossing, with the number of steps so far: whether it keeps coming back unresolved.
-  [[nodiscard]] bool is_restless(std::size_t crossing, bool is_faint, std::uint64_t steps);
+  [[nodiscard]] bool is_restless(std::size_t crossing, bool is_faint, std::uint64_t steps, double remaining);
   /// Gives a band, or a wider one, to the crossings with these results that are on their thresholds. False if none can
   /// have one.
   bool open_bands(std::span<const Slot> results, double remaining);
@@ -40,6 +41,7 @@ class Sliding {
  private:
   struct Record {
     std::uint64_t last_step = 0;
+    double last_time = 0;  ///< Elapsed.
     int quick_returns = 0;
     int widenings = 0;
   };

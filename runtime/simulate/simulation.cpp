@@ -304,7 +304,7 @@ class Simulation::Loop {
     const bool has_left = sliding_.close_bands();
     const std::optional<double> since = chatter_.chatters_since();
     const bool is_restless = sliding_.is_restless(
-        crossing.index, (crossing.is_faint || chatter_.is_in_series()) && !has_jumped, statistics_.steps);
+        crossing.index, (crossing.is_faint || chatter_.is_in_series()) && !has_jumped, statistics_.steps, remaining());
     if ((since || is_restless) && sliding_.open_bands(events_.last_changed(), remaining())) {
       chatter_.interrupt();
       events_.run(true);
