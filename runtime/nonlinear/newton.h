@@ -37,13 +37,19 @@ class Newton {
 
   /// Damped Newton from a good start, with the last factors while they serve. An unknown that the equations leave open
   /// keeps its value. On failure the start is put back.
-  bool refine() { return completion_ ? completion_(refine_alone()) : refine_alone(); }
+  bool refine() {
+    if (is_suspended_) return evaluate();
+    return completion_ ? completion_(refine_alone()) : refine_alone();
+  }
   /// `completion` is told whether `refine_alone` has found a solution, may find a better one, and says if there is one.
   void complete_with(std::function<bool(bool)> completion) { completion_ = std::move(completion); }
   bool refine_alone();
   /// Goes on where that fails: homotopy, other starts nearby, and least squares for a singular system.
   /// On failure the start is put back.
   bool search();
+  /// While it is suspended, both accept their start: the caller has better values than rounding lets them find.
+  void suspend(bool is_suspended) { is_suspended_ = is_suspended; }
+  [[nodiscard]] bool is_suspended() const { return is_suspended_; }
   /// False if `search` had to pick one of a continuum of solutions.
   [[nodiscard]] bool unique() const { return unique_; }
 
@@ -111,6 +117,8 @@ class Newton {
 
   [[nodiscard]] double last_digit(Slot slot) const;
   [[nodiscard]] std::vector<double> scales() const;
+  /// Whether a plain iteration that meets much noise gives up, so that one which reveals the rank takes over.
+  [[nodiscard]] bool suspects_singularity() const { return !reveals_rank_ && !data_.is_near_branch_point; }
   bool is_nearly_singular();
   void factor_revealing_rank();
   std::vector<double> free_move(std::span<const std::uint32_t> free, double distance, std::span<const double> sizes);
@@ -149,6 +157,7 @@ class Newton {
   bool is_consistent_ = true;  ///< The last correction answers all of the residuals.
   int blind_steps_ = 0;
   bool unique_ = true;
+  bool is_suspended_ = false;
   Slot singular_slot_ = no_slot;
   std::vector<double> start_, point_, residual_, step_, next_step_, offset_, best_residuals_;
 
