@@ -126,9 +126,12 @@ bool Sliding::end_oscillation(SwitchingSurface& surface, double& band, double re
     return false;
   }
   band = std::max(band, margin);
-  if (!dynamics_.reads_implicit_part(model_.schedule(std::span(&first.input, 1))) ||
-      model_.state_count == model_.explicit_rates.size())
-    surface.lead = 2 * damping_ratio * std::sqrt(2 * band / oscillation.reach(1));
+  // The rate of an implicit state is an unknown of Newton's method, which needs all its slopes.
+  const Schedule input = model_.schedule(std::span(&first.input, 1));
+  bool is_explicit = true;
+  for (auto state = static_cast<Slot>(model_.explicit_rates.size()); state < model_.state_count; ++state)
+    is_explicit &= !input.needs(state) && !input.needs(model_.rate_slot(state));
+  if (is_explicit) surface.lead = 2 * damping_ratio * std::sqrt(2 * band / oscillation.reach(1));
   if (const auto unknowns = oscillation.rest(band)) std::ranges::copy(*unknowns, data_.values.begin());
   return true;
 }

@@ -127,6 +127,7 @@ std::optional<RunDiagnostic> InitializationBlockSolver::solve(const graph::TornB
                                                               std::vector<double>& values,
                                                               const std::function<double()>& miss) {
   std::vector<std::pair<Slot, double>> start;
+  start.reserve(block.tears.size() + block.assignments.size());
   for (const Slot tear : block.tears) start.emplace_back(tear, values[tear]);
   for (const auto [row, slot] : block.assignments) start.emplace_back(slot, system_.model().start_values[slot]);
   try {
