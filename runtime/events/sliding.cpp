@@ -59,9 +59,15 @@ bool Sliding::is_restless(std::size_t crossing, bool is_faint, std::uint64_t ste
   const double elapsed = data_.elapsed();
   const bool is_hopeless = elapsed - std::exchange(record.last_time, elapsed) < hopeless_share * (elapsed + remaining);
   record.quick_returns = !is_faint && !is_hopeless ? 0 : record.quick_returns + (is_quick ? 1 : 0);
-  const Slot share = model_.crossings[crossing].share;
-  if (share == no_slot) return false;
-  if (record.quick_returns < (model_.nominals[share] > 0 ? restless_returns : restless_implicit_returns)) return false;
+  const ZeroCrossing& item = model_.crossings[crossing];
+  if (item.share == no_slot || record.quick_returns < restless_returns) return false;
+  if (model_.nominals[item.share] == 0 && record.quick_returns < restless_implicit_returns) {
+    // Where the rates jump there is no getting across, and each event of a series would overshoot further.
+    if (record.quick_returns > restless_returns || !is_quick || candidates(std::span(&item.held, 1)).empty())
+      return false;
+    const double band = least_band(item);
+    if (!probe_->jumps(finder_->surface_of(item, band), band)) return false;
+  }
   record.quick_returns = 0;
   return true;
 }
@@ -304,12 +310,14 @@ bool Sliding::close_bands() {
 }
 
 void Sliding::check(double remaining) {
-  Slide& slide = slides_[checks_++ % slides_.size()];
-  if (!slide.jumps) {
-    slide.jumps = probe_->jumps(slide.surface, data_.values[slide.surface.first().band]);
-    if (slide.jumps) renew_blend();
+  for (std::size_t count = remaining > 0 ? 1 : slides_.size(); count > 0; --count) {
+    Slide& slide = slides_[checks_++ % slides_.size()];
+    if (!slide.jumps) {
+      slide.jumps = probe_->jumps(slide.surface, data_.values[slide.surface.first().band]);
+      if (slide.jumps) renew_blend();
+    }
+    judge(slide, remaining);
   }
-  judge(slide, remaining);
 }
 
 }  // namespace couplet::runtime

@@ -35,7 +35,8 @@ class Sliding {
   bool close_bands();
 
   [[nodiscard]] bool is_active() const { return !slides_.empty(); }
-  /// After a step. What was affine or continuous when a band opened need not stay so; each call looks at one again.
+  /// After a step. What was affine or continuous when a band opened need not stay so; each call looks at one again, and
+  /// the last of a run at all.
   void check(double remaining);
 
  private:
