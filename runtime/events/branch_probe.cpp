@@ -131,7 +131,7 @@ bool BranchProbe::solve(bool with_switches) {
     for (std::size_t k = 0; k < model_.crossings.size(); ++k) {
       const ZeroCrossing& item = model_.crossings[k];
       const double input = values[item.input];
-      const bool has_moved = differ(input, run_.values[item.input], run_.crossing_scales[k].rounding);
+      const bool has_moved = differ(input, mean_inputs_[k], run_.crossing_scales[k].rounding);
       if (is_forced_[model_.row_of(item.held)] || values[item.held] == ZeroCrossing::within_band || !has_moved)
         continue;
       const double result = item.result(input, values.data());
@@ -255,6 +255,8 @@ BranchProbe::Verdict BranchProbe::judge(const SwitchingSurface& surface,
   // Where only the run's own solver gets on, as at a higher index, there is nothing to compare.
   if (!solve(false)) return Verdict::sound;
   const std::vector<double> mean = data_.values;
+  mean_inputs_.clear();
+  for (const ZeroCrossing& item : model_.crossings) mean_inputs_.push_back(mean[item.input]);
   Sides sides;
   if (reads_loop) {
     if (!solve_sides(surface, mean, false, sides)) return Verdict::algebraic;

@@ -62,7 +62,8 @@ class BranchProbe {
   std::vector<Slot> variables_;
   std::vector<Slot> equations_;  ///< The assigned rates, and the residuals of the constraints.
   Schedule all_;
-  std::vector<bool> is_forced_;  ///< By row: the comparisons whose results are given.
+  std::vector<bool> is_forced_;      ///< By row: the comparisons whose results are given.
+  std::vector<double> mean_inputs_;  ///< Of the crossings, at the run's point.
   double duration_ = 0;
 };
 

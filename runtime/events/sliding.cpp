@@ -16,6 +16,8 @@ namespace {
 /// row are chattering, or the errors of the steps.
 constexpr std::uint64_t quick_steps = 5;
 constexpr int restless_returns = 6;
+/// A faint return within this fraction of the run is quick too. The band of another switch may make it take many steps.
+constexpr double quick_share = 1e-6;
 /// Returns within this fraction of the run count however far the input has moved. One that starts at rest on its
 /// threshold has no other range than that of these swings.
 constexpr double hopeless_share = 1e-12;
@@ -55,9 +57,11 @@ Sliding::Sliding(const Model& model, RunData& data, Dynamics& dynamics, Toleranc
 
 bool Sliding::is_restless(std::size_t crossing, bool is_faint, std::uint64_t steps, double remaining) {
   Record& record = records_[crossing];
-  const bool is_quick = steps - std::exchange(record.last_step, steps) <= quick_steps;
   const double elapsed = data_.elapsed();
-  const bool is_hopeless = elapsed - std::exchange(record.last_time, elapsed) < hopeless_share * (elapsed + remaining);
+  const double interval = (elapsed - std::exchange(record.last_time, elapsed)) / (elapsed + remaining);
+  const bool is_quick =
+      steps - std::exchange(record.last_step, steps) <= quick_steps || (is_faint && interval < quick_share);
+  const bool is_hopeless = interval < hopeless_share;
   record.quick_returns = !is_faint && !is_hopeless ? 0 : record.quick_returns + (is_quick ? 1 : 0);
   const ZeroCrossing& item = model_.crossings[crossing];
   if (item.share == no_slot || record.quick_returns < restless_returns) return false;
