@@ -15,6 +15,8 @@ constexpr Tolerance exactly{0, 0};
 constexpr std::size_t most_rounds = 1000;
 /// Two changes settle the contacts, unless rounding has them alternate.
 constexpr std::size_t most_contact_changes = 50;
+/// Switches that have been put between their branches may bring others there.
+constexpr int most_bridges = 4;
 /// A remembered value starts another round if it changes by this fraction of the tolerance. Only after the first rounds
 /// does the absolute one count, which ends the noise in a value that is 0 but would overlook a small one.
 constexpr double remembered_share = 1e-3;
@@ -42,13 +44,14 @@ std::vector<Slot> read_at_events(const Model& model) {
 }  // namespace
 
 EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dynamics, LoopSwitches& loop_switches,
-                               Tolerance tolerance, const Listener& listener)
+                               Tolerance tolerance, const Listener& listener, Bridge bridge)
     : model_(model),
       data_(data),
       dynamics_(dynamics),
       loop_switches_(loop_switches),
       tolerance_(tolerance),
       listener_(listener),
+      bridge_(std::move(bridge)),
       contacts_(model, data, dynamics, tolerance, listener),
       zeno_(model, data, dynamics, tolerance),
       live_(model.schedule(read_at_events(model), Crossings::live)),
@@ -61,8 +64,15 @@ RunDiagnostic EventIteration::chattering() const {
 
 void EventIteration::settle_switches() {
   dynamics_.allow_impulse(true);
-  Settling settling =
-      settle([&] { loop_switches_.update(live_); }, scratch_switches_, data_, dynamics_.implicit_part());
+  const UpdateSwitches update = [&] {
+    loop_switches_.update(live_);
+    data_.blend_values(live_, Crossings::live);
+  };
+  Settling settling = settle(update, scratch_switches_, data_, dynamics_.implicit_part());
+  for (int tries = 0; tries < most_bridges && (!settling.solved || !settling.restless.empty()); ++tries) {
+    if (!bridge_(settling.solved ? settling.restless : switches_before_.changed(values_))) break;
+    settling = settle(update, scratch_switches_, data_, dynamics_.implicit_part());
+  }
   dynamics_.allow_impulse(false);
   if (!settling.solved) throw RunFailure{dynamics_.explain_failure()};
   if (const Slot slot = dynamics_.impulsive_slot(); slot != no_slot)
@@ -265,7 +275,7 @@ EventIteration::Outcome EventIteration::start() {
 
 EventIteration::Outcome EventIteration::run(bool checks_assertions, const std::function<void()>& prelude) {
   zeno_.check();
-  left_limits_.evaluate(values_.data());
+  data_.evaluate(left_limits_);
   for (const auto [held, next] : model_.previous) values_[held] = values_[next];
   return iterate(checks_assertions, prelude);
 }
