@@ -60,7 +60,7 @@ bool Dynamics::complete_solution(bool is_solved) {
   if (outcome == ShortSteps::Outcome::solved) {
     has_been_rescued_ |= !is_solved;
     // What the constraints do give is then exact, and not that of a moment later.
-    newton.expect_singular();
+    if (!is_regular) newton.expect_singular();
     newton.refine_alone();
     return true;
   }

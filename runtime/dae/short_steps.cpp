@@ -48,12 +48,12 @@ void ShortSteps::prepare(const std::vector<double>& states, double length) {
     values[k] = states[k] + length * rate;
   }
   newton_.begin_step(length, weights_, epsilon);
-  newton_.expect_singular();
 }
 
 bool ShortSteps::step(const std::vector<double>& states, double length) {
   std::ranges::copy(start_, data_.values.begin());
   prepare(states, length);
+  if (dynamics_.implicit_part().is_singular()) newton_.expect_singular();
   return newton_.refine();
 }
 
@@ -71,6 +71,7 @@ bool ShortSteps::advance(double length, bool is_controlled, const std::function<
     std::copy_n(values.begin(), model_.time_slot(), middle.begin());
     data_.set_time(model_, start_offset_ + count * length);
     prepare(middle, length);
+    newton_.expect_singular();
     is_sound = solver(newton_);
   }
   for (Slot k = 0; is_sound && k < model_.unknown_count; ++k) {
