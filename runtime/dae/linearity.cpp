@@ -13,8 +13,9 @@ Form form_of(Op op, Form a, Form b, Form c, bool is_polynomial) {
                           (op == Op::multiply && std::min(a, b) == Form::invariant) ||
                           (op == Op::divide && b == Form::invariant);
   if (keeps_form || most < Form::linear) return most;
-  const bool is_singular = (op >= Op::log && op <= Op::log10) || op == Op::sqrt || op == Op::cbrt || op == Op::atan2 || is_crossing(op) ||
-                           (op == Op::divide && b >= Form::linear) || (op == Op::power && !is_polynomial);
+  const bool is_singular = (op >= Op::log && op <= Op::log10) || op == Op::sqrt || op == Op::cbrt || op == Op::atan2 ||
+                           is_crossing(op) || (op == Op::divide && b >= Form::linear) ||
+                           (op == Op::power && !is_polynomial);
   return is_singular ? Form::singular : std::max(most, Form::nonlinear);
 }
 
