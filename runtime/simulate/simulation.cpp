@@ -132,7 +132,8 @@ class Simulation::Loop {
     const std::vector<double>& noisiest = integrator_.passage().noisiest_point();
     ColumnFloors floors = floors_at(is_at_branch_point() ? noisiest : data_.values);
     if (noisiest.empty()) return floors;
-    std::ranges::transform(floors.noise, floors_at(noisiest).digits, floors.noise.begin(), std::ranges::max);
+    const std::vector<double> digits = is_at_branch_point() ? floors.digits : floors_at(noisiest).digits;
+    std::ranges::transform(floors.noise, digits, floors.noise.begin(), std::ranges::max);
     return floors;
   }
 
