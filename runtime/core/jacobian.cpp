@@ -142,7 +142,7 @@ Jacobian::Jacobian(const Program& program, const Schedule& schedule, std::size_t
       plan(false);
     }
   }
-  solver_ = dense ? make_dense_solver() : make_sparse_solver();
+  solver_ = size <= always_dense_size ? make_small_solver() : dense ? make_dense_solver() : make_sparse_solver();
 }
 
 void Jacobian::assemble(const double* partials, double rate_factor) {

@@ -8,17 +8,12 @@
 namespace couplet::runtime {
 namespace {
 
-/// Scales each row to a largest entry of 1, since equations come in any units.
 void fill_scaled(const SparseMatrix& matrix, Eigen::MatrixXd& dense, Eigen::VectorXd& row_scales) {
   const graph::Adjacency& pattern = matrix.pattern;
   dense.setZero(pattern.size(), pattern.size());
   row_scales.resize(pattern.size());
   for (graph::Index row = 0; row < pattern.size(); ++row) {
-    double largest = 0;
-    for (auto edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
-      largest = std::max(largest, std::abs(matrix.values[edge]));
-    }
-    row_scales[row] = std::isnormal(largest) ? 1 / largest : 1;
+    row_scales[row] = matrix.row_scale(row);
     for (auto edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
       dense(row, pattern.columns[edge]) = matrix.values[edge] * row_scales[row];
     }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -13,6 +15,15 @@ namespace couplet::runtime {
 struct SparseMatrix {
   graph::Adjacency pattern;
   std::vector<double> values;
+
+  /// What brings the row's largest entry to 1, since equations come in any units.
+  [[nodiscard]] double row_scale(graph::Index row) const {
+    double largest = 0;
+    for (auto edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
+      largest = std::max(largest, std::abs(values[edge]));
+    }
+    return std::isnormal(largest) ? 1 / largest : 1;
+  }
 };
 
 /// LU factors of square matrices that all have one pattern.
@@ -29,6 +40,8 @@ class LinearSolver {
   [[nodiscard]] virtual std::uint32_t singular_column() const = 0;
 };
 
+/// For up to a few dozen rows.
+[[nodiscard]] std::unique_ptr<LinearSolver> make_small_solver();
 [[nodiscard]] std::unique_ptr<LinearSolver> make_dense_solver();
 [[nodiscard]] std::unique_ptr<LinearSolver> make_sparse_solver();
 

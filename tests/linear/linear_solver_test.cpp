@@ -46,7 +46,7 @@ void check_solution(LinearSolver& solver, const SparseMatrix& matrix, bool trans
 }
 
 TEST_CASE("both solvers recover a known solution, again and again and with new values") {
-  for (const auto make : {make_dense_solver, make_sparse_solver}) {
+  for (const auto make : {make_small_solver, make_dense_solver, make_sparse_solver}) {
     const std::unique_ptr<LinearSolver> solver = make();
     for (std::uint32_t seed = 1; seed <= 3; ++seed) {
       const SparseMatrix matrix = block_triangular(42, seed);
@@ -59,7 +59,7 @@ TEST_CASE("both solvers recover a known solution, again and again and with new v
 
 TEST_CASE("a singular matrix names a column without a pivot") {
   const SparseMatrix matrix{{{0, 1, 3, 4}, {0, 1, 2, 2}}, {1, 0, 1, 1}};
-  for (const auto make : {make_dense_solver, make_sparse_solver}) {
+  for (const auto make : {make_small_solver, make_dense_solver, make_sparse_solver}) {
     const std::unique_ptr<LinearSolver> solver = make();
     CHECK_FALSE(solver->factor(matrix));
     CHECK(solver->singular_column() == 1);
