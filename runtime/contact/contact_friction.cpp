@@ -81,17 +81,21 @@ Contacts::Mode Contacts::sliding(std::uint32_t index, double own, double other) 
           .smoothing = std::max({records_[index].rate_error, margins_[index].speed, noise})};
 }
 
+/// Whether its mode still suits its speed.
+bool Contacts::slides_as_held(std::uint32_t index) const {
+  const Mode fresh = sliding(index, value(index, &Contact::rate), value(other_axis(index), &Contact::rate));
+  return value(index, &Contact::stuck) == 0 &&
+         along_direction(index, &Contact::rate) >= stale_cosine * magnitude(index, &Contact::rate) &&
+         fresh.smoothing <= stale_growth * value(index, &Contact::smoothing);
+}
+
 /// For friction that is not at rest.
 void Contacts::follow_speed(std::uint32_t index) {
+  if (slides_as_held(index)) return;
   const std::uint32_t other = other_axis(index);
   const double own_rate = value(index, &Contact::rate);
   const double other_rate = value(other, &Contact::rate);
-  const Mode mode = sliding(index, own_rate, other_rate);
-  const bool is_fresh = value(index, &Contact::stuck) == 0 &&
-                        along_direction(index, &Contact::rate) >= stale_cosine * magnitude(index, &Contact::rate) &&
-                        mode.smoothing <= stale_growth * value(index, &Contact::smoothing);
-  if (is_fresh) return;
-  set_mode(index, mode);
+  set_mode(index, sliding(index, own_rate, other_rate));
   set_mode(other, sliding(other, other_rate, own_rate));
 }
 

@@ -79,12 +79,15 @@ Contacts::Indices Contacts::those(const std::function<bool(std::uint32_t)>& test
   return found;
 }
 
+Contacts::Mode Contacts::mode(std::uint32_t index) const {
+  const Contact& item = contact(index);
+  return {values_[item.closed], values_[item.direction], values_[item.stuck], values_[item.smoothing]};
+}
+
 std::vector<Contacts::Mode> Contacts::modes() const {
   std::vector<Mode> result;
   result.reserve(records_.size());
-  for (const Contact& item : model_.contacts) {
-    result.push_back({values_[item.closed], values_[item.direction], values_[item.stuck], values_[item.smoothing]});
-  }
+  for (std::uint32_t index = 0; index < records_.size(); ++index) result.push_back(mode(index));
   return result;
 }
 
@@ -98,19 +101,6 @@ void Contacts::set_mode(std::uint32_t index, Mode mode) {
 
 RunFailure Contacts::failure(RunDiagnostic::Kind kind, std::uint32_t index) const {
   return {contact_fault(kind, model_, values_, index)};
-}
-
-void Contacts::begin_event() {
-  if (records_.empty()) return;
-  response_.evaluate();
-  margins_.measure();
-  massless_.begin_event();
-  for (std::uint32_t index = 0; index < records_.size(); ++index) {
-    records_[index] = {.gap = value(index, &Contact::gap),
-                       .rate = value(index, &Contact::rate),
-                       .rate_error = 2 * margins_[index].speed_error + 20 * margins_[index].speed,
-                       .holds_on = is_closed(index)};
-  }
 }
 
 // An impact, a `reinit` or a step in a wall's motion makes a gap or its rate jump. A closed contact has drifted by an
@@ -214,6 +204,7 @@ void Contacts::clear_impacts() {
 
 bool Contacts::start() {
   const std::vector<Mode> before = modes();
+  idle_events_left_ = 0;
   begin_event();
   for (Record& record : records_) record.gap = record.rate = 0;
   starting_ = true;
@@ -222,12 +213,15 @@ bool Contacts::start() {
   release_unloaded();
   massless_.resolve(false);
   starting_ = false;
+  idle_events_left_ = 0;
   return modes() != before;
 }
 
 Contacts::Outcome Contacts::resolve() {
-  const std::vector<Mode> before = modes();
   response_.evaluate();
+  if (is_idle_ && are_all_clear()) return {.is_idle = true};
+  if (is_idle_) measure_margins();
+  const std::vector<Mode> before = modes();
   notice_jumps();
   // An impact can close a neighbour that was just parting, and that the first again. Between heavy bodies a light one
   // may rattle so without end, while their speeds draw together.

@@ -19,6 +19,7 @@ class Contacts {
   struct Outcome {
     bool changed = false;  ///< Anything at all that the equations read.
     bool jumped = false;   ///< The states.
+    bool is_idle = false;  ///< Not even a threshold has moved.
   };
 
   Contacts(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener);
@@ -68,6 +69,7 @@ class Contacts {
   [[nodiscard]] bool friction_rests(std::uint32_t index) const;
   [[nodiscard]] bool friction_needs_load(std::uint32_t index) const;
   [[nodiscard]] Mode sliding(std::uint32_t index, double own, double other) const;
+  [[nodiscard]] bool slides_as_held(std::uint32_t index) const;
   [[nodiscard]] Mode friction_mode(const GroupSolver& group, const Indices& members, std::size_t place,
                                    double limit) const;
   [[nodiscard]] bool touches(std::uint32_t index) const;
@@ -80,10 +82,14 @@ class Contacts {
   [[nodiscard]] double reserve(std::uint32_t index) const;
   [[nodiscard]] bool needs_load(std::uint32_t index) const;
   [[nodiscard]] Indices those(const std::function<bool(std::uint32_t)>& test) const;
+  [[nodiscard]] bool is_clear(std::uint32_t index) const;
+  [[nodiscard]] Mode mode(std::uint32_t index) const;
   [[nodiscard]] std::vector<Mode> modes() const;
   [[nodiscard]] RunFailure failure(RunDiagnostic::Kind kind, std::uint32_t index) const;
   [[nodiscard]] RunFailure explain_jam() const;
 
+  bool are_all_clear();
+  void measure_margins();
   void set_mode(std::uint32_t index, Mode mode);
   void follow_speed(std::uint32_t index);
   void release_unloaded();
@@ -111,6 +117,8 @@ class Contacts {
   std::vector<Record> records_;
   std::vector<Mode> opened_;  ///< The modes that all had before the response opened them.
   bool starting_ = false;
+  bool is_idle_ = false;  ///< All have been clear so far in this event, and the margins are not measured.
+  int idle_events_left_ = 0;
 };
 
 }  // namespace couplet::runtime

@@ -23,7 +23,7 @@ class Margins {
 
   Margins(const Model& model, RunData& data, Tolerance tolerance);
 
-  /// At the beginning of an event. Both need the contacts' parts evaluated.
+  /// Once in an event that concerns a contact. Both need the contacts' parts evaluated.
   void measure();
   /// Whenever something has changed during it.
   void update();

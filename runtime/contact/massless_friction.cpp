@@ -37,6 +37,13 @@ void MasslessFriction::begin_event() {
   for (const std::uint32_t index : indices_) excesses_[index] = excess(model_.contacts[index]);
 }
 
+bool MasslessFriction::is_clear(std::uint32_t index, double clearance) const {
+  const Contact& contact = model_.contacts[index];
+  const Margins::Of& margin = margins_[index];
+  if (values_[contact.direction] == 0) return reserve(contact) > clearance * margin.force;
+  return reserve(contact) > clearance * margin.speed && std::abs(excess(contact) - excesses_[index]) <= margin.force;
+}
+
 /// Only a clear excess undoes the change: at the threshold, rounding speaks against both modes.
 void MasslessFriction::set_direction(std::uint32_t index, double direction) {
   const Contact& contact = model_.contacts[index];

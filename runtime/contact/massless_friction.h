@@ -20,6 +20,8 @@ class MasslessFriction {
   void begin_event();
   /// Returns whether states have jumped. If they must not, what would need that is left for later.
   bool resolve(bool may_jump);
+  /// Whether it is more than so many margins from the end of its mode, and its force has not jumped.
+  [[nodiscard]] bool is_clear(std::uint32_t index, double clearance) const;
 
  private:
   [[nodiscard]] double reserve(const Contact& contact) const;

@@ -208,7 +208,7 @@ Contacts::Outcome EventIteration::resolve_contacts(std::size_t changes_so_far) {
     return {};
   }
   const Contacts::Outcome outcome = contacts_.resolve();
-  settle_switches();
+  if (!outcome.is_idle) settle_switches();
   return outcome;
 }
 
