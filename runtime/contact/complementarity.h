@@ -1,10 +1,19 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <span>
 #include <vector>
 
 namespace couplet::runtime {
+
+/// Infinite if one is NaN.
+[[nodiscard]] inline double largest_magnitude(std::span<const double> numbers) {
+  double result = 0;
+  for (const double number : numbers) result = std::isnan(number) ? HUGE_VAL : std::max(result, std::abs(number));
+  return result;
+}
 
 /// A small dense matrix.
 struct SquareMatrix {
@@ -13,6 +22,14 @@ struct SquareMatrix {
 
   double& operator()(std::size_t row, std::size_t column) { return entries[row * size + column]; }
   double operator()(std::size_t row, std::size_t column) const { return entries[row * size + column]; }
+
+  [[nodiscard]] std::vector<double> times(std::span<const double> vector) const {
+    std::vector<double> product(size);
+    for (std::size_t row = 0; row < size; ++row) {
+      for (std::size_t column = 0; column < size; ++column) product[row] += (*this)(row, column) * vector[column];
+    }
+    return product;
+  }
 };
 
 /// A linear complementarity problem with bounds: each `x` lies between its bounds, and its row of `matrix x + offset`

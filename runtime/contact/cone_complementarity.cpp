@@ -31,12 +31,6 @@ constexpr double first_damping = 1e-4;
 constexpr double least_damping = 1e-9;
 constexpr double most_damping = 1e-2;
 
-double largest(const Vector& numbers) {
-  double result = 0;
-  for (const double number : numbers) result = std::isnan(number) ? HUGE_VAL : std::max(result, std::abs(number));
-  return result;
-}
-
 /// Null if the matrix is singular.
 std::unique_ptr<LinearSolver> factors_of(const SquareMatrix& matrix) {
   SparseMatrix full{{}, matrix.entries};
@@ -69,7 +63,7 @@ ConeComplementarity::ConeComplementarity(const SquareMatrix& matrix, SquareMatri
       limit_slopes_(k, column) *= rows_[column].is_friction ? 0 : scales_[k] / scales_[column];
     }
   }
-  size_ = largest(offset_);
+  size_ = largest_magnitude(offset_);
 }
 
 /// `x` less its rows. A solution is the projection of that.
@@ -146,7 +140,7 @@ double ConeComplementarity::refine(Vector& x, double allowed, double floor) cons
   double least = HUGE_VAL;
   for (int step = 0; step <= newton_steps; ++step) {
     Vector miss = residual(iterate);
-    const double error = largest(miss);
+    const double error = largest_magnitude(miss);
     if (error > least / 2 && least <= allowed) break;
     if (error < least) {
       least = error;
@@ -187,7 +181,7 @@ ContactSolution ConeComplementarity::solution_at(const Vector& x, double error) 
 
 std::optional<ContactSolution> ConeComplementarity::solve(double negligible) const {
   const std::size_t count = rows_.size();
-  const double allowed = std::max(sufficient * size_, negligible / largest(scales_));
+  const double allowed = std::max(sufficient * size_, negligible / largest_magnitude(scales_));
   for (const double penalty : penalties) {
     SquareMatrix shifted = matrix_;
     for (std::size_t k = 0; k < count; ++k) shifted(k, k) += penalty;

@@ -1,4 +1,4 @@
-// The part of `Contacts` that finds the impulses and the forces of contacts that act together.
+// The part of `Contacts` that finds the forces of contacts that act together.
 
 #include <algorithm>
 #include <cmath>
@@ -13,122 +13,35 @@ namespace {
 constexpr double giving_way = 1 - 1e-8;
 /// The rounding that sharing out a load may leave, as a fraction of the largest force or acceleration.
 constexpr double load_rounding = 1e-7;
-/// The binary digits to which a rebound is cut back: as many as the tightest tolerance asks for.
-constexpr int rebound_digits = 44;
-
-bool agree(const std::vector<double>& a, const std::vector<double>& b, double allowed) {
-  return std::ranges::equal(a, b, [&](double x, double y) { return std::abs(x - y) <= allowed; });
-}
-
-double largest(const std::vector<double>& numbers) {
-  return std::abs(*std::ranges::max_element(numbers, {}, [](double number) { return std::abs(number); }));
-}
 
 }  // namespace
 
-void Contacts::open(Indices candidates, const Indices& seeds) {
+std::vector<ContactGroup> Contacts::open(Indices candidates, const Indices& seeds) {
   std::ranges::stable_partition(candidates, [&](std::uint32_t index) { return is_closed(index); });
   opened_ = modes();
-  response_.open(candidates, seeds);
-  margins_.share_speed(response_.members(), response_.delassus());
-  for (std::size_t k = 0; k < response_.members().size(); ++k) {
-    const std::uint32_t index = response_.members()[k];
-    const double free = response_.free_accelerations()[k];
-    records_[index].pressing = std::max(records_[index].pressing, contact(index).is_friction ? std::abs(free) : -free);
-    if (response_.delassus()(k, k) < 0) throw failure(RunDiagnostic::Kind::contact_pulls, index);
+  std::vector<ContactGroup> groups = response_.open(candidates, seeds);
+  for (const ContactGroup& group : groups) {
+    margins_.share_speed(group.members, group.delassus);
+    for (std::size_t k = 0; k < group.members.size(); ++k) {
+      const std::uint32_t index = group.members[k];
+      const double free = group.free_accelerations[k];
+      records_[index].pressing =
+          std::max(records_[index].pressing, contact(index).is_friction ? std::abs(free) : -free);
+      if (group.delassus(k, k) < 0) throw failure(RunDiagnostic::Kind::contact_pulls, index);
+    }
   }
+  margins_.update();
+  return groups;
 }
 
-RunFailure Contacts::explain_jam() const {
-  for (std::size_t k = 0; k < response_.members().size(); ++k) {
-    const std::uint32_t index = response_.members()[k];
-    if (response_.delassus()(k, k) == 0 && !contact(index).is_friction) {
+RunFailure Contacts::explain_jam(const ContactGroup& group) const {
+  for (std::size_t k = 0; k < group.members.size(); ++k) {
+    const std::uint32_t index = group.members[k];
+    if (group.delassus(k, k) == 0 && !contact(index).is_friction) {
       return failure(RunDiagnostic::Kind::contact_powerless, index);
     }
   }
-  return failure(RunDiagnostic::Kind::contacts_jam, response_.members()[0]);
-}
-
-// Friction that reverses a slip can make Newton's law add energy. The rebounds then shrink until it does not.
-Contacts::Vector Contacts::without_gain(const Vector& rates, const Vector& offsets) {
-  const Indices& members = response_.members();
-  const auto is_friction = [&](std::uint32_t index) { return contact(index).is_friction; };
-  if (offsets == rates || std::ranges::none_of(members, is_friction)) return offsets;
-  GroupSolver group(model_, response_, GroupSolver::Unknowns::impulses, margins_[members[0]].speed);
-  const auto blend = [&](double share) {
-    Vector result(rates.size());
-    for (std::size_t k = 0; k < result.size(); ++k) result[k] = std::lerp(rates[k], offsets[k], share);
-    return result;
-  };
-  const auto gains = [&](double share) {
-    const Vector aims = blend(share);
-    if (!group.solve(aims, Vector(aims.size(), 1))) return false;
-    double work = 0;
-    double work_of_friction = 0;
-    for (std::size_t k = 0; k < aims.size(); ++k) {
-      const double after = group.row_value(k) - aims[k] + rates[k];
-      const double term = group.x()[k] * (rates[k] + after) / 2;
-      work += term;
-      if (is_friction(members[k])) work_of_friction += term;
-    }
-    return work > 0 && work_of_friction > 0;
-  };
-  if (!gains(1)) return offsets;
-  double share = 0;
-  for (int digit = 1; digit <= rebound_digits; ++digit) {
-    if (const double more = share + std::ldexp(1, -digit); !gains(more)) share = more;
-  }
-  return blend(share);
-}
-
-/// `offsets` are the rates, less what each must at least become.
-bool Contacts::try_impulses(const Vector& offsets) {
-  const Vector start(values_.begin(), values_.begin() + model_.unknown_count);
-  const double margin = margins_[response_.members()[0]].speed;
-  const double allowed = 10 * tolerance_.relative * largest(offsets) + 100 * margin;
-  GroupSolver group(model_, response_, GroupSolver::Unknowns::impulses, margin);
-  // The response may itself change with the speeds on the way. What it misses by is made up for in the next try.
-  Vector aims = offsets;
-  for (int attempt = 0; attempt < 30; ++attempt) {
-    if (!group.solve(aims, Vector(offsets.size(), 1))) break;
-    Vector corrected = response_.apply_impulses(group.x());
-    std::ranges::transform(corrected, offsets, corrected.begin(), std::plus{});
-    if (agree(std::exchange(aims, corrected), corrected, allowed)) {
-      for (std::size_t k = 0; k < offsets.size(); ++k) records_[response_.members()[k]].impulse += group.x()[k];
-      return true;
-    }
-    std::ranges::copy(start, values_.begin());
-  }
-  return false;
-}
-
-// Newton's law of restitution, for all contacts that touch and are not parting: none pulls, and none is left closing.
-// If the impacts `collapse`, the parting ones count too, and only the fully elastic ones rebound.
-bool Contacts::strike(bool collapses) {
-  const Indices closing = those([&](std::uint32_t index) { return is_closing(index); });
-  if (closing.empty()) return false;
-  open(those([&](std::uint32_t index) { return touches(index) && (collapses || !is_parting(index)); }), closing);
-  const Vector rates = response_.read(&Contact::rate);
-  Vector offsets = rates;
-  for (std::size_t k = 0; k < rates.size(); ++k) {
-    const std::uint32_t index = response_.members()[k];
-    records_[index].is_decided = false;
-    records_[index].force_slack = records_[index].acceleration_slack = 0;
-    records_[index].struck = true;
-    if (!std::ranges::binary_search(closing, index)) continue;
-    const double restitution = value(index, &Contact::restitution);
-    if (!(restitution >= 0 && restitution <= 1)) throw failure(RunDiagnostic::Kind::bad_restitution, index);
-    const bool rebounds = -restitution * rates[k] > resting_speed(index) && (!collapses || restitution == 1);
-    if (rebounds) offsets[k] += restitution * rates[k];
-    if (-rates[k] <= resting_speed(index)) continue;
-    values_[contact(index).impact] = 1;
-    records_[index].has_impact = true;
-  }
-  // A body without play has no room to rebound, and stops.
-  if (!try_impulses(without_gain(rates, offsets)) && !try_impulses(rates)) throw explain_jam();
-  response_.restore();
-  response_.solve_anew();
-  return true;
+  return failure(RunDiagnostic::Kind::contacts_jam, group.members[0]);
 }
 
 /// Whether a member's rate is left to the equation of a closed gap. To stop it would only start the recovery anew, and
@@ -139,9 +52,9 @@ bool Contacts::recovers(std::uint32_t index) const {
 }
 
 /// What the equations of closed contacts add to the accelerations, to take back a drift.
-Contacts::Vector Contacts::drift_corrections() {
+Contacts::Vector Contacts::drift_corrections(const ContactGroup& group) {
   Vector corrections;
-  for (const std::uint32_t index : response_.members()) {
+  for (const std::uint32_t index : group.members) {
     const Record& record = records_[index];
     double& baumgarte = values_[contact(index).baumgarte];
     const bool was_closed = opened_[index].closed != 0;
@@ -154,51 +67,76 @@ Contacts::Vector Contacts::drift_corrections() {
   return corrections;
 }
 
-void Contacts::find_loads(GroupSolver& group, Vector offsets, const std::vector<bool>& gives_way) {
-  const Indices& members = response_.members();
-  std::ranges::transform(offsets, response_.free_accelerations(), offsets.begin(), std::plus{});
+void Contacts::find_loads(GroupSolver& solver, Vector offsets, const Indices& seeds) {
+  const ContactGroup& group = solver.group();
+  std::ranges::transform(offsets, group.free_accelerations, offsets.begin(), std::plus{});
   const auto advance = [&](std::uint32_t index) { return opened_[index].direction * records_[index].rate; };
+  const auto has_failed = [&](std::uint32_t index) {
+    return opened_[index].closed != 0 && std::ranges::binary_search(seeds, index);
+  };
+  std::vector<bool> gives_way;
   Vector factors;
-  for (std::size_t k = 0; k < members.size(); ++k) {
-    const std::uint32_t index = members[k];
+  for (const std::uint32_t index : group.members) {
+    gives_way.push_back(has_failed(index) || has_failed(other_axis(index)));
     const bool slides_on = opened_[index].stuck == 0 && advance(index) + advance(other_axis(index)) > 0;
-    factors.push_back((slides_on ? 1 : value(index, &Contact::peak)) * (gives_way[k] ? giving_way : 1));
+    factors.push_back((slides_on ? 1 : value(index, &Contact::peak)) * (gives_way.back() ? giving_way : 1));
   }
   for (bool weakened = true; weakened;) {
     // Contacts that face each other may have drifted so that not all of them can be taken back.
-    if (!group.solve(offsets, factors) && !group.solve(response_.free_accelerations(), factors)) throw explain_jam();
+    if (!solver.solve(offsets, factors) && !solver.solve(group.free_accelerations, factors)) throw explain_jam(group);
     // Friction that cannot hold even with its peak slides, and then has none.
     weakened = false;
-    for (std::size_t k = 0; k < members.size(); ++k) {
-      if (factors[k] <= 1 || (group.row_value(k) == 0 && group.row_value(group.other_axis(k)) == 0)) continue;
+    for (std::size_t k = 0; k < factors.size(); ++k) {
+      if (factors[k] <= 1 || (solver.row_value(k) == 0 && solver.row_value(solver.other_axis(k)) == 0)) continue;
       factors[k] = 1;
       weakened = true;
     }
   }
-  group.choose_active(gives_way);
+  solver.choose_active(gives_way);
 }
 
-/// Takes from these the speed that is too small to count. All friction is opened for that, so that the impulses are a
-/// projection, which can only dissipate. Returns whether there was any.
+void Contacts::note_slacks(const GroupSolver& solver, const Vector& corrections) {
+  const ContactGroup& group = solver.group();
+  const double largest_force = largest_magnitude(solver.x());
+  // Taking back a drift moves the members that are not active, and is no reason to look at them again.
+  const double recovery = static_cast<double>(group.members.size()) * largest_magnitude(corrections);
+  double largest_acceleration = largest_magnitude(group.free_accelerations);
+  for (std::size_t k = 0; k < group.members.size(); ++k) {
+    largest_acceleration = std::max(largest_acceleration, std::abs(group.delassus(k, k) * solver.x()[k]));
+  }
+  for (std::size_t k = 0; k < group.members.size(); ++k) {
+    const std::uint32_t index = group.members[k];
+    Record& record = records_[index];
+    record.is_decided = true;
+    record.force_slack = margins_[index].force + load_rounding * largest_force;
+    record.acceleration_slack = margins_[index].acceleration + load_rounding * largest_acceleration + recovery;
+    if (!solver.is_active(k)) continue;
+    record.recovery_force = value(index, &Contact::baumgarte) * recovery_speed(index) / group.delassus(k, k);
+  }
+}
+
+/// Takes from these (ascending) the speed that is too small to count. All friction is opened for that, so that the
+/// impulses are a projection, which can only dissipate. Returns whether there was any.
 bool Contacts::stop(const Indices& active) {
   Indices moving;
   std::ranges::copy_if(active, std::back_inserter(moving),
                        [&](std::uint32_t index) { return !recovers(index) && value(index, &Contact::rate) != 0; });
   if (moving.empty()) return false;
-  std::ranges::sort(moving);
-  const auto is_active = [&](std::uint32_t index) { return std::ranges::count(active, index) > 0; };
-  response_.open(
+  const std::vector<ContactGroup> groups = response_.open(
       those([&](std::uint32_t index) { return touches(index) && (contact(index).is_friction || is_at_rest(index)); }),
       moving);
-  const Indices& members = response_.members();
-  Complementarity projection(response_.delassus(), 0);
-  projection.clear();
-  Vector rates = response_.read(&Contact::rate);
-  for (std::size_t k = 0; k < members.size(); ++k) {
-    if (is_active(members[k])) projection.activate(k);
-    if (!std::ranges::binary_search(moving, members[k])) rates[k] = 0;
+  std::vector<ContactResponse::Load> impulses;
+  for (const ContactGroup& group : groups) {
+    Complementarity projection(group.delassus, 0);
+    projection.clear();
+    Vector rates = response_.read(group, &Contact::rate);
+    for (std::size_t k = 0; k < rates.size(); ++k) {
+      if (std::ranges::binary_search(active, group.members[k])) projection.activate(k);
+      if (!std::ranges::binary_search(moving, group.members[k])) rates[k] = 0;
+    }
+    impulses.push_back({&group, projection.cancel(rates)});
   }
-  response_.apply_impulses(projection.cancel(rates));
+  response_.apply_impulses(impulses);
   response_.restore();
   return true;
 }
@@ -207,41 +145,34 @@ bool Contacts::stop(const Indices& active) {
 bool Contacts::share_load() {
   const Indices seeds = those([&](std::uint32_t index) { return needs_load(index); });
   if (seeds.empty()) return false;
-  open(those([&](std::uint32_t index) { return is_at_rest(index); }), seeds);
-  const Indices members = response_.members();
-  const auto has_failed = [&](std::uint32_t index) {
-    return opened_[index].closed != 0 && std::ranges::binary_search(seeds, index);
-  };
-  std::vector<bool> gives_way;
-  for (const std::uint32_t index : members) gives_way.push_back(has_failed(index) || has_failed(other_axis(index)));
-  GroupSolver group(model_, response_, GroupSolver::Unknowns::forces, margins_[members[0]].acceleration);
-  const Vector corrections = drift_corrections();
-  find_loads(group, corrections, gives_way);
-  const Vector limits = response_.limits(group.x());
+  const std::vector<ContactGroup> groups = open(those([&](std::uint32_t index) { return is_at_rest(index); }), seeds);
+  std::vector<GroupSolver> solvers;
+  std::vector<Vector> corrections;
+  for (const ContactGroup& group : groups) {
+    solvers.emplace_back(model_, response_, group, GroupSolver::Unknowns::forces,
+                         margins_[group.members[0]].acceleration);
+    corrections.push_back(drift_corrections(group));
+  }
+  GroupSolver::solve_each(solvers, [&](std::size_t k) { find_loads(solvers[k], corrections[k], seeds); });
+  const std::vector<Vector> limits = response_.limits(GroupSolver::loads_of(solvers));
 
   response_.restore();
-  const double largest_force = largest(group.x());
-  // Taking back a drift moves the members that are not active, and is no reason to look at them again.
-  const double recovery = static_cast<double>(members.size()) * largest(corrections);
-  double largest_acceleration = largest(response_.free_accelerations());
   Indices active;
-  for (std::size_t k = 0; k < members.size(); ++k) {
-    largest_acceleration = std::max(largest_acceleration, std::abs(response_.delassus()(k, k) * group.x()[k]));
-    if (!group.is_active(k)) continue;
-    active.push_back(members[k]);
-    const double baumgarte = value(members[k], &Contact::baumgarte);
-    records_[members[k]].recovery_force = baumgarte * recovery_speed(members[k]) / response_.delassus()(k, k);
+  for (std::size_t number = 0; number < groups.size(); ++number) {
+    note_slacks(solvers[number], corrections[number]);
+    for (std::size_t k = 0; k < groups[number].members.size(); ++k) {
+      if (solvers[number].is_active(k)) active.push_back(groups[number].members[k]);
+    }
   }
+  std::ranges::sort(active);
   const bool stops = !starting_ && stop(active);
-  for (std::size_t k = 0; k < members.size(); ++k) {
-    const std::uint32_t index = members[k];
-    Record& record = records_[index];
-    record.rate = value(index, &Contact::rate);
-    record.is_decided = true;
-    record.force_slack = margins_[index].force + load_rounding * largest_force;
-    record.acceleration_slack = margins_[index].acceleration + load_rounding * largest_acceleration + recovery;
-    const Mode pushing{.closed = group.is_active(k) ? 1.0 : 0.0};
-    set_mode(index, contact(index).is_friction ? friction_mode(group, members, k, limits[k]) : pushing);
+  for (std::size_t number = 0; number < groups.size(); ++number) {
+    for (std::size_t k = 0; k < groups[number].members.size(); ++k) {
+      const std::uint32_t index = groups[number].members[k];
+      records_[index].rate = value(index, &Contact::rate);
+      const Mode pushing{.closed = solvers[number].is_active(k) ? 1.0 : 0.0};
+      set_mode(index, contact(index).is_friction ? friction_mode(solvers[number], k, limits[number][k]) : pushing);
+    }
   }
   try {
     response_.solve_anew();
@@ -249,7 +180,9 @@ bool Contacts::share_load() {
     if (!stops) throw;
     // Stopping some has set others sliding, for which these loads were not found. The next round finds them anew.
     for (const std::uint32_t index : active) set_mode(index, {});
-    for (const std::uint32_t index : members) records_[index].is_decided = false;
+    for (const ContactGroup& group : groups) {
+      for (const std::uint32_t index : group.members) records_[index].is_decided = false;
+    }
     response_.solve_anew();
   }
   return stops;

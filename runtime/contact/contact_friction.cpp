@@ -100,8 +100,8 @@ void Contacts::follow_speed(std::uint32_t index) {
 }
 
 /// Of a member of the group, once the active ones are stopped.
-Contacts::Mode Contacts::friction_mode(const GroupSolver& group, const Indices& members, std::size_t place,
-                                       double limit) const {
+Contacts::Mode Contacts::friction_mode(const GroupSolver& group, std::size_t place, double limit) const {
+  const Indices& members = group.group().members;
   const std::size_t other = group.other_axis(place);
   const auto rate = [&](std::size_t k) { return value(members[k], &Contact::rate); };
   const auto moves = [&](std::size_t k) {

@@ -9,61 +9,92 @@
 
 namespace couplet::runtime {
 
-/// What the forces of a group of contacts do, read from the model's own equations.
+/// Contacts whose forces bear on each other, and on no others that are being worked out.
+struct ContactGroup {
+  std::vector<std::uint32_t> members;
+  SquareMatrix delassus;                                ///< The response of each acceleration to each member's force.
+  SquareMatrix limit_slopes;                            ///< Likewise of each limit of friction.
+  std::vector<double> free_accelerations, free_limits;  // without any force of the members
+};
+
+/// What the forces of contacts do, read from the model's own equations.
 ///
 /// It knows no mechanics. The rates of the states are affine in the contact forces, so it opens the contacts, and takes
 /// the exact derivatives of each gap's acceleration and each state's rate by each force. All functions throw a
-/// `RunFailure` if the equations have no solution.
+/// `RunFailure` if the equations have no solution. Each solves those for the whole model, and so serves any number of
+/// groups at once.
 class ContactResponse {
  public:
-  using Vector = std::vector<double>;  ///< One number for each member of the group.
+  using Vector = std::vector<double>;  ///< One number for each member of a group.
+  /// The forces or the impulses of a group.
+  struct Load {
+    const ContactGroup* group;
+    Vector x;
+  };
 
   ContactResponse(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance);
 
   /// Brings the gaps, their rates and the forces up to date with the unknowns.
   void evaluate() { data_.evaluate(schedule_); }
 
-  /// Opens the `candidates`. The group is those that the forces of the `seeds` (ascending) reach, directly or through
-  /// others. Its members keep their order and are left without force; the rest keep the force that they have.
-  /// Cost: a few solutions of the equations, and one substitution for each member.
-  void open(std::span<const std::uint32_t> candidates, std::span<const std::uint32_t> seeds);
+  /// Opens the `candidates`. The groups have those that the forces of the `seeds` (ascending) reach, directly or
+  /// through others. Their members keep their order and are left without force; the rest keep the force that they have.
+  /// Cost: a few solutions of the equations, and one substitution for each member on the island that has the most.
+  [[nodiscard]] std::vector<ContactGroup> open(std::span<const std::uint32_t> candidates,
+                                               std::span<const std::uint32_t> seeds);
+  /// As `find_islands`, were these contacts open. It leaves them as they are.
+  [[nodiscard]] std::vector<std::uint32_t> islands_of(std::span<const std::uint32_t> contacts);
   /// Makes all candidates as they were before `open`.
   void restore();
   [[nodiscard]] bool has_friction() const { return has_friction_; }
   /// After contacts have opened or closed.
   void solve_anew();
 
-  [[nodiscard]] const std::vector<std::uint32_t>& members() const { return members_; }
-  /// The Delassus matrix: the response of each acceleration to each member's force.
-  [[nodiscard]] const SquareMatrix& delassus() const { return delassus_; }
-  /// Likewise of each limit of friction.
-  [[nodiscard]] const SquareMatrix& limit_slopes() const { return limit_slopes_; }
-  [[nodiscard]] const Vector& free_accelerations() const { return free_accelerations_; }
-  [[nodiscard]] Vector read(Slot Contact::* part) const;
+  [[nodiscard]] Vector read(const ContactGroup& group, Slot Contact::* part) const;
 
   /// The limits of friction under these forces.
-  Vector limits(const Vector& forces);
+  std::vector<Vector> limits(std::span<const Load> forces);
   /// The impulses that friction can take along with these: 0, unless its limit grows with a force in the group.
-  Vector impulse_limits(const Vector& impulses);
+  std::vector<Vector> impulse_limits(std::span<const Load> impulses);
   /// Makes the states jump. Returns by how much the members' rates then differ from what the matrix predicts.
-  Vector apply_impulses(const Vector& impulses);
+  std::vector<Vector> apply_impulses(std::span<const Load> impulses);
 
  private:
+  /// An effect this much smaller than its cause, or than all else that goes on, is rounding.
+  static constexpr double rounding = 1e-12;
+  /// Limits of friction have a corner where a contact's force is 0. So derivatives are taken where the contacts press
+  /// this many times harder than all else that goes on.
+  static constexpr double dominance = 10;
+
+  /// Of a unit of force, on the candidate at this place.
+  struct Effect {
+    std::uint32_t place;
+    double acceleration, limit;
+  };
   struct Candidate {
     std::uint32_t index;
     double closed, direction, smoothing;  // as they were
     bool is_member = false;
-    Vector accelerations, limits;  ///< Of each candidate, for a unit of this one's force.
+    double own_acceleration = 0;
+    std::vector<Effect> effects;
+  };
+  using Places = std::vector<std::uint32_t>;
+  struct Island {
+    Places candidates, members;
   };
 
   void solve();
-  void solve_with(const Vector& forces, double scale);
+  void set_forces(const Load& load, double scale);
+  void release(std::span<const Load> loads);
+  const std::vector<double>& respond_while_pressed(std::span<const Load> impulses);
+  void open_candidates(std::span<const std::uint32_t> candidates, std::span<const std::uint32_t> seeds);
   void linearize();
-  const std::vector<double>& respond(std::span<const std::uint32_t> contacts, const Vector& forces);
   [[nodiscard]] bool cancels(Slot slot) const;
-  void differentiate(std::size_t place, std::vector<std::size_t>& group);
-  void find_group(std::vector<std::size_t>& group);
-  [[nodiscard]] double pressing_scale(const Vector& impulses) const;
+  [[nodiscard]] std::vector<Island> islands();
+  void note_effects(std::uint32_t place, Island& island);
+  void differentiate();
+  void find_members();
+  [[nodiscard]] std::vector<ContactGroup> gather_groups() const;
 
   const Model& model_;
   RunData& data_;
@@ -76,9 +107,6 @@ class ContactResponse {
   std::vector<Slot> implicit_;  ///< The unknowns for which `tangent_` was made.
   std::optional<Tangent> tangent_;
   std::vector<Candidate> candidates_;
-  std::vector<std::uint32_t> members_;
-  SquareMatrix delassus_, limit_slopes_;
-  Vector free_accelerations_;
 };
 
 }  // namespace couplet::runtime

@@ -52,6 +52,16 @@ class Contacts {
     double impulse = 0;         ///< That it has taken in this round.
     bool has_impact = false;    ///< It has closed at speed in this round.
   };
+  /// The search for the impulses of one group.
+  struct Impact {
+    Vector rates;
+    Vector rebounds;  ///< The rates, less what each must at least become by Newton's law.
+    Vector offsets;   ///< The same for the rebounds that are being tried.
+    Vector aims;      ///< Those, and what the last attempt has missed by.
+    int attempts = 0;
+    bool stops = false;  ///< The rebounds have been given up.
+    bool is_settled = false;
+  };
   struct Mode {
     double closed = 0, direction = 0, stuck = 0, smoothing = 0;
     bool operator==(const Mode&) const = default;
@@ -70,8 +80,7 @@ class Contacts {
   [[nodiscard]] bool friction_needs_load(std::uint32_t index) const;
   [[nodiscard]] Mode sliding(std::uint32_t index, double own, double other) const;
   [[nodiscard]] bool slides_as_held(std::uint32_t index) const;
-  [[nodiscard]] Mode friction_mode(const GroupSolver& group, const Indices& members, std::size_t place,
-                                   double limit) const;
+  [[nodiscard]] Mode friction_mode(const GroupSolver& group, std::size_t place, double limit) const;
   [[nodiscard]] bool touches(std::uint32_t index) const;
   [[nodiscard]] double resting_speed(std::uint32_t index) const;
   [[nodiscard]] double recovery_speed(std::uint32_t index) const;
@@ -86,7 +95,7 @@ class Contacts {
   [[nodiscard]] Mode mode(std::uint32_t index) const;
   [[nodiscard]] std::vector<Mode> modes() const;
   [[nodiscard]] RunFailure failure(RunDiagnostic::Kind kind, std::uint32_t index) const;
-  [[nodiscard]] RunFailure explain_jam() const;
+  [[nodiscard]] RunFailure explain_jam(const ContactGroup& group) const;
 
   bool are_all_clear();
   void measure_margins();
@@ -94,12 +103,15 @@ class Contacts {
   void follow_speed(std::uint32_t index);
   void release_unloaded();
   void notice_jumps();
-  void open(Indices candidates, const Indices& seeds);
-  Vector without_gain(const Vector& rates, const Vector& offsets);
-  bool try_impulses(const Vector& offsets);
+  [[nodiscard]] std::vector<ContactGroup> open(Indices candidates, const Indices& seeds);
+  [[nodiscard]] Vector without_gain(GroupSolver& solver, const Vector& rates, const Vector& offsets) const;
+  [[nodiscard]] Impact begin_impact(const ContactGroup& group, const Indices& closing, bool collapses);
+  void find_impulses(GroupSolver& solver, Impact& impact) const;
+  void apply_impacts(std::span<GroupSolver> solvers, std::span<Impact> impacts);
   bool strike(bool collapses);
-  Vector drift_corrections();
-  void find_loads(GroupSolver& group, Vector offsets, const std::vector<bool>& gives_way);
+  Vector drift_corrections(const ContactGroup& group);
+  void find_loads(GroupSolver& solver, Vector offsets, const Indices& seeds);
+  void note_slacks(const GroupSolver& solver, const Vector& corrections);
   bool stop(const Indices& active);
   bool share_load();
   void set_thresholds();

@@ -23,31 +23,68 @@ constexpr int last_spare_digit = 24;
 /// A share that needs no improvement.
 constexpr double ample_spare = 0.1;
 
-double largest(const Vector& numbers) {
-  return std::abs(*std::ranges::max_element(numbers, {}, [](double number) { return std::abs(number); }));
-}
-
 bool agree(const Vector& assumed, const Vector& found, const Vector& x) {
-  const double allowed = limit_tolerance * std::max(largest(found), largest(x));
+  const double allowed = limit_tolerance * std::max(largest_magnitude(found), largest_magnitude(x));
   return std::ranges::equal(assumed, found, [&](double a, double b) { return std::abs(a - b) <= allowed; });
 }
 
 }  // namespace
 
-GroupSolver::GroupSolver(const Model& model, ContactResponse& response, Unknowns unknowns, double negligible)
-    : response_(response), unknowns_(unknowns), negligible_(negligible), pivoting_(response.delassus(), negligible) {
-  const std::vector<std::uint32_t>& members = response.members();
-  for (const std::uint32_t index : members) {
+GroupSolver::GroupSolver(const Model& model, ContactResponse& response, const ContactGroup& group, Unknowns unknowns,
+                         double negligible)
+    : response_(response),
+      group_(group),
+      unknowns_(unknowns),
+      negligible_(negligible),
+      pivoting_(group.delassus, negligible) {
+  for (const std::uint32_t index : group.members) {
     const Contact& contact = model.contacts[index];
-    const auto other = std::ranges::find(members, index + contact.other_axis);
-    rows_.push_back({contact.is_friction, static_cast<std::size_t>(other - members.begin())});
+    const auto other = std::ranges::find(group.members, index + contact.other_axis);
+    rows_.push_back({contact.is_friction, static_cast<std::size_t>(other - group.members.begin())});
+    has_friction_ |= contact.is_friction;
     is_planar_ |= contact.other_axis != 0;
   }
 }
 
+std::vector<ContactResponse::Load> GroupSolver::loads_of(std::span<const GroupSolver> solvers) {
+  std::vector<ContactResponse::Load> loads;
+  for (const GroupSolver& solver : solvers) loads.push_back({&solver.group_, solver.x()});
+  return loads;
+}
+
+void GroupSolver::solve_each(std::span<GroupSolver> solvers, const std::function<void(std::size_t)>& work) {
+  for (std::size_t k = 0; k < solvers.size(); ++k) {
+    solvers[k].trusts_slopes_ = solvers.size() > 1 && solvers[k].has_friction_ && !solvers[k].is_refuted_;
+    work(k);
+  }
+  if (std::ranges::none_of(solvers, &GroupSolver::trusts_slopes_)) return;
+  std::vector<Vector> limits = solvers[0].true_limits(loads_of(solvers));
+  for (std::size_t k = 0; k < solvers.size(); ++k) {
+    GroupSolver& solver = solvers[k];
+    for (double& limit : limits[k]) limit = std::max(0.0, limit);
+    if (!std::exchange(solver.trusts_slopes_, false) || agree(solver.limits_, limits[k], solver.x())) continue;
+    solver.is_refuted_ = true;
+    work(k);
+  }
+}
+
+std::vector<Vector> GroupSolver::true_limits(std::span<const ContactResponse::Load> loads) {
+  return unknowns_ == Unknowns::impulses ? response_.impulse_limits(loads) : response_.limits(loads);
+}
+
+Vector GroupSolver::limits_by_slopes(const Vector& x) const {
+  Vector limits = group_.limit_slopes.times(x);
+  for (std::size_t k = 0; k < limits.size(); ++k) {
+    limits[k] = std::max(0.0, limits[k] + (unknowns_ == Unknowns::forces ? group_.free_limits[k] : 0));
+  }
+  return limits;
+}
+
 Vector GroupSolver::limits_under(const Vector& x) {
-  if (std::ranges::none_of(rows_, &ConeComplementarity::Row::is_friction)) return Vector(x.size());
-  return unknowns_ == Unknowns::impulses ? response_.impulse_limits(x) : response_.limits(x);
+  if (!has_friction_) return Vector(x.size());
+  if (trusts_slopes_) return limits_by_slopes(x);
+  const ContactResponse::Load load{&group_, x};
+  return true_limits({&load, 1})[0];
 }
 
 // The limits are updated with Aitken's relaxation (Irons and Tuck 1969).
@@ -86,7 +123,7 @@ bool GroupSolver::solve_by_pivoting() {
 /// On failure the last solution stays.
 bool GroupSolver::solve_cones() {
   const std::size_t count = rows_.size();
-  const SquareMatrix& slopes = response_.limit_slopes();
+  const SquareMatrix& slopes = group_.limit_slopes;
   const auto grown = [&](std::size_t row, const Vector& x) {
     double sum = 0;
     for (std::size_t k = 0; k < count; ++k) sum += rows_[k].is_friction ? 0 : slopes(row, k) * x[k];
@@ -96,7 +133,7 @@ bool GroupSolver::solve_cones() {
   Vector limits = limits_under(x);
   for (int turn = 0; turn < most_cone_turns; ++turn) {
     for (std::size_t k = 0; k < count; ++k) rows_[k].limit = limits[k] - grown(k, x);
-    auto found = ConeComplementarity(response_.delassus(), slopes, offsets_, rows_).solve(negligible_);
+    auto found = ConeComplementarity(group_.delassus, slopes, offsets_, rows_).solve(negligible_);
     if (!found) return false;
     x = found->x;
     Vector assumed(count);
@@ -112,9 +149,15 @@ bool GroupSolver::solve_cones() {
 
 bool GroupSolver::solve(const Vector& offsets, const Vector& factors) {
   offsets_ = offsets;
-  for (std::size_t k = 0; k < rows_.size(); ++k) rows_[k].factor = factors[k];
-  has_pivoted_ = !is_planar_ && solve_by_pivoting();
-  return has_pivoted_ || (response_.has_friction() && solve_cones());
+  for (std::size_t k = 0; k < rows_.size(); ++k) {
+    rows_[k].factor = factors[k];
+    rows_[k].is_excluded = false;
+  }
+  const auto finds_solution = [&] {
+    has_pivoted_ = !is_planar_ && solve_by_pivoting();
+    return has_pivoted_ || (response_.has_friction() && solve_cones());
+  };
+  return finds_solution() || (std::exchange(trusts_slopes_, false) && finds_solution());
 }
 
 /// False if they are redundant.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <functional>
 #include <vector>
 
 #include "runtime/contact/cone_complementarity.h"
@@ -8,7 +8,7 @@
 
 namespace couplet::runtime {
 
-/// Finds the impulses or the forces of the group that a `ContactResponse` has opened, and which members hold them.
+/// Finds the impulses or the forces of a group that a `ContactResponse` has opened, and which members hold them.
 ///
 /// Pivoting is exact and comes first. Friction in a plane, and what pivoting fails on, go to the solver for cones.
 class GroupSolver {
@@ -17,7 +17,15 @@ class GroupSolver {
   enum class Unknowns : std::uint8_t { impulses, forces };
 
   /// A row that nothing can mend may be off by `negligible`.
-  GroupSolver(const Model& model, ContactResponse& response, Unknowns unknowns, double negligible);
+  GroupSolver(const Model& model, ContactResponse& response, const ContactGroup& group, Unknowns unknowns,
+              double negligible);
+
+  /// Has `work(k)` leave a solution in each of the solvers. To find the true limits of friction takes a solution of
+  /// the whole model. So several solvers first take them from their slopes, one such solution checks all, and only
+  /// those that it refutes work again.
+  static void solve_each(std::span<GroupSolver> solvers, const std::function<void(std::size_t)>& work);
+  [[nodiscard]] static std::vector<ContactResponse::Load> loads_of(std::span<const GroupSolver> solvers);
+  [[nodiscard]] const ContactGroup& group() const { return group_; }
 
   /// For the rows `delassus x + offsets`. Each friction may take its factor times its limit. False if there is no
   /// solution.
@@ -34,6 +42,8 @@ class GroupSolver {
   [[nodiscard]] bool is_active(std::size_t k) const { return pivoting_.is_active(k); }
 
  private:
+  [[nodiscard]] std::vector<Vector> true_limits(std::span<const ContactResponse::Load> loads);
+  [[nodiscard]] Vector limits_by_slopes(const Vector& x) const;
   Vector limits_under(const Vector& x);
   bool solve_by_pivoting();
   bool solve_cones();
@@ -46,11 +56,15 @@ class GroupSolver {
   void activate_friction(const std::vector<bool>& gives_way);
 
   ContactResponse& response_;
+  const ContactGroup& group_;
   Unknowns unknowns_;
   double negligible_;
   Complementarity pivoting_;
   std::vector<ConeComplementarity::Row> rows_;
+  bool has_friction_ = false;
   bool is_planar_ = false;
+  bool trusts_slopes_ = false;
+  bool is_refuted_ = false;   ///< The slopes have proved wrong.
   bool has_pivoted_ = false;  ///< For the present solution, so that its active rows are known.
   Vector offsets_, limits_;
   ContactSolution solution_;

@@ -107,7 +107,6 @@ void Margins::share_speed(std::span<const std::uint32_t> group, const SquareMatr
       speed = std::max(speed, share * sizes_[group[from]].speed);
     }
   }
-  update();
 }
 
 }  // namespace couplet::runtime

@@ -28,6 +28,7 @@ class Margins {
   /// Whenever something has changed during it.
   void update();
   /// For contacts that act on each other: stopping one gives its speed to others, and with that its rounding.
+  /// It takes effect at the next `update`.
   void share_speed(std::span<const std::uint32_t> group, const SquareMatrix& delassus);
   /// The shortest time that the run can resolve now.
   [[nodiscard]] double instant() const { return epsilon * data_.elapsed(); }

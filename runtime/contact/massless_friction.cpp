@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_set>
+
+#include "runtime/contact/islands.h"
 
 namespace couplet::runtime {
 namespace {
@@ -44,57 +47,102 @@ bool MasslessFriction::is_clear(std::uint32_t index, double clearance) const {
   return reserve(contact) > clearance * margin.speed && std::abs(excess(contact) - excesses_[index]) <= margin.force;
 }
 
-/// Only a clear excess undoes the change: at the threshold, rounding speaks against both modes.
-void MasslessFriction::set_direction(std::uint32_t index, double direction) {
+/// By how much the spring of one that slides has been stretched at once.
+double MasslessFriction::leap(std::uint32_t index) const {
   const Contact& contact = model_.contacts[index];
-  values_[contact.direction] = direction;
-  values_[contact.low] = -(direction == 0 ? margins_[index].force : margins_[index].speed);
-  response_.solve_anew();
-  excesses_[index] = excess(contact);
+  return contact.load == Contact::Load::spring && values_[contact.direction] != 0 ? excess(contact) - excesses_[index]
+                                                                                  : 0;
 }
 
-/// Moves a slider until the spring's force is down to the limit. Returns whether it had to.
-bool MasslessFriction::slip(std::uint32_t index) {
+bool MasslessFriction::must_change(std::uint32_t index, bool may_jump) const {
   const Contact& contact = model_.contacts[index];
-  const double direction = values_[contact.direction];
-  int slips = 0;
-  for (; slips < most_slips; ++slips) {
-    const double over = excess(contact);
-    if ((slips == 0 ? over : std::abs(over)) <= margins_[index].force / 2) break;
-    response_.open({&index, 1}, {&index, 1});
-    const double stiffness = response_.delassus()(0, 0) + direction * response_.limit_slopes()(0, 0);
-    if (!(stiffness > 0))
-      throw RunFailure{contact_fault(RunDiagnostic::Kind::contact_powerless, model_, values_, index)};
-    response_.apply_impulses({direction * over / stiffness});
+  if (contact.load == Contact::Load::spring && !may_jump) return false;
+  return reserve(contact) < values_[contact.low] || std::abs(leap(index)) > margins_[index].force;
+}
+
+/// Murty's least-index rule on each island, which cannot cycle where the springs and dampers are passive. The `islands`
+/// are found when they are first worth it.
+MasslessFriction::Indices MasslessFriction::next_changes(bool may_jump, Indices& islands) {
+  Indices places;
+  for (std::uint32_t place = 0; place < indices_.size(); ++place) {
+    if (must_change(indices_[place], may_jump)) places.push_back(place);
+  }
+  if (islands.empty() && places.size() > contacts_worth_islands) islands = response_.islands_of(indices_);
+  Indices changes;
+  std::unordered_set<std::uint32_t> served;
+  for (const std::uint32_t place : places) {
+    if (served.insert(islands.empty() ? 0 : islands[place]).second) changes.push_back(indices_[place]);
+  }
+  return changes;
+}
+
+/// Only a clear excess undoes the change: at the threshold, rounding speaks against both modes.
+void MasslessFriction::set_directions(const Indices& indices, bool slide) {
+  if (indices.empty()) return;
+  for (const std::uint32_t index : indices) {
+    const Contact& contact = model_.contacts[index];
+    values_[contact.direction] = slide ? -std::copysign(1.0, values_[contact.force]) : 0;
+    values_[contact.low] = -(slide ? margins_[index].speed : margins_[index].force);
+  }
+  response_.solve_anew();
+  for (const std::uint32_t index : indices) excesses_[index] = excess(model_.contacts[index]);
+}
+
+/// Moves sliders, each on an island of its own, until their springs' forces are down to the limits. Returns whether it
+/// had to.
+bool MasslessFriction::slip(Indices indices) {
+  for (int slips = 0;; ++slips) {
+    std::erase_if(indices, [&](std::uint32_t index) {
+      const double over = excesses_[index] = excess(model_.contacts[index]);
+      return (slips == 0 ? over : std::abs(over)) <= margins_[index].force / 2;
+    });
+    if (indices.empty() || slips == most_slips) return slips > 0;
+    std::vector<double> directions;
+    for (const std::uint32_t index : indices) directions.push_back(values_[model_.contacts[index].direction]);
+    const std::vector<ContactGroup> groups = response_.open(indices, indices);
+    std::vector<ContactResponse::Load> jumps;
+    for (const ContactGroup& group : groups) {
+      jumps.push_back({&group});
+      for (std::size_t k = 0; k < group.members.size(); ++k) {
+        const std::uint32_t index = group.members[k];
+        const double direction = directions[std::ranges::lower_bound(indices, index) - indices.begin()];
+        const double stiffness = group.delassus(k, k) + direction * group.limit_slopes(k, k);
+        if (!(stiffness > 0))
+          throw RunFailure{contact_fault(RunDiagnostic::Kind::contact_powerless, model_, values_, index)};
+        jumps.back().x.push_back(direction * excesses_[index] / stiffness);
+      }
+    }
+    response_.apply_impulses(jumps);
     response_.restore();
     response_.solve_anew();
   }
-  excesses_[index] = excess(contact);
-  return slips > 0;
 }
 
-// Murty's least-index rule, which cannot cycle where the springs and dampers are passive.
-bool MasslessFriction::change_first_mode(bool may_jump, bool& jumped) {
-  for (const std::uint32_t index : indices_) {
-    const Contact& contact = model_.contacts[index];
-    const bool has_spring = contact.load == Contact::Load::spring;
-    if (has_spring && !may_jump) continue;
-    const bool slides = values_[contact.direction] != 0;
-    const bool gives_way = reserve(contact) < values_[contact.low];
-    const double leap = has_spring && slides ? excess(contact) - excesses_[index] : 0;
-    if (!gives_way && std::abs(leap) <= margins_[index].force) continue;
-    if (!slides) set_direction(index, -std::copysign(1.0, values_[contact.force]));
-    if (has_spring) jumped |= slip(index);
-    if (slides && leap <= margins_[index].force) set_direction(index, 0);
-    return true;
+/// Returns whether states have jumped.
+bool MasslessFriction::change_modes(const Indices& indices) {
+  Indices starting;
+  Indices springs;
+  Indices stopping;
+  for (const std::uint32_t index : indices) {
+    const bool slides = values_[model_.contacts[index].direction] != 0;
+    if (!slides) starting.push_back(index);
+    if (model_.contacts[index].load == Contact::Load::spring) springs.push_back(index);
+    if (slides && leap(index) <= margins_[index].force) stopping.push_back(index);
   }
-  return false;
+  set_directions(starting, true);
+  const bool jumped = slip(std::move(springs));
+  set_directions(stopping, false);
+  return jumped;
 }
 
 bool MasslessFriction::resolve(bool may_jump) {
   bool jumped = false;
-  for (std::size_t change = 0; change < most_changes * indices_.size() && change_first_mode(may_jump, jumped);)
-    ++change;
+  Indices islands;
+  for (std::size_t turn = 0; turn < most_changes * indices_.size(); ++turn) {
+    const Indices changes = next_changes(may_jump, islands);
+    if (changes.empty()) break;
+    jumped |= change_modes(changes);
+  }
   for (const std::uint32_t index : indices_) {
     const Contact& contact = model_.contacts[index];
     const bool sticks = values_[contact.direction] == 0;

@@ -24,17 +24,22 @@ class MasslessFriction {
   [[nodiscard]] bool is_clear(std::uint32_t index, double clearance) const;
 
  private:
+  using Indices = std::vector<std::uint32_t>;
+
   [[nodiscard]] double reserve(const Contact& contact) const;
   [[nodiscard]] double excess(const Contact& contact) const;
-  void set_direction(std::uint32_t index, double direction);
-  bool slip(std::uint32_t index);
-  bool change_first_mode(bool may_jump, bool& jumped);
+  [[nodiscard]] double leap(std::uint32_t index) const;
+  [[nodiscard]] bool must_change(std::uint32_t index, bool may_jump) const;
+  [[nodiscard]] Indices next_changes(bool may_jump, Indices& islands);
+  void set_directions(const Indices& indices, bool slide);
+  bool slip(Indices indices);
+  bool change_modes(const Indices& indices);
 
   const Model& model_;
   std::vector<double>& values_;
   ContactResponse& response_;
   const Margins& margins_;
-  std::vector<std::uint32_t> indices_;
+  Indices indices_;
   std::vector<double> excesses_;  ///< For each contact, when last looked at.
 };
 
