@@ -12,6 +12,7 @@ couplet_library(events PUBLIC couplet_initial couplet_integrate couplet_contact)
 couplet_library(simulate PUBLIC couplet_events)
 foreach(target couplet_linear couplet_core couplet_integrate)
   target_compile_options(${target} PRIVATE -fopenmp-simd -fno-trapping-math) # for the loops marked so
+  target_compile_options(${target} PRIVATE -ffp-contract=off) # so that all widths of register round alike
 endforeach()
 couplet_library(analyses PUBLIC couplet_simulate PRIVATE Eigen3::Eigen)
 couplet_library(image PUBLIC couplet_analyses PRIVATE cereal::cereal)

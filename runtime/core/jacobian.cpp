@@ -13,8 +13,10 @@ namespace {
 constexpr std::size_t always_dense_size = 24;
 constexpr std::size_t largest_dense_size = 300;
 constexpr std::uint32_t widest_gradient = 12;
-/// An iteration that leaves out this share of each row still gains a digit each time.
-constexpr double negligible_coupling = 0.1;
+/// With fewer states among the unknowns, most of the factors hold for any step.
+constexpr double least_share_of_states = 0.1;
+/// The residual of a constraint is taken to be amplified by this much, at most.
+constexpr double constraint_condition = 1e4;
 
 constexpr double generous = 1024;
 
@@ -142,10 +144,16 @@ Jacobian::Jacobian(const Program& program, const Schedule& schedule, std::size_t
       plan(false);
     }
   }
-  solver_ = size <= always_dense_size ? make_small_solver() : dense ? make_dense_solver() : make_sparse_solver();
+  solver_ = size <= always_dense_size ? make_small_solver()
+                                      : reusing_factors(dense ? make_dense_solver() : make_sparse_solver());
+  while (explicit_rows_ < std::min(size, equalities.size()) &&
+         equalities[explicit_rows_].left == columns[explicit_rows_].rate) {
+    ++explicit_rows_;
+  }
 }
 
 void Jacobian::assemble(const double* partials, double rate_factor) {
+  rate_factor_ = rate_factor;
   std::ranges::fill(entries_, 0.0);
   for (const std::uint32_t entry : unit_entries_) entries_[entry] = 1;
   for (const std::uint32_t entry : rate_entries_) entries_[entry] = rate_factor;
@@ -166,26 +174,35 @@ void Jacobian::assemble(const double* partials, double rate_factor) {
 
 bool Jacobian::factor() {
   reveals_rank_ = false;
-  inverse_diagonal_.clear();
+  rough_.clear();
   return has_factors_ = solver_->factor(matrix_);
 }
 
 bool Jacobian::factor_roughly() {
-  const graph::Adjacency& pattern = matrix_.pattern;
-  if (pattern.size() <= largest_dense_size || pattern.size() != unknown_count_) return factor();
+  if (unknown_count_ <= largest_dense_size) return factor();
   reveals_rank_ = false;
-  inverse_diagonal_.clear();
-  for (graph::Index row = 0; row < pattern.size(); ++row) {
-    double diagonal = 0;
-    double rest = 0;
+  if (matrix_.pattern.size() == unknown_count_ && rough_.take_diagonal(matrix_)) return has_factors_ = true;
+  const bool has_states = static_cast<double>(rate_entries_.size()) >= least_share_of_states * unknown_count_;
+  if (has_states && rough_.take_krylov(matrix_, *solver_, rate_factor_)) return has_factors_ = true;
+  return factor();
+}
+
+// What is left in the row of a rate is a defect of that rate, and so adds its product with the step to the state.
+void Jacobian::weigh_rows(std::span<const double> weights) {
+  const graph::Adjacency& pattern = matrix_.pattern;
+  row_weights_.resize(pattern.size());
+  scale(explicit_rows_, 1 / rate_factor_, weights.data(), row_weights_.data());
+  if (explicit_rows_ == pattern.size()) return;
+  std::vector<double> tolerances(weights.size());
+  std::ranges::transform(weights, tolerances.begin(), [](double weight) { return 1 / weight; });
+  add_scales_of_intermediates(tolerances, 1);
+  for (auto row = static_cast<graph::Index>(explicit_rows_); row < pattern.size(); ++row) {
+    double largest = 0;
     for (auto edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
-      if (pattern.columns[edge] == row) diagonal = matrix_.values[edge];
-      if (pattern.columns[edge] != row) rest += std::abs(matrix_.values[edge]);
+      largest = std::max(largest, std::abs(matrix_.values[edge]) * tolerances[pattern.columns[edge]]);
     }
-    if (!(rest < negligible_coupling * std::abs(diagonal))) return factor();
-    inverse_diagonal_.push_back(1 / diagonal);
+    row_weights_[row] = constraint_condition / largest;
   }
-  return has_factors_ = true;
 }
 
 template <class Solve>
@@ -200,11 +217,18 @@ void Jacobian::solve_padded(double* vector, Solve solve) {
   std::copy_n(padded_.begin(), unknown_count_, vector);
 }
 
-void Jacobian::solve(double* vector) {
-  if (!inverse_diagonal_.empty()) {
-    for (std::size_t k = 0; k < inverse_diagonal_.size(); ++k) vector[k] *= inverse_diagonal_[k];
-    return;
+bool Jacobian::solve_roughly(double* vector, std::span<const double> weights) {
+  if (rough_.is_active()) {
+    if (rough_.needs_weights()) weigh_rows(weights);
+    solve_padded(vector, [&](double* padded) { has_factors_ = rough_.solve(matrix_, row_weights_, padded); });
+    if (has_factors_) return true;
+    factor();
   }
+  if (has_factors_) solve(vector);
+  return has_factors_;
+}
+
+void Jacobian::solve(double* vector) {
   solve_padded(vector, [&](double* padded) { reveals_rank_ ? revealing_.solve(padded) : solver_->solve(padded); });
 }
 
@@ -215,7 +239,7 @@ void Jacobian::solve_transposed(double* vector) {
 }
 
 // Each has a row of its own, which reads only earlier ones.
-void Jacobian::add_scales_of_intermediates(std::vector<double>& scales) const {
+void Jacobian::add_scales_of_intermediates(std::vector<double>& scales, double factor) const {
   const graph::Adjacency& pattern = matrix_.pattern;
   for (auto row = static_cast<graph::Index>(unknown_count_); row < pattern.size(); ++row) {
     double largest = 0;
@@ -223,8 +247,7 @@ void Jacobian::add_scales_of_intermediates(std::vector<double>& scales) const {
       if (pattern.columns[edge] < row)
         largest = std::max(largest, std::abs(matrix_.values[edge]) * scales[pattern.columns[edge]]);
     }
-    // A generous scale makes it the pivot of that row, so that it is not left free in place of an unknown.
-    scales.push_back(std::isnormal(largest) ? generous * largest : 1);
+    scales.push_back(std::isnormal(largest) ? factor * largest : 1);
   }
 }
 
@@ -255,10 +278,11 @@ std::vector<double> Jacobian::effect_of_all_last_digits(std::span<const double> 
 }
 
 void Jacobian::factor_revealing_rank(std::vector<double> scales, std::vector<double> noise) {
-  add_scales_of_intermediates(scales);
+  // A generous scale makes each the pivot of its row, so that it is not left free in place of an unknown.
+  add_scales_of_intermediates(scales, generous);
   noise.resize(scales.size());
   revealing_.factor(matrix_, scales, noise);
-  inverse_diagonal_.clear();
+  rough_.clear();
   has_factors_ = reveals_rank_ = true;
 }
 

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/linear/rank_revealing_lu.h"
+#include "runtime/linear/rough_solver.h"
 #include "runtime/model/model.h"
 
 namespace couplet::runtime {
@@ -33,9 +34,11 @@ class Jacobian {
 
   /// For a square system. False if it is singular.
   bool factor();
-  /// The same for an iteration that corrects its own errors. Where the diagonal of a large matrix far outweighs the
-  /// rest, as in the first steps of a run, it serves for the factors.
+  /// The same for the iteration of an implicit step, which corrects its own errors. A large matrix may get a
+  /// `RoughSolver` in place of factors, so only `solve_roughly` may follow.
   bool factor_roughly();
+  /// The `weights` are the reciprocals of the unknowns' tolerances. False if the matrix has turned out singular.
+  [[nodiscard]] bool solve_roughly(double* vector, std::span<const double> weights);
   /// After `factor`: the `errors` that the last digits of unknowns of these sizes make in the equalities, and the
   /// changes of the unknowns that make up for them.
   [[nodiscard]] std::vector<double> effect_of_last_digits(std::span<const double> scales, std::vector<double>& errors);
@@ -78,7 +81,8 @@ class Jacobian {
 
   explicit Jacobian(std::size_t unknown_count) : unknown_count_(unknown_count) {}
 
-  void add_scales_of_intermediates(std::vector<double>& scales) const;
+  void add_scales_of_intermediates(std::vector<double>& scales, double factor) const;
+  void weigh_rows(std::span<const double> weights);
   void load_last_digits(std::span<const double> scales);
   template <class Solve>
   void solve_padded(double* vector, Solve solve);
@@ -95,7 +99,10 @@ class Jacobian {
   RankRevealingLu revealing_;
   bool has_factors_ = false;
   bool reveals_rank_ = false;
-  std::vector<double> inverse_diagonal_;  ///< Empty unless it stands for the factors.
+  RoughSolver rough_;
+  double rate_factor_ = 0;
+  std::size_t explicit_rows_ = 0;  ///< The first ones, if each only gives the rate of its unknown.
+  std::vector<double> row_weights_;
   std::vector<double> padded_;
 };
 

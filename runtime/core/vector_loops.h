@@ -7,6 +7,9 @@ namespace couplet::runtime {
 
 // The loops over all unknowns that each step makes. A result may be one of the operands.
 
+/// Several passes take so many elements at a time, which stay in the first cache meanwhile.
+inline constexpr std::size_t cached_piece = 512;
+
 /// z = a x + b y
 void linear_sum(std::size_t size, double a, const double* x, double b, const double* y, double* z);
 /// z = a x
@@ -23,5 +26,8 @@ void linear_combination(std::size_t size, std::span<const double> factors, const
 /// The largest of (|x| - noise) weights, at least 0, or infinity if one is NaN. In a mean, unknowns that rest would
 /// loosen those that move.
 [[nodiscard]] double weighted_norm(std::size_t size, const double* x, const double* noise, const double* weights);
+/// z = y + a x, or only a x if `y` is null. Returns the `weighted_norm` of a x.
+double add_and_measure(std::size_t size, double a, const double* x, const double* noise, const double* weights,
+                       const double* y, double* z);
 
 }  // namespace couplet::runtime

@@ -1,7 +1,6 @@
 #include "runtime/integrate/bdf.h"
 
 #include <ida/ida.h>
-#include <sunnonlinsol/sunnonlinsol_newton.h>
 
 #include <algorithm>
 #include <cmath>
@@ -14,19 +13,11 @@
 #include "runtime/core/vector_loops.h"
 #include "runtime/integrate/damped_corrector.h"
 #include "runtime/integrate/ida_vector.h"
+#include "runtime/integrate/newton_corrector.h"
 
 namespace couplet::runtime {
 namespace {
 
-constexpr int recoverable = 1;
-/// A correction of this many tolerances is an unknown that sets out from rest, and so has no scale yet.
-constexpr double setting_out = 1e9;
-/// The share of such a correction that is expected: the step may be far too long.
-constexpr double expected_share = 0.1;
-/// A correction that will fail the error test anyway is wanted only to this fraction.
-constexpr double rough_correction = 1e-3;
-/// A correction of this fraction of the tolerance needs no other.
-constexpr double negligible = 0.02;
 /// A step that has been cut this often is not too long, but needs a better iteration.
 constexpr int most_plain_attempts = 8;
 /// After so many steps in a row with a rejection, the step grows more slowly, for long enough to raise the order.
@@ -63,24 +54,27 @@ class Ida final : public Bdf {
         dynamics_(on.dynamics),
         weights_(on.weights),
         statistics_(on.statistics),
+        newton_(on),
         corrector_(on) {
+    // Only IDA's own iteration would call it.
+    const auto residual = [](double, N_Vector, N_Vector, N_Vector, void*) { return -1; };
     if (IDAInit(memory_.get(), residual, 0, unknowns_.get(), rates_.get()) != IDA_SUCCESS) throw std::bad_alloc();
     IDASetUserData(memory_.get(), this);
 #if SUNDIALS_VERSION_MAJOR < 7
     IDASetErrFile(memory_.get(), nullptr);
 #endif
     IDAWFtolerances(memory_.get(), [](N_Vector unknowns, N_Vector result, void* self) {
-      static_cast<Ida*>(self)->weights_.scales().observe(elements(unknowns).data());
-      static_cast<Ida*>(self)->weights_.compute(elements(unknowns).data(), elements(result).data());
+      Ida& ida = *static_cast<Ida*>(self);
+      ida.step_weights_ = elements(result);
+      ida.weights_.observe_and_compute(elements(unknowns).data(), ida.step_weights_.data());
       return 0;
     });
     IDASetMaxStep(memory_.get(), on.max_step);
     // Each failure cuts the step by 4, and a step can be too long by many powers of 10 where a pulse begins.
     IDASetMaxErrTestFails(memory_.get(), 40);
     IDASetMaxConvFails(memory_.get(), 40);
-    attach_linear_solver();
-    attach_convergence_test();
-    // IDA would interpolate into these after each step.
+    attach_correctors();
+    // IDA would put the solution into these after each step.
     limit_combinations(unknowns_.get(), &nothing_);
     limit_combinations(rates_.get(), &nothing_);
   }
@@ -96,11 +90,12 @@ class Ida final : public Bdf {
     IDASetInitStep(memory_.get(), first_step);
     has_history_ = false;
     failures_seen_ = 0;
+    newton_.forget_factors();
     corrector_.restart();
   }
 
   bool step(double limit) override {
-    fault_.reset();
+    newton_.fault().reset();
     attempts_ = 0;
     limit = std::min(limit, std::numeric_limits<double>::max() / 4);  // IDA subtracts and scales it
     IDASetStopTime(memory_.get(), limit);
@@ -126,15 +121,12 @@ class Ida final : public Bdf {
   }
 
   bool factor() override {
-    needs_factors_ = corrector_.is_engaged();
-    if (needs_factors_) return true;
-    ++statistics_.jacobian_evaluations;
-    data_.evaluate(dynamics_.residuals().schedule());
-    dynamics_.residuals().differentiate();
-    dynamics_.jacobian().assemble(data_.partials.data(), rate_factor_);
-    factored_ = dynamics_.jacobian().factor_roughly();
-    if (!factored_) corrector_.engage();
-    return factored_;
+    if (corrector_.is_engaged()) {
+      newton_.forget_factors();
+      return true;
+    }
+    if (!newton_.factor()) corrector_.engage();
+    return !newton_.is_singular();
   }
 
   void damp() override { corrector_.engage(); }
@@ -179,11 +171,7 @@ class Ida final : public Bdf {
 
   bool respond(std::vector<double>& errors, double step, bool is_thorough) override {
     if (is_damped_) return corrector_.respond(errors, step, is_thorough);
-    if (!has_history_ || !dynamics_.jacobian().has_factors()) return false;
-    dynamics_.jacobian().solve(errors.data());
-    // The factors may be those of a shorter step.
-    scale(model_.state_count, std::max(1.0, step * rate_factor_), errors.data(), errors.data());
-    return true;
+    return has_history_ && newton_.respond(errors, step, step_weights_);
   }
 
   std::span<const double> local_errors() override {
@@ -192,14 +180,16 @@ class Ida final : public Bdf {
   }
 
   RunDiagnostic diagnose() override {
-    if (fault_) {
+    if (const std::optional<std::vector<double>>& fault = newton_.fault()) {
       for (const Slot slot : slots_of(dynamics_.residuals().equalities())) {
-        if (!std::isfinite((*fault_)[slot])) return trace_not_finite(model_, *fault_, slot);
+        if (!std::isfinite((*fault)[slot])) return trace_not_finite(model_, *fault, slot);
       }
     }
     interpolate(time_, nullptr);
     const std::vector<double>& values = data_.values;
-    const Slot slot = is_damped_ ? corrector_.obstacle() : factored_ ? no_slot : dynamics_.jacobian().singular_slot();
+    const Slot slot = is_damped_              ? corrector_.obstacle()
+                      : newton_.is_singular() ? dynamics_.jacobian().singular_slot()
+                                              : no_slot;
     if (slot != no_slot) {
       return {RunDiagnostic::Kind::singular, values[model_.time_slot()], {{slot, values[slot]}}};
     }
@@ -213,14 +203,6 @@ class Ida final : public Bdf {
   }
 
  private:
-  /// What IDA predicts for the end of a step.
-  struct Trial {
-    double time = 0;
-    N_Vector unknowns = nullptr;
-    N_Vector rates = nullptr;
-    double rate_factor = 0;
-  };
-
   /// An error within the dead band counts as none, so IDA doubles the step instead of raising its order. If the doubled
   /// step fails, that repeats without end. Slower growth finds the steps in between.
   void break_cycle(bool was_rejected) {
@@ -229,124 +211,51 @@ class Ida final : public Bdf {
     IDASetEtaMax(memory_.get(), slow_steps_left_ > 0 ? slow_growth : usual_growth);
   }
 
-  /// No exception may pass through IDA's C frames.
-  template <class Work>
-  static int callback(void* self, Work work) {
-    Ida& ida = *static_cast<Ida*>(self);
-    try {
-      return work(ida) ? 0 : recoverable;
-    } catch (...) {
-      ida.exception_ = std::current_exception();
-      return -1;
-    }
-  }
-
-  static int residual(double time, N_Vector unknowns, N_Vector rates, N_Vector result, void* self) {
-    return callback(self, [&](Ida& ida) {
-      std::vector<double>& values = ida.data_.values;
-      ++ida.statistics_.residual_evaluations;
-      std::ranges::copy(elements(unknowns), values.begin());
-      std::ranges::copy(elements(rates), values.begin() + ida.model_.rate_slot(0));
-      ida.data_.set_time(ida.model_, time);
-      if (ida.dynamics_.residuals().compute(elements(result).data())) return true;
-      ida.fault_ = values;
-      return false;
-    });
-  }
-
-  // IDA asks for a Jacobian right after the residual at the same point, so the run is at that point.
-  // The matrix object is empty: it only tells IDA that the solver is a direct one.
-  void attach_linear_solver() {
-    matrix_->ops->getid = [](SUNMatrix) { return SUNMATRIX_CUSTOM; };
-    matrix_->ops->zero = [](SUNMatrix) { return 0; };
-    solver_->content = this;
-    solver_->ops->gettype = [](SUNLinearSolver) { return SUNLINEARSOLVER_DIRECT; };
-    solver_->ops->solve = [](SUNLinearSolver solver, SUNMatrix, N_Vector result, N_Vector right, double) {
-      return callback(solver->content, [&](Ida& ida) {
-        std::ranges::copy(elements(right), elements(result).begin());
-        if (ida.factored_) ida.dynamics_.jacobian().solve(elements(result).data());
-        return ida.factored_;
-      });
-    };
-    if (IDASetLinearSolver(memory_.get(), solver_.get(), matrix_.get()) != IDA_SUCCESS) throw std::bad_alloc();
-    IDASetJacFn(memory_.get(), [](double, double rate_factor, N_Vector, N_Vector, N_Vector, SUNMatrix, void* self,
-                                  N_Vector, N_Vector, N_Vector) {
-      return callback(self, [&](Ida& ida) {
-        ida.rate_factor_ = rate_factor;
-        return ida.factor();
-      });
-    });
-  }
-
-  void attach_convergence_test() {
-    newton_.reset(allocated(SUNNonlinSol_Newton(unknowns_.get(), context_.get())));
-    IDASetNonlinearSolver(memory_.get(), newton_.get());
-    own_test_ = static_cast<SUNNonlinearSolverContent_Newton>(newton_->content)->CTest;
-    const auto test = [](SUNNonlinearSolver, N_Vector total, N_Vector last, double tolerance, N_Vector weights,
-                         void* self) {
-      return static_cast<Ida*>(self)->test_convergence(total, last, tolerance, weights);
-    };
-    SUNNonlinSolSetConvTestFn(newton_.get(), test, this);
-    if (model_.constraints.empty()) return;
-    own_solve_ = std::exchange(newton_->ops->solve, [](SUNNonlinearSolver, N_Vector start, N_Vector correction,
-                                                       N_Vector weights, double tolerance, int sets_up, void* memory) {
-      Trial trial;
+  void attach_correctors() {
+    solver_->ops->gettype = [](SUNNonlinearSolver) { return SUNNONLINEARSOLVER_ROOTFIND; };
+    solver_->ops->setsysfn = [](SUNNonlinearSolver, SUNNonlinSolSysFn) { return 0; };
+    solver_->ops->solve = [](SUNNonlinearSolver, N_Vector, N_Vector correction, N_Vector weights, double tolerance, int,
+                             void* memory) {
+      Prediction prediction{};
+      N_Vector unknowns = nullptr;
+      N_Vector rates = nullptr;
       N_Vector unused = nullptr;
       void* self = nullptr;
-      IDAGetNonlinearSystemData(memory, &trial.time, &trial.unknowns, &trial.rates, &unused, &unused, &unused,
-                                &trial.rate_factor, &self);
-      Ida& solver = *static_cast<Ida*>(self);
-      if (++solver.attempts_ > most_plain_attempts || solver.weights_.are_too_loose()) solver.corrector_.engage();
-      solver.is_damped_ = solver.corrector_.is_engaged();
-      if (!solver.is_damped_) {
-        return solver.own_solve_(solver.newton_.get(), start, correction, weights, tolerance,
-                                 sets_up != 0 || solver.needs_factors_, memory);
+      IDAGetNonlinearSystemData(memory, &prediction.time, &unknowns, &rates, &unused, &unused, &unused,
+                                &prediction.rate_factor, &self);
+      prediction.unknowns = elements(unknowns);
+      prediction.rates = elements(rates);
+      Ida& ida = *static_cast<Ida*>(self);
+      // No exception may pass through IDA's C frames.
+      try {
+        return ida.correct(prediction, elements(weights), tolerance, elements(correction)) ? 0 : SUN_NLS_CONV_RECVR;
+      } catch (...) {
+        ida.exception_ = std::current_exception();
+        return -1;
       }
-      const int status = callback(self, [&](Ida& ida) { return ida.solve_damped(trial, weights, correction); });
-      return status == recoverable ? SUN_NLS_CONV_RECVR : status;
-    });
+    };
+    if (IDASetNonlinearSolver(memory_.get(), solver_.get()) != IDA_SUCCESS) throw std::bad_alloc();
   }
 
-  bool solve_damped(const Trial& trial, N_Vector weights, N_Vector correction) {
-    needs_factors_ = factored_ = true;
-    data_.set_time(model_, trial.time);
-    if (corrector_.solve(elements(trial.unknowns), elements(trial.rates), trial.rate_factor, elements(weights),
-                         elements(correction))) {
-      const std::span<const double> change = elements(correction);
-      if (weights_.norm(change, elements(weights)) > setting_out) expect_motion(change, elements(weights));
+  bool correct(const Prediction& prediction, std::span<double> weights, double tolerance,
+               std::span<double> correction) {
+    if (!model_.constraints.empty()) {
+      if (++attempts_ > most_plain_attempts || weights_.are_too_loose()) corrector_.engage();
+      is_damped_ = corrector_.is_engaged();
+    }
+    if (!is_damped_) {
+      if (newton_.solve(prediction, weights, tolerance, correction)) return true;
+      if (newton_.is_singular()) corrector_.engage();
+      return false;
+    }
+    newton_.forget_factors();
+    data_.set_time(model_, prediction.time);
+    if (corrector_.solve(prediction.unknowns, prediction.rates, prediction.rate_factor, weights, correction)) {
+      newton_.expect_motion(correction, weights);
       return true;
     }
-    if (dynamics_.whole_step().slot_not_finite() != no_slot) fault_ = data_.values;
+    if (dynamics_.whole_step().slot_not_finite() != no_slot) newton_.fault() = data_.values;
     return false;
-  }
-
-  /// For the `total` correction of the predictor so far, and the `last` part of it.
-  int test_convergence(N_Vector total, N_Vector last, double tolerance, N_Vector weights) {
-    int iteration = 0;
-    SUNNonlinSolGetCurIter(newton_.get(), &iteration);
-    const double size = N_VWrmsNorm(last, weights);
-    if (iteration == 0) first_correction_ = size;
-    if (size == infinity) return SUN_NLS_CONV_RECVR;
-    if (iteration > 0 && size * 100 < first_correction_ && size <= rough_correction * N_VWrmsNorm(total, weights)) {
-      if (first_correction_ > setting_out) expect_motion(elements(total), elements(weights));
-      if (first_correction_ * rough_correction > 1) return 0;
-    }
-    if (model_.unknown_count == model_.state_count) {
-      return own_test_(newton_.get(), total, last, tolerance, weights, memory_.get());
-    }
-    // IDA accepts a first correction of any size if the iteration converged fast at some earlier step. What that leaves
-    // in an algebraic unknown does not shrink with the step, and the error test then fails over and over.
-    const double rate = iteration == 0 ? 0.5 : std::pow(size / first_correction_, 1.0 / iteration);
-    if (size <= negligible || (rate < 0.9 && size * rate / (1 - rate) <= negligible)) return 0;
-    return rate < 0.9 ? SUN_NLS_CONTINUE : SUN_NLS_CONV_RECVR;
-  }
-
-  /// The step will be rejected, but it shows the scale of what is coming. IDA's `weights` follow at once.
-  void expect_motion(std::span<const double> correction, std::span<double> weights) {
-    for (Slot k = 0; k < model_.unknown_count; ++k) {
-      const double excess = std::abs(correction[k]) * weights[k] / setting_out;
-      if (excess > 1 && weights_.expect(k, expected_share * correction[k])) weights[k] /= excess;
-    }
   }
 
   const Model& model_;
@@ -354,33 +263,26 @@ class Ida final : public Bdf {
   Dynamics& dynamics_;
   ErrorWeights& weights_;
   RunStatistics& statistics_;
+  NewtonCorrector newton_;
   DampedCorrector corrector_;
 
   Owned<SUNContext> context_ = make_context();
   IdaVector unknowns_ = make_ida_vector(weights_.dead_band(), context_.get());
   IdaVector rates_ = make_ida_vector(weights_.dead_band(), context_.get());
   IdaVector scratch_ = make_ida_vector(weights_.dead_band(), context_.get());
-  Owned<SUNMatrix> matrix_{allocated(SUNMatNewEmpty(context_.get())), SUNMatFreeEmpty};
-  Owned<SUNLinearSolver> solver_{allocated(SUNLinSolNewEmpty(context_.get())), SUNLinSolFreeEmpty};
-  Owned<SUNNonlinearSolver> newton_{nullptr, [](SUNNonlinearSolver done) { SUNNonlinSolFree(done); }};
+  Owned<SUNNonlinearSolver> solver_{allocated(SUNNonlinSolNewEmpty(context_.get())), SUNNonlinSolFreeEmpty};
   Owned<void*> memory_{allocated(IDACreate(context_.get())), [](void* memory) { IDAFree(&memory); }};
 
   std::vector<Slot> nothing_;
-  std::vector<double> start_;  ///< The unknowns and rates at the restart.
-  double rate_factor_ = 0;
+  std::vector<double> start_;       ///< The unknowns and rates at the restart.
+  std::span<double> step_weights_;  ///< IDA's.
   double first_step_ = 0;
-  double first_correction_ = 0;
-  SUNNonlinSolConvTestFn own_test_ = nullptr;  ///< IDA's.
-  decltype(newton_->ops->solve) own_solve_ = nullptr;
   int attempts_ = 0;        ///< At the present step.
   bool is_damped_ = false;  ///< The last attempt was.
   int rejected_in_a_row_ = 0;
   int slow_steps_left_ = 0;
-  bool needs_factors_ = false;
   bool has_history_ = false;
-  bool factored_ = true;
   long failures_seen_ = 0;
-  std::optional<std::vector<double>> fault_;  ///< The last trial point of this step at which a residual was not finite.
   std::exception_ptr exception_;
 };
 

@@ -300,17 +300,26 @@ double ErrorWeights::norm(std::span<const double> errors, std::span<const double
   return weighted_norm(errors.size(), errors.data(), dead_band_.data(), weights.data());
 }
 
-void ErrorWeights::compute(const double* unknowns, double* weights) const {
-  scales_.compute(unknowns, weights);
-  const auto part = [&](std::size_t begin, std::size_t end, double looseness) {
-    if (begin == end) return;
-    reciprocal_tolerances(begin, end, unknowns, model_.nominals.data(), caps_.data(), floors_.data(),
-                          scales_.expected().data(), tolerance_, looseness, rounding_margin_ * epsilon, weights);
+void ErrorWeights::compute_part(std::size_t begin, std::size_t end, const double* unknowns, double* weights) const {
+  scales_.compute_part(begin, end, unknowns, weights);
+  const auto kind = [&](std::size_t first, std::size_t last, double looseness) {
+    if (std::max(begin, first) >= std::min(end, last)) return;
+    reciprocal_tolerances(std::max(begin, first), std::min(end, last), unknowns, model_.nominals.data(), caps_.data(),
+                          floors_.data(), scales_.expected().data(), tolerance_, looseness, rounding_margin_ * epsilon,
+                          weights);
   };
   const std::size_t first_candidate = model_.state_count + model_.algebraic_count;
-  part(0, model_.state_count, 1);
-  part(model_.state_count, first_candidate, algebraic_looseness());
-  part(first_candidate, model_.unknown_count, 1);
+  kind(0, model_.state_count, 1);
+  kind(model_.state_count, first_candidate, algebraic_looseness());
+  kind(first_candidate, model_.unknown_count, 1);
+}
+
+void ErrorWeights::compute(const double* unknowns, double* weights) const {
+  compute_part(0, model_.unknown_count, unknowns, weights);
+}
+
+void ErrorWeights::observe_and_compute(const double* unknowns, double* weights) {
+  scales_.observe(unknowns, [&](std::size_t begin, std::size_t end) { compute_part(begin, end, unknowns, weights); });
 }
 
 }  // namespace couplet::runtime

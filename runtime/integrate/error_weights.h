@@ -52,6 +52,8 @@ class ErrorWeights {
 
   /// The reciprocal of each unknown's allowed error.
   void compute(const double* unknowns, double* weights) const;
+  /// The same after `Scales::observe`, in one pass over the memory.
+  void observe_and_compute(const double* unknowns, double* weights);
   /// Lowers weights that ask for more than the last digits of an unknown's range. Where a root has its tip, a decay
   /// ends in a finite time, and what follows from it would tighten it without end.
   void stop_at_last_digits(std::span<double> weights) const;
@@ -78,6 +80,7 @@ class ErrorWeights {
   void tighten_through_rows();
   void tighten_through_constraints();
   void set_floors();
+  void compute_part(std::size_t begin, std::size_t end, const double* unknowns, double* weights) const;
   [[nodiscard]] double algebraic_looseness() const;
 
   const Model& model_;

@@ -52,9 +52,8 @@ int combine(int count, double* factors, N_Vector* x, N_Vector z) {
 
 // IDA relies on the order here: each sum reads the one before. The pieces stay in the cache meanwhile.
 int linear_sums(int count, double a, N_Vector* x, double b, N_Vector* y, N_Vector* z) {
-  constexpr std::size_t piece = 512;
-  for (std::size_t start = 0; start < size(z[0]); start += piece) {
-    const std::size_t length = std::min(piece, size(z[0]) - start);
+  for (std::size_t start = 0; start < size(z[0]); start += cached_piece) {
+    const std::size_t length = std::min(cached_piece, size(z[0]) - start);
     for (int k = 0; k < count; ++k)
       linear_sum(length, a, data(x[k]) + start, b, data(y[k]) + start, data(z[k]) + start);
   }
@@ -82,7 +81,11 @@ IdaVector make_ida_vector(std::span<const double> noise, SUNContext context) {
   ops.nvgetarraypointer = data;
   ops.nvgetlength = [](N_Vector x) { return static_cast<sunindextype>(size(x)); };
   ops.nvlinearsum = [](double a, N_Vector x, double b, N_Vector y, N_Vector z) {
-    linear_sum(size(z), a, data(x), b, data(y), data(z));
+    if (content(z).wanted == nullptr) {
+      linear_sum(size(z), a, data(x), b, data(y), data(z));
+    } else {
+      for (const std::uint32_t i : *content(z).wanted) data(z)[i] = a * data(x)[i] + b * data(y)[i];
+    }
   };
   ops.nvscale = [](double a, N_Vector x, N_Vector z) { scale(size(z), a, data(x), data(z)); };
   ops.nvwrmsnorm = [](N_Vector x, N_Vector weights) {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "runtime/core/vector_loops.h"
 #include "runtime/linear/vectorized.h"
 
 namespace couplet::runtime {
@@ -85,10 +86,18 @@ Scales::Scales(const Model& model, RunData& data, double deepest_decay)
   refresh();
 }
 
-void Scales::observe(const double* unknowns) {
-  take_in(floors_.size(), unknowns, lowest_.data(), highest_.data(), data_.ranges.data(), amplitudes_.data(),
-          expected_.data());
-  if (++observations_ % steps_between_families == 0) raise_family_floors();
+void Scales::observe(const double* unknowns, const std::function<void(std::size_t, std::size_t)>& then) {
+  const bool raises_floors = ++observations_ % steps_between_families == 0 && !model_.families.empty();
+  const auto for_each_piece = [&](auto visit) {
+    for (std::size_t k = 0; k < floors_.size(); k += cached_piece) visit(k, std::min(k + cached_piece, floors_.size()));
+  };
+  for_each_piece([&](std::size_t k, std::size_t end) {
+    take_in(end - k, unknowns + k, &lowest_[k], &highest_[k], &data_.ranges[k], &amplitudes_[k], &expected_[k]);
+    if (then && !raises_floors) then(k, end);
+  });
+  if (!raises_floors) return;
+  raise_family_floors();
+  if (then) for_each_piece(then);
 }
 
 void Scales::expect(Slot unknown, double change) {
@@ -148,9 +157,9 @@ std::vector<double> Scales::family_ranges() const {
   return ranges;
 }
 
-void Scales::compute(const double* unknowns, double* scales) const {
-  scales_at(floors_.size(), unknowns, lowest_.data(), highest_.data(), amplitudes_.data(), expected_.data(),
-            floors_.data(), deepest_decay_, scales);
+void Scales::compute_part(std::size_t begin, std::size_t end, const double* unknowns, double* scales) const {
+  scales_at(end - begin, unknowns + begin, lowest_.data() + begin, highest_.data() + begin, amplitudes_.data() + begin,
+            expected_.data() + begin, floors_.data() + begin, deepest_decay_, scales + begin);
 }
 
 }  // namespace couplet::runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -23,15 +24,17 @@ class Scales {
   [[nodiscard]] const std::vector<double>& expected() const { return expected_; }
   /// For each unknown, the largest size that it has had.
   [[nodiscard]] std::vector<double> peaks() const;
-  /// A point of the solution, once for each step.
-  void observe(const double* unknowns);
+  /// A point of the solution, once for each step. `then` is called for ranges that cover the unknowns, while their
+  /// numbers are still in the cache.
+  void observe(const double* unknowns, const std::function<void(std::size_t, std::size_t)>& then = {});
   /// An unknown that is setting out has no range yet. For the next steps, it is taken to have a little of this one.
   void expect(Slot unknown, double change);
   /// Takes in what has become of the families and of the rounding noise.
   void refresh();
 
   /// With the given point counted into the range.
-  void compute(const double* unknowns, double* scales) const;
+  void compute(const double* unknowns, double* scales) const { compute_part(0, floors_.size(), unknowns, scales); }
+  void compute_part(std::size_t begin, std::size_t end, const double* unknowns, double* scales) const;
   [[nodiscard]] const std::vector<double>& amplitudes() const { return amplitudes_; }
   /// Whether any unknown is much smaller now than its given amplitude.
   [[nodiscard]] bool has_decayed_since(std::span<const double> amplitudes) const;

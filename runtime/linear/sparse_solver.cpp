@@ -1,136 +1,164 @@
-#include <klu.h>
-
+#include <algorithm>
 #include <cmath>
-#include <new>
-#include <utility>
+#include <optional>
 
-#include "runtime/linear/linear_solver.h"
-#include "runtime/linear/triangular_factors.h"
+#include "runtime/linear/klu_solver.h"
+#include "runtime/linear/large_diagonal.h"
+#include "runtime/linear/multifrontal_lu.h"
 
 namespace couplet::runtime {
 namespace {
 
-/// KLU takes columns, so it factors the transpose.
-class KluSolver final : public LinearSolver {
+using graph::Index;
+
+/// Fronts pay where a factorization has so many multiply-adds for each entry of the factors, and so many in all.
+constexpr double least_work_per_entry = 6;
+constexpr double least_work = 5e4;
+/// They know no block triangular form, and are not used if that multiplies the work by more than this.
+constexpr double most_extra_work = 4;
+/// By how much of its terms a solution may miss an equation. Partial pivoting does about as well.
+constexpr double most_backward_error = 1e-12;
+/// After so many failures in a row, the fronts' pivots are taken to be wrong for good.
+constexpr int most_failures = 3;
+
+/// Dense fronts where the factors have much fill, and KLU otherwise. The fronts can exchange few rows, so each of their
+/// factorizations must solve a sample, if need be with a step of iterative refinement. If it fails, KLU decides.
+class SparseSolver final : public LinearSolver {
  public:
-  KluSolver() {
-    klu_defaults(&common_);
-    common_.ordering = 0;  // AMD
-  }
-  KluSolver(const KluSolver&) = delete;
-  KluSolver& operator=(const KluSolver&) = delete;
-  ~KluSolver() override {
-    klu_free_numeric(&numeric_, &common_);
-    klu_free_symbolic(&symbolic_, &common_);
+  void analyze(const SparseMatrix& matrix) override {
+    if (klu_ || matrix.values.empty()) return;
+    const graph::Adjacency& pattern = matrix.pattern;
+    klu_.emplace(pattern, KluSolver::Blocks::triangular);
+    cost_ = klu_->cost();
+    if (cost_.factor < std::max(least_work_per_entry * cost_.solve, least_work)) return;
+    pivot_columns_ = large_diagonal(matrix);
+    if (pivot_columns_.empty()) return;
+    SolverCost whole = cost_;
+    if (klu_->is_one_block() && has_pivots_first(pattern)) {
+      order_ = klu_->order();
+    } else {
+      const KluSolver diagonal(with_pivots_on_diagonal(pattern), KluSolver::Blocks::whole);
+      whole = diagonal.cost();
+      if (whole.factor > most_extra_work * cost_.factor) return;
+      order_ = diagonal.order();
+    }
+    cost_ = SolverCost::of_blocks(whole.factor, whole.solve);
   }
 
   bool factor(const SparseMatrix& matrix) override {
-    if (symbolic_ == nullptr) {
-      starts_.assign(matrix.pattern.starts.begin(), matrix.pattern.starts.end());
-      columns_.assign(matrix.pattern.columns.begin(), matrix.pattern.columns.end());
-      if (columns_.empty()) return false;
-      symbolic_ = klu_analyze(size(), starts_.data(), columns_.data(), &common_);
-      if (symbolic_ == nullptr) throw std::bad_alloc();
+    analyze(matrix);
+    uses_fronts_ = !order_.empty() && factor_fronts(matrix);
+    if (uses_fronts_) {
+      failures_ = 0;
+      return true;
     }
-    solves_ = 0;
-    auto* values = const_cast<double*>(matrix.values.data());  // NOLINT(*-const-cast): KLU only reads them
-    if (numeric_ != nullptr && refactor(values)) return true;
-    klu_free_numeric(&numeric_, &common_);
-    numeric_ = klu_factor(starts_.data(), columns_.data(), values, symbolic_, &common_);
-    if (common_.status < 0) throw std::bad_alloc();
-    if (numeric_ == nullptr) return false;
-    klu_rcond(symbolic_, numeric_, &common_);
-    pivot_spread_ = common_.rcond;
+    if (!klu_ || !klu_->factor(matrix)) return false;
+    if (!order_.empty() && ++failures_ == most_failures) {
+      order_.clear();
+      fronts_.reset();
+      cost_ = klu_->cost();
+    }
     return true;
   }
 
   void solve(double* vector) override {
-    constexpr std::uint64_t solves_worth_a_copy = 3;
-    if (++solves_ < solves_worth_a_copy) {
-      klu_tsolve(symbolic_, numeric_, size(), 1, vector, &common_);
+    if (!uses_fronts_) {
+      klu_->solve(vector);
       return;
     }
-    if (solves_ == solves_worth_a_copy) copy_factors();
-    factors_.solve(vector, work_.data());
+    if (refined_) misses_.assign(vector, vector + order_.size());
+    fronts_->solve(vector);
+    if (!refined_) return;
+    for (Index row = 0; row < order_.size(); ++row) misses_[row] -= refined_->row_times(row, vector);
+    fronts_->solve(misses_.data());
+    for (Index k = 0; k < order_.size(); ++k) vector[k] += misses_[k];
   }
 
-  void solve_transposed(double* vector) override { klu_solve(symbolic_, numeric_, size(), 1, vector, &common_); }
-
-  [[nodiscard]] std::uint32_t singular_column() const override {
-    const int position = common_.numerical_rank;
-    if (symbolic_ == nullptr || position < 0 || position >= size()) return 0;
-    return static_cast<std::uint32_t>(symbolic_->P[position]);
+  void solve_transposed(double* vector) override {
+    if (!uses_fronts_) {
+      klu_->solve_transposed(vector);
+      return;
+    }
+    if (refined_) misses_.assign(vector, vector + order_.size());
+    fronts_->solve_transposed(vector);
+    if (!refined_) return;
+    const graph::Adjacency& pattern = refined_->pattern;
+    for (Index row = 0; row < pattern.size(); ++row) {
+      for (Index edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
+        misses_[pattern.columns[edge]] -= refined_->values[edge] * vector[row];
+      }
+    }
+    fronts_->solve_transposed(misses_.data());
+    for (Index k = 0; k < order_.size(); ++k) vector[k] += misses_[k];
   }
+
+  [[nodiscard]] std::uint32_t singular_column() const override { return klu_ ? klu_->singular_column() : 0; }
+  [[nodiscard]] SolverCost cost() const override { return cost_; }
 
  private:
-  [[nodiscard]] int size() const { return static_cast<int>(starts_.size() - 1); }
-
-  /// Reuses the pivots, unless they have become much worse than they were when chosen.
-  bool refactor(double* values) {
-    return klu_refactor(starts_.data(), columns_.data(), values, symbolic_, numeric_, &common_) != 0 &&
-           klu_rcond(symbolic_, numeric_, &common_) != 0 && common_.rcond > 1e-4 * pivot_spread_;
-  }
-
-  /// KLU's columns are the matrix's rows, so its U and the entries outside the blocks make the lower factor.
-  void copy_factors() {
-    const auto count = static_cast<std::size_t>(size());
-    TriangularFactors::Rows& upper = factors_.upper;
-    TriangularFactors::Rows& lower = factors_.lower;
-    const auto allocate = [&](TriangularFactors::Rows& rows, int entries) {
-      rows.starts.resize(count + 1);
-      rows.columns.resize(static_cast<std::size_t>(entries) + 1);
-      rows.values.resize(rows.columns.size());
-    };
-    allocate(upper, numeric_->lnz);
-    allocate(lower, numeric_->unz + numeric_->nzoff);
-    allocate(outside_, numeric_->nzoff);
-    for (auto* order : {&factors_.row_order, &factors_.column_order}) order->resize(count);
-    for (auto* numbers : {&factors_.pivot_reciprocals, &factors_.column_scales, &work_}) numbers->resize(count);
-    factors_.block_starts.resize(static_cast<std::size_t>(symbolic_->nblocks) + 1);
-    // U goes to the end of the lower factor's arrays, and is merged toward their start.
-    const int shift = numeric_->nzoff;
-    klu_extract(numeric_, symbolic_, upper.starts.data(), upper.columns.data(), upper.values.data(),
-                lower.starts.data(), &lower.columns[shift], &lower.values[shift], outside_.starts.data(),
-                outside_.columns.data(), outside_.values.data(), factors_.column_order.data(),
-                factors_.row_order.data(), factors_.column_scales.data(), factors_.block_starts.data(), &common_);
-    int lower_end = 0;
-    int upper_end = 0;
-    const auto move_entries = [](const TriangularFactors::Rows& from, int first, int last, TriangularFactors::Rows& to,
-                                 int& end) {
-      for (int k = first; k < last; ++k, ++end) {
-        to.columns[end] = from.columns[k];
-        to.values[end] = from.values[k];
-      }
-    };
-    for (int row = 0; row < size(); ++row) {
-      // The diagonal comes last in a column of U, and first in one of L.
-      const int first = shift + std::exchange(lower.starts[row], lower_end);
-      const int diagonal = shift + lower.starts[row + 1] - 1;
-      factors_.pivot_reciprocals[row] = 1 / lower.values[diagonal];
-      factors_.column_scales[row] = 1 / factors_.column_scales[row];
-      move_entries(outside_, outside_.starts[row], outside_.starts[row + 1], lower, lower_end);
-      move_entries(lower, first, diagonal, lower, lower_end);
-      for (int k = lower.starts[row]; k < lower_end; ++k) lower.values[k] *= factors_.pivot_reciprocals[row];
-      move_entries(upper, std::exchange(upper.starts[row], upper_end) + 1, upper.starts[row + 1], upper, upper_end);
+  /// Then KLU has paired the rows with the same columns, and its order holds for them.
+  [[nodiscard]] bool has_pivots_first(const graph::Adjacency& pattern) const {
+    for (Index row = 0; row < pattern.size(); ++row) {
+      if (pattern[row].front() != pivot_columns_[row]) return false;
     }
-    lower.starts.back() = lower_end;
-    upper.starts.back() = upper_end;
+    return true;
   }
 
-  std::vector<int> starts_;
-  std::vector<int> columns_;
-  klu_common common_{};
-  klu_symbolic* symbolic_ = nullptr;
-  klu_numeric* numeric_ = nullptr;
-  double pivot_spread_ = 0;
-  std::uint64_t solves_ = 0;  ///< With the present factors.
-  TriangularFactors factors_;
-  TriangularFactors::Rows outside_;
-  std::vector<double> work_;
+  [[nodiscard]] graph::Adjacency with_pivots_on_diagonal(graph::Adjacency pattern) const {
+    std::vector<Index> row_of(pattern.size());
+    for (Index row = 0; row < pattern.size(); ++row) row_of[pivot_columns_[row]] = row;
+    for (Index& column : pattern.columns) column = row_of[column];
+    return pattern;
+  }
+
+  bool factor_fronts(const SparseMatrix& matrix) {
+    if (!fronts_) fronts_.emplace(matrix.pattern, pivot_columns_, order_);
+    if (!fronts_->factor(matrix)) return false;
+    uses_fronts_ = true;
+    refined_.reset();
+    if (solves_a_sample(matrix)) return true;
+    refined_ = matrix;
+    return solves_a_sample(matrix);
+  }
+
+  /// By the componentwise backward error (Oettli and Prager 1964), which does not depend on the units.
+  bool solves_a_sample(const SparseMatrix& matrix) {
+    constexpr double golden_ratio = 0.6180339887;  // its multiples have no period that a grid could share
+    const graph::Adjacency& pattern = matrix.pattern;
+    const auto right = [&](Index row) {
+      const double multiple = row * golden_ratio;
+      return (1 + multiple - static_cast<Index>(multiple)) / matrix.row_scale(row);
+    };
+    std::vector<double> rights(pattern.size());
+    for (Index row = 0; row < pattern.size(); ++row) rights[row] = right(row);
+    std::vector<double> solution = rights;
+    solve(solution.data());
+    for (Index row = 0; row < pattern.size(); ++row) {
+      double miss = rights[row];
+      double terms = miss;
+      for (Index edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
+        const double term = matrix.values[edge] * solution[pattern.columns[edge]];
+        miss -= term;
+        terms += std::abs(term);
+      }
+      if (!(std::abs(miss) <= most_backward_error * terms) || std::isinf(terms)) return false;
+    }
+    return true;
+  }
+
+  std::optional<KluSolver> klu_;
+  SolverCost cost_;
+  std::vector<Index> pivot_columns_;
+  std::vector<Index> order_;  ///< Of the rows. Empty unless fronts are to be tried.
+  std::optional<MultifrontalLu> fronts_;
+  bool uses_fronts_ = false;
+  int failures_ = 0;
+  std::optional<SparseMatrix> refined_;  ///< The matrix, if its solutions need refinement.
+  std::vector<double> misses_;
 };
 
 }  // namespace
 
-std::unique_ptr<LinearSolver> make_sparse_solver() { return std::make_unique<KluSolver>(); }
+std::unique_ptr<LinearSolver> make_sparse_solver() { return std::make_unique<SparseSolver>(); }
 
 }  // namespace couplet::runtime

@@ -1,30 +1,47 @@
 #pragma once
 
-#include <cstdint>
 #include <vector>
+
+#include "runtime/linear/linear_solver.h"
+#include "runtime/linear/substitution.h"
 
 namespace couplet::runtime {
 
-/// The LU factors of a matrix in block triangular form, laid out for solving many times: by rows, with the divisions
-/// done. KLU's own substitution takes about twice as long.
-struct TriangularFactors {
-  /// Without the diagonal.
-  struct Rows {
-    std::vector<int> starts;
-    std::vector<int> columns;
-    std::vector<double> values;
+/// Sparse LU factors with given pivots and a given pattern, for factoring and solving many times. Fill that the pattern
+/// has no place for is dropped, which makes them incomplete factors.
+class TriangularFactors {
+ public:
+  /// The matrix's rows in the order of elimination, in block triangular form.
+  struct Pattern {
+    struct Row {
+      graph::Index row;    ///< Of the matrix.
+      graph::Index first;  ///< Its range of `columns`. It begins with those of earlier blocks.
+      graph::Index lower;  ///< The pivots' columns of earlier rows of its block, each before those that it changes.
+      graph::Index pivot;
+      graph::Index end;
+    };
+    std::vector<Row> rows;
+    std::vector<graph::Index> columns;
+    std::vector<graph::Index> block_starts;  ///< With the end of the last.
   };
 
-  std::vector<int> row_order;  ///< The matrix's row and column at each position.
-  std::vector<int> column_order;
-  std::vector<int> block_starts;
-  Rows lower;  ///< With the entries left of the row's block, and each row divided by its pivot.
-  Rows upper;  ///< Its diagonal is 1.
-  std::vector<double> pivot_reciprocals;
-  std::vector<double> column_scales;
+  explicit TriangularFactors(Pattern pattern);
 
-  /// Turns a right-hand side into the solution. `work` is as long as it.
-  void solve(double* vector, double* work) const;
+  /// Returns the largest entry of U, which has a unit diagonal, if the columns are scaled alike. That is the most by
+  /// which an entry grows in one step. Infinite if a pivot is 0.
+  double factor(const SparseMatrix& matrix);
+  void solve(const double* right, double* solution) const { substitution_.run(right, solution); }
+  void solve(double* vector);
+  void solve_transposed(double* vector);
+
+ private:
+  Pattern pattern_;
+  std::vector<graph::Index> row_of_pivot_;  ///< For each column.
+  /// For each entry of the pattern. A row left of its pivot is divided by that, and a pivot is its reciprocal.
+  std::vector<double> values_;
+  Substitution substitution_;
+  std::vector<double> column_sizes_;
+  std::vector<double> work_;
 };
 
 }  // namespace couplet::runtime

@@ -45,7 +45,7 @@ void check_solution(LinearSolver& solver, const SparseMatrix& matrix, bool trans
   for (graph::Index k = 0; k < pattern.size(); ++k) CHECK(vector[k] / solution[k] == doctest::Approx(1).epsilon(1e-9));
 }
 
-TEST_CASE("both solvers recover a known solution, again and again and with new values") {
+TEST_CASE("all solvers recover a known solution, again and again and with new values") {
   for (const auto make : {make_small_solver, make_dense_solver, make_sparse_solver}) {
     const std::unique_ptr<LinearSolver> solver = make();
     for (std::uint32_t seed = 1; seed <= 3; ++seed) {
