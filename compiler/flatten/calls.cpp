@@ -53,7 +53,10 @@ std::string type_of_argument(const syntax::Expr& argument, const Scope& scope, C
 }
 
 constexpr std::size_t steps_worth_remembering = 500;
+// What these take, as a multiple of the time for one plain expression.
 constexpr std::size_t steps_of_a_throw = 500;
+constexpr std::size_t steps_of_a_call = 4;
+constexpr std::size_t steps_of_a_struct = 24;
 
 /// Of scalar arguments; one that takes its default counts as absent.
 std::vector<std::uint64_t> key_of(std::span<const Record::Field> arguments) {
@@ -219,12 +222,29 @@ void Evaluator::check_shape(const Value& value, const syntax::Type& written, con
                                    context_.report.quote(written.span), found.text()));
 }
 
+// Definitions that each use the next one twice grow exponentially, and are refused here long before the steps run out.
+Temporarily<std::size_t> Evaluator::enter_call(SourceSpan span) {
+  if (open_calls_ == 0) {
+    inner_calls_ = 0;
+    outermost_call_ = span;
+  } else if (++inner_calls_ > limits::inner_calls) {
+    context_.report.exceed(outermost_call_, "this expands to", limits::inner_calls, "structs and calls of functions");
+  }
+  if (context_.scratch.bytes() > limits::intermediate_bytes) {
+    context_.report.exceed(outermost_call_, "the arrays and structs of this expression take",
+                           limits::intermediate_bytes >> 20U, "MiB");
+  }
+  context_.report.spend(steps_of_a_call, span);
+  return {open_calls_, open_calls_ + 1};
+}
+
 Value Evaluator::inline_function(const Definition& function, const syntax::Call& call, SourceSpan span,
                                  const Scope& scope) {
   const syntax::Definition& node = *function.node;
   Pool::Frame frame(context_.scratch);
   const std::span<Record::Field> arguments = context_.scratch.allocate<Record::Field>(node.parameters.size());
   match_arguments(call.arguments, node.parameters, function, arguments, scope);
+  const auto entered = enter_call(span);
 
   Reporter::Place place = context_.report.place;
   if (!place.call.known()) place.call = span;
@@ -330,6 +350,7 @@ Value Evaluator::construct(const Callee& callee, const syntax::Reference& name,
   match_arguments(arguments, record.declarations(), definition, record.fields, scope);
   const std::span<Layer> layers = context_.scratch.allocate<Layer>(type.modifiers.size());
   for (std::size_t at = 0; at < layers.size(); ++at) layers[at] = {type.modifiers[at]};
+  const auto entered = enter_call(span);
   set_fields(record, layers);
   return finish_record(record, span);
 }
@@ -351,12 +372,17 @@ void Evaluator::set_fields(Record& record, Layers layers) {
 }
 
 Value Evaluator::finish_record(Record& record, SourceSpan span) {
+  context_.report.spend(steps_of_a_struct + record.fields.size(), span);
   fill_defaults(record.declarations(), *record.definition, record.fields, nullptr, span);
   for (const Record::Field& field : record.fields) {
     for (const Value& element : field.value.elements()) {
-      if (element.kind == Kind::record) record.depth = std::max(record.depth, element.record->depth + 1);
+      if (element.kind != Kind::record) continue;
+      record.depth = std::max(record.depth, element.record->depth + 1);
+      record.inner += 1 + element.record->inner;
     }
   }
+  // Fields can share a struct, which costs nothing here, but a copy or a comparison visits it for each.
+  if (record.inner > limits::inner_calls) context_.report.exceed(span, "this holds", limits::inner_calls, "structs");
   if (record.depth > limits::instance_depth) {
     context_.report.exceed(span, "structs are nested", limits::instance_depth, "deep");
   }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 
 #include "compiler/support/suggest.h"
 
@@ -51,6 +52,20 @@ bool repeats(const syntax::Declaration& later, const syntax::Declaration& earlie
 void make_final(Modifier& modifier) {
   modifier.is_final = true;
   for (Modifier& child : modifier.children) make_final(child);
+}
+
+/// Of ranges between two numbers, as in `1:4`; 0 for any other.
+std::size_t least_passes(syntax::List<syntax::Generator> generators) {
+  double passes = 1;
+  for (const syntax::Generator& generator : generators) {
+    const auto* range = generator.range->as<syntax::Range>();
+    if (range == nullptr || range->step != nullptr) return 0;
+    const auto* first = range->first->as<syntax::Number>();
+    const auto* last = range->last->as<syntax::Number>();
+    if (first == nullptr || last == nullptr || !(last->value - first->value >= 0)) return 0;
+    passes = std::min<double>(passes * (std::floor(last->value - first->value) + 1), limits::members);
+  }
+  return static_cast<std::size_t>(passes);
 }
 
 }  // namespace
@@ -371,11 +386,13 @@ std::size_t ClassTable::least_size(const Class& type, std::size_t depth) {
     const syntax::Declaration& declaration = *member.declaration;
     if (declaration.condition != nullptr) continue;
     ++size;
-    if (declaration.creation == nullptr || !declaration.creation->generators.empty()) continue;
+    if (declaration.creation == nullptr) continue;
+    const std::size_t count = least_passes(declaration.creation->generators);
+    if (count == 0) continue;
     report_.attempt([&] {
       const Type& part = type_of(member);
       if (part.kind < TypeKind::connector) return;
-      size += least_size(class_of(*part.definition, declaration.span), depth + 1);
+      size += count - 1 + (count * least_size(class_of(*part.definition, declaration.span), depth + 1));
     });
   }
   return least_sizes_[&type] = std::min(size, limits::members + 1);

@@ -12,6 +12,9 @@ namespace couplet::flattening {
 
 using syntax::Operator;
 
+/// What the start of a loop takes, as a multiple of the time for one plain expression.
+constexpr std::size_t steps_of_a_loop = 12;
+
 struct Evaluator::Loop {
   syntax::List<syntax::Generator> generators;
   const std::function<void(const Scope&)>& body;
@@ -179,7 +182,7 @@ void Evaluator::iterate_from(Loop& loop, std::size_t level, const Scope& scope) 
   const syntax::Generator& generator = loop.generators[level];
   const auto deeper = descend(generator.range->span);
   const Sequence values = sequence(*generator.range, scope);
-  context_.report.spend(values.size, generator.range->span);
+  context_.report.spend(steps_of_a_loop + values.size, generator.range->span);
   if (level < loop.sizes.size()) loop.sizes[level] = values.size;
   Local index{generator.index.symbol, {}, scope.locals};
   const Scope inner{scope.names, scope.instance, &index};

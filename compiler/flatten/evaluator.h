@@ -115,11 +115,15 @@ class Evaluator {
                              std::span<Record::Field> fields, const Local* locals, SourceSpan span);
   void check_shape(const Value& value, const syntax::Type& written, const Scope& scope, SourceSpan span,
                    std::string_view name);
+  [[nodiscard]] Temporarily<std::size_t> enter_call(SourceSpan span);
   NeedsJulia unknown_function(const syntax::Call& call, const Scope& scope);
 
   Context& context_;
   Symbol time_;
   std::size_t depth_ = 0;
+  std::size_t open_calls_ = 0;   // of functions and structs
+  std::size_t inner_calls_ = 0;  // since the outermost of those began
+  SourceSpan outermost_call_;
   std::unordered_map<const syntax::Reference*, Callee> callees_;
   std::unordered_map<const syntax::Call*, NeedsJulia> unknown_functions_;
   /// Of the costly calls on scalars inside the call at hand, so that calling each function twice is not exponential.

@@ -19,8 +19,10 @@ inline constexpr std::size_t members = 12'000'000;
 inline constexpr std::size_t expression_nodes = 20'000'000;
 /// Expressions evaluated, passes of loops and elements of intermediate arrays, together.
 inline constexpr std::size_t flattening_steps = 150'000'000;
-/// Bytes of the intermediate arrays of one relation.
+/// Bytes of the intermediate arrays and structs of one relation.
 inline constexpr std::size_t intermediate_bytes = std::size_t{512} << 20;
+/// Calls of functions and structs inside one call or struct, at all depths.
+inline constexpr std::size_t inner_calls = 1'000'000;
 /// Expressions inside one another once functions are inlined.
 inline constexpr std::size_t inlined_nesting = 1000;
 

@@ -154,6 +154,7 @@ struct Record {
   const syntax::Variant* variant = nullptr;  ///< If it is an enum.
   std::span<Field> fields;
   std::uint32_t depth = 0;  ///< Of the records inside it.
+  std::size_t inner = 0;    ///< How many those are, at all depths.
   bool is_kept = false;
 
   [[nodiscard]] syntax::List<syntax::Declaration> declarations() const {

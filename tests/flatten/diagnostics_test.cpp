@@ -167,6 +167,33 @@ TEST_CASE("a model past a limit is refused") {
   CHECK(flatten_text(calls + component("parameter p::Real = f60(1)")).parameter("p") == 0x1p60);
 }
 
+/// Definitions 1 to 30, with `#` for the number of each and `@` for the one before.
+std::string tower(const std::string& pattern) {
+  std::string text;
+  for (int level = 1; level <= 30; ++level) {
+    for (const char letter : pattern) {
+      text += letter == '#'   ? std::to_string(level)
+              : letter == '@' ? std::to_string(level - 1)
+                              : std::string(1, letter);
+    }
+  }
+  return text;
+}
+
+TEST_CASE("definitions that double at each level are refused before the steps or the memory run out") {
+  const std::string base = "struct S0\n v::Real = 1\nend\n";
+  const std::string user = component("parameter p::S30 = S30()");
+  expect_only(flatten_text(base + tower("struct S#\n a::S@ = S@()\n b::S@ = S@()\nend\n") + user), "limit",
+              {"structs"});
+  expect_only(flatten_text(base + tower("struct S#\n a::S@ = S@()\n b::S@ = a\nend\n") + user), "limit", {"holds"});
+  expect_only(flatten_text("function f0(x::Real)::Real\n return x + 1\nend\n" +
+                           tower("function f#(x::Real)::Real\n return f@(f@(x))\nend\n") +
+                           component("parameter p::Real = f30(1)")),
+              "limit", {"calls"});
+  expect_only(flatten_text("component C0\nend\n" + tower("component C#\n a = [C@() for k in 1:2]\nend\n")), "limit",
+              {"components"});
+}
+
 TEST_CASE("units are read in Modelica's notation") {
   using flattening::parse_unit;
   const auto same = [](std::string_view a, std::string_view b) {
