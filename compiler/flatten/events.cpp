@@ -71,7 +71,9 @@ ExprId Events::sample(ExprId start, ExprId interval, SourceSpan span) {
   if (!is_new) return entry->second;
   intervals_.emplace_back(interval, Origin{span, context_.report.place.instance});
   const ExprId elapsed = graph_.divide(graph_.subtract(ExprGraph::time, start), interval);
-  const ExprId count = graph_.apply(Op::floor, elapsed);
+  // The count rests at -1 until the first tick, so that no event comes before it.
+  const ExprId is_early = graph_.apply(Op::less, elapsed, zero);
+  const ExprId count = graph_.apply(Op::floor, graph_.select(is_early, graph_.constant(-0.5), elapsed));
   const ExprId first = graph_.negate(graph_.apply(Op::floor, graph_.subtract(graph_.constant(tick_slack), elapsed)));
   const ExprId done = add_held(Held::Kind::previous, {span, context_.report.place.instance});
   Held& held = context_.model.held[graph_[done].held()];

@@ -70,7 +70,8 @@ std::vector<Tick> ticks_in_period(const Model& model, std::span<const Clock> clo
   std::vector<double> frequencies;
   std::vector<double> phases;
   for (const Clock& clock : clocks) {
-    const Slot elapsed = model.program.inputs(model.row_of(clock.count))[0];
+    const Slot counted = model.program.inputs(model.row_of(clock.count))[0];
+    const Slot elapsed = model.program.inputs(model.row_of(counted)).back();
     frequencies.push_back(by_time[elapsed]);
     phases.push_back(std::ceil(values[elapsed] - same_tick) - values[elapsed]);
   }
