@@ -1,9 +1,12 @@
 couplet_library(support PUBLIC fmt::fmt)
 couplet_library(syntax PUBLIC couplet_support PRIVATE nlohmann_json::nlohmann_json)
-couplet_library(library PUBLIC couplet_syntax PRIVATE tomlplusplus::tomlplusplus)
+couplet_library(library PUBLIC couplet_syntax)
+# Its headers alone, since loading its shared library would slow every start.
+target_include_directories(couplet_library SYSTEM PRIVATE
+  $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 couplet_library(symbolic PUBLIC couplet_support couplet_model)
 couplet_library(flatten PUBLIC couplet_library couplet_symbolic PRIVATE couplet::csv)
-couplet_library(structure PUBLIC couplet_flatten couplet_graph PRIVATE Eigen3::Eigen)
+couplet_library(structure PUBLIC couplet_flatten couplet_graph PRIVATE couplet_linear Eigen3::Eigen)
 couplet_library(lower PUBLIC couplet_structure couplet_model)
 couplet_library(jit PUBLIC couplet_lower PRIVATE couplet::llvm)
 couplet_library(driver PUBLIC couplet_flatten PRIVATE couplet_jit couplet_simulate)

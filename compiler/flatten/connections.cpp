@@ -248,30 +248,53 @@ ExprId Connections::flow_of(VarId stream) {
                        fmt::format("`{}` has a stream, so it needs exactly one scalar flow", connector.type->name()));
 }
 
-// What the other ends of the set send, weighted by how much flows in through each. What an outside end sends is what
-// arrives at its inside end, one level up, so the recursion is bounded by the depth of the instances.
+// What the other ends of the set send, weighted by how much flows in through each.
 ExprId Connections::mix_of_others(End end) {
+  if (end >= is_joined_.size() || !is_joined_[end]) return context_.model.graph.variable(variable_of(end));
+  if (!mixes_.contains(end)) mix_set(stream_sets_.at(ends_.find(end)));
+  return mixes_.at(end);
+}
+
+// Each mix adds a sum over the ends before it to one over those after it. All mixes share these sums, and none
+// subtracts its own part from a total, which would cancel where that part is most of the flow.
+void Connections::mix_set(const std::vector<End>& set) {
   ExprGraph& graph = context_.model.graph;
-  if (end >= is_joined_.size() || !is_joined_[end]) return graph.variable(variable_of(end));
-  if (const auto known = mixes_.find(end); known != mixes_.end()) return known->second;
-  const std::vector<End>& set = stream_sets_.at(ends_.find(end));
-  const SourceSpan span = context_.model.variables[variable_of(end)].declaration;
+  const SourceSpan span = context_.model.variables[variable_of(set[0])].declaration;
   context_.report.spend(set.size(), span);
   context_.algebra.check_graph(span);
-  ExprId carried = ExprGraph::zero;
-  ExprId total = ExprGraph::zero;
-  ExprId sent = graph.variable(variable_of(end));
-  for (const End other : set) {
-    if (other == end) continue;
-    const VarId stream = variable_of(other);
-    sent = is_outside(other) ? mix_of_others(inside_end(stream)) : graph.variable(stream);
-    if (set.size() == 2) break;
-    const ExprId inflow = is_outside(other) ? flow_of(stream) : graph.negate(flow_of(stream));
-    const ExprId weight = graph.apply(Op::max, inflow, graph.constant(least_mixing_flow));
-    carried = graph.add(carried, graph.multiply(weight, sent));
-    total = graph.add(total, weight);
+  // What an outside end sends is what arrives at its inside end, one level up, so the recursion is bounded by the depth
+  // of the instances.
+  const auto sent_by = [&](End end) {
+    return is_outside(end) ? mix_of_others(inside_end(variable_of(end))) : graph.variable(variable_of(end));
+  };
+  if (set.size() <= 2) {
+    const ExprId first = set.size() == 1 ? graph.variable(variable_of(set[0])) : sent_by(set[1]);
+    const ExprId second = set.size() == 1 ? first : sent_by(set[0]);
+    mixes_[set.front()] = first;
+    mixes_[set.back()] = second;
+    return;
   }
-  return mixes_[end] = set.size() <= 2 ? sent : graph.divide(carried, total);
+  struct Sum {
+    ExprId carried = ExprGraph::zero;
+    ExprId weight = ExprGraph::zero;
+  };
+  const auto plus = [&](Sum a, Sum b) { return Sum{graph.add(a.carried, b.carried), graph.add(a.weight, b.weight)}; };
+  std::vector<Sum> parts;
+  parts.reserve(set.size());
+  for (const End end : set) {
+    const ExprId sent = sent_by(end);
+    const ExprId inflow = is_outside(end) ? flow_of(variable_of(end)) : graph.negate(flow_of(variable_of(end)));
+    const ExprId weight = graph.apply(Op::max, inflow, graph.constant(least_mixing_flow));
+    parts.push_back({graph.multiply(weight, sent), weight});
+  }
+  std::vector<Sum> after(set.size());
+  for (std::size_t k = set.size() - 1; k-- > 0;) after[k] = plus(after[k + 1], parts[k + 1]);
+  Sum before;
+  for (std::size_t k = 0; k < set.size(); ++k) {
+    const Sum others = plus(before, after[k]);
+    mixes_[set[k]] = graph.divide(others.carried, others.weight);
+    before = plus(before, parts[k]);
+  }
 }
 
 ExprId Connections::instream(const Value& stream, SourceSpan span) {

@@ -81,6 +81,7 @@ class Connections {
   [[noreturn]] void incompatible(const Pair& pair, const std::string& reason);
   void add_flow_sums();
   ExprId mix_of_others(End end);
+  void mix_set(const std::vector<End>& set);
   ExprId flow_of(VarId stream);
 
   Context& context_;

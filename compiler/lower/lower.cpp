@@ -140,15 +140,20 @@ class Lowering {
     if (!graph_.is_constant(invariant)) result_.start_value_sources.push_back({slot, invariant});
   }
 
+  void add_entries(ExprId table) {
+    Slot slot = model_.tables.emplace_back(invariant_slots_[table]);
+    std::ranges::copy(graph_.entries(table), std::back_inserter(model_.start_values));
+    if (const auto found = system_.table_entries.find(table); found != system_.table_entries.end()) {
+      for (const ExprId entry : found->second) set_start_value(++slot, entry);
+    }
+  }
+
   Slot invariant_slot(ExprId expression) {
     if (!invariant_slots_.contains(expression)) {
       invariant_slots_.set(expression, static_cast<Slot>(model_.start_values.size()));
       model_.start_values.push_back(0);
       set_start_value(invariant_slots_[expression], expression);
-      if (graph_[expression].op == Op::table) {
-        model_.tables.push_back(invariant_slots_[expression]);
-        std::ranges::copy(graph_.entries(expression), std::back_inserter(model_.start_values));
-      }
+      if (graph_[expression].op == Op::table) add_entries(expression);
     }
     return invariant_slots_[expression];
   }
@@ -202,7 +207,7 @@ class Lowering {
     for (std::uint32_t unknown = 0; unknown < system_.unknowns.size(); ++unknown) {
       const Unknowns::Traits& traits = system_.unknowns[unknown];
       const Slot slot = slots_[unknown];
-      if (!traits.is_root) result_.slot_unknowns[slot] = unknown;
+      if (!traits.is_root && !traits.is_auxiliary) result_.slot_unknowns[slot] = unknown;
       if (traits.name != no_id<VarId>) {
         const double nominal = traits.nominal == no_id<ExprId> ? 1 : std::abs(evaluate_(traits.nominal));
         model_.nominals[slot] = std::isnormal(nominal) ? nominal : 1;

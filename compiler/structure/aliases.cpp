@@ -12,21 +12,28 @@ namespace {
 /// or a held value.
 class AliasClasses {
  public:
+  /// Two words, so that it stays in a register.
   struct Link {
-    Derivative target;
-    bool negated = false;
+    VarId variable{};
+    std::uint32_t way = 0;  ///< Twice the order, plus one for a negation.
+
+    static Link to(Derivative target, bool negated) {
+      return {target.variable, (2 * target.order) + (negated ? 1 : 0)};
+    }
+    [[nodiscard]] Derivative target() const { return {variable, way / 2}; }
+    [[nodiscard]] bool negated() const { return way % 2 == 1; }
   };
 
   explicit AliasClasses(std::uint32_t count) : bound_(count, no_id<ExprId>) {
     links_.reserve(count);
-    for (std::uint32_t k = 0; k < count; ++k) links_.add({{static_cast<VarId>(k), 0}});
+    for (std::uint32_t k = 0; k < count; ++k) links_.add({static_cast<VarId>(k)});
   }
 
   Link find(Derivative leaf) {
-    Link result{leaf};
-    while (links_[result.target.variable].target.variable != result.target.variable) {
-      Link& link = links_[result.target.variable];
-      link = compose(link, links_[link.target.variable]);
+    Link result = Link::to(leaf, false);
+    while (links_[result.variable].variable != result.variable) {
+      Link& link = links_[result.variable];
+      link = compose(link, links_[link.variable]);
       result = compose(result, link);
     }
     return result;
@@ -42,8 +49,8 @@ class AliasClasses {
   void bind(VarId root, ExprId value) { bound_[root] = value; }
 
  private:
-  static Link compose(const Link& first, const Link& second) {
-    return {{second.target.variable, first.target.order + second.target.order}, first.negated != second.negated};
+  static Link compose(Link first, Link second) {
+    return {second.variable, (first.way + (second.way & ~1U)) ^ (second.way & 1U)};
   }
 
   Store<VarId, Link> links_;
@@ -63,6 +70,11 @@ struct ShortSum {
   std::size_t invariant_count = 0;
   int nodes_left = most_nodes;
 
+  void clear() {
+    term_count = invariant_count = 0;
+    nodes_left = most_nodes;
+  }
+
   void add(Derivative root, int factor) {
     std::size_t k = 0;
     while (k < term_count && terms[k].root != root) ++k;
@@ -78,6 +90,7 @@ class AliasEliminator {
       : model_(model), graph_(model.graph), evaluate_(evaluate), classes_(model.variables.size()) {}
 
   AliasFreeSystem run() {
+    pending_.reserve(model_.equations.size());
     for (const EqId id : model_.equations.ids()) {
       const Equation& equation = model_.equations[id];
       note_negative_zero(equation);
@@ -123,16 +136,17 @@ class AliasEliminator {
       case Op::variable: break;
       default: return false;
     }
-    const auto [root, flips] = classes_.find(node.derivative());
-    if (const ExprId value = classes_.invariant(root); value != no_id<ExprId>) {
-      return collect(value, negated != flips, sum);
+    const AliasClasses::Link root = classes_.find(node.derivative());
+    if (const ExprId value = classes_.invariant(root.target()); value != no_id<ExprId>) {
+      return collect(value, negated != root.negated(), sum);
     }
-    sum.add(root, negated != flips ? -1 : 1);
+    sum.add(root.target(), negated != root.negated() ? -1 : 1);
     return true;
   }
 
   bool absorb(ExprId lhs, ExprId rhs) {
-    ShortSum sum;
+    ShortSum& sum = sum_;
+    sum.clear();
     if (!collect(lhs, false, sum) || !collect(rhs, true, sum) || sum.term_count == 0 || sum.term_count > 2) {
       return false;
     }
@@ -143,7 +157,7 @@ class AliasEliminator {
         std::abs(gone.factor) != std::abs(kept.factor)) {
       return false;
     }
-    classes_.link(gone.root.variable, {kept.root, gone.factor == kept.factor});
+    classes_.link(gone.root.variable, AliasClasses::Link::to(kept.root, gone.factor == kept.factor));
     return true;
   }
 
@@ -182,9 +196,9 @@ class AliasEliminator {
   }
 
   SignedExpr value_of(Derivative leaf) {
-    const auto [root, negated] = classes_.find(leaf);
-    const ExprId invariant = classes_.invariant(root);
-    return {invariant != no_id<ExprId> ? invariant : graph_.variable(root), negated};
+    const AliasClasses::Link root = classes_.find(leaf);
+    const ExprId invariant = classes_.invariant(root.target());
+    return {invariant != no_id<ExprId> ? invariant : graph_.variable(root.target()), root.negated()};
   }
 
   ExprId rebuild(ExprId id) {
@@ -225,7 +239,7 @@ class AliasEliminator {
     system.values.reserve(model_.variables.size());
     for (const VarId id : model_.variables.ids()) {
       system.values.add(value_of({id, 0}));
-      if (classes_.find({id, 0}).target.variable == id && classes_.invariant({id, 0}) == no_id<ExprId>) {
+      if (classes_.find({id, 0}).variable == id && classes_.invariant({id, 0}) == no_id<ExprId>) {
         system.kept.push_back(id);
       }
     }
@@ -243,6 +257,7 @@ class AliasEliminator {
   ExprGraph& graph_;
   InvariantEvaluator& evaluate_;
   AliasClasses classes_;
+  ShortSum sum_;
   std::vector<Pending> pending_;
   std::set<ExprId> negative_zeros_;  // variables that an equation sets to -0
   NodeMap<ExprId> simplified_;

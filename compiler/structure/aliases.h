@@ -15,11 +15,15 @@ struct SignedExpr {
 
 /// A flat model in terms of the variables that are kept.
 struct AliasFreeSystem {
-  Store<VarId, SignedExpr> values;  ///< Of every variable.
+  Store<VarId, SignedExpr> values;  ///< Of every variable of the model.
   std::vector<VarId> kept;
   std::vector<Residual> equations;
   std::vector<Equation> initial_equations;
   EventParts events;
+  /// Of the compiler's own variables. They follow the model's, and are the last of those kept.
+  std::uint32_t auxiliary_count = 0;
+
+  [[nodiscard]] std::uint32_t variable_count() const { return values.size() + auxiliary_count; }
 };
 
 /// Removes each variable that is another, its negative, a derivative of one, invariant or held. So `w = der(phi)`

@@ -69,6 +69,11 @@ class EquationTable {
   EquationTable(const ExprGraph& graph, InvariantEvaluator& evaluate) : find_(graph, evaluate) {}
 
   std::uint32_t add(Residual residual);
+  void clear() {
+    entries_.clear();
+    occurrences_.clear();
+  }
+  [[nodiscard]] std::size_t occurrence_count() const { return occurrences_.size(); }
   void replace(std::uint32_t equation, ExprId expression);
 
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(entries_.size()); }

@@ -7,7 +7,8 @@
 namespace couplet {
 namespace {
 
-constexpr std::size_t longest_scanned_row = 32;
+/// A row that is this many times as long as the pivot row gets an index, so that a long sum costs no quadratic time.
+constexpr std::size_t lookup_ratio = 16;
 
 }  // namespace
 
@@ -32,11 +33,7 @@ void ExactElimination::set(Index row, Index column, ExactNumber value) {
   if (value.residue.is_zero()) return;
   Row& target = rows_[row];
   target.entries.push_back({column, value});
-  if (!target.positions.empty() || target.entries.size() > longest_scanned_row) {
-    for (auto k = static_cast<Index>(target.positions.size()); k < target.entries.size(); ++k) {
-      target.positions[target.entries[k].column] = k;
-    }
-  }
+  if (!target.positions.empty()) target.positions[column] = static_cast<Index>(target.entries.size() - 1);
   columns_[column].rows.push_back(row);
   ++columns_[column].count;
 }
@@ -70,7 +67,7 @@ void ExactElimination::recount(Index column, int change) {
   std::ranges::push_heap(queue_, std::greater{});
 }
 
-ExactNumber ExactElimination::minus_product(ExactNumber a, ExactNumber b, ExactNumber c) const {
+inline ExactNumber ExactElimination::minus_product(ExactNumber a, ExactNumber b, ExactNumber c) const {
   const Residue residue = a.residue - b.residue * c.residue;
   if (graph_ == nullptr) return {residue};
   return {residue, graph_->subtract(a.expression, graph_->multiply(b.expression, c.expression))};
@@ -91,11 +88,53 @@ graph::Index ExactElimination::choose_pivot(Index column, Index spared) {
   return best;
 }
 
+void ExactElimination::subtract_by_lookup(Index row, Index pivot, ExactNumber factor) {
+  Row& own = rows_[row];
+  for (auto k = static_cast<Index>(own.positions.size()); k < own.entries.size(); ++k) {
+    own.positions[own.entries[k].column] = k;
+  }
+  for (const Entry& source : rows_[pivot].entries) {
+    Entry* target = find(row, source.column);
+    if (target == nullptr) {
+      set(row, source.column, minus_product({}, factor, source.value));
+      continue;
+    }
+    target->value = minus_product(target->value, factor, source.value);
+    if (target->value.residue.is_zero()) erase(row, source.column);
+  }
+}
+
+void ExactElimination::subtract_by_sweep(Index row, Index pivot, ExactNumber factor) {
+  if (!rows_[row].positions.empty()) rows_[row].positions = {};
+  const std::vector<Entry>& sources = rows_[pivot].entries;
+  std::vector<Entry>& entries = rows_[row].entries;
+  is_met_.assign(sources.size(), 0);
+  bool has_zero = false;
+  for (Entry& entry : entries) {
+    const Index place = columns_[entry.column].place;
+    if (place == graph::none) continue;
+    is_met_[place] = 1;
+    entry.value = minus_product(entry.value, factor, sources[place].value);
+    has_zero |= entry.value.residue.is_zero();
+  }
+  for (std::size_t k = entries.size(); has_zero && k-- > 0;) {
+    if (!entries[k].value.residue.is_zero()) continue;
+    --columns_[entries[k].column].count;
+    entries[k] = entries.back();
+    entries.pop_back();
+  }
+  for (std::size_t k = 0; k < sources.size(); ++k) {
+    if (is_met_[k] == 0) set(row, sources[k].column, minus_product({}, factor, sources[k].value));
+  }
+}
+
 void ExactElimination::eliminate(Index pivot, Index column) {
   rows_[pivot].rank = static_cast<Index>(pivot_columns_.size());
   pivot_columns_.push_back(column);
   const ExactNumber divisor = find(pivot, column)->value;
   erase(pivot, column);
+  const std::vector<Entry>& sources = rows_[pivot].entries;
+  for (Index k = 0; k < sources.size(); ++k) columns_[sources[k].column].place = k;
   const Residue inverse = columns_[column].count > 0 ? divisor.residue.inverse() : Residue();
   for (const Index row : columns_[column].rows) {
     const Entry* entry = has_pivot(row) ? nullptr : find(row, column);
@@ -107,17 +146,16 @@ void ExactElimination::eliminate(Index pivot, Index column) {
     }
     rows_[row].subtracted.push_back({pivot, factor});
     erase(row, column);
-    for (const Entry& source : rows_[pivot].entries) {
-      Entry* target = find(row, source.column);
-      if (target == nullptr) {
-        set(row, source.column, minus_product({}, factor, source.value));
-        continue;
-      }
-      target->value = minus_product(target->value, factor, source.value);
-      if (target->value.residue.is_zero()) erase(row, source.column);
+    if (rows_[row].entries.size() > lookup_ratio * (1 + sources.size())) {
+      subtract_by_lookup(row, pivot, factor);
+    } else {
+      subtract_by_sweep(row, pivot, factor);
     }
   }
-  for (const Entry& entry : rows_[pivot].entries) recount(entry.column, -1);
+  for (const Entry& entry : sources) {
+    columns_[entry.column].place = graph::none;
+    recount(entry.column, -1);
+  }
 }
 
 void ExactElimination::run(Index spared) {

@@ -49,13 +49,14 @@ class ExactElimination {
   };
   struct Row {
     std::vector<Entry> entries;
-    std::unordered_map<Index, Index> positions;  ///< Only of a long row, which many short ones may update.
+    std::unordered_map<Index, Index> positions;  ///< Only of a long row, while short ones update it.
     std::vector<Weight> subtracted;
     Index rank = graph::none;
   };
   struct Column {
     std::vector<Index> rows;  ///< Also rows that have lost their entry, and some twice.
     Index count = 0;
+    Index place = graph::none;  ///< In the pivot row, while that is subtracted.
   };
 
   Entry* find(Index row, Index column);
@@ -63,6 +64,8 @@ class ExactElimination {
   void recount(Index column, int change);
   Index choose_pivot(Index column, Index spared);
   void eliminate(Index pivot, Index column);
+  void subtract_by_lookup(Index row, Index pivot, ExactNumber factor);
+  void subtract_by_sweep(Index row, Index pivot, ExactNumber factor);
   [[nodiscard]] ExactNumber minus_product(ExactNumber a, ExactNumber b, ExactNumber c) const;
 
   ExprGraph* graph_;
@@ -70,6 +73,7 @@ class ExactElimination {
   std::vector<Column> columns_;
   std::vector<std::pair<Index, Index>> queue_;  ///< A heap of counts and columns, some outdated.
   std::vector<Index> pivot_columns_;
+  std::vector<std::uint8_t> is_met_;  ///< For each entry of the pivot row: whether the other row has that column.
   Index column_count_ = 0;
 };
 

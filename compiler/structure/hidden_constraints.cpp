@@ -4,6 +4,7 @@
 #include <optional>
 #include <set>
 
+#include "compiler/structure/clearly_regular.h"
 #include "compiler/structure/system_jacobian.h"
 #include "compiler/symbolic/differentiate.h"
 #include "runtime/graph/blocks.h"
@@ -12,6 +13,9 @@ namespace couplet {
 namespace {
 
 using graph::Index;
+
+/// From this size on, an exact elimination can take longer than all else that the compiler does with the block.
+constexpr std::size_t smallest_costly_block = 64;
 
 class RankRepairer {
  public:
@@ -40,9 +44,28 @@ class RankRepairer {
     return differentiation_.coefficients[differentiation_.leading.starts[equation] + place] != 0;
   }
 
+  /// Only for a block with invariant coefficients.
+  bool is_regular_in_floating_point(std::span<const Index> block) {
+    const graph::Adjacency& leading = differentiation_.leading;
+    positions_.resize(differentiation_.highest_orders.size(), graph::none);
+    for (Index k = 0; k < block.size(); ++k) positions_[variables_[k]] = k;
+    runtime::SparseMatrix matrix;
+    for (const Index equation : block) {
+      for (Index edge = leading.starts[equation]; edge < leading.starts[equation + 1]; ++edge) {
+        if (positions_[leading.columns[edge]] == graph::none) continue;
+        matrix.pattern.add(positions_[leading.columns[edge]]);
+        matrix.values.push_back(differentiation_.coefficients[edge]);
+      }
+      matrix.pattern.end_row();
+    }
+    for (const Index variable : variables_) positions_[variable] = graph::none;
+    return std::ranges::count(matrix.values, 0.0) == 0 && is_clearly_regular(std::move(matrix));
+  }
+
   void repair(std::span<const Index> block) {
     variables_.clear();
     for (const Index equation : block) variables_.push_back(differentiation_.matching.column_of(equation));
+    if (block.size() >= smallest_costly_block && is_regular_in_floating_point(block)) return;
     jacobian_.load(block, variables_, numbers_);
     numbers_.run();
     if (numbers_.pivot_columns().size() == block.size()) return;
@@ -166,6 +189,7 @@ class RankRepairer {
   PartialDifferentiator partial_{graph_};
   Rewriter rewriter_{graph_};
   std::vector<Index> variables_;
+  std::vector<Index> positions_;  ///< Of the variables in their block, and `none` between uses.
   Index slopes_of_ = graph::none;
   std::map<Derivative, double> unit_slopes_;
   RankRepair result_;

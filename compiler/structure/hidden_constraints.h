@@ -25,7 +25,7 @@ struct RankRepair {
 ///
 /// Promises: the same solutions. After a change, `differentiation` is outdated; each change lowers the number of
 ///           degrees of freedom that the structure suggests, so repeating the two passes ends.
-/// Cost:     a sparse elimination of each block.
+/// Cost:     a sparse elimination of each block; in floating point, where that proves a large linear one regular.
 [[nodiscard]] RankRepair reveal_hidden_constraints(ExprGraph& graph, EquationTable& equations,
                                                    const Differentiation& differentiation, Fingerprints& fingerprints,
                                                    Combinations& combinations);

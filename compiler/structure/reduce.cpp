@@ -10,11 +10,13 @@
 #include "compiler/structure/check_types.h"
 #include "compiler/structure/continuous_switches.h"
 #include "compiler/structure/explain_structure.h"
+#include "compiler/structure/gather_tables.h"
 #include "compiler/structure/lift_roots.h"
 #include "compiler/structure/massless_friction.h"
 #include "compiler/structure/model_wording.h"
 #include "compiler/structure/redundant_constraints.h"
 #include "compiler/structure/select_states.h"
+#include "compiler/structure/shared_parts.h"
 #include "compiler/structure/sort_equations.h"
 
 namespace couplet {
@@ -24,23 +26,43 @@ namespace {
 constexpr std::uint32_t most_differentiations = 100;
 constexpr std::uint32_t most_added_nodes = 20'000'000;
 
+/// Fewer occurrences than this cost too little to be worth any auxiliary variable.
+constexpr std::size_t cheap_occurrences = 5000;
+
+/// The highest key first. Each is worked out once.
+template <class Key>
+void sort_by_key(std::vector<std::uint32_t>& items, Key key) {
+  std::vector<std::pair<decltype(key(0)), std::uint32_t>> keyed;
+  keyed.reserve(items.size());
+  for (const std::uint32_t item : items) keyed.emplace_back(key(item), item);
+  std::ranges::stable_sort(keyed, std::greater{});
+  for (std::size_t k = 0; k < items.size(); ++k) items[k] = keyed[k].second;
+}
+
 class Reducer {
  public:
-  Reducer(FlatModel& model, InvariantEvaluator& evaluate, Redundancy& dropped, Diagnostics& diags)
-      : model_(model), graph_(model.graph), evaluate_(evaluate), dropped_(dropped), diags_(diags) {}
+  Reducer(FlatModel& model, InvariantEvaluator& evaluate, Redundancy& dropped, Diagnostics& diags, bool may_name_parts)
+      : model_(model),
+        graph_(model.graph),
+        evaluate_(evaluate),
+        dropped_(dropped),
+        diags_(diags),
+        may_name_parts_(may_name_parts) {}
 
   /// Whether `run` has given no result because it has changed the model.
   [[nodiscard]] bool has_changed_model() const { return has_changed_model_; }
+  /// Or because it has met a fault, which only the model's own variables can explain or mend.
+  [[nodiscard]] bool needs_plain_equations() const { return needs_plain_equations_; }
 
   std::optional<ReducedSystem> run() {
-    for (const Residual& residual : system_.equations) equations_.add(residual);
+    fill_table();
     const Store<VarId, std::uint32_t> written = written_orders();
     const std::optional<Differentiation> differentiation = reduce_index();
     if (!differentiation) return std::nullopt;
     ReducedSystem reduced{Unknowns(model_, system_, evaluate_, written, differentiation->highest_orders)};
     if (const std::vector<Origin> hidden = hidden_redundancy(*differentiation, reduced.unknowns); !hidden.empty()) {
       // To go on with too few states could give a mechanism that stands still.
-      if (!drop_redundancy(true)) explain_dependent_constraints(model_, hidden, diags_);
+      if (!tries_again(true)) explain_dependent_constraints(model_, hidden, diags_);
       return std::nullopt;
     }
     has_changed_model_ = reform_massless_friction(model_, system_.events, equations_, *differentiation, find_);
@@ -55,16 +77,30 @@ class Reducer {
     if (!check_types(model_, reduced, evaluate_, diags_)) return std::nullopt;
     lift_roots(graph_, reduced, evaluate_);
     free_continuous_switches(graph_, reduced, evaluate_);
+    gather_tables(graph_, reduced, evaluate_);
     return reduced;
   }
 
  private:
+  // Equations that share nothing have at most two occurrences for each node.
+  void fill_table() {
+    const std::size_t most = may_name_parts_ ? std::max(2 * std::size_t{graph_.size()}, cheap_occurrences) : SIZE_MAX;
+    for (const Residual& residual : system_.equations) {
+      equations_.add(residual);
+      if (equations_.occurrence_count() > most) break;
+    }
+    if (equations_.occurrence_count() <= most) return;
+    name_shared_parts(graph_, system_);
+    equations_.clear();
+    for (const Residual& residual : system_.equations) equations_.add(residual);
+  }
+
   static void raise(Store<VarId, std::uint32_t>& orders, Derivative derivative) {
     orders[derivative.variable] = std::max(orders[derivative.variable], derivative.order);
   }
 
   [[nodiscard]] Store<VarId, std::uint32_t> alias_orders() const {
-    Store<VarId, std::uint32_t> orders(model_.variables.size());
+    Store<VarId, std::uint32_t> orders(system_.variable_count());
     for (const SignedExpr& value : system_.values) {
       if (graph_[value.expression].op == Op::variable) raise(orders, graph_[value.expression].derivative());
     }
@@ -121,8 +157,11 @@ class Reducer {
     return drop_redundant_constraints({model_, evaluate_, system_, equations, unknowns}, is_confirmed, dropped_);
   }
 
-  // Constraints on speeds, as of two wheels on one axle, show their dependence only in a combination.
-  bool drop_redundancy(bool is_confirmed) {
+  /// After a fault: whether a new attempt may get past it.
+  bool tries_again(bool is_confirmed) {
+    needs_plain_equations_ = system_.auxiliary_count > 0;
+    if (needs_plain_equations_) return true;
+    // Constraints on speeds, as of two wheels on one axle, show their dependence only in a combination.
     has_changed_model_ = drop_redundancy_in(written_equations(), is_confirmed) ||
                          (!combinations_.empty() && drop_redundancy_in(equations_, is_confirmed));
     return has_changed_model_;
@@ -133,14 +172,14 @@ class Reducer {
     while (true) {
       std::optional<Differentiation> differentiation = find_differentiation(equations_, wanted);
       if (!differentiation) {
-        if (!drop_redundancy(false)) explain_singularity(model_, evaluate_, system_, equations_, combinations_, diags_);
+        if (!tries_again(false)) explain_singularity(model_, evaluate_, system_, equations_, combinations_, diags_);
         return std::nullopt;
       }
       if (!within_limits(*differentiation)) return std::nullopt;
       const RankRepair repair =
           reveal_hidden_constraints(graph_, equations_, *differentiation, fingerprints_, combinations_);
       if (!repair.stuck_equations.empty()) {
-        if (!drop_redundancy(false)) explain_dependence(model_, equations_, repair, diags_);
+        if (!tries_again(false)) explain_dependence(model_, equations_, repair, diags_);
         return std::nullopt;
       }
       if (!repair.changed) return differentiation;
@@ -223,17 +262,12 @@ class Reducer {
       if (integrated[unknown] || unknowns[unknown].differentiated) reduced.fallback_states.push_back(unknown);
       if (!selection.is_state[unknown] && unknowns[unknown].differentiated) reduced.differentiated.push_back(unknown);
     }
-    std::ranges::sort(reduced.fallback_states, std::greater{}, [&](std::uint32_t unknown) {
+    sort_by_key(reduced.fallback_states, [&](std::uint32_t unknown) {
       const Unknowns::Traits& traits = unknowns[unknown];
       const bool guessed = traits.guess != no_id<ExprId> && evaluate_(traits.guess) != 0;
       const VarId declared = traits.name != no_id<VarId> ? traits.name : traits.derivative.variable;
-      return std::tuple{depth(traits.derivative),
-                        traits.differentiated,
-                        guessed,
-                        traits.priority,
-                        bool{integrated[unknown]},
-                        declared,
-                        unknown};
+      return std::tuple{depth(traits.derivative), traits.differentiated,     guessed,
+                        traits.priority,          bool{integrated[unknown]}, declared};
     });
   }
 
@@ -242,6 +276,7 @@ class Reducer {
   InvariantEvaluator& evaluate_;
   Redundancy& dropped_;
   Diagnostics& diags_;
+  bool may_name_parts_;
   AliasFreeSystem system_ = eliminate_aliases(model_, evaluate_);
   EquationTable equations_{graph_, evaluate_};
   OccurrenceFinder find_{graph_, evaluate_};
@@ -249,6 +284,7 @@ class Reducer {
   Combinations combinations_;
   std::vector<std::uint32_t> first_derivatives_;
   bool has_changed_model_ = false;
+  bool needs_plain_equations_ = false;
 };
 
 }  // namespace
@@ -259,11 +295,14 @@ std::optional<ReducedSystem> reduce(FlatModel& model, InvariantEvaluator& evalua
     return std::nullopt;
   }
   Redundancy dropped;
+  // The checks of contacts follow a force through the equations as they are written.
+  bool may_name_parts = model.contacts.empty();
   while (true) {
-    Reducer reducer(model, evaluate, dropped, diags);
+    Reducer reducer(model, evaluate, dropped, diags, may_name_parts);
     std::optional<ReducedSystem> reduced = reducer.run();
     if (reduced && !report_redundancy(model, *reduced, dropped, diags)) return std::nullopt;
-    if (!reducer.has_changed_model()) return reduced;
+    if (!reducer.has_changed_model() && !reducer.needs_plain_equations()) return reduced;
+    may_name_parts = false;
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <vector>
 
 #include "compiler/structure/unknowns.h"
@@ -39,6 +40,8 @@ struct ReducedSystem {
   std::vector<std::uint32_t> fallback_states;
   std::vector<std::uint32_t> differentiated;  ///< Those that have a derivative but are no fixed states.
   EventParts events;
+  /// The invariants in each table whose numbers the graph does not hold.
+  std::map<ExprId, std::vector<ExprId>> table_entries;
 
   [[nodiscard]] std::size_t state_count() const {
     std::size_t count = explicit_states.size() + implicit_states.size();

@@ -12,8 +12,9 @@ std::string reduced_text(const FlatModel& model, const ReducedSystem& system) {
   LeafNames names = leaf_names(model);
   names.variable = [&](VarId variable) {
     const std::uint32_t count = model.variables.size();
-    return index_of(variable) < count ? variable_name(model, variable)
-                                      : fmt::format("root#{}", index_of(variable) - count + 1);
+    if (index_of(variable) < count) return variable_name(model, variable);
+    const bool is_root = system.unknowns[system.unknowns.number({variable, 0})].is_root;
+    return fmt::format("{}#{}", is_root ? "root" : "part", index_of(variable) - count + 1);
   };
   ExprListing listing(model.graph, names);
   const auto expression = [&](ExprId id) { return listing.text(id); };

@@ -9,18 +9,57 @@
 
 namespace couplet {
 
+namespace {
+
+/// Up to this many nodes, plain recursion is quicker than keeping track of those that are shared.
+constexpr int short_expression = 48;
+
+}  // namespace
+
+/// Rebuilds the sums and invariant multiples at the top of an expression, with `leaf(id, node)` for what they combine.
+/// An unknown with a coefficient stands nowhere else. The result is void if the budget runs out.
+template <class Leaf>
+ExprId LinearSolving::along_linear_part(ExprId id, int& budget, const Leaf& leaf) {
+  if (--budget < 0) return id;
+  const Node node = graph_[id];
+  const auto [a, b, c] = node.fields;
+  if (!node.has_variable) return leaf(id, node);
+  const bool is_sum = node.op == Op::add || node.op == Op::subtract;
+  const bool is_scaled = node.op == Op::multiply || node.op == Op::divide;
+  const bool takes_first = is_sum || node.op == Op::negate || (is_scaled && graph_[b].invariant());
+  const bool takes_second = is_sum || (node.op == Op::multiply && graph_[a].invariant());
+  if (!takes_first && !takes_second) return leaf(id, node);
+  const ExprId first = takes_first ? along_linear_part(a, budget, leaf) : a;
+  const ExprId second = takes_second ? along_linear_part(b, budget, leaf) : b;
+  return budget < 0 || (first == a && second == b) ? id : graph_.apply(node.op, first, second);
+}
+
+ExprId LinearSolving::slope(ExprId expression, std::uint32_t unknown) {
+  const ExprId wanted = leaf(unknown);
+  int budget = short_expression;
+  const ExprId result = along_linear_part(
+      expression, budget, [&](ExprId id, const Node&) { return id == wanted ? ExprGraph::one : ExprGraph::zero; });
+  return budget >= 0 ? result : partial_(expression, wanted);
+}
+
 ExprId LinearSolving::without(ExprId expression, std::span<const std::uint32_t> unknowns) {
+  const auto leaf = [&](ExprId id, const Node& node) {
+    const bool is_unknown =
+        node.op == Op::variable && std::ranges::count(unknowns, unknowns_.number(node.derivative())) > 0;
+    return is_unknown ? ExprGraph::zero : id;
+  };
+  int budget = short_expression;
+  if (const ExprId result = along_linear_part(expression, budget, leaf); budget >= 0) return result;
   rewriter_.forget();
   return rewriter_.rewrite(expression, [&](ExprId id, const Node& node) {
-    if (node.op != Op::variable) return node.has_variable ? no_id<ExprId> : id;
-    return std::ranges::count(unknowns, unknowns_.number(node.derivative())) > 0 ? ExprGraph::zero : id;
+    return node.has_variable && node.op != Op::variable ? no_id<ExprId> : leaf(id, node);
   });
 }
 
 Assignment LinearSolving::solve(std::uint32_t equation, std::uint32_t unknown) {
   const auto [expression, source] = equations_[equation];
   const ExprId rest = graph_.negate(without(expression, {&unknown, 1}));
-  return {unknown, graph_.divide(rest, partial_(expression, leaf(unknown))), source};
+  return {unknown, graph_.divide(rest, slope(expression, unknown)), source};
 }
 
 void LinearSolving::load(std::span<const std::uint32_t> block, std::span<const std::uint32_t> unknowns) {
@@ -31,7 +70,7 @@ void LinearSolving::load(std::span<const std::uint32_t> block, std::span<const s
     for (const Occurrence& occurrence : equations_.occurrences(block[row])) {
       const auto found = std::ranges::find(unknowns, unknowns_.number(occurrence.derivative));
       if (found == unknowns.end()) continue;
-      at(row, found - unknowns.begin()) = {partial_(expression, leaf(*found)), occurrence.coefficient};
+      at(row, found - unknowns.begin()) = {slope(expression, *found), occurrence.coefficient};
     }
     at(row, size_).expression = without(expression, unknowns);
   }

@@ -34,6 +34,9 @@ class LinearSolving {
     std::size_t column;
   };
 
+  template <class Leaf>
+  ExprId along_linear_part(ExprId id, int& budget, const Leaf& leaf);
+  ExprId slope(ExprId expression, std::uint32_t unknown);
   ExprId without(ExprId expression, std::span<const std::uint32_t> unknowns);
   void load(std::span<const std::uint32_t> block, std::span<const std::uint32_t> unknowns);
   bool eliminate_one();

@@ -130,12 +130,21 @@ class Sorter {
     };
     std::ranges::sort(columns, std::greater{}, [&](Index unknown) {
       const Use& use = uses_[unknown];
-      return std::tuple{is_rate(unknown),  system_.unknowns[unknown].is_real, use.linear == 0,
-                        use.nonlinear > 0, use.linear + use.nonlinear,        ~unknown};
+      const Unknowns::Traits& traits = system_.unknowns[unknown];
+      // An auxiliary variable has no guess to start from.
+      return std::tuple{is_rate(unknown),
+                        traits.is_real && !traits.is_auxiliary,
+                        use.linear == 0,
+                        use.nonlinear > 0,
+                        use.linear + use.nonlinear,
+                        ~unknown};
     });
+    tearing.keeps_sparse = linear;
     if (linear || block.size() == 1) return tearing.tear(block, columns, 0);
     // The sweeps through a mechanism do not amplify errors, however long they are; those through a network can.
     const bool is_mechanism = std::ranges::any_of(block, [&](Index row) { return reads_geometry(row); });
+    const auto is_auxiliary = [&](Index unknown) { return system_.unknowns[unknown].is_auxiliary; };
+    tearing.keeps_sparse = !is_mechanism && std::ranges::none_of(columns, is_auxiliary);
     laws_.resize(rows_.size());
     for (const Index row : block) laws_[row] = laws_of(row) & ~(is_mechanism ? laws_of_geometry : 0);
     return tearing.tear(block, columns, is_mechanism ? std::ranges::count_if(columns, is_rate) : 0, laws_);

@@ -18,11 +18,16 @@ std::uint32_t obscurity(const FlatModel& model, VarId id) {
 
 Unknowns::Unknowns(FlatModel& model, const AliasFreeSystem& system, InvariantEvaluator& evaluate,
                    const Store<VarId, std::uint32_t>& written_orders, const Store<VarId, std::uint32_t>& highest_orders)
-    : first_(model.variables.size()) {
+    : first_(system.variable_count()) {
+  traits_.reserve(system.kept.size() + system.initial_equations.size());
   for (const VarId variable : system.kept) {
     first_[variable] = size();
+    const bool is_auxiliary = index_of(variable) >= model.variables.size();
     for (std::uint32_t order = 0; order <= highest_orders[variable]; ++order) {
-      traits_.push_back({.derivative = {variable, order}, .differentiated = order < written_orders[variable]});
+      traits_.push_back({.derivative = {variable, order},
+                         .priority = is_auxiliary ? INT32_MIN : 0,
+                         .differentiated = order < written_orders[variable],
+                         .is_auxiliary = is_auxiliary});
     }
   }
   std::vector<std::uint32_t> name_obscurity(size(), UINT32_MAX);

@@ -20,6 +20,7 @@ class Unknowns {
     bool has_initial_value = false;
     bool is_real = true;
     bool is_root = false;
+    bool is_auxiliary = false;  ///< It stands for a part that many equations share.
   };
 
   /// `written_orders` are the highest ones before index reduction.

@@ -18,6 +18,11 @@ std::size_t hash(Op op, const std::array<ExprId, 3>& fields) {
   return (mixed * 0x9E3779B97F4A7C15ULL) >> 32U;
 }
 
+/// Field by field, since comparing the arrays calls `memcmp`.
+bool is_node(const Node& node, Op op, const std::array<ExprId, 3>& fields) {
+  return node.op == op && node.fields[0] == fields[0] && node.fields[1] == fields[1] && node.fields[2] == fields[2];
+}
+
 }  // namespace
 
 ExprGraph::ExprGraph(Zeros zeros) : zeros_(zeros), table_(256, no_id<ExprId>) {
@@ -27,13 +32,23 @@ ExprGraph::ExprGraph(Zeros zeros) : zeros_(zeros), table_(256, no_id<ExprId>) {
 }
 
 ExprId ExprGraph::add_node(Op op, const std::array<ExprId, 3>& fields) {
-  Node node{op, op == Op::variable, op == Op::time || op == Op::held, fields};
-  for (const ExprId operand : node.operands()) {
-    node.has_variable |= nodes_[operand].has_variable;
-    node.has_time |= nodes_[operand].has_time;
+  bool has_variable = op == Op::variable;
+  bool has_time = op == Op::time || op == Op::held;
+  for (std::size_t k = 0; k < arity(op); ++k) {
+    has_variable |= nodes_[fields[k]].has_variable;
+    has_time |= nodes_[fields[k]].has_time;
   }
   listings_.add({});
-  return nodes_.add(node);
+  // Filled in place: to copy a node whose fields have just been written stalls the processor.
+  const ExprId id = nodes_.add({});
+  Node& node = nodes_[id];
+  node.op = op;
+  node.has_variable = has_variable;
+  node.has_time = has_time;
+  node.fields[0] = fields[0];
+  node.fields[1] = fields[1];
+  node.fields[2] = fields[2];
+  return id;
 }
 
 ExprId ExprGraph::intern(Op op, ExprId a, ExprId b, ExprId c) {
@@ -44,7 +59,7 @@ ExprId ExprGraph::intern_with(ExprId host, Op op, const std::array<ExprId, 3>& f
   constexpr int longest_list = 8;
   int length = 0;
   for (ExprId user = listings_[host].first_user; user != no_id<ExprId>; user = listings_[user].next_user, ++length) {
-    if (nodes_[user].op == op && nodes_[user].fields == fields) return user;
+    if (is_node(nodes_[user], op, fields)) return user;
   }
   if (length == longest_list) return intern_by_hash(op, fields);
   const ExprId id = add_node(op, fields);
@@ -57,8 +72,7 @@ ExprId ExprGraph::intern_by_hash(Op op, const std::array<ExprId, 3>& fields) {
   const std::size_t mask = table_.size() - 1;
   std::size_t place = hash(op, fields) & mask;
   for (; table_[place] != no_id<ExprId>; place = (place + 1) & mask) {
-    const Node& other = nodes_[table_[place]];
-    if (other.op == op && other.fields == fields) return table_[place];
+    if (is_node(nodes_[table_[place]], op, fields)) return table_[place];
   }
   ++hashed_count_;
   return table_[place] = add_node(op, fields);
@@ -83,7 +97,7 @@ ExprId ExprGraph::signed_constant(double value) {
 }
 
 ExprId ExprGraph::parameter(ParamId id) {
-  if (index_of(id) >= parameters_.size()) parameters_.resize(index_of(id) + 1, no_id<ExprId>);
+  while (index_of(id) >= parameters_.size()) parameters_.add(no_id<ExprId>);
   if (parameters_[id] == no_id<ExprId>) parameters_[id] = add_node(Op::parameter, {static_cast<ExprId>(id)});
   return parameters_[id];
 }
@@ -96,8 +110,8 @@ ExprId ExprGraph::table(std::vector<double> entries) {
   return intern_by_hash(Op::table, {static_cast<ExprId>(position)});
 }
 
-ExprId ExprGraph::variable(VarId id, std::uint32_t order) {
-  if (index_of(id) >= plain_variables_.size()) plain_variables_.resize(index_of(id) + 1, no_id<ExprId>);
+ExprId ExprGraph::intern_variable(VarId id, std::uint32_t order) {
+  while (index_of(id) >= plain_variables_.size()) plain_variables_.add(no_id<ExprId>);
   ExprId& leaf = plain_variables_[id];
   if (leaf == no_id<ExprId>) leaf = add_node(Op::variable, {static_cast<ExprId>(id)});
   return order == 0 ? leaf : intern_with(leaf, Op::variable, {static_cast<ExprId>(id), static_cast<ExprId>(order)});

@@ -68,7 +68,10 @@ class ExprGraph {
   /// Keeps the sign of a zero, for an operand or a value in which it can matter.
   ExprId signed_constant(double value);
   ExprId parameter(ParamId id);
-  ExprId variable(VarId id, std::uint32_t order = 0);
+  ExprId variable(VarId id, std::uint32_t order = 0) {
+    const bool is_known = order == 0 && index_of(id) < plain_variables_.size() && plain_variables_[id] != no_id<ExprId>;
+    return is_known ? plain_variables_[id] : intern_variable(id, order);
+  }
   ExprId variable(Derivative derivative) { return variable(derivative.variable, derivative.order); }
 
   ExprId held(HeldId id);
@@ -100,6 +103,7 @@ class ExprGraph {
   };
 
   ExprId intern(Op op, ExprId a, ExprId b = zero, ExprId c = zero);
+  ExprId intern_variable(VarId id, std::uint32_t order);
   ExprId intern_with(ExprId host, Op op, const std::array<ExprId, 3>& fields);
   ExprId intern_by_hash(Op op, const std::array<ExprId, 3>& fields);
   ExprId add_node(Op op, const std::array<ExprId, 3>& fields);

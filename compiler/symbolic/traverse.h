@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <utility>
 #include <vector>
@@ -8,11 +9,10 @@
 
 namespace couplet {
 
-/// Calls `visit(id)` on every node under `root` that is not yet `done(id)`, operands first, without recursion.
-/// `visit` must make `done` true; it may add nodes to the graph. `stack` is scratch space, and may be in use.
+namespace detail {
+
 template <class Done, class Visit>
-void visit_operands_first(const ExprGraph& graph, ExprId root, std::vector<ExprId>& stack, Done done, Visit visit) {
-  if (done(root)) return;
+void visit_by_stack(const ExprGraph& graph, ExprId root, std::vector<ExprId>& stack, Done& done, Visit& visit) {
   const std::size_t floor = stack.size();
   stack.push_back(root);
   while (stack.size() > floor) {
@@ -28,25 +28,49 @@ void visit_operands_first(const ExprGraph& graph, ExprId root, std::vector<ExprI
   }
 }
 
+/// Recursion looks at each node less often, so it serves for the first `levels`, which hold most expressions whole.
+template <class Done, class Visit>
+void visit_by_recursion(const ExprGraph& graph, ExprId id, std::vector<ExprId>& stack, Done& done, Visit& visit,
+                        int levels) {
+  if (levels == 0) return visit_by_stack(graph, id, stack, done, visit);
+  const Node node = graph[id];
+  for (const ExprId operand : node.operands()) {
+    if (!done(operand)) visit_by_recursion(graph, operand, stack, done, visit, levels - 1);
+  }
+  if (arity(node.op) == 0 || !done(id)) visit(id);
+}
+
+}  // namespace detail
+
+/// Calls `visit(id)` on every node under `root` that is not yet `done(id)`, operands first, at any depth.
+/// `visit` must make `done` true; it may add nodes to the graph. `stack` is scratch space, and may be in use.
+template <class Done, class Visit>
+void visit_operands_first(const ExprGraph& graph, ExprId root, std::vector<ExprId>& stack, Done done, Visit visit) {
+  constexpr int recursive_levels = 12;
+  if (!done(root)) detail::visit_by_recursion(graph, root, stack, done, visit, recursive_levels);
+}
+
 /// A value for many of a graph's nodes.
 template <class T>
 class NodeMap {
  public:
-  [[nodiscard]] bool contains(ExprId id) const { return index_of(id) < present_.size() && present_[index_of(id)]; }
+  [[nodiscard]] bool contains(ExprId id) const { return index_of(id) < present_.size() && present_[id] != 0; }
   const T& operator[](ExprId id) const { return values_[id]; }
   void set(ExprId id, T value) {
-    if (index_of(id) >= values_.size()) {
-      values_.resize(index_of(id) + (index_of(id) / 8) + 64);
-      present_.resize(values_.size());
-    }
+    if (index_of(id) >= present_.size()) grow(id);
     values_[id] = value;
-    present_[index_of(id)] = true;
+    present_[id] = 1;
   }
-  void clear() { present_.assign(present_.size(), false); }
+  void clear() { std::ranges::fill(present_, 0); }
 
  private:
+  [[gnu::noinline]] void grow(ExprId id) {
+    values_.resize(index_of(id) + (index_of(id) / 8) + 64);
+    present_.resize(values_.size());
+  }
+
   Store<ExprId, T> values_;
-  std::vector<bool> present_;
+  Store<ExprId, std::uint8_t> present_;
 };
 
 /// A value for a few nodes at a time. It stays small enough for the cache, and `clear` takes constant time, so one map
@@ -57,7 +81,7 @@ class ScratchMap {
   [[nodiscard]] bool contains(ExprId id) const { return entries_[place(id)].era == era_; }
   const T& operator[](ExprId id) const { return entries_[place(id)].value; }
   void set(ExprId id, T value) {
-    if (++count_ > entries_.size() / 4) grow();
+    if (++count_ > mask_ / 4) grow();
     entries_[place(id)] = {era_, id, value};
   }
   void clear() {
@@ -78,7 +102,7 @@ class ScratchMap {
     return at;
   }
 
-  void grow() {
+  [[gnu::noinline]] void grow() {
     mask_ = 2 * mask_ + 1;
     for (const Entry& entry : std::exchange(entries_, std::vector<Entry>(mask_ + 1))) {
       if (entry.era == era_) entries_[place(entry.id)] = entry;

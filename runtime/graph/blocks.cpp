@@ -70,6 +70,12 @@ void Tearing::mark_known(Index column) {
   }
 }
 
+void Tearing::Dependence::add_tear(Index tear) {
+  if (tear == none || tear == tears[0] || tear == tears[1]) return;
+  is_wide |= tears[1] != none;
+  tears[tears[0] == none ? 0 : 1] = tear;
+}
+
 void Tearing::try_to_assign(Index row) {
   // This leaves 12 digits, which the tightest tolerances need.
   constexpr double largest_gain = 1e4;
@@ -88,7 +94,11 @@ void Tearing::try_to_assign(Index row) {
     result.gain += is_linear ? std::abs(coefficients_[edge]) / pivot * input.gain : input.gain;
     result.laws |= is_linear ? input.laws : input.laws | own;
     result.exists = true;
+    result.is_wide |= input.is_wide;
+    for (const Index tear : input.tears) result.add_tear(tear);
   }
+  has_wide_ |= result.is_wide;
+  if (result.is_wide && refuses_wide_) return;
   if (result.gain > largest_gain || (result.laws != 0 && std::ranges::binary_search(law_inputs_, column))) return;
   dependences_[column] = result;
   pending_[row] = false;
@@ -115,7 +125,7 @@ void Tearing::tear_greedily(std::span<const Index> rows, std::span<const Index> 
   for (std::size_t rank = 0; rank < columns.size(); ++rank) {
     if (known_[columns[rank]]) continue;
     block_.tears.push_back(columns[rank]);
-    dependences_[columns[rank]] = {.gain = rank < trusted ? 0.0 : 1.0, .exists = true};
+    dependences_[columns[rank]] = {.gain = rank < trusted ? 0.0 : 1.0, .exists = true, .tears = {columns[rank], none}};
     mark_known(columns[rank]);
     propagate();
   }
@@ -126,24 +136,33 @@ void Tearing::tear_greedily(std::span<const Index> rows, std::span<const Index> 
   }
 }
 
-const TornBlock& Tearing::tear(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted,
-                               std::span<const Laws> laws) {
-  laws_ = laws;
-  is_recurrence_ = false;
-  law_inputs_.clear();
-  tear_greedily(rows, columns, trusted);
-  if (!is_recurrence_) return block_;
-  for (const Index row : rows) {
-    for (Index edge = graph_.starts[row]; laws[row] != 0 && edge < graph_.starts[row + 1]; ++edge) {
-      if (coefficients_[edge] == 0) law_inputs_.push_back(graph_.columns[edge]);
-    }
-  }
-  std::ranges::sort(law_inputs_);
+void Tearing::tear_again(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted) {
   for (const Index column : columns) {
     known_[column] = false;
     for (const Index row : rows_of_[column]) ++unknown_count_[row];
   }
   tear_greedily(rows, columns, trusted);
+}
+
+const TornBlock& Tearing::tear(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted,
+                               std::span<const Laws> laws) {
+  // Up to here, even a full matrix of the tears costs little.
+  constexpr std::size_t few_tears = 64;
+  laws_ = laws;
+  is_recurrence_ = has_wide_ = refuses_wide_ = false;
+  law_inputs_.clear();
+  tear_greedily(rows, columns, trusted);
+  if (is_recurrence_) {
+    for (const Index row : rows) {
+      for (Index edge = graph_.starts[row]; laws[row] != 0 && edge < graph_.starts[row + 1]; ++edge) {
+        if (coefficients_[edge] == 0) law_inputs_.push_back(graph_.columns[edge]);
+      }
+    }
+    std::ranges::sort(law_inputs_);
+    tear_again(rows, columns, trusted);
+  }
+  refuses_wide_ = keeps_sparse && has_wide_ && block_.tears.size() > few_tears;
+  if (refuses_wide_) tear_again(rows, columns, trusted);
   return block_;
 }
 

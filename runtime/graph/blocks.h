@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -30,6 +31,9 @@ struct TornBlock {
 /// block is well conditioned. So one more tear is taken where the gain from a tear would grow large. The gain of a
 /// nonlinear law is unknown. So if a chain would apply one to its own result, the block is a recurrence, and is torn
 /// such that no law reads the result of any: Newton's method then takes the same steps as on the whole block.
+///
+/// In a grid, a chain reaches ever more tears, and the equations that are left fill in far more than the whole block
+/// would. So a network with many tears is torn such that no assignment depends on more than two of them.
 class Tearing {
  public:
   /// A set of kinds of nonlinear dependence, one bit for each.
@@ -37,6 +41,9 @@ class Tearing {
 
   /// `coefficients` has a number for each edge: nonzero if the row may be solved for that column.
   Tearing(const Adjacency& graph, std::span<const double> coefficients, Index column_count);
+
+  /// Whether a block with many tears may take more of them, to stay sparse.
+  bool keeps_sparse = false;
 
   /// For a column that no block will give.
   void mark_known(Index column);
@@ -53,9 +60,14 @@ class Tearing {
     double gain = 0;
     Laws laws = 0;
     bool exists = false;
+    bool is_wide = false;  ///< On more than these:
+    std::array<Index, 2> tears{none, none};
+
+    void add_tear(Index tear);
   };
 
   void tear_greedily(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted);
+  void tear_again(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted);
   void propagate();
   void try_to_assign(Index row);
 
@@ -68,6 +80,8 @@ class Tearing {
   std::vector<Dependence> dependences_;
   std::span<const Laws> laws_;
   bool is_recurrence_ = false;
+  bool has_wide_ = false;
+  bool refuses_wide_ = false;
   std::vector<Index> law_inputs_;  ///< Ascending; empty unless the block has proved to be a recurrence.
   std::vector<Index> ready_;
   TornBlock block_;

@@ -35,6 +35,40 @@ TEST_CASE("a small linear loop becomes assignments, and a nonlinear one is torn"
   CHECK(nonlinear.reduced().constraints.size() == 1);
 }
 
+TEST_CASE("a long sum that many equations read gets variables of its own, but not in a message") {
+  const std::string declarations = "variable x::Real[500]; variable s::Real[500]; variable a::Real; variable b::Real";
+  Stages sound(component(declarations, "s = cumsum(x); der(x) = -s; a = 1; b = 2"));
+  CHECK(sound.reduced().unknowns.size() > 1000);
+  CHECK(sound.reduced().unknowns.size() < 1100);
+  CHECK(sound.reduced().constraints.empty());
+  CHECK(Stages(component(declarations, "s = cumsum(x); der(x) = -s; a + b = time; 2 * a + 2 * b = 1")).refusal() ==
+        "singular");
+}
+
+TEST_CASE("a large linear loop that is singular but for rounding is found out") {
+  const auto ring = [](const std::string& leak) {
+    return component(
+        "variable v::Real[200]",
+        "for i in 1:200; (0.3 + " + leak + ") * v[i] = 0.1 * v[mod(i, 200) + 1] + 0.2 * v[mod(i - 2, 200) + 1]; end");
+  };
+  CHECK(Stages(ring("0.1")).refusal() == "");
+  CHECK(Stages(ring("0")).refusal() == "singular");
+}
+
+TEST_CASE("a grid is not torn where that would fill its matrix") {
+  Stages stages(component("variable v::Real[30, 30]",
+                          "for i in 1:30; for j in 1:30; 5 * v[i, j] = time + v[mod(i, 30) + 1, j] + "
+                          "v[mod(i - 2, 30) + 1, j] + v[i, mod(j, 30) + 1] + v[i, mod(j - 2, 30) + 1]; end; end"));
+  CHECK(stages.reduced().algebraics.size() == 900);
+}
+
+TEST_CASE("a long table of parameters has one zero crossing") {
+  Stages stages(component("parameter p::Real[100] = [k for k in 0:99]; variable x::Real",
+                          "der(x) = interpolate(time, p, p .* p, \"LinearInterpolation\", \"Constant\")"));
+  CHECK(stages.lowered().model.crossings.size() == 1);
+  CHECK(stages.lowered().model.program.size() < 10);
+}
+
 TEST_CASE("nothing is divided by a factor that may vanish") {
   Stages stages(with_variables("ax", "x * a = sin(time); der(x) = a"));
   CHECK(stages.reduced().constraints.size() == 1);
