@@ -16,7 +16,7 @@ install(DIRECTORY docs DESTINATION ${doc_folder})
 install(FILES LICENSE DESTINATION ${doc_folder} RENAME copyright)
 # The program holds code of these packages, so their terms go with it.
 foreach(package llvm-19-dev libsundials-dev libeigen3-dev nlohmann-json3-dev libcli11-dev libcmark-gfm-dev libcsv-dev
-                libcereal-dev libpugixml-dev libminizip-dev
+                libcereal-dev libpugixml-dev libminizip-dev libfmt-dev libtomlplusplus-dev libzstd-dev zlib1g-dev
                 libjs-dygraphs libjs-three)
   file(REAL_PATH /usr/share/doc/${package}/copyright terms)
   install(FILES ${terms} DESTINATION ${doc_folder}/third-party RENAME ${package} OPTIONAL)

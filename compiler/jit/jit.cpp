@@ -10,10 +10,12 @@
 
 #include <atomic>
 #include <chrono>
-#include <cmath>
 #include <stdexcept>
 
+#include "compiler/jit/direct_code.h"
 #include "compiler/jit/emit_kernel.h"
+#include "compiler/jit/library_functions.h"
+#include "compiler/jit/start_llvm.h"
 #include "runtime/core/run.h"
 
 namespace couplet {
@@ -72,28 +74,10 @@ std::unique_ptr<llvm::MemoryBuffer> object_code(const KernelSource& source, std:
 class Session {
  public:
   Session() {
-    using Unary = double (*)(double);
-    using Binary = double (*)(double, double);
-    const std::initializer_list<std::pair<const char*, Unary>> unary{
-        {"floor", ::floor}, {"exp", ::exp},     {"expm1", ::expm1}, {"log", ::log},    {"log1p", ::log1p},
-        {"sin", ::sin},     {"cos", ::cos},     {"tan", ::tan},     {"asin", ::asin},  {"acos", ::acos},
-        {"atan", ::atan},   {"sinh", ::sinh},   {"cosh", ::cosh},   {"tanh", ::tanh},  {"log2", ::log2},
-        {"log10", ::log10}, {"asinh", ::asinh}, {"acosh", ::acosh}, {"atanh", ::atanh}};
     orc::SymbolMap symbols;
-    const auto offer = [&](const char* name, auto function) {
-      symbols[session_.intern(name)] = {orc::ExecutorAddr::fromPtr(function), llvm::JITSymbolFlags::Exported};
-    };
-    for (const auto& [name, function] : unary) offer(name, function);
-    offer("pow", Binary{::pow});
-    offer("atan2", Binary{::atan2});
-    offer("hypot", Binary{::hypot});
-    offer("couplet_compute", +[](int op, double a, double b) { return compute(static_cast<Op>(op), a, b); });
-    offer(
-        "search",
-        +[](double value, const double* table) { return runtime::search_table(value, runtime::table_at(table)); });
-    offer(
-        "lookup",
-        +[](double position, const double* table) { return runtime::look_up(position, runtime::table_at(table)); });
+    for (const auto& [name, address] : library_functions()) {
+      symbols[session_.intern(name)] = {orc::ExecutorAddr::fromPtr(address), llvm::JITSymbolFlags::Exported};
+    }
     check(functions_.define(orc::absoluteSymbols(std::move(symbols))));
   }
   Session(const Session&) = delete;
@@ -164,13 +148,23 @@ class MachineCode::Versions {
   std::atomic<bool> is_optimized_ = false;
 };
 
-MachineCode::MachineCode(const KernelSource& source, std::span<runtime::Kernel> kernels)
-    : versions_(std::make_unique<Versions>(source, kernels)) {}
+MachineCode::MachineCode(const KernelSource& source, std::span<runtime::Kernel> kernels, Generator generator) {
+  if (generator == Generator::quickest && DirectCode::is_supported()) {
+    direct_ = std::make_unique<DirectCode>(source, kernels);
+    return;
+  }
+  start_llvm();
+  versions_ = std::make_unique<Versions>(source, kernels);
+}
+
 MachineCode::~MachineCode() = default;
 
-void MachineCode::count_running_time(double seconds) const { versions_->count_running_time(seconds); }
+void MachineCode::count_running_time(double seconds) const {
+  if (versions_) versions_->count_running_time(seconds);
+}
 
 std::string kernel_object(const KernelSource& source, std::string_view data) {
+  start_llvm();
   const std::vector<KernelFunction> functions = functions_of(source);
   const auto add_data = [&](llvm::Module& module) {
     const auto define = [&](const char* name, llvm::Constant* value) {
@@ -191,6 +185,7 @@ std::string kernel_object(const KernelSource& source, std::string_view data) {
 }
 
 std::string kernel_text(const KernelSource& source) {
+  start_llvm();
   llvm::LLVMContext context;
   llvm::Module module("kernels", context);
   for (const KernelFunction function : functions_of(source)) emit_kernel(source, function, module);

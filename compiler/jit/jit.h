@@ -9,20 +9,27 @@
 
 namespace couplet {
 
-/// The kernels as machine code. Code generation is quick at first, and optimizes only the shapes with rows enough to
-/// repay it; the others follow once runs have taken long. All versions of a kernel give the very same numbers.
+class DirectCode;
+
+/// The kernels as machine code. On x86-64 with AVX, Couplet writes it directly. Elsewhere LLVM does: quickly at first,
+/// optimizing only the shapes with rows enough to repay it; the others follow once runs have taken long. All versions
+/// of a kernel give the very same numbers.
 class MachineCode {
  public:
+  enum class Generator : std::uint8_t { quickest, llvm };
+
   /// Fills in the functions of the kernel at each shape's position. Both arguments must outlive the code.
-  /// Throws if LLVM cannot run on this machine.
-  MachineCode(const KernelSource& source, std::span<runtime::Kernel> kernels);
+  /// Throws if no code can be made for this machine.
+  MachineCode(const KernelSource& source, std::span<runtime::Kernel> kernels,
+              Generator generator = Generator::quickest);
   ~MachineCode();
 
-  /// Any thread may tell of the time that it has spent running the model. One of these calls optimizes the kernels.
+  /// Any thread may tell of the time that it has spent running the model. One of these calls optimizes LLVM's kernels.
   void count_running_time(double seconds) const;
 
  private:
   class Versions;
+  std::unique_ptr<DirectCode> direct_;
   std::unique_ptr<Versions> versions_;
 };
 

@@ -53,6 +53,7 @@ TEST_CASE("a stiff model with frequent events stays with the implicit method") {
 
 TEST_CASE("threads share one model, even while its kernels are replaced") {
   Stages stages(heated_rod, {{"N", "200"}});
+  stages.code(MachineCode::Generator::llvm);
   const runtime::Model& model = stages.model();
   const runtime::Slot last = stages.slot("T[200]");
   const double alone = Run(model, 30).value_at(30, last);

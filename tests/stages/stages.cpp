@@ -30,9 +30,9 @@ const LoweredModel& Stages::lowered() {
   return *lowered_;
 }
 
-const MachineCode& Stages::code() {
+const MachineCode& Stages::code(MachineCode::Generator generator) {
   const KernelSource& source = lowered().kernels;
-  if (!code_) code_.emplace(source, lowered_->model.program.kernels);
+  if (!code_) code_.emplace(source, lowered_->model.program.kernels, generator);
   return *code_;
 }
 

@@ -22,7 +22,8 @@ class Stages {
   const LoweredModel& lowered();
   /// With machine code in its kernels.
   const runtime::Model& model();
-  const MachineCode& code();
+  /// The first call decides the generator.
+  const MachineCode& code(MachineCode::Generator generator = MachineCode::Generator::quickest);
 
   /// As the model would write them, sorted.
   [[nodiscard]] Lines names(const std::vector<std::uint32_t>& unknowns);

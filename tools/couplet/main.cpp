@@ -1,5 +1,4 @@
 #include <fcntl.h>
-#include <malloc.h>
 #include <unistd.h>
 
 #include <csignal>
@@ -9,6 +8,7 @@
 #include "compiler/support/render_diagnostic.h"
 #include "runtime/results/output_file.h"
 #include "tools/couplet/commands.h"
+#include "tools/couplet/heap.h"
 #include "tools/couplet/terminal.h"
 #include "tools/process/interrupt.h"
 
@@ -25,12 +25,6 @@ void reserve_standard_streams() {
   for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; ++descriptor) {
     if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDONLY);
   }
-}
-
-/// Each stage frees large arrays that the next could use, and fresh pages from the kernel are slow.
-void keep_freed_memory() {
-  mallopt(M_MMAP_THRESHOLD, 32 << 20);
-  mallopt(M_TRIM_THRESHOLD, 256 << 20);
 }
 
 ExitStatus run(int argc, const char* const* argv) {
@@ -60,7 +54,7 @@ ExitStatus run(int argc, const char* const* argv) {
 
 int main(int argc, char** argv) {
   std::signal(SIGXFSZ, SIG_IGN);  // so that passing `ulimit -f` is a write error like any other
-  couplet::cli::keep_freed_memory();
+  couplet::cli::prepare_heap();
   couplet::cli::reserve_standard_streams();
   const couplet::cli::ExitStatus status = couplet::cli::run(argc, argv);
   couplet::die_if_interrupted();

@@ -1,0 +1,8 @@
+// What the program would otherwise take from fmt's shared library, which Debian has no archive of.
+
+#include <fmt/format-inl.h>
+
+template auto fmt::detail::dragonbox::to_decimal(float) noexcept -> decimal_fp<float>;
+template auto fmt::detail::dragonbox::to_decimal(double) noexcept -> decimal_fp<double>;
+template auto fmt::detail::thousands_sep_impl(locale_ref) -> thousands_sep_result<char>;
+template auto fmt::detail::decimal_point_impl(locale_ref) -> char;
