@@ -9,7 +9,8 @@ couplet_library(dae PUBLIC couplet_nonlinear)
 couplet_library(integrate PUBLIC couplet_dae PRIVATE couplet::ida)
 couplet_library(contact PUBLIC couplet_dae)
 couplet_library(events PUBLIC couplet_initial couplet_integrate couplet_contact)
-couplet_library(simulate PUBLIC couplet_events)
+couplet_library(parts PUBLIC couplet_core)
+couplet_library(simulate PUBLIC couplet_events couplet_parts)
 foreach(target couplet_linear couplet_core couplet_integrate)
   target_compile_options(${target} PRIVATE -fopenmp-simd -fno-trapping-math) # for the loops marked so
   target_compile_options(${target} PRIVATE -ffp-contract=off) # so that all widths of register round alike
@@ -21,8 +22,9 @@ couplet_library(image PUBLIC couplet_analyses PRIVATE cereal::cereal)
 # first, so its sparse solver is taken and KLU's is not.
 couplet_library(fmu PRIVATE couplet_image Eigen3::Eigen)
 set(fmu_runtime ${PROJECT_BINARY_DIR}/support/fmu_runtime.o)
-set(fmu_parts couplet_image couplet_analyses couplet_simulate couplet_events couplet_contact couplet_integrate
-              couplet_dae couplet_initial couplet_nonlinear couplet_core couplet_linear couplet_model couplet_graph)
+set(fmu_parts couplet_image couplet_analyses couplet_simulate couplet_parts couplet_events couplet_contact
+              couplet_integrate couplet_dae couplet_initial couplet_nonlinear couplet_core couplet_linear couplet_model
+              couplet_graph)
 list(TRANSFORM fmu_parts REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE fmu_archives)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/support)
 add_custom_command(OUTPUT ${fmu_runtime} DEPENDS couplet_fmu ${fmu_parts} VERBATIM COMMAND_EXPAND_LISTS

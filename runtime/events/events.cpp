@@ -28,6 +28,12 @@ std::vector<Slot> sources_of(const std::vector<Update>& updates) {
   return slots;
 }
 
+std::vector<Slot> read_by_variables(const Model& model) {
+  std::vector<Slot> slots = model.assigned_variables();
+  slots.insert(slots.end(), model.read_outside.begin(), model.read_outside.end());
+  return slots;
+}
+
 std::vector<Slot> read_at_events(const Model& model) {
   std::vector<Slot> slots = model.assertions;
   for (const ZeroCrossing& item : model.crossings) slots.push_back(item.held);
@@ -56,7 +62,7 @@ EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dyna
       zeno_(model, data, dynamics, tolerance),
       live_(model.schedule(read_at_events(model), Crossings::live)),
       left_limits_(model.schedule(sources_of(model.previous))),
-      continuous_(model.schedule(model.crossings.empty() ? std::vector<Slot>() : model.assigned_variables())) {}
+      continuous_(model.schedule(model.crossings.empty() ? std::vector<Slot>() : read_by_variables(model))) {}
 
 RunDiagnostic EventIteration::chattering() const {
   return diagnostic_about(RunDiagnostic::Kind::chattering, model_, values_, restless_);

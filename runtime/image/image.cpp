@@ -39,8 +39,9 @@ COUPLET_FIELDS(Contact, gap, rate, acceleration, force, restitution, limit, peak
 COUPLET_FIELDS(Output, slot, negated)
 COUPLET_FIELDS(Bound, variable, limit, is_upper)
 COUPLET_FIELDS(Model, program, start_values, nominals, tables, unknown_count, state_count, algebraic_count,
-               explicit_rates, constraints, families, groups, crossings, assertions, differentiated, bounds, held_count,
-               discretes, previous, starts, branches, contacts, initial_conditions, guessed, fallback_states)
+               explicit_rates, constraints, families, groups, crossings, assertions, differentiated, bounds,
+               read_outside, held_count, discretes, previous, starts, branches, contacts, initial_conditions, guessed,
+               fallback_states)
 COUPLET_FIELDS(ParameterProgram::Step, op, target, operands)
 COUPLET_FIELDS(ParameterProgram::Use, cell, slot)
 COUPLET_FIELDS(ParameterProgram::Premise, cell, kind)

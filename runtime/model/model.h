@@ -141,6 +141,8 @@ struct Model {
   std::vector<Slot> assertions;      ///< Each must stay nonzero.
   std::vector<Slot> differentiated;  ///< Not states, but the model uses their derivative: they must not jump.
   std::vector<Bound> bounds;
+  /// Of a submodel: the results of switches that a variable of the whole model reads.
+  std::vector<Slot> read_outside;
 
   std::uint32_t held_count = 0;
   std::vector<Update> discretes;

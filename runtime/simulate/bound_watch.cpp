@@ -14,14 +14,6 @@ constexpr double noise_share = 1e-3;
 /// Long steps are sampled inside too: this often in a run, but less often if that would take more comparisons.
 constexpr double samples_per_run = 500;
 constexpr double comparisons_per_run = 1e5;
-/// More would only bury the first, which is the likely cause.
-constexpr int most_warnings = 10;
-
-std::vector<Slot> variables_of(const Model& model) {
-  std::vector<Slot> slots(model.bounds.size());
-  std::ranges::transform(model.bounds, slots.begin(), [](const Bound& bound) { return bound.variable.slot; });
-  return slots;
-}
 
 }  // namespace
 

@@ -68,7 +68,7 @@ void Recorder::read_columns() {
 }
 
 void Recorder::report_row(double time) {
-  for (const Slot slot : slots_) {
+  for (const Slot slot : std::span(slots_).first(std::min(slots_.size(), recording_.finite_columns))) {
     if (!std::isfinite(data_.values[slot])) throw RunFailure{trace_not_finite(model_, data_.values, slot)};
   }
   read_columns();

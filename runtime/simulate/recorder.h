@@ -24,6 +24,7 @@ struct Recording {
   /// If set, it gets the columns at some more times where the rows are few. Those values need not be finite.
   Receiver extra_point;
   Ranges ranges = Ranges::none;
+  std::size_t finite_columns = SIZE_MAX;  ///< The others only lead to columns, perhaps through an idle branch.
 };
 
 /// Takes a run's columns at the times of the rows, and follows their ranges. Its times are offsets from the run's

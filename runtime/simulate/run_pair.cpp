@@ -95,7 +95,7 @@ RunSettings RunPlan::applied_to(RunSettings settings) const {
 }
 
 RunPair::Side::Side(const RunRequest& request, const RunSettings& settings, KeptResult* kept)
-    : run(request.model, settings,
+    : run(request.model, request.partition, settings,
           {request.columns,
            [this, kept](double time, std::span<const double> row) {
              add_point(time, row);
@@ -108,16 +108,15 @@ RunPair::Side::Side(const RunRequest& request, const RunSettings& settings, Kept
            },
            [kept = request.listener.event ? kept : nullptr](const Event& event) {
              if (kept != nullptr) kept->add_note(event);
-           }}),
-      columns(request.columns) {}
+           }}) {}
 
 void RunPair::Side::add_point(double time, std::span<const double> row) {
   const RunStatistics& statistics = run.report().statistics;
   points.push_back({time, statistics.last_event_time, statistics.events});
   values.insert(values.end(), row.begin(), row.end());
   // Any value is as right as another there.
-  for (std::size_t k = 0; run.simulation() && k < row.size(); ++k) {
-    if (run.simulation()->is_undetermined(columns[k].slot)) values[values.size() - row.size() + k] = std::nan("");
+  for (std::size_t k = 0; run.simulation() != nullptr && k < row.size(); ++k) {
+    if (run.simulation()->is_undetermined(k)) values[values.size() - row.size() + k] = std::nan("");
   }
 }
 
@@ -204,14 +203,14 @@ void RunPair::compare_ends() {
 }
 
 void RunPair::update_verdict(bool may_measure) {
-  std::optional<Simulation>& simulation = tight_.run.simulation();
-  if (simulation) comparison_.widen(simulation->lowest(), simulation->highest());
+  RecordedRun* simulation = tight_.run.simulation();
+  if (simulation != nullptr) comparison_.widen(simulation->lowest(), simulation->highest());
   outcome_.verdict = comparison_.verdict();
   if (outcome_.verdict.horizon && may_measure && !tight_.run.report().failure) {
     comparison_.raise_floors(simulation->column_floors(), tight_.run.report().statistics.steps);
     outcome_.verdict = comparison_.verdict();
   }
-  const bool is_running = simulation && !tight_.run.report().failure;
+  const bool is_running = simulation != nullptr && !tight_.run.report().failure;
   if (const std::optional<double> since = is_running ? simulation->growth_missing_since() : std::nullopt) {
     Comparison::Verdict& verdict = outcome_.verdict;
     if (!verdict.horizon || *since < *verdict.horizon)
@@ -257,16 +256,16 @@ RunPair::Outcome RunPair::run(AfterDivergence after_divergence) {
   outcome_.report.interrupted |= is_interrupted;
   outcome_.is_complete = tight_.run.has_ended() || outcome_.report.time >= settings.stop;
   outcome_.ranges = comparison_.ranges();
-  if (const std::optional<Simulation>& simulation = tight_.run.simulation()) {
-    outcome_.lowest.assign(simulation->lowest().begin(), simulation->lowest().end());
-    outcome_.highest.assign(simulation->highest().begin(), simulation->highest().end());
+  if (RecordedRun* simulation = tight_.run.simulation()) {
+    std::ranges::copy(simulation->lowest(), std::back_inserter(outcome_.lowest));
+    std::ranges::copy(simulation->highest(), std::back_inserter(outcome_.highest));
   }
   return std::move(outcome_);
 }
 
 RunReport RunPair::repeat(const RunRequest& request, const RunPlan& plan) {
   const auto ignore = [](double, std::span<const double>) {};
-  SingleRun run(request.model, plan.applied_to(request.settings),
+  SingleRun run(request.model, request.partition, plan.applied_to(request.settings),
                 {request.columns, request.observer.row, ignore, ranges_for(request)}, request.listener);
   Rounds rounds(request);
   while (const std::optional<double> end = rounds.next()) {

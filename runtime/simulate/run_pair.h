@@ -17,6 +17,7 @@ struct RunRequest {
   std::span<const Output> columns;
   const RunObserver& observer;
   const Listener& listener;
+  Partition* partition;  ///< Null if the model is solved as one.
 };
 
 /// All that it takes to make a run of a check again, with the same numbers.
@@ -72,7 +73,6 @@ class RunPair {
     std::vector<Point> points;
     std::vector<double> values;
     SingleRun run;
-    std::span<const Output> columns;
   };
 
   void advance_both(double time);

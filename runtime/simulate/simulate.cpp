@@ -96,7 +96,8 @@ RunReport checked_run(const RunRequest& request) {
 
 RunReport unchecked_run(const RunRequest& request) {
   const auto ranges = request.observer.extremes ? Recording::Ranges::exact : Recording::Ranges::none;
-  SingleRun run(request.model, request.settings, {request.columns, request.observer.row, {}, ranges}, request.listener);
+  SingleRun run(request.model, request.partition, request.settings, {request.columns, request.observer.row, {}, ranges},
+                request.listener);
   run.advance_to(request.settings.stop, request.observer.progress);
   run.report_extremes(request.observer);
   return run.report();
@@ -114,7 +115,8 @@ RunReport simulate(const Model& model, const RunSettings& settings, std::span<co
     observer.row(time, values);
     writing_seconds += seconds_since(start);
   };
-  const RunRequest request{model, settings, columns, timed, listener};
+  std::optional<Partition> parts = partition(model, columns, observer.extremes != nullptr);
+  const RunRequest request{model, settings, columns, timed, listener, parts ? &*parts : nullptr};
   RunReport report = settings.is_checked ? checked_run(request) : unchecked_run(request);
   RunStatistics& statistics = report.statistics;
   statistics.writing_seconds = writing_seconds;

@@ -2,10 +2,17 @@
 
 #include <utility>
 
+#include "runtime/simulate/parted_run.h"
+
 namespace couplet::runtime {
 
-SingleRun::SingleRun(const Model& model, RunSettings settings, Recording recording, Listener listener)
-    : model_(model), settings_(std::move(settings)), recording_(std::move(recording)), listener_(std::move(listener)) {
+SingleRun::SingleRun(const Model& model, Partition* partition, RunSettings settings, Recording recording,
+                     Listener listener)
+    : model_(model),
+      partition_(partition),
+      settings_(std::move(settings)),
+      recording_(std::move(recording)),
+      listener_(std::move(listener)) {
   if (!listener_.event) listener_.event = [](const Event&) {};
 }
 
@@ -14,7 +21,8 @@ void SingleRun::advance_to(double time, const std::function<bool(double)>& progr
   try {
     if (!simulation_) {
       const auto began = std::chrono::steady_clock::now();
-      simulation_.emplace(model_, settings_, model_.start_values, listener_, report_.statistics, &recording_);
+      const RunContext context{model_, settings_, recording_, listener_, report_.statistics};
+      simulation_ = partition_ != nullptr ? start_parted_run(context, *partition_) : start_run(context);
       report_.statistics.initialization_seconds = seconds_since(began);
     }
     simulation_->advance_to(time, [&](double now) {

@@ -1,18 +1,19 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 
-#include "runtime/simulate/recorder.h"
+#include "runtime/parts/partition.h"
+#include "runtime/simulate/recorded_run.h"
 #include "runtime/simulate/simulate.h"
-#include "runtime/simulate/simulation.h"
 
 namespace couplet::runtime {
 
 /// A recorded simulation that keeps its failure, or how else it has ended, in a report.
 class SingleRun {
  public:
-  /// It starts at the first `advance_to`, in the thread that calls that.
-  SingleRun(const Model& model, RunSettings settings, Recording recording, Listener listener);
+  /// It starts at the first `advance_to`, in the thread that calls that. `partition` is null if the model is solved as
+  /// one.
+  SingleRun(const Model& model, Partition* partition, RunSettings settings, Recording recording, Listener listener);
   SingleRun(const SingleRun&) = delete;
   SingleRun& operator=(const SingleRun&) = delete;
   ~SingleRun() = default;
@@ -25,16 +26,17 @@ class SingleRun {
 
   [[nodiscard]] bool has_ended() const { return report_.failure || report_.terminating_branch || report_.interrupted; }
   [[nodiscard]] const RunReport& report() const { return report_; }
-  /// Empty if it has not started.
-  [[nodiscard]] std::optional<Simulation>& simulation() { return simulation_; }
+  /// Null if it has not started.
+  [[nodiscard]] RecordedRun* simulation() { return simulation_.get(); }
 
  private:
   const Model& model_;
+  Partition* partition_;
   RunSettings settings_;
   Recording recording_;
   Listener listener_;
   RunReport report_{.time = settings_.start};
-  std::optional<Simulation> simulation_;
+  std::unique_ptr<RecordedRun> simulation_;
 };
 
 }  // namespace couplet::runtime

@@ -1,0 +1,229 @@
+#include "runtime/parts/submodel.h"
+
+#include <algorithm>
+#include <bit>
+#include <unordered_map>
+
+#include "runtime/parts/model_items.h"
+
+namespace couplet::runtime {
+namespace {
+
+std::uint32_t place_in(std::span<const std::uint32_t> ascending, std::uint32_t number) {
+  return static_cast<std::uint32_t>(std::ranges::lower_bound(ascending, number) - ascending.begin());
+}
+
+bool compute_alike(const Kernel& a, const Kernel& b) {
+  const auto same = [](const Instruction& x, const Instruction& y) {
+    return x.op == y.op && x.operands == y.operands &&
+           std::bit_cast<std::uint64_t>(x.constant) == std::bit_cast<std::uint64_t>(y.constant);
+  };
+  return a.varying == b.varying && a.width == b.width && a.is_crossing == b.is_crossing && a.is_share == b.is_share &&
+         std::ranges::equal(a.tape, b.tape, same);
+}
+
+/// A kernel for a regular stretch relies on the places of its slots. It comes after the plain one that computes the
+/// same, which a submodel takes instead.
+std::vector<std::uint32_t> plain_kernels_of(const Program& program) {
+  std::vector<std::uint32_t> plain;
+  for (const Kernel& kernel : program.kernels) {
+    const auto first =
+        std::ranges::find_if(program.kernels, [&](const Kernel& other) { return compute_alike(kernel, other); });
+    plain.push_back(static_cast<std::uint32_t>(first - program.kernels.begin()));
+  }
+  return plain;
+}
+
+}  // namespace
+
+Slot Submodel::own_slot(Slot slot) const {
+  const auto selected = std::span(slots).first(model.first_invariant());
+  const Slot place = place_in(selected, slot);
+  return place < selected.size() && selected[place] == slot ? place : no_slot;
+}
+
+RunDiagnostic Submodel::in_terms_of(const Model& whole, RunDiagnostic diagnostic) const {
+  for (RunDiagnostic::Variable& variable : diagnostic.variables) {
+    if (variable.slot != no_slot) variable.slot = slots[variable.slot];
+  }
+  for (RunDiagnostic::Equation& equation : diagnostic.equations) {
+    std::uint32_t& index = equation.which.index;
+    switch (equation.which.kind) {
+      case EquationRef::Kind::row: index = whole.row_of(slots[model.program.target(index)]); break;
+      case EquationRef::Kind::constraint: index = constraints[index]; break;
+      case EquationRef::Kind::initial_condition: index = initial_conditions[index]; break;
+      case EquationRef::Kind::branch: index = branches[index]; break;
+      case EquationRef::Kind::contact: index = contacts[index]; break;
+    }
+  }
+  return diagnostic;
+}
+
+Event Submodel::in_terms_of(const Model& whole, Event event) const {
+  switch (event.kind) {
+    case Event::Kind::when: event.index = branches[event.index]; break;
+    case Event::Kind::switched:
+    case Event::Kind::slide:
+    case Event::Kind::slide_end: event.index = whole.row_of(slots[model.program.target(event.index)]); break;
+    case Event::Kind::impact:
+    case Event::Kind::impulse:
+    case Event::Kind::rest:
+    case Event::Kind::lift_off: event.index = contacts[event.index]; break;
+  }
+  return event;
+}
+
+void Submodel::renew_kernels(const Model& whole) {
+  for (std::size_t k = 0; k < kernels.size(); ++k) {
+    model.program.kernels[k].evaluate = whole.program.kernels[kernels[k]].evaluate;
+  }
+}
+
+SubmodelMaker::SubmodelMaker(const Model& whole)
+    : whole_(whole), plain_kernels_(plain_kernels_of(whole.program)), own_slots_(whole.start_values.size(), no_slot) {
+  // What comes with an invariant goes with the time, into every submodel.
+  graph::Adjacency slots;
+  for_each_list([&](auto list) {
+    for (const auto& item : whole.*list) {
+      const Slot slot = first_slot(item);
+      slots.add(slot < whole.first_invariant() ? slot : whole.time_slot());
+      slots.end_row();
+    }
+  });
+  for (const std::vector<Slot>& family : whole.families) {
+    for (const Slot slot : family) slots.add(slot);
+    slots.end_row();
+  }
+  items_ = slots.transposed(whole.first_invariant());
+  std::vector<Slot> read = whole.assigned_variables();
+  read.insert(read.end(), whole.read_outside.begin(), whole.read_outside.end());
+  const Schedule variables = whole.schedule(read);
+  is_reported_.resize(whole.first_invariant());
+  for (const ZeroCrossing& item : whole.crossings) is_reported_[item.held] = variables.needs(item.held);
+}
+
+void SubmodelMaker::lay_out(const Selection& selection, Submodel& part) {
+  Model& model = part.model;
+  const std::vector<Slot>& chosen = selection.slots;
+  model.unknown_count = place_in(chosen, whole_.unknown_count);
+  model.state_count = place_in(chosen, whole_.state_count);
+  model.algebraic_count = place_in(chosen, whole_.state_count + whole_.algebraic_count) - model.state_count;
+  std::vector<Slot>& slots = part.slots;
+  slots.assign(chosen.begin(), chosen.begin() + model.unknown_count);
+  for (Slot k = 0; k < model.unknown_count; ++k) slots.push_back(whole_.rate_slot(chosen[k]));
+  slots.push_back(whole_.time_slot());
+  slots.insert(slots.end(), chosen.begin() + place_in(chosen, whole_.first_held()),
+               chosen.begin() + place_in(chosen, whole_.time_remainder_slot()));
+  slots.push_back(whole_.time_remainder_slot());
+  model.held_count = static_cast<std::uint32_t>(slots.size()) - model.first_held();
+  slots.insert(slots.end(), chosen.begin() + place_in(chosen, whole_.first_target()), chosen.end());
+  for (Slot own = 0; own < slots.size(); ++own) {
+    own_slots_[slots[own]] = own;
+    model.nominals.push_back(whole_.nominals[slots[own]]);
+    if (is_reported_[slots[own]]) model.read_outside.push_back(own);
+  }
+}
+
+Slot SubmodelMaker::own(Slot slot, Submodel& part) {
+  if (own_slots_[slot] != no_slot) return own_slots_[slot];
+  own_slots_[slot] = static_cast<Slot>(part.slots.size());
+  part.slots.push_back(slot);
+  if (std::ranges::binary_search(whole_.tables, slot)) {
+    part.model.tables.push_back(own_slots_[slot]);
+    const std::size_t entries = table_at(&whole_.start_values[slot]).size();
+    for (Slot entry = 1; entry <= entries; ++entry) part.slots.push_back(slot + entry);
+  }
+  return own_slots_[slot];
+}
+
+void SubmodelMaker::take_rows(Submodel& part) {
+  const Program& source = whole_.program;
+  Program& program = part.model.program;
+  std::unordered_map<std::uint32_t, std::uint32_t> own_kernels;
+  std::vector<Slot> slots;
+  for (Slot target = part.model.first_target(); target < part.model.nominals.size(); ++target) {
+    const Row row = whole_.row_of(part.slots[target]);
+    const std::uint32_t kernel = plain_kernels_[source.row_kernels[row]];
+    const auto [known, is_new] = own_kernels.try_emplace(kernel, part.kernels.size());
+    if (is_new) {
+      part.kernels.push_back(kernel);
+      program.kernels.push_back(source.kernels[kernel]);
+    }
+    slots.clear();
+    for (const Slot slot : source.slots(row)) slots.push_back(own(slot, part));
+    program.add_row(known->second, slots);
+  }
+}
+
+void SubmodelMaker::take_items(Submodel& part) {
+  Model& model = part.model;
+  std::vector<std::uint32_t> numbers;
+  for (Slot slot = 0; slot < model.first_invariant(); ++slot) {
+    std::ranges::copy(items_[part.slots[slot]], std::back_inserter(numbers));
+  }
+  std::ranges::sort(numbers);
+  numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
+  auto next = numbers.begin();
+  std::size_t first = 0;
+  for_each_list([&](auto list) {
+    for (; next != numbers.end() && *next < first + (whole_.*list).size(); ++next) {
+      for_each_slot((model.*list).emplace_back((whole_.*list)[*next - first]),
+                    [&](Slot& slot) { slot = own(slot, part); });
+    }
+    first += (whole_.*list).size();
+  });
+  // The contacts are the first list, and the families come after the last.
+  part.contacts.assign(numbers.begin(), numbers.begin() + std::ssize(model.contacts));
+  model.families.resize(numbers.end() - next);
+  for (Slot slot = 0; slot < model.unknown_count; ++slot) {
+    for (const std::uint32_t number : items_[part.slots[slot]]) {
+      if (number >= first) model.families[place_in({next, numbers.end()}, number)].push_back(slot);
+    }
+  }
+  for (Contact& contact : model.contacts) {
+    if (contact.pressed_by != Contact::none) contact.pressed_by = place_in(part.contacts, contact.pressed_by);
+  }
+  for (StateGroup& group : model.groups) {
+    for (std::uint32_t& constraint : group.constraints) constraint = place_in(part.constraints, constraint);
+  }
+}
+
+void SubmodelMaker::take_branches(Submodel& part) {
+  for (const std::uint32_t index : part.branches) {
+    const WhenBranch& branch = whole_.branches[index];
+    part.model.branches.push_back({own(branch.edge, part), own(branch.fired, part), {}, branch.terminates});
+    for (const auto [variable, value, held] : branch.reinits) {
+      if (own_slots_[held] >= part.model.first_invariant()) continue;
+      part.model.branches.back().reinits.push_back({own(variable, part), own(value, part), own(held, part)});
+    }
+  }
+}
+
+Submodel SubmodelMaker::make(Selection selection, std::span<const double> values) {
+  Submodel part{.columns = std::move(selection.columns),
+                .constraints = std::move(selection.constraints),
+                .initial_conditions = std::move(selection.initial_conditions),
+                .branches = std::move(selection.branches)};
+  Model& model = part.model;
+  lay_out(selection, part);
+  take_rows(part);
+  take_items(part);
+  take_branches(part);
+  for (Slot state = 0; state < model.state_count && part.slots[state] < whole_.explicit_rates.size(); ++state) {
+    model.explicit_rates.push_back(own(whole_.explicit_rates[part.slots[state]], part));
+  }
+  const auto own_equality = [&](Equality sides) { return Equality{own(sides.left, part), own(sides.right, part)}; };
+  for (const std::uint32_t k : part.constraints) model.constraints.push_back(own_equality(whole_.constraints[k]));
+  for (const std::uint32_t k : part.initial_conditions) {
+    model.initial_conditions.push_back(own_equality(whole_.initial_conditions[k]));
+  }
+  for (Output& column : part.columns) column.slot = own(column.slot, part);
+  model.start_values.reserve(part.slots.size());
+  for (const Slot slot : part.slots) {
+    model.start_values.push_back(values[slot]);
+    own_slots_[slot] = no_slot;
+  }
+  return part;
+}
+
+}  // namespace couplet::runtime
