@@ -5,7 +5,8 @@ couplet_library(linear PRIVATE Eigen3::Eigen couplet::klu)
 couplet_library(core PUBLIC couplet_graph couplet_model couplet_linear)
 couplet_library(nonlinear PUBLIC couplet_core PRIVATE Eigen3::Eigen)
 couplet_library(initial PUBLIC couplet_nonlinear)
-couplet_library(dae PUBLIC couplet_nonlinear)
+couplet_library(modes PUBLIC couplet_core)
+couplet_library(dae PUBLIC couplet_nonlinear couplet_modes)
 couplet_library(integrate PUBLIC couplet_dae PRIVATE couplet::ida)
 couplet_library(contact PUBLIC couplet_dae)
 couplet_library(events PUBLIC couplet_initial couplet_integrate couplet_contact)
@@ -23,8 +24,8 @@ couplet_library(image PUBLIC couplet_analyses PRIVATE cereal::cereal)
 couplet_library(fmu PRIVATE couplet_image Eigen3::Eigen)
 set(fmu_runtime ${PROJECT_BINARY_DIR}/support/fmu_runtime.o)
 set(fmu_parts couplet_image couplet_analyses couplet_simulate couplet_parts couplet_events couplet_contact
-              couplet_integrate couplet_dae couplet_initial couplet_nonlinear couplet_core couplet_linear couplet_model
-              couplet_graph)
+              couplet_integrate couplet_dae couplet_modes couplet_initial couplet_nonlinear couplet_core couplet_linear
+              couplet_model couplet_graph)
 list(TRANSFORM fmu_parts REPLACE "(.+)" "$<TARGET_FILE:\\1>" OUTPUT_VARIABLE fmu_archives)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/support)
 add_custom_command(OUTPUT ${fmu_runtime} DEPENDS couplet_fmu ${fmu_parts} VERBATIM COMMAND_EXPAND_LISTS

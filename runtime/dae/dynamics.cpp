@@ -44,8 +44,16 @@ void Dynamics::build() {
   jacobian_.emplace(model_.program, residuals_->schedule(), data_.values.size(), columns, residuals_->equalities());
   implicit_part_.emplace(model_.program, data_, std::move(implicit), model_.constraints, tolerance_, newton_aim);
   implicit_part_->complete_with([this](bool is_solved) { return complete_solution(is_solved); });
+  implicit_part_->solve_first_by([this] { return solve_by_mode(); });
   whole_step_.reset();
   short_steps_.reset();
+}
+
+bool Dynamics::solve_by_mode() {
+  if (!uses_modes_ || data_.blend) return false;
+  impulsive_slot_ = no_slot;
+  const std::shared_ptr<Modes::Entry> entry = modes().find();
+  return entry && modes().solve(*entry->mode);
 }
 
 bool Dynamics::complete_solution(bool is_solved) {

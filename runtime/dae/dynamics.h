@@ -6,6 +6,7 @@
 #include "runtime/core/diagnostic.h"
 #include "runtime/dae/short_steps.h"
 #include "runtime/dae/state_choice.h"
+#include "runtime/modes/modes.h"
 #include "runtime/nonlinear/newton.h"
 
 namespace couplet::runtime {
@@ -30,6 +31,15 @@ class Dynamics {
   Jacobian& jacobian() { return *jacobian_; }
   /// For the algebraic unknowns, the implicit rates and the dependent candidates.
   Newton& implicit_part() { return *implicit_part_; }
+
+  /// The model must have no state groups.
+  Modes& modes() { return modes_ ? *modes_ : modes_.emplace(model_, data_); }
+  /// While this is on, the implicit part is solved by the mode of the switches, where there is one.
+  void use_modes(bool is_on) { uses_modes_ = is_on; }
+  /// After they have changed.
+  void forget_parameters() {
+    if (modes_) modes_->clear();
+  }
 
   /// A new one for all unknowns of an implicit step, in their order, with each state's rate in its place.
   [[nodiscard]] Newton implicit_step();
@@ -63,6 +73,7 @@ class Dynamics {
 
  private:
   void build();
+  bool solve_by_mode();
   bool complete_solution(bool is_solved);
 
   const Model& model_;
@@ -76,10 +87,12 @@ class Dynamics {
   std::optional<Newton> implicit_part_;
   std::optional<Newton> whole_step_;
   std::optional<ShortSteps> short_steps_;
+  std::optional<Modes> modes_;
   std::optional<bool> is_piecewise_linear_;
   double short_step_ = 0;
   bool has_been_rescued_ = false;  ///< Only short steps have found a solution, at some point.
   bool always_steps_ = false;
+  bool uses_modes_ = false;
   bool allows_impulse_ = false;
   Slot impulsive_slot_ = no_slot;
 };

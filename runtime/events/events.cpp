@@ -279,6 +279,12 @@ EventIteration::Outcome EventIteration::start() {
   return iterate(true);
 }
 
+bool EventIteration::switch_over(const Mode& mode) {
+  if (zeno_.is_watching() || !switching().run(mode)) return false;
+  restless_.assign(switching().changed().begin(), switching().changed().end());
+  return true;
+}
+
 EventIteration::Outcome EventIteration::run(bool checks_assertions, const std::function<void()>& prelude) {
   zeno_.check();
   data_.evaluate(left_limits_);

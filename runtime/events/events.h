@@ -6,6 +6,7 @@
 
 #include "runtime/contact/contacts.h"
 #include "runtime/events/loop_switches.h"
+#include "runtime/events/switching.h"
 #include "runtime/events/zeno.h"
 #include "runtime/nonlinear/settle.h"
 
@@ -32,6 +33,10 @@ class EventIteration {
   /// The data holds the consistent point just before the event.
   /// `prelude` may move on from there, once the values before the event have been noted.
   Outcome run(bool checks_assertions, const std::function<void()>& prelude = {});
+  /// Whether `switch_over` may serve for this zero crossing's event.
+  [[nodiscard]] bool is_plain(std::size_t crossing) { return switching().is_plain(crossing); }
+  /// In place of `run`, from the time and the states alone. False, with nothing changed, if more than switches change.
+  bool switch_over(const Mode& mode);
   /// At the end of a step without an event.
   void check_step() { zeno_.check(); }
   /// The switches that have changed last.
@@ -39,6 +44,7 @@ class EventIteration {
   [[nodiscard]] std::span<const Slot> last_changed() const { return restless_; }
 
  private:
+  Switching& switching() { return switching_ ? *switching_ : switching_.emplace(model_, data_, dynamics_, listener_); }
   Outcome iterate(bool checks_assertions, const std::function<void()>& prelude = {});
   bool initial_conditions_hold();
   void start_contacts();
@@ -63,6 +69,7 @@ class EventIteration {
   Bridge bridge_;
   Contacts contacts_;
   ZenoDetector zeno_;
+  std::optional<Switching> switching_;
   Schedule live_;
   Schedule left_limits_;
   Schedule continuous_;  ///< What the equations read, rather than only the conditions of branches.

@@ -38,11 +38,12 @@ std::vector<Slot> inputs_of(const Model& model) {
 }  // namespace
 
 RootFinder::RootFinder(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator,
-                       Tolerance tolerance)
+                       Tolerance tolerance, IsPlain is_plain)
     : model_(model),
       data_(data),
       integrator_(integrator),
       tolerance_(tolerance),
+      is_plain_(std::move(is_plain)),
       input_slots_(inputs_of(model)),
       inputs_(model, data, dynamics, integrator, input_slots_),
       perturbation_(model, data, dynamics),
@@ -50,6 +51,7 @@ RootFinder::RootFinder(const Model& model, RunData& data, Dynamics& dynamics, In
       reads_implicit_part_(dynamics.reads_implicit_part(inputs_.schedule())),
       negligible_share_(reads_implicit_part_ ? negligible_implicit_share : negligible_share) {
   data.crossing_scales.resize(watches_.size());
+  for (Point* point : {&earlier_, &last_, &next_}) point->inputs.resize(watches_.size());
   if (!inputs_.schedule().needs(model.time_slot())) return;
   std::vector<bool> reads_time(values_.size());
   reads_time[model.time_slot()] = true;
@@ -67,7 +69,6 @@ double RootFinder::timed_window(double offset) const {
 
 void RootFinder::read(Point& point) const {
   point.time = data_.offset;
-  point.inputs.resize(input_slots_.size());
   std::ranges::transform(input_slots_, point.inputs.begin(),
                          [values = values_.data()](Slot slot) { return values[slot]; });
 }
@@ -88,8 +89,13 @@ void RootFinder::take_in(const Point& point) {
 }
 
 void RootFinder::restart() {
-  data_.evaluate(inputs_.schedule());
-  read(last_);
+  if (PowerSeries* series = integrator_.series()) {
+    const double* nodes = series->sample_inputs(last_.time = data_.offset);
+    std::ranges::transform(series->mode().inputs, last_.inputs.begin(), [&](NodeId input) { return nodes[input]; });
+  } else {
+    data_.evaluate(inputs_.schedule());
+    read(last_);
+  }
   has_earlier_ = false;
   blurred_in_.reset();
   for (std::size_t k = 0; k < watches_.size(); ++k) {
@@ -161,12 +167,6 @@ inline double RootFinder::noise(std::size_t index) const {
   return negligible_share_ * std::min(tolerance_.absolute, tolerance_.relative * range) + rounding;
 }
 
-inline bool RootFinder::changes(std::size_t index, double input) const {
-  const Watch& watch = watches_[index];
-  if (input > watch.below && input < watch.above) return false;
-  return !same_result(model_.crossings[index].result(input, values_.data()), watch.result);
-}
-
 /// As a fraction of the way.
 double RootFinder::secant_root(std::size_t index, double from, double to, double weight) const {
   const Watch& watch = watches_[index];
@@ -221,6 +221,7 @@ bool RootFinder::may_hide_crossing(double from, double to) {
 
 std::optional<RootFinder::Crossing> RootFinder::scan(double end) {
   if (has_reached(end)) return std::nullopt;
+  if (PowerSeries* series = integrator_.series()) return scan_series(*series, end);
   const double step = integrator_.last_step();
   const double shortest = 64 * instant(end, std::max(step, end - last_.time));
   const bool is_resolved = enclosure_.is_resolved(integrator_.method(), last_.time, end);
@@ -258,7 +259,6 @@ std::optional<RootFinder::Crossing> RootFinder::scan(double end) {
 // The Illinois method. What counts is the result, so an input may also come to rest on its threshold;
 // secants are of no use there, and every fourth try bisects if the others have gained little.
 RootFinder::Crossing RootFinder::locate(std::size_t index, double resolution) {
-  const Slot input = model_.crossings[index].input;
   Crossing crossing{last_.time, next_.time, resolution, false, index};
   double from = last_.inputs[index];
   double to = next_.inputs[index];
@@ -270,20 +270,32 @@ RootFinder::Crossing RootFinder::locate(std::size_t index, double resolution) {
     double fraction = secant_root(index, from, to, weight);
     if (attempt % 4 == 0 && width > 0.25 * std::exchange(earlier_width, width)) fraction = 0.5;
     const double time = crossing.before + std::clamp(fraction * width, resolution / 2, width - resolution / 2);
-    inputs_.sample(time, input);
-    const int side = changes(index, values_[input]) ? 1 : -1;
+    const double input = sample_one(index, time);
+    const int side = changes(index, input) ? 1 : -1;
     weight = side != last_side ? 1 : side > 0 ? weight / 2 : weight * 2;
     last_side = side;
     (side > 0 ? crossing.after : crossing.before) = time;
-    (side > 0 ? to : from) = values_[input];
+    (side > 0 ? to : from) = input;
   }
   return crossing;
 }
 
+double RootFinder::resolution_at(double time, double step) const {
+  const double elapsed = (data_.origin + time) - Time{data_.start};
+  return std::max(instant(time, step), std::min(instant(elapsed), simultaneous_share * step));
+}
+
+void RootFinder::judge_swing(Crossing& crossing) {
+  // The noise changes slowly, so it is measured ever more rarely.
+  if (std::has_single_bit(++crossings_found_)) measure_rounding();
+  const auto [range, rounding] = data_.crossing_scales[crossing.index];
+  crossing.swing = watches_[crossing.index].highest - watches_[crossing.index].lowest;
+  crossing.is_faint = !(crossing.swing > faint_share * range + rounding);
+}
+
 // One crossing at a time, since its input alone is cheap to follow.
 RootFinder::Crossing RootFinder::locate_first(std::size_t likely, double step) {
-  const double elapsed = (data_.origin + next_.time) - Time{data_.start};
-  const double resolution = std::max(instant(next_.time, step), std::min(instant(elapsed), simultaneous_share * step));
+  const double resolution = resolution_at(next_.time, step);
   has_earlier_ = false;
   Crossing crossing = locate(likely, resolution);
   while (crossing.before != last_.time) {
@@ -296,14 +308,8 @@ RootFinder::Crossing RootFinder::locate_first(std::size_t likely, double step) {
     likely = *earlier;
     crossing = locate(likely, resolution);
   }
-  const Watch& watch = watches_[likely];
-  if (watch.reads_time) crossing.window = timed_window(crossing.after);
-  if (model_.crossings[likely].affine_in_time) return crossing;
-  // The noise changes slowly, so it is measured ever more rarely.
-  if (std::has_single_bit(++crossings_found_)) measure_rounding();
-  const auto [range, rounding] = data_.crossing_scales[likely];
-  crossing.swing = watch.highest - watch.lowest;
-  crossing.is_faint = !(crossing.swing > faint_share * range + rounding);
+  if (watches_[likely].reads_time) crossing.window = timed_window(crossing.after);
+  if (!model_.crossings[likely].affine_in_time) judge_swing(crossing);
   return crossing;
 }
 

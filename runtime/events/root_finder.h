@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <vector>
 
@@ -23,7 +24,11 @@ class RootFinder {
     double swing = infinity;  ///< The input's range since the last event.
   };
 
-  RootFinder(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator, Tolerance tolerance);
+  /// Says of a zero crossing whether its event would be left to `Switching`.
+  using IsPlain = std::function<bool(std::size_t)>;
+
+  RootFinder(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator, Tolerance tolerance,
+             IsPlain is_plain);
 
   /// Begins anew at the run's point.
   void restart();
@@ -58,13 +63,29 @@ class RootFinder {
     }
   };
 
+  /// Where a polynomial says that an input changes.
+  struct Candidate {
+    double time;
+    std::size_t index;
+    double unchanged = -infinity;  ///< Where the input itself has last denied that.
+    double width = 0;
+  };
+
   void read(Point& point) const;
   void sample(double time, Point& point) const;
   void take_in(const Point& point);
+  void take_in(std::size_t index, double input);
+  [[nodiscard]] double sample_one(std::size_t index, double time);
+  [[nodiscard]] double resolution_at(double time, double step) const;
+  void judge_swing(Crossing& crossing);
   void measure_rounding();
   bool blur_thresholds(std::size_t changed);
   [[nodiscard]] double noise(std::size_t index) const;
-  [[nodiscard]] bool changes(std::size_t index, double input) const;
+  [[nodiscard]] bool changes(std::size_t index, double input) const {
+    const Watch& watch = watches_[index];
+    if (input > watch.below && input < watch.above) return false;
+    return !same_result(model_.crossings[index].result(input, values_.data()), watch.result);
+  }
   [[nodiscard]] double secant_root(std::size_t index, double from, double to, double weight) const;
   [[nodiscard]] std::optional<std::size_t> first_to_change() const;
   [[nodiscard]] double roughness() const;
@@ -72,11 +93,17 @@ class RootFinder {
   Crossing locate(std::size_t index, double resolution);
   Crossing locate_first(std::size_t likely, double step);
 
+  std::optional<Crossing> scan_series(PowerSeries& series, double end);
+  [[nodiscard]] double first_exit(const PowerSeries& series, std::size_t index, double from, double to) const;
+  Crossing bracket(std::size_t index, double unchanged, double after, double resolution);
+
   const Model& model_;
   RunData& data_;
   const std::vector<double>& values_ = data_.values;
   Integrator& integrator_;
   Tolerance tolerance_;
+  IsPlain is_plain_;
+  std::vector<Candidate> candidates_;
   std::vector<Slot> input_slots_;
   DenseOutput inputs_;
   Enclosure enclosure_{model_, data_, inputs_.schedule()};

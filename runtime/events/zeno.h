@@ -24,6 +24,9 @@ class ZenoDetector {
   /// At any point between events.
   void check();
 
+  /// Whether `check` has anything to look at.
+  [[nodiscard]] bool is_watching() const { return !pending_.empty(); }
+
  private:
   struct Firings {
     Time last{-infinity};

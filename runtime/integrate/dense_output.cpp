@@ -20,9 +20,21 @@ DenseOutput::DenseOutput(const Model& model, RunData& data, Dynamics& dynamics, 
   if (!reads_implicit_part_ && 4 * unknowns.size() < model.unknown_count) few_unknowns_ = std::move(unknowns);
 }
 
+void DenseOutput::interpolate(double time) const {
+  // The power series solve for the implicit part, and are spared that by any list of states.
+  const bool needs_states = !reads_implicit_part_ && integrator_.series() != nullptr;
+  static const std::vector<Slot> states;
+  integrator_.interpolate(time, few_unknowns_ ? &*few_unknowns_ : needs_states ? &states : nullptr);
+}
+
+void DenseOutput::evaluate() const {
+  if (reads_implicit_part_ && integrator_.series() != nullptr) dynamics_.implicit_part().refine();
+  data_.evaluate(schedule_);
+}
+
 // Interpolated rates and algebraic unknowns satisfy the equations only roughly, so they are solved for.
 bool DenseOutput::sample(double time) const {
-  integrator_.interpolate(time, few_unknowns_ ? &*few_unknowns_ : nullptr);
+  interpolate(time);
   const bool solved = !reads_implicit_part_ || dynamics_.implicit_part().refine();
   data_.evaluate(schedule_);
   return solved;
@@ -31,7 +43,7 @@ bool DenseOutput::sample(double time) const {
 void DenseOutput::solve(double time, std::optional<double> exact_time) const {
   // A solution further than this fraction of an unknown's range from the interpolated one lies on another branch.
   constexpr double same_branch = 0.05;
-  integrator_.interpolate(time, few_unknowns_ ? &*few_unknowns_ : nullptr);
+  interpolate(time);
   if (exact_time) data_.round_time_to(model_, *exact_time);
   Newton& newton = dynamics_.implicit_part();
   if (reads_implicit_part_ && !newton.refine()) {

@@ -20,6 +20,10 @@ class DenseOutput {
   /// For a row of the result, where the offset may stand for an `exact_time`. Throws a `RunFailure` unless all
   /// equations hold.
   void solve(double time, std::optional<double> exact_time) const;
+  /// At the run's point after an event.
+  void evaluate() const;
+  /// Like `sample`, with the implicit part only interpolated and no row evaluated.
+  void interpolate(double time) const;
   /// For one of its slots alone, which is cheaper if that needs only a small part of the rows.
   void sample(double time, Slot slot);
 

@@ -31,6 +31,7 @@ class ErrorWeights {
 
   [[nodiscard]] Scales& scales() { return scales_; }
   [[nodiscard]] Perturbation& perturbation() { return perturbation_; }
+  [[nodiscard]] Tolerance tolerance() const { return tolerance_; }
   void set_tolerance(Tolerance tolerance) { tolerance_ = tolerance; }
 
   /// Takes the derivatives at the run's point, as the next four functions and `perturbation` need.

@@ -12,8 +12,35 @@ namespace {
 constexpr int short_stretch = 40;
 constexpr int most_explicit_steps = 12;
 constexpr int fewest_stiff_abstentions = 8;
+/// A run with fewer restarts would not pay for the plan of its modes.
+constexpr int restarts_before_series = 32;
+constexpr int longest_series_pause = 256;
 
 }  // namespace
+
+Integrator::Integrator(const Integrand& integrand) : on_(integrand), restarts_until_series_(restarts_before_series) {}
+
+void Integrator::avoid_series() {
+  if (series() == nullptr) return;
+  on_.dynamics.use_modes(false);
+  restarts_until_series_ = series_pause_ = std::min(2 * series_pause_ + 2, longest_series_pause);
+}
+
+bool Integrator::start_series(double horizon) {
+  restarts_until_series_ = std::max(restarts_until_series_ - 1, 0);
+  const bool is_due = restarts_until_series_ == 0 && !on_.data.blend && !on_.dynamics.implicit_part().is_singular() &&
+                      !passage_.is_needed();
+  if (is_due && !series_) series_.emplace(on_);
+  const bool had_series = series() != nullptr;
+  const bool starts = is_due && series_->enter();
+  if (!starts && had_series) on_.dynamics.implicit_part().refine();
+  on_.dynamics.use_modes(starts);
+  if (!starts) return false;
+  if (had_series) series_pause_ = std::max(series_pause_ - 1, 0);
+  series_->restart(horizon);
+  method_ = &*series_;
+  return true;
+}
 
 bool Integrator::expects_short_stretch() {
   if (std::exchange(is_stiff_, false) && method_ == &runge_kutta_)
@@ -29,6 +56,7 @@ bool Integrator::expects_short_stretch() {
 }
 
 void Integrator::start_bdf(double longest) {
+  on_.dynamics.use_modes(false);
   guard_.restart();
   bdf_->restart(prepare_first_step(on_, longest));
   method_ = bdf_.get();
@@ -40,6 +68,7 @@ void Integrator::restart(double horizon, double cautious_step) {
     method_ = bridge;
     return;
   }
+  if (start_series(horizon)) return;
   began_explicitly_ = expects_short_stretch() && !on_.dynamics.implicit_part().is_singular();
   guard_.restart();
   const double longest = std::max(last_step(), cautious_step);
@@ -98,6 +127,7 @@ bool Integrator::step_implicitly(double limit) {
 }
 
 bool Integrator::step(double limit) {
+  if (series() != nullptr) return series_->step(limit);
   if (is_bridging() && method_->next_step() <= 0) hand_over();
   method_ = &passage_.method_after(*method_, limit);
   if (is_bridging()) return method_->step(limit);

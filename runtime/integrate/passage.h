@@ -26,6 +26,9 @@ class Passage {
   /// The values of all slots where the equations were solved nearest to a branch point. Empty before the first.
   [[nodiscard]] const std::vector<double>& noisiest_point() const { return noisiest_point_; }
 
+  /// Whether the model has linkages that may pass a flat position, or a choice of states.
+  [[nodiscard]] bool is_needed() const { return is_needed_; }
+
  private:
   void look(Method& present);
   [[nodiscard]] bool is_time_to_bridge(const Method& present, double limit) const;

@@ -15,6 +15,10 @@ constexpr double steps_of_a_struggle = 64;
 /// Restarts that follow each other closely share one refresh of the weights, and put off that of their floors.
 constexpr std::uint64_t steps_between_full_refreshes = 16;
 constexpr std::uint64_t steps_between_floors = 64;
+/// Steps by power series cost far less than a refresh and keep far within the weights, so the intervals grow with the
+/// run.
+constexpr std::uint64_t steps_per_spacing = 128;
+constexpr std::uint64_t widest_spacing = 64;
 /// The noise changes slowly and costs several steps to measure. Rejected steps may be a sign that it has grown.
 constexpr std::uint64_t most_steps_between_noise = 256;
 constexpr std::uint64_t suspicious_failures = 4;
@@ -42,6 +46,11 @@ Stepper::Stepper(const Model& model, RunData& data, Dynamics& dynamics, Progress
       cautious_step_(longest_first_step * std::min(1.0, settings.stop - settings.start)),
       choice_interval_(1 + static_cast<std::uint64_t>(std::min(dynamics.choice_cost() / operations_of_a_step, 7.0))) {
   dynamics.use_short_steps(short_share * long_step_, false);
+}
+
+std::uint64_t Stepper::spaced(std::uint64_t steps) {
+  if (integrator_.series() == nullptr) return steps;
+  return steps * std::clamp<std::uint64_t>(statistics_.steps / steps_per_spacing, 1, widest_spacing);
 }
 
 void Stepper::measure_floors() {
@@ -73,6 +82,7 @@ void Stepper::prepare_restart() {
   weights_.scales().observe(data_.values.data());
   const std::uint64_t steps = statistics_.steps;
   if (steps < next_full_refresh_ || dynamics_.implicit_part().is_suspended()) return;
+  if (integrator_.series() != nullptr) dynamics_.implicit_part().refine();
   weights_.linearize();
   // Nothing tells yet how long the steps will be, so later restarts keep the floors that they find.
   if (steps == 0) {
@@ -83,8 +93,8 @@ void Stepper::prepare_restart() {
     weights_.measure_noise(over(first_noise_share * cautious_step_));
   }
   weights_.refresh();
-  next_full_refresh_ = steps + steps_between_full_refreshes;
-  next_refresh_ = std::min(next_full_refresh_, last_floors_ + steps_between_floors);
+  next_full_refresh_ = steps + spaced(steps_between_full_refreshes);
+  next_refresh_ = std::min(next_full_refresh_, last_floors_ + spaced(steps_between_floors));
 }
 
 void Stepper::restart(bool jumped, bool seems_stiff) {
@@ -94,6 +104,9 @@ void Stepper::restart(bool jumped, bool seems_stiff) {
   if (jumped) last_jump_ = data_.now();
   if (seems_stiff) integrator_.avoid_explicit_method();
   integrator_.restart(jumped && since_jump > 0 ? since_jump : infinity, cautious_step_);
+  if (integrator_.series() != nullptr) return;
+  next_full_refresh_ = std::min(next_full_refresh_, statistics_.steps + steps_between_full_refreshes);
+  next_refresh_ = std::min(next_refresh_, next_full_refresh_);
 }
 
 bool Stepper::has_stalled() {
@@ -110,8 +123,15 @@ bool Stepper::step(double limit) {
   const bool has_stepped = integrator_.step(limit);
   long_step_ = std::max(integrator_.last_step(), long_step_decay * long_step_);
   dynamics_.use_short_steps(short_share * long_step_, integrator_.is_damped());
-  if (!has_stepped) recover(integrator_.diagnose());
-  return has_stepped;
+  if (has_stepped) return true;
+  if (integrator_.series() == nullptr) {
+    recover(integrator_.diagnose());
+    return false;
+  }
+  integrator_.interpolate(integrator_.time());
+  renew_weights();
+  restart(false);
+  return false;
 }
 
 /// Takes away what may keep the steps short, other than the motion.
@@ -147,7 +167,7 @@ void Stepper::adapt() {
   if (weighs) {
     weights_.linearize();
     measure_floors();
-    next_refresh_ = steps + weights_.refresh_gradually(integrator_.local_errors());
+    next_refresh_ = steps + spaced(weights_.refresh_gradually(integrator_.local_errors()));
   }
   if (chooses && dynamics_.choose_states()) {
     ++statistics_.state_changes;

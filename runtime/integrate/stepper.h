@@ -29,6 +29,7 @@ class Stepper {
   [[nodiscard]] ErrorWeights& weights() { return weights_; }
 
  private:
+  [[nodiscard]] std::uint64_t spaced(std::uint64_t steps);
   bool has_stalled();
   void ease(bool has_failed);
   void recover(const RunDiagnostic& diagnostic);

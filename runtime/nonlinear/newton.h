@@ -39,10 +39,13 @@ class Newton {
   /// keeps its value. On failure the start is put back.
   bool refine() {
     if (is_suspended_) return evaluate();
+    if (closed_form_ && !reveals_rank_ && closed_form_()) return evaluate();
     return completion_ ? completion_(refine_alone()) : refine_alone();
   }
   /// `completion` is told whether `refine_alone` has found a solution, may find a better one, and says if there is one.
   void complete_with(std::function<bool(bool)> completion) { completion_ = std::move(completion); }
+  /// `closed_form` is tried first, and says whether it has put the one solution in place.
+  void solve_first_by(std::function<bool()> closed_form) { closed_form_ = std::move(closed_form); }
   bool refine_alone();
   /// Goes on where that fails: homotopy, other starts nearby, and least squares for a singular system.
   /// On failure the start is put back.
@@ -152,6 +155,7 @@ class Newton {
   Tolerance tolerance_;
   double aim_;
   std::function<bool(bool)> completion_;
+  std::function<bool()> closed_form_;
   bool factored_ = false;
   bool reveals_rank_ = false;
   bool is_consistent_ = true;  ///< The last correction answers all of the residuals.

@@ -21,7 +21,6 @@ BoundWatch::BoundWatch(const Model& model, RunData& data, Dynamics& dynamics, In
                        const RunSettings& settings, const Listener& listener)
     : model_(model),
       data_(data),
-      integrator_(integrator),
       listener_(listener),
       margin_{error_growth * settings.rtol, noise_share * settings.atol},
       variables_(model, data, dynamics, integrator, variables_of(model)),
@@ -76,7 +75,7 @@ void BoundWatch::check_stretch(double from, double to) {
   for (double time = from; time < to && !watches_.empty();) {
     time = time + spacing_ > time ? std::min(time + spacing_, to) : to;
     // Interpolation is cheap but rough. The implicit part is solved only to confirm a finding.
-    integrator_.interpolate(time);
+    variables_.interpolate(time);
     if (finds_any_outside() && variables_.sample(time)) warn();
   }
 }

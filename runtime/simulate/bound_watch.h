@@ -40,7 +40,6 @@ class BoundWatch {
 
   const Model& model_;
   RunData& data_;
-  Integrator& integrator_;
   const Listener& listener_;
   Tolerance margin_;
   std::vector<Watch> watches_;

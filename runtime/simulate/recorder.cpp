@@ -117,7 +117,7 @@ void Recorder::record_event() {
   // The first events are each of a new kind.
   const bool is_early = recording_.ranges == Recording::Ranges::sampled && statistics_.events < extra_points;
   if (recording_.ranges != Recording::Ranges::exact && !is_early && !is_time_to_sample()) return;
-  data_.evaluate(outputs_.schedule());
+  outputs_.evaluate();
   extremes_.take_in_point();
 }
 

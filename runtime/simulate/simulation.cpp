@@ -110,7 +110,10 @@ class Simulation::Loop {
     if (terminating_branch_) return;
     move_to_present(true);
     jumps_.before_event();
-    for (const auto [slot, value] : assignments) data_.values[slot] = value;
+    for (const auto [slot, value] : assignments) {
+      if (std::exchange(data_.values[slot], value) != value && slot >= model_.first_invariant())
+        dynamics_.forget_parameters();
+    }
     const EventIteration::Outcome outcome = events_.run(true);
     if (terminate(outcome)) return;
     if (!outcome.jumped) jumps_.after_event();
@@ -229,7 +232,8 @@ class Simulation::Loop {
 
   void record_until(double rows_end, double stretch_end) {
     // Within the stretch, since a switch at either end may be right on its threshold.
-    const bool may_be_singular = integrator_.may_be_singular() || loop_switches_.has_ever_stepped();
+    const bool may_be_singular =
+        integrator_.series() == nullptr && (integrator_.may_be_singular() || loop_switches_.has_ever_stepped());
     if (may_be_singular && !integrator_.is_bridging() && stretch_end > handled_) {
       integrator_.interpolate((handled_ + stretch_end) / 2);
       undetermined_.look(integrator_.last_step(), stepper_.long_step());
@@ -263,6 +267,7 @@ class Simulation::Loop {
     data_.event_delay = last_event_ - crossing.before;
     ++statistics_.events;
     statistics_.last_event_time = time_;
+    if (switch_over(crossing)) return true;
     integrator_.interpolate(last_event_);
     stepper_.weights().scales().observe(data_.values.data());
     dynamics_.implicit_part().refine();
@@ -278,8 +283,8 @@ class Simulation::Loop {
     if (has_stepped && result == result_before) roots_.distrust(crossing.index, loop_switches_.largest_range());
     if (outcome.jumped) chatter_.interrupt();
     if (!outcome.jumped && !has_stepped) jumps_.after_event();
-    const bool restarts =
-        slide(crossing, outcome.jumped || has_stepped) || outcome.restarts || has_moved || has_stepped;
+    const bool restarts = slide(crossing, outcome.jumped || has_stepped) || outcome.restarts || has_moved ||
+                          has_stepped || (integrator_.series() != nullptr && !integrator_.series()->is_still_valid());
     if (recorder_) recorder_->record_event();
     if (restarts) {
       stepper_.restart(outcome.jumped, crossing.is_faint && !outcome.jumped);
@@ -288,6 +293,24 @@ class Simulation::Loop {
       resume_watch();
     }
     return restarts;
+  }
+
+  /// Carries out an event at which the power series only change their mode, and restarts. False for any other.
+  bool switch_over(const RootFinder::Crossing& crossing) {
+    PowerSeries* series = integrator_.series();
+    if (series == nullptr) return false;
+    const bool is_plain = events_.is_plain(crossing.index);
+    const bool is_doubtful = crossing.is_faint || chatter_.is_in_series();
+    // After a `when`, its condition may rightly come back at once.
+    if (is_doubtful && (is_plain || loop_switches_.has(crossing.index))) integrator_.avoid_series();
+    if (is_doubtful || !is_plain || sliding_.is_active()) return false;
+    series->sample_inputs(last_event_);
+    if (resting_.put_on_thresholds() || !events_.switch_over(series->mode())) return false;
+    slide(crossing, false);
+    if (recorder_) recorder_->record_event();
+    stepper_.restart(false);
+    resume();
+    return true;
   }
 
   /// Where the instant of a loop's switch is in doubt, lets a moment pass. Returns whether it has.
@@ -316,6 +339,7 @@ class Simulation::Loop {
     const std::optional<double> since = chatter_.chatters_since();
     const bool is_restless = sliding_.is_restless(
         crossing.index, (crossing.is_faint || chatter_.is_in_series()) && !has_jumped, statistics_.steps, remaining());
+    if ((since || is_restless) && integrator_.series() != nullptr) dynamics_.implicit_part().refine();
     if ((since || is_restless) && sliding_.open_bands(events_.last_changed(), remaining())) {
       chatter_.interrupt();
       events_.run(true);
@@ -348,7 +372,8 @@ class Simulation::Loop {
 
   void resume_watch() {
     roots_.restart();
-    timed_change_ = timed_changes_.next(roots_.timed_window(data_.offset));
+    const bool has_series = integrator_.series() != nullptr;
+    timed_change_ = has_series ? infinity : timed_changes_.next(roots_.timed_window(data_.offset));
   }
 
   const Model& model_;
@@ -363,7 +388,8 @@ class Simulation::Loop {
   Progress progress_{model_, data_};
   Stepper stepper_{model_, data_, dynamics_, progress_, settings_, statistics_};
   Integrator& integrator_ = stepper_.integrator();
-  RootFinder roots_{model_, data_, dynamics_, integrator_, tolerance_};
+  RootFinder roots_{model_,      data_,      dynamics_,
+                    integrator_, tolerance_, [this](std::size_t crossing) { return events_.is_plain(crossing); }};
   TimedChanges timed_changes_{model_, data_};
   LoopSwitches loop_switches_{model_, data_, dynamics_};
   EventIteration events_{

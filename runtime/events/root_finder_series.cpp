@@ -1,0 +1,102 @@
+// The root finder over a step of the `PowerSeries`, in which each input is a polynomial.
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/events/root_finder.h"
+
+namespace couplet::runtime {
+namespace {
+
+/// Where the input itself differs from its polynomial, the search for it widens by this factor.
+constexpr double widening = 8;
+
+}  // namespace
+
+void RootFinder::take_in(std::size_t index, double input) {
+  Watch& watch = watches_[index];
+  watch.lowest = std::min(watch.lowest, input);
+  watch.highest = std::max(watch.highest, input);
+  double& range = data_.crossing_scales[index].range;
+  range = std::max(range, watch.highest - watch.lowest);
+}
+
+// It must round as it will in the event.
+double RootFinder::sample_one(std::size_t index, double time) {
+  if (PowerSeries* series = integrator_.series(); series != nullptr && is_plain_(index))
+    return series->sample_inputs(time)[series->mode().inputs[index]];
+  inputs_.sample(time, input_slots_[index]);
+  return values_[input_slots_[index]];
+}
+
+double RootFinder::first_exit(const PowerSeries& series, std::size_t index, double from, double to) const {
+  const double start = series.start_time();
+  const double exit = series.polynomial(series.mode().inputs[index])
+                          .first_exit((from - start) / series.unit(), (to - start) / series.unit(),
+                                      {watches_[index].below, watches_[index].above});
+  return std::max(from, start + exit * series.unit());
+}
+
+/// For an input that has changed at `after`, and is known not to have at `unchanged` if that is finite.
+RootFinder::Crossing RootFinder::bracket(std::size_t index, double unchanged, double after, double resolution) {
+  next_.time = after;
+  next_.inputs[index] = sample_one(index, after);
+  const double earliest = last_.time;
+  for (double width = resolution;; width *= widening) {
+    last_.time = unchanged > -infinity ? unchanged : std::max(after - width, earliest);
+    last_.inputs[index] = sample_one(index, last_.time);
+    if (last_.time == earliest || last_.time == unchanged || !changes(index, last_.inputs[index])) break;
+    next_.time = last_.time;
+    next_.inputs[index] = last_.inputs[index];
+  }
+  return locate(index, resolution);
+}
+
+std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series, double end) {
+  const Mode& mode = series.mode();
+  candidates_.clear();
+  for (std::size_t k = 0; k < mode.timed_crossings.size(); ++k) {
+    const double time = std::max(series.timed_changes()[k], last_.time);
+    if (time <= end) candidates_.push_back({time, mode.timed_crossings[k]});
+  }
+  for (const std::uint32_t index : mode.curved_crossings) {
+    const double time = first_exit(series, index, last_.time, end);
+    if (time <= end) candidates_.push_back({time, index});
+  }
+  const auto take_in_until = [&](double time) {
+    const double x = (time - series.start_time()) / series.unit();
+    for (const std::uint32_t index : mode.curved_crossings) take_in(index, series.polynomial(mode.inputs[index]).at(x));
+  };
+  // The polynomials say where to look, and the inputs themselves decide.
+  while (!candidates_.empty()) {
+    Candidate& first = *std::ranges::min_element(candidates_, {}, &Candidate::time);
+    if (first.time > end) break;
+    const std::size_t index = first.index;
+    const bool is_timed = model_.crossings[index].affine_in_time;
+    const double resolution = resolution_at(first.time, integrator_.last_step());
+    const double window = watches_[index].reads_time ? timed_window(first.time) : resolution;
+    const double after = std::min(first.time + resolution / 2, end);
+    const double tried = is_timed ? after + window : after;
+    if (changes(index, sample_one(index, tried))) {
+      Crossing crossing{std::max(after - resolution, last_.time), after, window, false, index};
+      if (!is_timed) {
+        const double middle = (last_.time + after) / 2;
+        take_in(index, series.polynomial(mode.inputs[index]).at((middle - series.start_time()) / series.unit()));
+        crossing = bracket(index, first.unchanged, after, resolution);
+        crossing.window = window;
+      }
+      take_in_until(crossing.before);
+      if (!is_timed) judge_swing(crossing);
+      return crossing;
+    }
+    first.unchanged = after;
+    first.width = std::max(widening * first.width, resolution);
+    const double next = std::min(after + first.width, end);
+    first.time = after == end ? infinity : is_timed ? next : first_exit(series, index, next, end);
+  }
+  take_in_until(end);
+  last_.time = end;
+  return std::nullopt;
+}
+
+}  // namespace couplet::runtime

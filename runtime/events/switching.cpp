@@ -1,0 +1,128 @@
+#include "runtime/events/switching.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace couplet::runtime {
+namespace {
+
+/// Switches that take more rounds go round in a circle, which the event iteration can break.
+constexpr int most_rounds = 16;
+constexpr std::uint32_t loop_rank = 1U << 30U;
+
+/// For each slot before the invariants, whether it is one of the `sources` or reads one, with the switches held.
+std::vector<bool> readers_of(const Model& model, std::vector<bool> sources) {
+  const Program& program = model.program;
+  for (Row row = 0; row < program.size(); ++row) {
+    if (program.kernel(row).is_crossing || program.kernel(row).is_share) continue;
+    sources[program.target(row)] = std::ranges::any_of(program.inputs(row), [&](Slot slot) { return sources[slot]; });
+  }
+  return sources;
+}
+
+}  // namespace
+
+Switching::Switching(const Model& model, RunData& data, Dynamics& dynamics, const Listener& listener)
+    : model_(model), data_(data), modes_(dynamics.modes()), listener_(listener), crossings_(model.crossings.size()) {
+  rank_crossings(dynamics);
+  find_plain_crossings(dynamics);
+}
+
+void Switching::rank_crossings(Dynamics& dynamics) {
+  const Program& program = model_.program;
+  std::vector<std::uint32_t> ranks(model_.first_invariant());
+  for (const Newton::Unknown& unknown : dynamics.implicit_part().unknowns()) ranks[unknown.slot] = loop_rank;
+  for (Row row = 0; row < program.size(); ++row) {
+    std::uint32_t& rank = ranks[program.target(row)];
+    for (const Slot input : program.inputs(row)) rank = std::max(rank, ranks[input]);
+    if (program.kernel(row).is_crossing) ++rank;
+  }
+  for (std::size_t k = 0; k < crossings_.size(); ++k) crossings_[k].rank = ranks[model_.crossings[k].held];
+}
+
+void Switching::find_plain_crossings(Dynamics& dynamics) {
+  std::vector<bool> marks(data_.values.size());
+  std::fill_n(marks.begin(), model_.first_held(), true);
+  const std::vector<bool> moves = readers_of(model_, marks);
+  marks.assign(marks.size(), false);
+  for (const Contact& contact : model_.contacts) marks[contact.low] = marks[contact.high] = true;
+  const std::vector<bool> watches_contact = readers_of(model_, marks);
+
+  std::vector<Slot> slots = model_.assigned_variables();
+  const Schedule continuous = model_.schedule(slots);
+  slots.resize(model_.crossings.size());
+  std::ranges::transform(model_.crossings, slots.begin(), &ZeroCrossing::input);
+  const Schedule inputs = model_.schedule(slots);
+  const Schedule& dynamic = dynamics.residuals().schedule();
+
+  // What changes with no zero crossing to show it is looked at in every event.
+  slots = model_.assertions;
+  for (const WhenBranch& branch : model_.branches) slots.push_back(branch.edge);
+  bool needs_all = std::ranges::any_of(slots, [&](Slot slot) { return moves[slot]; });
+  for (const auto [held, next] : model_.previous) {
+    if (!moves[next]) slots.push_back(next);
+    needs_all |= moves[next] && (continuous.needs(held) || inputs.needs(held) || dynamic.needs(held));
+  }
+  needs_all |= dynamics.reads_implicit_part(model_.schedule(model_.differentiated));
+  slots.insert(slots.end(), model_.differentiated.begin(), model_.differentiated.end());
+  for (const Contact& contact : model_.contacts) slots.insert(slots.end(), {contact.gap, contact.rate});
+  const Schedule eventful = model_.schedule(slots);
+  for (std::size_t k = 0; k < crossings_.size(); ++k) {
+    const ZeroCrossing& item = model_.crossings[k];
+    crossings_[k].is_plain = !needs_all && !eventful.needs(item.held) && !watches_contact[item.input];
+    crossings_[k].is_reported = dynamic.needs(item.held) || continuous.needs(item.held);
+  }
+}
+
+bool Switching::settle(const Mode& first) {
+  double* values = data_.values.data();
+  const Mode* mode = &first;
+  std::shared_ptr<Modes::Entry> entry;
+  for (int round = 0; round < most_rounds; ++round) {
+    const double* nodes = modes_.evaluate_inputs(*mode);
+    due_.clear();
+    for (std::size_t k = 0; k < crossings_.size(); ++k) {
+      const ZeroCrossing& item = model_.crossings[k];
+      const double result = item.result(nodes[mode->inputs[k]], values);
+      if (same_result(result, values[item.held])) continue;
+      if (!due_.empty() && crossings_[k].rank > crossings_[due_[0].crossing].rank) continue;
+      if (!due_.empty() && crossings_[k].rank < crossings_[due_[0].crossing].rank) due_.clear();
+      due_.push_back({k, result});
+    }
+    if (due_.empty()) return round > 0;
+    for (const auto [crossing, result] : due_) {
+      if (!crossings_[crossing].is_plain) return false;
+      before_.push_back({crossing, std::exchange(values[model_.crossings[crossing].held], result)});
+    }
+    entry = modes_.find();
+    if (!entry) return false;
+    mode = &*entry->mode;
+  }
+  return false;
+}
+
+bool Switching::run(const Mode& mode) {
+  before_.clear();
+  double* values = data_.values.data();
+  if (!settle(mode)) {
+    for (auto change = before_.rbegin(); change != before_.rend(); ++change)
+      values[model_.crossings[change->crossing].held] = change->result;
+    return false;
+  }
+  // By rows, and the first of each.
+  const auto slot_of = [&](const Change& change) { return model_.crossings[change.crossing].held; };
+  for (auto next = before_.begin(); next != before_.end(); ++next) {
+    std::rotate(std::ranges::upper_bound(before_.begin(), next, slot_of(*next), {}, slot_of), next, next + 1);
+  }
+  changed_.clear();
+  for (std::size_t k = 0; k < before_.size(); ++k) {
+    const Slot held = slot_of(before_[k]);
+    if ((k > 0 && held == slot_of(before_[k - 1])) || same_result(values[held], before_[k].result)) continue;
+    changed_.push_back(held);
+    if (crossings_[before_[k].crossing].is_reported)
+      listener_.event({Event::Kind::switched, values[model_.time_slot()], model_.row_of(held)});
+  }
+  return true;
+}
+
+}  // namespace couplet::runtime

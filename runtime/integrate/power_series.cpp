@@ -1,0 +1,392 @@
+#include "runtime/integrate/power_series.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace couplet::runtime {
+namespace {
+
+using Part = Mode::Part;
+
+/// A step errs by this fraction of the tolerance. The errors of so many steps add up, and each digit costs only a term.
+constexpr double error_share = 1e-4;
+/// No term counts that is below so many rounding errors of its state.
+constexpr double rounding_terms = 4;
+/// A product of series costs the square of the degree.
+constexpr std::size_t highest_linear_degree = Polynomial::highest_degree - 1;
+constexpr std::size_t highest_nonlinear_degree = 12;
+/// A Taylor series is of use up to this many time constants.
+constexpr double explicit_reach = 8;
+/// After so many, an exponential is below the last digit.
+constexpr double time_constants = 37;
+/// In a stretch of more steps, a restart costs little. Or else they are stiff in a way that only IDA can follow.
+constexpr int most_steps = 256;
+constexpr int longest_pause = 1024;
+/// A step aims at this many times the recent stretches of its mode, which are forgotten at the second rate.
+constexpr double stretches_ahead = 1.5;
+constexpr double stretch_decay = 0.9;
+constexpr int most_attempts = 8;
+constexpr int most_halvings = 30;
+/// The error that the defect at the end of a step points to may be this many times the aim.
+constexpr double defect_margin = 10;
+/// The input of a zero crossing is followed to this fraction of the relative tolerance.
+constexpr double input_share = 0.1;
+
+}  // namespace
+
+struct PowerSeries::Experience : Modes::Experience {
+  Experience(const Mode& mode, double first_stretch) : linear_part(mode), recent_stretch(first_stretch) {}
+
+  LinearPart linear_part;
+  double recent_stretch;
+  int pause = 0;  ///< For how many stretches it is left to the other methods after a failure.
+  int pause_left = 0;
+};
+
+PowerSeries::PowerSeries(const Integrand& integrand)
+    : on_(integrand),
+      state_count_(on_.model.state_count),
+      start_(state_count_),
+      start_rates_(state_count_),
+      point_(on_.model.unknown_count),
+      weights_(on_.model.unknown_count),
+      changes_(state_count_) {}
+
+bool PowerSeries::enter() {
+  const Time now = on_.data.now();
+  if (experience_ != nullptr) {
+    const double length = now - stretch_start_;
+    experience_->recent_stretch = std::max(length, stretch_decay * experience_->recent_stretch);
+    recent_stretch_ = std::max(length, stretch_decay * recent_stretch_);
+    experience_->pause /= 2;
+  }
+  stretch_start_ = now;
+  experience_ = nullptr;
+  entry_ = on_.dynamics.modes().find();
+  if (!entry_) return false;
+  mode_ = &*entry_->mode;
+  if (!entry_->experience) entry_->experience = std::make_unique<Experience>(*mode_, recent_stretch_);
+  auto* experience = static_cast<Experience*>(entry_->experience.get());
+  if (experience->pause_left-- > 0) return false;
+  experience->pause_left = 0;
+  experience_ = experience;
+  return true;
+}
+
+void PowerSeries::restart(double longest_step) {
+  table_.resize(std::max<std::size_t>(table_.size(), (Polynomial::highest_degree + 1) * mode_->size));
+  std::copy_n(on_.data.values.begin(), state_count_, table_.begin());
+  stretch_offset_ = start_time_ = time_ = on_.data.offset;
+  degree_ = 0;
+  decay_rate_ = 0;
+  stretch_steps_ = 0;
+  longest_step_ = longest_step;
+}
+
+bool PowerSeries::is_still_valid() {
+  const double* node = &table_[mode_->time_node()];
+  const auto is_same = [&](Slot slot) {
+    return *node++ == on_.data.values[slot] || slot == on_.model.time_slot() || slot == on_.model.time_remainder_slot();
+  };
+  return std::ranges::all_of(mode_->sources, is_same) && on_.dynamics.modes().find() == entry_;
+}
+
+void PowerSeries::put_states(double time) {
+  on_.data.set_time(on_.model, time);
+  const double x = (time - start_time_) / unit_;
+  double* states = on_.data.values.data();
+  std::copy_n(row(degree_), state_count_, states);
+  for (std::size_t order = degree_; order-- > 0;) {
+    const double* coefficients = row(order);
+    for (NodeId state = 0; state < state_count_; ++state) states[state] = states[state] * x + coefficients[state];
+  }
+  const double exponent = decay_rate_ * (time - start_time_);
+  if (decay_rate_ == 0 || exponent < -time_constants) return;
+  const double left = std::exp(std::min(exponent, 0.0));
+  for (NodeId state = 0; state < state_count_; ++state) states[state] += left * amplitude_[state];
+}
+
+void PowerSeries::interpolate(double time, const std::vector<Slot>* wanted) {
+  put_states(time);
+  if (wanted == nullptr || std::ranges::any_of(*wanted, [&](Slot slot) { return slot >= state_count_; }))
+    on_.dynamics.modes().solve(*mode_);
+}
+
+const double* PowerSeries::sample_inputs(double time) {
+  put_states(time);
+  return on_.dynamics.modes().evaluate_inputs(*mode_);
+}
+
+/// False if a rate is not finite.
+bool PowerSeries::load_start() {
+  std::copy_n(sample_inputs(time_), mode_->size, row(0));
+  start_time_ = time_;
+  degree_ = 0;
+  decay_rate_ = 0;
+  std::copy_n(row(0), state_count_, start_.begin());
+  mode_->evaluate(Part::rates, Part::slopes, on_.data.values.data(), row(0));
+  double sum = 0;
+  for (NodeId state = 0; state < state_count_; ++state) {
+    sum += start_rates_[state] = mode_->add_up(mode_->sums[state].begin, mode_->sums[state].end, row(0));
+  }
+  return std::isfinite(sum);
+}
+
+/// Returns the wait for the first.
+double PowerSeries::find_timed_changes() {
+  const double* values = on_.data.values.data();
+  row(1)[mode_->time_node()] = 1;
+  mode_->expand(mode_->timed_recurrences, 1, table_.data());
+  timed_changes_.resize(mode_->timed_crossings.size());
+  double first = infinity;
+  for (std::size_t k = 0; k < timed_changes_.size(); ++k) {
+    const ZeroCrossing& item = on_.model.crossings[mode_->timed_crossings[k]];
+    const NodeId input = mode_->inputs[mode_->timed_crossings[k]];
+    const double slope = row(1)[input];
+    const bool recedes = item.kind < ZeroCrossing::Kind::floor && (slope > 0) != (values[item.held] != 0);
+    const double wait = (item.threshold(slope > 0, values) - row(0)[input]) / slope;
+    timed_changes_[k] = recedes || slope == 0 || std::isnan(wait) ? infinity : time_ + std::max(wait, 0.0);
+    first = std::min(first, timed_changes_[k]);
+  }
+  return first - time_;
+}
+
+void PowerSeries::expand(std::size_t order) {
+  row(order)[mode_->time_node()] = order == 1 ? unit_ : 0;
+  mode_->expand(mode_->recurrences, order, table_.data());
+}
+
+/// For the end of the step, by the terms up to this degree.
+void PowerSeries::weigh(std::size_t degree, double share) {
+  for (NodeId state = 0; state < state_count_; ++state)
+    point_[state] = Polynomial{&table_[state], mode_->size, degree}.at(share);
+  on_.weights.compute(point_.data(), weights_.data());
+  const std::span<const double> dead_band = on_.weights.dead_band();
+  for (NodeId state = 0; state < state_count_; ++state) {
+    const double rounding = rounding_terms * epsilon * std::abs(point_[state]);
+    weights_[state] = 1 / std::max({error_share / weights_[state], rounding, dead_band[state]});
+  }
+}
+
+double PowerSeries::norm(const double* errors) const {
+  double largest = 0;
+  for (NodeId state = 0; state < state_count_; ++state) {
+    const double size = std::abs(errors[state]) * weights_[state];
+    largest = size > largest || std::isnan(size) ? size : largest;
+  }
+  return largest;
+}
+
+/// Shortens a share of the unit until no function moves past its reach.
+double PowerSeries::smooth_share(double share) const {
+  for (const auto [node, fixed, part] : mode_->reaches) {
+    const double start = table_[node];
+    const double allowed = std::max(fixed, part * std::abs(start));
+    for (int halvings = 0; halvings < most_halvings; ++halvings, share /= 2) {
+      const auto [low, high] = polynomial(node).range(share);
+      if (!(std::max(high - start, start - low) > allowed)) break;
+    }
+  }
+  return share;
+}
+
+// Small terms prove nothing of a nonlinear series, which may begin at a high power. So the end is evaluated.
+bool PowerSeries::has_small_defect(double share, LinearSolver* factors) {
+  const double* nodes = sample_inputs(start_time_ + share * unit_);
+  for (const std::uint32_t crossing : mode_->curved_crossings) {
+    const NodeId input = mode_->inputs[crossing];
+    const auto [range, rounding] = on_.data.crossing_scales[crossing];
+    const double size = std::max({range, std::abs(table_[input]), std::abs(nodes[input])});
+    const double allowed = input_share * on_.weights.tolerance().relative * size + rounding;
+    if (!(std::abs(nodes[input] - polynomial(input).at(share)) <= allowed)) return false;
+  }
+  nodes_.assign(nodes, nodes + mode_->size);
+  mode_->evaluate(Part::rates, Part::rates, on_.data.values.data(), nodes_.data());
+  // The linear terms have none.
+  for (NodeId state = 0; state < state_count_; ++state) {
+    double defect = 0;
+    for (auto k = mode_->sums[state].states_end; k < mode_->sums[state].moving_end; ++k) {
+      const auto [node, factor] = mode_->terms[k];
+      if (node != mode_->time_node()) defect += factor * (nodes_[node] - polynomial(node).at(share));
+    }
+    changes_[state] = defect * share * unit_ / static_cast<int>(degree_ + 2);
+  }
+  if (factors != nullptr) factors->solve(changes_.data());
+  return norm(changes_.data()) <= defect_margin;
+}
+
+/// The part of a share of the unit over which the series holds, or 0.
+double PowerSeries::confirm(double share, LinearSolver* factors) {
+  share = smooth_share(share);
+  double kink = infinity;
+  for (const auto [input, result] : mode_->kinks) {
+    const auto side = table_[result] != 0 ? Polynomial::Range{-infinity, 0} : Polynomial::Range{0, infinity};
+    kink = std::min(kink, polynomial(input).first_exit(0, std::min(share, kink), side));
+  }
+  // The next step must begin on the other side.
+  const double past_kink = kink + std::max(error_share * on_.weights.tolerance().relative * share,
+                                           instant(on_.data.values[on_.model.time_slot()], start_time_) / unit_);
+  if (mode_->is_linear) return std::min(share, past_kink);
+  constexpr double short_of_kink = 0.999;
+  if (kink < infinity && (kink == 0 || has_small_defect(short_of_kink * kink, factors)))
+    return std::min(share, past_kink);
+  share = std::min(share, kink / 2);
+  for (int halvings = 0; halvings < most_halvings; ++halvings, share /= 2) {
+    if (has_small_defect(share, factors)) return share;
+  }
+  return 0;
+}
+
+/// Returns the share of the length over which the series holds, or 0.
+double PowerSeries::expand_explicitly(double length) {
+  unit_ = length;
+  for (NodeId state = 0; state < state_count_; ++state) row(1)[state] = length * start_rates_[state];
+  const std::size_t highest = mode_->is_linear ? highest_linear_degree : highest_nonlinear_degree;
+  // A term can vanish by chance, but not together with a small one before it.
+  const auto error = [&] { return std::max(norm(row(degree_ + 1)), error_share * norm(row(degree_))); };
+  for (degree_ = 1;; ++degree_) {
+    expand(degree_);
+    const double* coefficients = row(degree_);
+    double* next = row(degree_ + 1);
+    const double factor = length / static_cast<int>(degree_ + 1);
+    for (NodeId state = 0; state < state_count_; ++state)
+      next[state] = factor * mode_->add_up(mode_->sums[state].begin, mode_->sums[state].moving_end, coefficients);
+    if (degree_ % 3 == 2) weigh(degree_ + 1, 1);
+    if (degree_ == highest) break;
+    if (degree_ < 2 || !(norm(next) <= 1) || error() > 1) continue;
+    if (!mode_->kinks.empty() || mode_->is_linear) return confirm(1, nullptr);
+    if (smooth_share(1) == 1 && has_small_defect(1, nullptr)) return 1;
+  }
+  // Terms that have not converged loosen the weights, so these are taken again for each shorter step.
+  double share = 1;
+  for (int attempt = 0; attempt < most_attempts; ++attempt) {
+    weigh(degree_, share);
+    const double allowed = std::pow(error(), -1.0 / static_cast<int>(degree_ + 1));
+    if (allowed >= share) return confirm(share, nullptr);
+    share = 0.95 * allowed;
+  }
+  return 0;
+}
+
+/// Whether the jump to the smooth solution, in the table, shows in the implicit part: as the voltage across a switch
+/// does with the current of its leakage.
+bool PowerSeries::hides_transient() {
+  if (mode_->implicit.empty()) return false;
+  const double* values = on_.data.values.data();
+  nodes_.assign(row(0), row(0) + mode_->size);
+  mode_->evaluate(Part::implicit, Part::implicit, values, row(0));
+  for (NodeId state = 0; state < state_count_; ++state) {
+    if (std::abs(nodes_[state] - base_[state]) > 16 * rounding_terms * epsilon * std::abs(start_[state]))
+      nodes_[state] = base_[state];
+  }
+  mode_->evaluate(Part::inputs, Part::implicit, values, nodes_.data());
+  const auto [relative, absolute] = on_.weights.tolerance();
+  const std::span<const Newton::Unknown> unknowns = on_.dynamics.implicit_part().unknowns();
+  for (std::size_t k = 0; k < unknowns.size(); ++k) {
+    const NodeId node = mode_->implicit[k];
+    if (std::abs(nodes_[node] - table_[node]) > relative * std::abs(nodes_[node]) + absolute * unknowns[k].nominal)
+      return true;
+  }
+  return false;
+}
+
+// The exponential takes an input from its start to its polynomial, without turning back. So it is safe if that hardly
+// moves in the meantime.
+bool PowerSeries::may_cross_in_transient() {
+  if (decay_rate_ == 0) return false;
+  if (!mode_->kinks.empty()) return true;
+  const double duration = std::min(time_constants / (-decay_rate_ * unit_), 1.0);
+  const double* values = on_.data.values.data();
+  return std::ranges::any_of(mode_->curved_crossings, [&](std::uint32_t crossing) {
+    const ZeroCrossing& item = on_.model.crossings[crossing];
+    const Polynomial input = polynomial(mode_->inputs[crossing]);
+    const auto [low, high] = input.range(duration);
+    return item.result(2 * low - input[0], values) != values[item.held] ||
+           item.result(2 * high - input[0], values) != values[item.held];
+  });
+}
+
+/// Returns the share of the length over which the series holds, or the negative of a share that may do better. The
+/// nonlinear terms are a forcing, which is iterated on.
+double PowerSeries::expand_implicitly(double length) {
+  constexpr double retry = -0.25;
+  unit_ = length;
+  const double scale = LaguerreSeries::scale_for(length);
+  if (!experience_->linear_part.has_factors(scale)) ++on_.statistics.jacobian_evaluations;
+  LinearSolver* factors = experience_->linear_part.factors(scale);
+  if (factors == nullptr) return retry;
+  const auto is_forced = [](const Mode::Sum& rate) { return rate.moving_end > rate.states_end; };
+  const bool iterates = std::ranges::any_of(std::span(mode_->sums).first(state_count_), is_forced);
+  // The change that the implicit Euler method gives is near enough for the weights.
+  forcing_ = start_rates_;
+  for (NodeId state = 0; state < state_count_; ++state) row(1)[state] = scale * start_rates_[state];
+  factors->solve(row(1));
+  weigh(1, 1);
+  base_ = start_;
+  const std::span<const double> weights = std::span(weights_).first(state_count_);
+  if (mode_->is_linear) decay_rate_ = experience_->linear_part.split_transient(forcing_, weights, amplitude_);
+  for (NodeId state = 0; decay_rate_ != 0 && state < state_count_; ++state) base_[state] -= amplitude_[state];
+  for (std::size_t forced_degree = 0; forced_degree <= highest_nonlinear_degree;) {
+    const auto [degree, shortening] = laguerre_.solve(*factors, length, forcing_, weights, 0.1 / error_share);
+    if (shortening < 1) return -shortening;
+    laguerre_.write_powers(table_.data(), mode_->size);
+    for (NodeId state = 0; state < state_count_; ++state) table_[state] += base_[state];
+    mode_->evaluate(Part::inputs, Part::slopes, on_.data.values.data(), row(0));
+    if (forced_degree == 0 && hides_transient()) return -epsilon;
+    const bool is_first = forced_degree == 0;
+    forced_degree += 2;
+    degree_ = std::max(degree, iterates ? forced_degree : mode_->is_linear ? 1 : highest_nonlinear_degree);
+    for (std::size_t order = 1; order <= degree_; ++order) {
+      if (order > degree) std::fill_n(row(order), state_count_, 0.0);
+      expand(order);
+    }
+    if (iterates) {
+      for (NodeId state = 0; state < state_count_; ++state) changes_[state] = polynomial(state).at(1) - point_[state];
+      weigh(degree_, 1);
+    }
+    if (!iterates || (!is_first && norm(changes_.data()) <= defect_margin))
+      return may_cross_in_transient() ? -epsilon : confirm(1, factors);
+    forcing_.resize(state_count_);
+    for (std::size_t order = 1; order <= forced_degree; ++order) {
+      for (const Mode::Sum& rate : std::span(mode_->sums).first(state_count_))
+        forcing_.push_back(mode_->add_up(rate.states_end, rate.moving_end, row(order)));
+    }
+  }
+  return retry;
+}
+
+bool PowerSeries::step(double limit) {
+  const bool can_start = load_start() && ++stretch_steps_ <= most_steps;
+  on_.weights.scales().observe(on_.data.values.data());
+  // The root finder needs a little room past a timed change.
+  const double room = 8 * instant(on_.data.values[on_.model.time_slot()], on_.data.elapsed());
+  if (experience_->recent_stretch == 0) experience_->recent_stretch = on_.data.elapsed() / most_steps;
+  const double aim = std::max(stretches_ahead * experience_->recent_stretch, 4 * (time_ - stretch_offset_));
+  double length = std::min({limit - time_, find_timed_changes() + room, std::max(aim, room), longest_step_});
+  if (on_.max_step > 0) length = std::min(length, on_.max_step);
+  const double stiffness = experience_->linear_part.stiffness();
+  for (int attempt = 0; can_start && attempt < most_attempts; ++attempt) {
+    const bool is_stiff = stiffness * length > explicit_reach * (1 + epsilon);
+    const double share = is_stiff ? expand_implicitly(length) : expand_explicitly(length);
+    on_.statistics.residual_evaluations += degree_ + 1;
+    const double end = share == 1 && length == limit - time_ ? limit : std::min(time_ + share * length, limit);
+    if (share > 0 && end > time_) {
+      ++on_.statistics.steps;
+      last_step_ = end - std::exchange(time_, end);
+      longest_step_ = infinity;
+      return true;
+    }
+    ++on_.statistics.failed_steps;
+    std::ranges::copy(start_, table_.begin());
+    degree_ = 0;
+    decay_rate_ = 0;
+    std::ignore = load_start();
+    length = share < 0 ? std::max(-share * length, explicit_reach / stiffness) : length / 16;
+  }
+  experience_->pause_left = experience_->pause = std::min(2 * experience_->pause + 1, longest_pause);
+  experience_ = nullptr;
+  return false;
+}
+
+}  // namespace couplet::runtime

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "runtime/integrate/laguerre_series.h"
+#include "runtime/integrate/linear_part.h"
+#include "runtime/integrate/method.h"
+#include "runtime/modes/polynomial.h"
+
+namespace couplet::runtime {
+
+/// Integrates a `Mode` by power series, whose degree follows the error. So it needs no climb after a restart, one step
+/// mostly reaches the next event, and the input of each zero crossing is a polynomial.
+///
+/// It takes the Taylor series, or the `LaguerreSeries` once the fast transients of a stiff mode have died away. In
+/// a linear mode a single one is split off as an exponential, which is exact.
+class PowerSeries final : public Method {
+ public:
+  explicit PowerSeries(const Integrand& integrand);
+
+  /// Takes up the mode of the run's switches. False if there is none, or if its steps have failed of late.
+  [[nodiscard]] bool enter();
+  /// After `enter`. It needs only the states.
+  void restart(double longest_step) override;
+  /// It also ends at the next change of a zero crossing that is affine in time, and fails in a very long stretch.
+  [[nodiscard]] bool step(double limit) override;
+  /// What it gives of the implicit part is solved for.
+  void interpolate(double time, const std::vector<Slot>* wanted) override;
+  [[nodiscard]] double next_step() const override { return last_step_; }
+
+  /// Whether an event has left its mode as it was, with all that this reads.
+  [[nodiscard]] bool is_still_valid();
+  [[nodiscard]] const Mode& mode() const { return *mode_; }
+  /// Moves the run's time and states there, and returns the mode's nodes with the inputs of the zero crossings.
+  const double* sample_inputs(double time);
+  /// Over the last step, of the fraction `(time - start_time) / unit`.
+  [[nodiscard]] Polynomial polynomial(NodeId node) const { return {&table_[node], mode_->size, degree_}; }
+  [[nodiscard]] double start_time() const { return start_time_; }
+  [[nodiscard]] double unit() const { return unit_; }
+  /// When each of the mode's `timed_crossings` changes next.
+  [[nodiscard]] std::span<const double> timed_changes() const { return timed_changes_; }
+
+ private:
+  struct Experience;
+
+  [[nodiscard]] double* row(std::size_t order) { return &table_[order * mode_->size]; }
+  void put_states(double time);
+  [[nodiscard]] bool load_start();
+  [[nodiscard]] double find_timed_changes();
+  void expand(std::size_t order);
+  void weigh(std::size_t degree, double share);
+  [[nodiscard]] double norm(const double* errors) const;
+  [[nodiscard]] double expand_explicitly(double length);
+  [[nodiscard]] double expand_implicitly(double length);
+  [[nodiscard]] bool hides_transient();
+  [[nodiscard]] bool may_cross_in_transient();
+  [[nodiscard]] double smooth_share(double share) const;
+  [[nodiscard]] bool has_small_defect(double share, LinearSolver* factors);
+  [[nodiscard]] double confirm(double share, LinearSolver* factors);
+
+  const Integrand& on_;
+  const std::uint32_t state_count_;
+  std::shared_ptr<Modes::Entry> entry_;
+  const Mode* mode_ = nullptr;
+  Experience* experience_ = nullptr;
+  LaguerreSeries laguerre_;
+
+  std::vector<double> table_;  ///< The coefficients of all nodes, in a row for each order.
+  std::size_t degree_ = 0;
+  double start_time_ = 0;
+  double unit_ = 1;
+  std::vector<double> start_;
+  std::vector<double> base_;  ///< The start without the exponential.
+  double decay_rate_ = 0;     ///< Of the exponential; negative, or 0 if there is none.
+  std::vector<double> amplitude_;
+  std::vector<double> start_rates_, point_, weights_, forcing_, nodes_, changes_, timed_changes_;
+
+  Time stretch_start_;
+  double stretch_offset_ = 0;
+  double recent_stretch_ = 0;  ///< The length of the longer ones of late, in any mode.
+  double longest_step_ = 0;
+  int stretch_steps_ = 0;
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,94 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "runtime/model/model.h"
+
+namespace couplet::runtime {
+
+using NodeId = std::uint32_t;
+
+/// The model at one position of its switches, solved for its rates: a short program on numbered nodes.
+///
+/// All that is linear has been multiplied out, the constraints included. So a rate or the input of a zero crossing is
+/// one weighted sum of the states and of a few nonlinear terms. The nodes are the states, the `sources`, the
+/// `constants`, and then the targets of the `operations`.
+struct Mode {
+  struct Term {
+    NodeId node;
+    double factor;
+  };
+  /// Adjacent terms: first the states, then what else moves between events, then the rest.
+  struct Sum {
+    std::uint32_t begin, states_end, moving_end, end;
+  };
+  /// `Op::variable` stands for the sum with the index `a`. A lookup or a search has its table's slot in `b`.
+  struct Operation {
+    Op op;
+    NodeId target, a, b, c;
+  };
+  /// How the Taylor coefficients of a node follow from those of others.
+  struct Recurrence {
+    enum class Kind : std::uint8_t {
+      sum,       ///< With the index `a`.
+      scaled,    ///< `a` times `b`, which stands still.
+      product,   ///< `a` times `b`.
+      quotient,  ///< `a` over `b`.
+      function,  ///< Of `a`, with the slope `b`.
+      choice,    ///< `b` if `a` is not 0, or else `c`.
+    };
+    Kind kind;
+    NodeId target, a, b, c;
+  };
+  /// The argument of a function that could hide a feature. A step may move it by `fixed`, or by `share` of its size.
+  struct Reach {
+    NodeId node;
+    double fixed, share;
+  };
+  /// A comparison that causes no event. A step ends where its `input` changes sign.
+  struct Kink {
+    NodeId input, result;
+  };
+  /// The operations are in this order, and each part needs only those before it.
+  enum class Part : std::uint8_t { inputs, rates, slopes, implicit };
+
+  /// Puts the states, the sources and the constants into `nodes`.
+  void load(const double* values, double* nodes) const;
+  [[nodiscard]] bool has_loaded(const double* values, const double* nodes) const;
+  /// Computes the parts from `first` to `last`.
+  void evaluate(Part first, Part last, const double* values, double* nodes) const;
+  /// The coefficients of one order, in a table with a row of `size` nodes for each order. The lower rows must be
+  /// complete, and this one must have the states and the time.
+  void expand(std::span<const Recurrence> part, std::size_t order, double* table) const;
+
+  [[nodiscard]] double add_up(std::uint32_t begin, std::uint32_t end, const double* nodes) const {
+    double sum = 0;
+    for (const Term *term = terms.data() + begin, *last = terms.data() + end; term != last; ++term)
+      sum += term->factor * nodes[term->node];
+    return sum;
+  }
+  [[nodiscard]] NodeId time_node() const { return state_count; }
+
+  std::uint32_t state_count = 0;
+  std::uint32_t size = 0;
+  std::vector<Slot> sources;  ///< The time, and then held values.
+  std::vector<double> constants;
+  std::vector<Term> terms;
+  std::vector<Sum> sums;  ///< The first are the states' rates, which have no node.
+  std::vector<Operation> operations;
+  std::array<std::uint32_t, 5> part_starts{};
+  std::vector<Recurrence> recurrences;
+  std::vector<Recurrence> timed_recurrences;  ///< For the inputs of `timed_crossings`.
+  std::vector<Reach> reaches;
+  std::vector<Kink> kinks;
+
+  std::vector<NodeId> inputs;                   ///< Of each zero crossing.
+  std::vector<std::uint32_t> timed_crossings;   ///< Those whose input is affine in time.
+  std::vector<std::uint32_t> curved_crossings;  ///< The others whose input moves.
+  std::vector<NodeId> implicit;                 ///< For each unknown of the implicit part.
+  bool is_linear = true;                        ///< In the states and the time.
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,89 @@
+#include "runtime/modes/modes.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <utility>
+
+namespace couplet::runtime {
+namespace {
+
+/// Making a mode costs about as much as one event without it. So each return to one pays for half of another, and where
+/// none recurs, only every sixteenth try is made. A run starts with enough for the modes of a three-phase bridge.
+constexpr double first_credit = 128;
+constexpr double most_credit = 4096;
+constexpr double credit_of_use = 0.5;
+constexpr double credit_of_refusal = 1.0 / 16;
+/// About 100 MB. Past that, all are forgotten.
+constexpr std::size_t most_stored_terms = 2'000'000;
+
+std::uint64_t bits_of(double number) { return std::bit_cast<std::uint64_t>(number); }
+
+}  // namespace
+
+Modes::Modes(const Model& model, RunData& data)
+    : data_(data), plan_(model), specializer_(model, plan_), credit_(first_credit) {}
+
+void Modes::clear() {
+  entries_.clear();
+  evaluated_ = nullptr;
+  stored_terms_ = 0;
+}
+
+bool Modes::matches(const Entry& entry) const {
+  std::uint64_t differences = 0;
+  for (std::size_t k = 0; k < entry.key.size(); ++k)
+    differences |= bits_of(entry.key[k]) ^ bits_of(data_.values[plan_.key[k]]);
+  return differences == 0;
+}
+
+std::shared_ptr<Modes::Entry> Modes::find() {
+  std::uint64_t hash = 0;
+  for (const Slot slot : plan_.key) hash = std::rotl(hash, 11) + bits_of(data_.values[slot]);
+  for (auto found = entries_.find(hash); found != entries_.end() && found->first == hash; ++found) {
+    if (!matches(*found->second)) continue;
+    if (!found->second->mode) return nullptr;
+    if (std::exchange(last_hash_, hash) != hash) credit_ = std::min(credit_ + credit_of_use, most_credit);
+    return found->second;
+  }
+  return build(last_hash_ = hash);
+}
+
+std::shared_ptr<Modes::Entry> Modes::build(std::uint64_t hash) {
+  if (credit_ < 1) {
+    credit_ += credit_of_refusal;
+    return nullptr;
+  }
+  --credit_;
+  evaluated_ = nullptr;
+  if (stored_terms_ > most_stored_terms) clear();
+  auto entry = std::make_shared<Entry>();
+  for (const Slot slot : plan_.key) entry->key.push_back(data_.values[slot]);
+  entry->mode = specializer_.specialize(data_.values);
+  entries_.emplace(hash, entry);
+  stored_terms_ += entry->key.size() + 1;
+  if (!entry->mode) return nullptr;
+  stored_terms_ += entry->mode->terms.size() + entry->mode->size;
+  nodes_.resize(std::max<std::size_t>(nodes_.size(), entry->mode->size));
+  return entry;
+}
+
+const double* Modes::evaluate_inputs(const Mode& mode) {
+  const double* values = data_.values.data();
+  if (&mode == evaluated_ && mode.has_loaded(values, nodes_.data())) return nodes_.data();
+  evaluated_ = &mode;
+  mode.load(values, nodes_.data());
+  mode.evaluate(Mode::Part::inputs, Mode::Part::inputs, values, nodes_.data());
+  return nodes_.data();
+}
+
+bool Modes::solve(const Mode& mode) {
+  if (mode.implicit.empty()) return true;
+  evaluate_inputs(mode);
+  mode.evaluate(Mode::Part::rates, Mode::Part::implicit, data_.values.data(), nodes_.data());
+  if (!std::ranges::all_of(mode.implicit, [&](NodeId node) { return std::isfinite(nodes_[node]); })) return false;
+  for (std::size_t k = 0; k < mode.implicit.size(); ++k) data_.values[plan_.implicit[k]] = nodes_[mode.implicit[k]];
+  return true;
+}
+
+}  // namespace couplet::runtime

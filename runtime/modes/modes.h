@@ -1,0 +1,52 @@
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "runtime/core/run_data.h"
+#include "runtime/modes/specialize.h"
+
+namespace couplet::runtime {
+
+/// Keeps a `Mode` for each position of the switches that a run comes to.
+class Modes {
+ public:
+  /// What the integrator has learnt of a mode.
+  struct Experience {
+    virtual ~Experience() = default;
+  };
+  struct Entry {
+    std::vector<double> key;
+    std::optional<Mode> mode;
+    std::unique_ptr<Experience> experience;
+  };
+
+  Modes(const Model& model, RunData& data);
+
+  /// For the run's switches. Null if it has no mode, or if modes have recurred too rarely to pay for a new one.
+  [[nodiscard]] std::shared_ptr<Entry> find();
+  /// After parameters have changed.
+  void clear();
+
+  /// Computes the inputs of the zero crossings at the run's point, and returns the nodes. They serve until the next
+  /// call.
+  const double* evaluate_inputs(const Mode& mode);
+  /// Gives the run's point its implicit part. False, with nothing changed, if that is not finite.
+  bool solve(const Mode& mode);
+
+ private:
+  [[nodiscard]] bool matches(const Entry& entry) const;
+  [[nodiscard]] std::shared_ptr<Entry> build(std::uint64_t hash);
+
+  RunData& data_;
+  ModePlan plan_;
+  Specializer specializer_;
+  std::unordered_multimap<std::uint64_t, std::shared_ptr<Entry>> entries_;
+  std::vector<double> nodes_;
+  const Mode* evaluated_ = nullptr;  ///< Whose nodes those are.
+  std::size_t stored_terms_ = 0;
+  std::uint64_t last_hash_ = 0;
+  double credit_;  ///< In modes that may be made.
+};
+
+}  // namespace couplet::runtime
