@@ -80,6 +80,7 @@ bool Switching::settle(const Mode& first) {
   std::shared_ptr<Modes::Entry> entry;
   for (int round = 0; round < most_rounds; ++round) {
     const double* nodes = modes_.evaluate_inputs(*mode);
+    if (!mode->holds(nodes)) return false;
     due_.clear();
     for (std::size_t k = 0; k < crossings_.size(); ++k) {
       const ZeroCrossing& item = model_.crossings[k];

@@ -118,7 +118,7 @@ const double* PowerSeries::sample_inputs(double time) {
   return on_.dynamics.modes().evaluate_inputs(*mode_);
 }
 
-/// False if a rate is not finite.
+/// False if the mode fails there.
 bool PowerSeries::load_start() {
   std::copy_n(sample_inputs(time_), mode_->size, row(0));
   start_time_ = time_;
@@ -130,7 +130,7 @@ bool PowerSeries::load_start() {
   for (NodeId state = 0; state < state_count_; ++state) {
     sum += start_rates_[state] = mode_->add_up(mode_->sums[state].begin, mode_->sums[state].end, row(0));
   }
-  return std::isfinite(sum);
+  return std::isfinite(sum) && mode_->holds(row(0));
 }
 
 /// Returns the wait for the first.

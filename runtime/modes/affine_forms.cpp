@@ -3,15 +3,12 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <optional>
 
 namespace couplet::runtime {
 namespace {
 
 /// What is left of a difference below this fraction of its terms is their rounding.
 constexpr long double cancelled = 4 * std::numeric_limits<long double>::epsilon();
-/// The parameters have only the digits of a double, so a singular system may keep a pivot of some last digits.
-constexpr double least_pivot = 1e-13;
 
 }  // namespace
 
@@ -62,40 +59,6 @@ FormId AffineForms::substitute(FormId form, NodeId node, FormId replacement) {
   const auto found = std::ranges::lower_bound(terms, node, {}, &Term::node);
   if (found == terms.end() || found->node != node) return form;
   return combine(form, {found->value, found->size}, replacement, node);
-}
-
-std::vector<FormId> AffineForms::solve(std::vector<FormId> equations, NodeId first, std::size_t most_terms) {
-  const auto end = static_cast<NodeId>(first + equations.size());
-  const auto unknowns_in = [&](FormId form) {
-    const std::span<const Term> terms = (*this)[form];
-    return std::span(std::ranges::lower_bound(terms, first, {}, &Term::node),
-                     std::ranges::lower_bound(terms, end, {}, &Term::node));
-  };
-  std::vector<FormId> solution(equations.size());
-  std::vector<NodeId> pivots;
-  while (!equations.empty()) {
-    // The equation with the fewest unknowns causes the least fill, and its largest term is a stable pivot.
-    const auto next = std::ranges::min_element(equations, {}, [&](FormId form) { return unknowns_in(form).size(); });
-    std::optional<Term> pivot;
-    for (const Term& term : unknowns_in(*next)) {
-      if (!pivot || std::abs(term.value) > std::abs(pivot->value)) pivot = term;
-    }
-    if (!pivot || !(std::abs(pivot->value) > least_pivot * pivot->size) || term_count() > most_terms) return {};
-    const Weight factor{-1 / pivot->value, static_cast<double>(pivot->size / (pivot->value * pivot->value))};
-    const FormId solved = solution[pivot->node - first] = combine(zero, factor, *next, pivot->node);
-    pivots.push_back(pivot->node);
-    equations.erase(next);
-    for (FormId& equation : equations) equation = substitute(equation, pivot->node, solved);
-  }
-  for (auto pivot = pivots.rbegin(); pivot != pivots.rend(); ++pivot) {
-    FormId& form = solution[*pivot - first];
-    while (!unknowns_in(form).empty()) {
-      const NodeId later = unknowns_in(form).front().node;
-      form = substitute(form, later, solution[later - first]);
-    }
-    if (term_count() > most_terms) return {};
-  }
-  return solution;
 }
 
 }  // namespace couplet::runtime

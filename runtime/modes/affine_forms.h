@@ -36,13 +36,11 @@ class AffineForms {
   /// A measure of the work so far.
   [[nodiscard]] std::size_t term_count() const { return terms_.size(); }
 
-  /// Solves `equations = 0` for as many nodes from `first` on, by Gaussian elimination, and returns their forms. It is
-  /// empty if a pivot is lost in rounding, or the term count passes `most_terms`.
-  [[nodiscard]] std::vector<FormId> solve(std::vector<FormId> equations, NodeId first, std::size_t most_terms);
+  /// `form` with `replacement` for the node.
+  [[nodiscard]] FormId substitute(FormId form, NodeId node, FormId replacement);
 
  private:
   FormId finish();
-  [[nodiscard]] FormId substitute(FormId form, NodeId node, FormId replacement);
 
   std::vector<Term> terms_;
   std::vector<std::uint32_t> starts_{0, 0};

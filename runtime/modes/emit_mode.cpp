@@ -37,6 +37,7 @@ class Emitter {
 
   Mode emit() {
     for (const NodeId node : outputs_.inputs) need(node, Mode::Part::inputs);
+    for (const Mode::Pivot& pivot : outputs_.pivots) need(pivot.node, Mode::Part::inputs);
     for (const FormId rate : outputs_.rates) {
       for (const auto& term : graph_.forms()[rate]) need(term.node, Mode::Part::rates);
     }
@@ -59,6 +60,7 @@ class Emitter {
     for (const NodeId id : kinks_) mode_.kinks.push_back({numbers_[nodes_[id].operands[0]], numbers_[id]});
     for (const NodeId node : outputs_.inputs) mode_.inputs.push_back(numbers_[node]);
     for (const NodeId node : outputs_.implicit) mode_.implicit.push_back(numbers_[node]);
+    for (const auto [node, least] : outputs_.pivots) mode_.pivots.push_back({numbers_[node], least});
     return std::move(mode_);
   }
 

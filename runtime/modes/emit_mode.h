@@ -8,6 +8,7 @@ struct ModeOutputs {
   std::vector<FormId> rates;
   std::vector<NodeId> inputs;
   std::vector<NodeId> implicit;
+  std::vector<Mode::Pivot> pivots;
 };
 
 /// Keeps the nodes of the graph that the outputs need, and puts them in order.

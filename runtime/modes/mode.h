@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <cstdint>
 #include <span>
 #include <vector>
@@ -51,6 +53,11 @@ struct Mode {
   struct Kink {
     NodeId input, result;
   };
+  /// Of a loop whose coefficients vary. The mode holds while the node is beyond `least`, on its side of 0.
+  struct Pivot {
+    NodeId node;
+    double least;
+  };
   /// The operations are in this order, and each part needs only those before it.
   enum class Part : std::uint8_t { inputs, rates, slopes, implicit };
 
@@ -69,6 +76,10 @@ struct Mode {
       sum += term->factor * nodes[term->node];
     return sum;
   }
+  /// For nodes that have the part `inputs`.
+  [[nodiscard]] bool holds(const double* nodes) const {
+    return std::ranges::all_of(pivots, [&](const Pivot& pivot) { return nodes[pivot.node] / pivot.least >= 1; });
+  }
   [[nodiscard]] NodeId time_node() const { return state_count; }
 
   std::uint32_t state_count = 0;
@@ -83,6 +94,7 @@ struct Mode {
   std::vector<Recurrence> timed_recurrences;  ///< For the inputs of `timed_crossings`.
   std::vector<Reach> reaches;
   std::vector<Kink> kinks;
+  std::vector<Pivot> pivots;
 
   std::vector<NodeId> inputs;                   ///< Of each zero crossing.
   std::vector<std::uint32_t> timed_crossings;   ///< Those whose input is affine in time.

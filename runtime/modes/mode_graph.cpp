@@ -18,13 +18,17 @@ bool is(Value value, double number) { return value.motion == constant && value.n
 
 }  // namespace
 
-void ModeGraph::reset(std::uint32_t state_count) {
-  state_count_ = state_count;
+void ModeGraph::reset(const Model& model, const double* values) {
+  state_count_ = model.state_count;
+  values_ = values;
+  numbered_ = 0;
   forms_.clear();
   sum_nodes_.clear();
   operations_.clear();
-  nodes_.assign(state_count, {Op::parameter, general});
-  add({Op::time, timed});
+  nodes_.clear();
+  for (Slot state = 0; state < state_count_; ++state)
+    add({.op = Op::parameter, .motion = general, .number = values[state]});
+  add({.op = Op::time, .motion = timed, .number = values[model.time_slot()]});
   constants_ = {
       {std::bit_cast<std::uint64_t>(1.0), add({.op = Op::constant, .motion = Motion::constant, .number = 1})}};
 }
@@ -34,7 +38,9 @@ NodeId ModeGraph::add(const Node& node) {
   return static_cast<NodeId>(nodes_.size() - 1);
 }
 
-Value ModeGraph::held(Slot slot) { return leaf(add({Op::held, still, {slot}})); }
+Value ModeGraph::held(Slot slot) {
+  return leaf(add({.op = Op::held, .motion = still, .operands = {slot}, .number = values_[slot]}));
+}
 Value ModeGraph::unknown() { return leaf(add({Op::parameter, unsolved})); }
 
 FormId ModeGraph::form_of(Value value) {
@@ -104,6 +110,9 @@ Value ModeGraph::apply(Op op, Value a, Value b, Value c) {
   if (op == Op::no_event) return a;
   const bool is_scaled = (op == Op::multiply || op == Op::divide) && b.motion == Motion::constant;
   if (is_scaled || op == Op::negate || op == Op::add || op == Op::subtract) return linear(op, a, b);
+  if (op == Op::multiply && a.motion < unsolved) std::swap(a, b);
+  if ((op == Op::multiply || op == Op::divide) && a.motion == unsolved && b.motion < unsolved)
+    return scale_unknowns(a, op == Op::divide ? apply(op, constant(1), b) : b);
   if (motion == unsolved) return {};
   if (op >= Op::select) return operation(Op::select, std::max({still, b.motion, c.motion}), a, b, c);
   return motion == still ? operation(op, still, a, b) : nonlinear(op, motion, a, b);
@@ -191,23 +200,45 @@ Value ModeGraph::slope_of(Op op, Value a, Value b, Value result) {
   }
 }
 
-Value ModeGraph::apply_to_table(Op op, Value position, Slot table, const double* values) {
+Value ModeGraph::apply_to_table(Op op, Value position, Slot table) {
   if (position.motion == Motion::constant)
-    return constant((op == Op::lookup ? look_up : search_table)(position.number, table_at(values + table)));
+    return constant((op == Op::lookup ? look_up : search_table)(position.number, table_at(values_ + table)));
   if (position.motion != still) return {};
   const NodeId operand = node_of(position);
   return leaf(add({op, still, {operand, table, one()}}));
 }
 
-std::vector<Value> ModeGraph::solve(std::span<const Value> residuals, Value first, std::size_t most_terms) {
-  std::vector<FormId> equations;
-  for (const Value residual : residuals) {
-    if (residual.motion != unsolved) return {};
-    equations.push_back(residual.form);
+Value ModeGraph::scale_unknowns(Value affine, Value coefficient) {
+  FormId known = affine.form;
+  FormId scaled = AffineForms::zero;
+  for (std::size_t k = 0; k < forms_[affine.form].size(); ++k) {
+    const AffineForms::Term term = forms_[affine.form][k];
+    const Node node = nodes_[term.node];
+    if (node.motion != unsolved) continue;
+    const bool is_product = node.op == Op::multiply;
+    const Value whole = is_product ? apply(Op::multiply, leaf(node.operands[0]), coefficient) : coefficient;
+    const Value product = operation(Op::multiply, unsolved, whole, leaf(is_product ? node.operands[1] : term.node));
+    known = forms_.substitute(known, term.node, AffineForms::zero);
+    scaled = forms_.combine(scaled, {term.value, term.size}, product.form);
   }
-  std::vector<Value> values;
-  for (const FormId form : forms_.solve(std::move(equations), node_of(first), most_terms)) values.push_back(sum(form));
-  return values;
+  return apply(Op::add, sum(scaled), apply(Op::multiply, sum(known), coefficient));
+}
+
+double ModeGraph::number_of(Value value) {
+  const NodeId wanted = node_of(value);
+  for (; numbered_ <= wanted; ++numbered_) {
+    Node& node = nodes_[numbered_];
+    const auto [a, b, c] = node.operands;
+    if (node.op == Op::variable) {
+      for (const AffineForms::Term& term : forms_[node.form])
+        node.number += static_cast<double>(term.value) * nodes_[term.node].number;
+    } else if (node.op == Op::lookup || node.op == Op::search) {
+      node.number = (node.op == Op::lookup ? look_up : search_table)(nodes_[a].number, table_at(values_ + b));
+    } else if (arity(node.op) > 0) {
+      node.number = compute(node.op, nodes_[a].number, nodes_[b].number, nodes_[c].number);
+    }
+  }
+  return nodes_[wanted].number;
 }
 
 }  // namespace couplet::runtime

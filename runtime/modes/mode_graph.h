@@ -19,7 +19,7 @@ class ModeGraph {
     still,  ///< Between events.
     timed,
     general,
-    unsolved,     ///< It is affine in the unknowns of the loop at hand.
+    unsolved,  ///< It is affine in the unknowns of the loop at hand. Such a node is one, or `a` times the unknown `b`.
     unsupported,  ///< It is nonlinear in those, or has no Taylor series.
   };
   struct Value {
@@ -34,11 +34,11 @@ class ModeGraph {
     std::array<NodeId, 3> operands{};  ///< The slot of a held value is the first, and that of a table the second.
     FormId form = AffineForms::zero;   ///< Of a sum. Of a linear operation, a sum that moves as it does.
     NodeId slope = no_slot;            ///< Of a function.
-    double number = 0;
+    double number = 0;                 ///< At the run's point.
   };
 
   /// Begins anew, with the first nodes: the states, the time, and the constant 1.
-  void reset(std::uint32_t state_count);
+  void reset(const Model& model, const double* values);
   [[nodiscard]] NodeId one() const { return state_count_ + 1; }
 
   [[nodiscard]] static Value constant(double number) { return {Motion::constant, AffineForms::zero, number}; }
@@ -47,28 +47,32 @@ class ModeGraph {
   /// Those of one loop must be made in a row.
   [[nodiscard]] Value unknown();
   [[nodiscard]] Value apply(Op op, Value a, Value b = constant(0), Value c = constant(0));
-  [[nodiscard]] Value apply_to_table(Op op, Value position, Slot table, const double* values);
-  /// The values of the unknowns, from the first on, for which the residuals are 0. Empty if there are none.
-  [[nodiscard]] std::vector<Value> solve(std::span<const Value> residuals, Value first, std::size_t most_terms);
+  [[nodiscard]] Value apply_to_table(Op op, Value position, Slot table);
+  [[nodiscard]] Value sum(FormId form);
+  /// Its value at the run's point. It must not be `unsolved`.
+  [[nodiscard]] double number_of(Value value);
 
   [[nodiscard]] FormId form_of(Value value);
   [[nodiscard]] NodeId node_of(Value value);
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   [[nodiscard]] const AffineForms& forms() const { return forms_; }
+  [[nodiscard]] AffineForms& forms() { return forms_; }
 
  private:
   NodeId add(const Node& node);
-  [[nodiscard]] Value sum(FormId form);
   [[nodiscard]] Value operation(Op op, Motion motion, Value a, Value b, Value c = constant(0));
   [[nodiscard]] Value linear(Op op, Value a, Value b);
   [[nodiscard]] Value nonlinear(Op op, Motion motion, Value a, Value b);
+  [[nodiscard]] Value scale_unknowns(Value affine, Value coefficient);
   [[nodiscard]] Value power(Value base, Value exponent);
   [[nodiscard]] Value function(Op op, Value a, Value b);
   [[nodiscard]] Value slope_of(Op op, Value a, Value b, Value result);
   [[nodiscard]] FormId tangent_of(Value value);
 
   std::uint32_t state_count_ = 0;
+  const double* values_ = nullptr;
   AffineForms forms_;
+  NodeId numbered_ = 0;  ///< The nodes before it have their `number`.
   std::vector<Node> nodes_;
   std::vector<NodeId> sum_nodes_;  ///< For each form that has one.
   std::map<std::tuple<Op, NodeId, NodeId, NodeId>, NodeId> operations_;

@@ -79,7 +79,7 @@ const double* Modes::evaluate_inputs(const Mode& mode) {
 
 bool Modes::solve(const Mode& mode) {
   if (mode.implicit.empty()) return true;
-  evaluate_inputs(mode);
+  if (!mode.holds(evaluate_inputs(mode))) return false;
   mode.evaluate(Mode::Part::rates, Mode::Part::implicit, data_.values.data(), nodes_.data());
   if (!std::ranges::all_of(mode.implicit, [&](NodeId node) { return std::isfinite(nodes_[node]); })) return false;
   for (std::size_t k = 0; k < mode.implicit.size(); ++k) data_.values[plan_.implicit[k]] = nodes_[mode.implicit[k]];

@@ -31,7 +31,8 @@ class Modes {
   /// Computes the inputs of the zero crossings at the run's point, and returns the nodes. They serve until the next
   /// call.
   const double* evaluate_inputs(const Mode& mode);
-  /// Gives the run's point its implicit part. False, with nothing changed, if that is not finite.
+  /// Gives the run's point its implicit part. False, with nothing changed, if that is not finite or the mode does not
+  /// hold.
   bool solve(const Mode& mode);
 
  private:

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/modes/emit_mode.h"
+#include "runtime/modes/solve_loop.h"
 
 namespace couplet::runtime {
 namespace {
@@ -18,7 +18,7 @@ constexpr std::size_t largest_loop = 256;
 }  // namespace
 
 bool Specializer::seed(const double* values) {
-  graph_.reset(model_.state_count);
+  graph_.reset(model_, values);
   slots_.assign(model_.first_invariant(), std::nullopt);
   for (Slot state = 0; state < model_.state_count; ++state) slots_[state] = graph_.leaf(state);
   slots_[model_.time_slot()] = graph_.leaf(model_.state_count);
@@ -52,7 +52,7 @@ bool Specializer::interpret(std::span<const Row> rows, const double* values) {
       if (arity(op) == 0) {
         results_.push_back(op == Op::constant ? ModeGraph::constant(constant) : read(slots[at[0]], values));
       } else if (op == Op::lookup || op == Op::search) {
-        results_.push_back(graph_.apply_to_table(op, operand(0), slots[kernel.tape[at[1]].operands[0]], values));
+        results_.push_back(graph_.apply_to_table(op, operand(0), slots[kernel.tape[at[1]].operands[0]]));
       } else {
         results_.push_back(graph_.apply(op, operand(0), operand(1), operand(2)));
       }
@@ -74,7 +74,8 @@ bool Specializer::solve(const ModePlan::Block& block, const double* values) {
     const Value minuend = read(left, values);
     residuals.push_back(graph_.apply(Op::subtract, minuend, read(right, values)));
   }
-  const std::vector<Value> solution = graph_.solve(residuals, read(block.unknowns[0], values), most_terms_);
+  const NodeId first = graph_.node_of(read(block.unknowns[0], values));
+  const std::vector<Value> solution = solve_loop(graph_, residuals, first, most_terms_, outputs_.pivots);
   for (std::size_t k = 0; k < solution.size(); ++k) slots_[block.unknowns[k]] = solution[k];
   return !solution.empty();
 }
@@ -82,6 +83,7 @@ bool Specializer::solve(const ModePlan::Block& block, const double* values) {
 std::optional<Mode> Specializer::specialize(const std::vector<double>& all) {
   const double* values = all.data();
   most_terms_ = free_terms + terms_per_entry * model_.program.table.size();
+  outputs_ = {};
   if (plan_.blocks.empty() || !seed(values)) return std::nullopt;
   for (const ModePlan::Block& block : plan_.blocks) {
     if (!solve(block, values) || !interpret(block.rows, values)) return std::nullopt;
@@ -92,20 +94,19 @@ std::optional<Mode> Specializer::specialize(const std::vector<double>& all) {
     is_supported &= value.motion <= Motion::general;
     return is_supported ? value : ModeGraph::constant(0);
   };
-  ModeOutputs outputs;
   for (Slot state = 0; state < model_.state_count; ++state) {
     const bool is_explicit = state < model_.explicit_rates.size();
-    outputs.rates.push_back(
+    outputs_.rates.push_back(
         graph_.form_of(output(is_explicit ? model_.explicit_rates[state] : model_.rate_slot(state))));
   }
   for (const ZeroCrossing& item : model_.crossings) {
     const Value input = output(item.input);
     is_supported &= item.kind != ZeroCrossing::Kind::equal || input.motion <= Motion::still;
-    outputs.inputs.push_back(graph_.node_of(input));
+    outputs_.inputs.push_back(graph_.node_of(input));
   }
-  for (const Slot slot : plan_.implicit) outputs.implicit.push_back(graph_.node_of(output(slot)));
+  for (const Slot slot : plan_.implicit) outputs_.implicit.push_back(graph_.node_of(output(slot)));
   if (!is_supported) return std::nullopt;
-  return emit_mode(model_, graph_, outputs);
+  return emit_mode(model_, graph_, outputs_);
 }
 
 }  // namespace couplet::runtime

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "runtime/modes/mode_graph.h"
+#include "runtime/modes/emit_mode.h"
 #include "runtime/modes/mode_plan.h"
 
 namespace couplet::runtime {
@@ -28,6 +28,7 @@ class Specializer {
   const ModePlan& plan_;
   std::size_t most_terms_ = 0;
   ModeGraph graph_;
+  ModeOutputs outputs_;
   std::vector<std::optional<Value>> slots_;
   std::vector<Value> results_;  ///< Of one row's instructions.
 };

@@ -14,7 +14,7 @@ std::optional<runtime::RootFinder::Crossing> first_crossing(const std::string& c
       component("variable x::Real; variable y::Real", "initial x = 0; der(x) = 1; y = ifelse(" + condition + ", 1, 0)"),
       {.stop = 100});
   runtime::Integrator& integrator = run.stepper.integrator();
-  runtime::RootFinder roots(run.model, run.data, run.dynamics, integrator, run.tolerance);
+  runtime::RootFinder roots(run.model, run.data, run.dynamics, integrator, run.tolerance, {});
   run.stepper.restart(false);
   roots.restart();
   while (integrator.time() < 100) {
