@@ -58,6 +58,16 @@ constexpr std::size_t steps_of_a_throw = 500;
 constexpr std::size_t steps_of_a_call = 4;
 constexpr std::size_t steps_of_a_struct = 24;
 
+/// Whether it is a function of arrays alone, on one or two that are long and live to the end.
+bool is_worth_remembering(const Builtin& builtin, std::span<const Value> arguments) {
+  constexpr std::size_t fewest_elements = 32;
+  const auto is_long = [](const Value& value) {
+    return value.kind == Kind::array && value.array->is_kept && value.array->elements.size() >= fewest_elements;
+  };
+  return (arguments.size() == 1 || arguments.size() == 2) && std::ranges::all_of(arguments, is_long) &&
+         std::ranges::any_of(array_builtins(), [&](const Builtin& other) { return &other == &builtin; });
+}
+
 /// Of scalar arguments; one that takes its default counts as absent.
 std::vector<std::uint64_t> key_of(std::span<const Record::Field> arguments) {
   std::vector<std::uint64_t> key;
@@ -151,7 +161,12 @@ Value Evaluator::call_builtin(const Builtin& builtin, const syntax::Call& call, 
   }
   const std::span<Value> arguments = context_.scratch.allocate<Value>(call.arguments.size());
   for (std::size_t at = 0; at < arguments.size(); ++at) arguments[at] = evaluate(*call.arguments[at].value, scope);
-  return apply_builtin(context_, builtin, arguments, span);
+  if (!is_worth_remembering(builtin, arguments)) return apply_builtin(context_, builtin, arguments, span);
+  const std::tuple key{&builtin, arguments.front().array, arguments.back().array};
+  if (const auto known = reductions_.find(key); known != reductions_.end()) return known->second;
+  const Value result = apply_builtin(context_, builtin, arguments, span);
+  if (result.is_scalar()) reductions_.emplace(key, result);
+  return result;
 }
 
 void Evaluator::match_arguments(syntax::List<syntax::Argument> arguments, syntax::List<syntax::Declaration> parameters,

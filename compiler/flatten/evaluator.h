@@ -5,6 +5,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <unordered_map>
 #include <vector>
 
@@ -126,6 +127,8 @@ class Evaluator {
   SourceSpan outermost_call_;
   std::unordered_map<const syntax::Reference*, Callee> callees_;
   std::unordered_map<const syntax::Call*, NeedsJulia> unknown_functions_;
+  /// Of built-ins on declared arrays, so that `sum(x)` in a loop over `x` is not quadratic.
+  std::map<std::tuple<const Builtin*, const Array*, const Array*>, Value> reductions_;
   /// Of the costly calls on scalars inside the call at hand, so that calling each function twice is not exponential.
   std::map<std::pair<const Definition*, std::vector<std::uint64_t>>, Value> results_;
 };

@@ -14,6 +14,7 @@
 #include "compiler/structure/lift_roots.h"
 #include "compiler/structure/massless_friction.h"
 #include "compiler/structure/model_wording.h"
+#include "compiler/structure/pairwise_sums.h"
 #include "compiler/structure/redundant_constraints.h"
 #include "compiler/structure/select_states.h"
 #include "compiler/structure/shared_parts.h"
@@ -78,6 +79,7 @@ class Reducer {
     lift_roots(graph_, reduced, evaluate_);
     free_continuous_switches(graph_, reduced, evaluate_);
     gather_tables(graph_, reduced, evaluate_);
+    sum_pairwise(graph_, equations_, reduced);
     return reduced;
   }
 

@@ -140,11 +140,14 @@ class Sorter {
                         ~unknown};
     });
     tearing.keeps_sparse = linear;
+    tearing.is_unfit = {};
     if (linear || block.size() == 1) return tearing.tear(block, columns, 0);
     // The sweeps through a mechanism do not amplify errors, however long they are; those through a network can.
     const bool is_mechanism = std::ranges::any_of(block, [&](Index row) { return reads_geometry(row); });
-    const auto is_auxiliary = [&](Index unknown) { return system_.unknowns[unknown].is_auxiliary; };
-    tearing.keeps_sparse = !is_mechanism && std::ranges::none_of(columns, is_auxiliary);
+    is_auxiliary_.resize(roles_.size());
+    for (const Index column : columns) is_auxiliary_[column] = system_.unknowns[column].is_auxiliary ? 1 : 0;
+    tearing.is_unfit = is_auxiliary_;
+    tearing.keeps_sparse = !is_mechanism;
     laws_.resize(rows_.size());
     for (const Index row : block) laws_[row] = laws_of(row) & ~(is_mechanism ? laws_of_geometry : 0);
     return tearing.tear(block, columns, is_mechanism ? std::ranges::count_if(columns, is_rate) : 0, laws_);
@@ -175,7 +178,8 @@ class Sorter {
   LinearSolving solving_;
   graph::Adjacency incidence_;
   std::vector<double> coefficients_;
-  std::vector<Laws> laws_;  ///< For each row, once a block needs any.
+  std::vector<Laws> laws_;                  ///< For each row, once a block needs any.
+  std::vector<std::uint8_t> is_auxiliary_;  ///< For each unknown, likewise.
   NodeOrder order_;
   std::vector<Use> uses_;
   std::vector<bool> torn_;

@@ -55,13 +55,19 @@ ExprId ExprGraph::intern(Op op, ExprId a, ExprId b, ExprId c) {
   return intern_with(std::max({a, b, c}), op, {a, b, c});
 }
 
+// A full list stays full, so a node is always sought where it was put. The second choice serves a matrix of
+// parameters, each of which is older than the variable that it shares with its whole column.
 ExprId ExprGraph::intern_with(ExprId host, Op op, const std::array<ExprId, 3>& fields) {
   constexpr int longest_list = 8;
-  int length = 0;
-  for (ExprId user = listings_[host].first_user; user != no_id<ExprId>; user = listings_[user].next_user, ++length) {
-    if (is_node(nodes_[user], op, fields)) return user;
+  for (bool is_last = arity(op) != 2;; is_last = true) {
+    int length = 0;
+    for (ExprId user = listings_[host].first_user; user != no_id<ExprId>; user = listings_[user].next_user, ++length) {
+      if (is_node(nodes_[user], op, fields)) return user;
+    }
+    if (length < longest_list) break;
+    if (is_last) return intern_by_hash(op, fields);
+    host = std::min(fields[0], fields[1]);
   }
-  if (length == longest_list) return intern_by_hash(op, fields);
   const ExprId id = add_node(op, fields);
   listings_[id].next_user = std::exchange(listings_[host].first_user, id);
   return id;

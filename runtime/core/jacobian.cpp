@@ -13,6 +13,8 @@ namespace {
 constexpr std::size_t always_dense_size = 24;
 constexpr std::size_t largest_dense_size = 300;
 constexpr std::uint32_t widest_gradient = 12;
+/// A wider one that only one row reads fills nothing. It is handed on this often, as through the levels of a long sum.
+constexpr std::uint32_t most_handovers = 4;
 /// With fewer states among the unknowns, most of the factors hold for any step.
 constexpr double least_share_of_states = 0.1;
 /// The residual of a constraint is taken to be amplified by this much, at most.
@@ -25,16 +27,23 @@ constexpr double generous = 1024;
 class Jacobian::Planner {
  public:
   Planner(Jacobian& jacobian, std::size_t slot_count, std::span<const Column> columns)
-      : jacobian_(jacobian), gradients_(slot_count) {
+      : jacobian_(jacobian), gradients_(slot_count), readers_(slot_count) {
     for (const Column& column : columns) {
       const std::uint32_t index = add_column(column.value);
       if (column.rate != no_slot) jacobian_.rate_entries_.push_back(seed(column.rate, index));
     }
   }
 
+  void count_reader(Slot slot) { ++readers_[slot]; }
+
   void chain(const Program& program, Row row, bool may_keep) {
+    std::uint32_t handovers = 0;
     for (const Slot input : program.inputs(row)) {
       if (!may_keep || gradients_[input].count <= widest_gradient) continue;
+      if (readers_[input] == 1 && gradients_[input].handovers < most_handovers) {
+        handovers = std::max(handovers, gradients_[input].handovers + 1);
+        continue;
+      }
       const Gradient eliminated = gradients_[input];
       add_column(input);
       kept_.emplace_back(gradients_[input], eliminated);
@@ -55,7 +64,7 @@ class Jacobian::Planner {
       }
       ++partial;
     }
-    gradients_[program.target(row)] = {first, static_cast<std::uint32_t>(entry_columns_.size()) - first};
+    gradients_[program.target(row)] = {first, static_cast<std::uint32_t>(entry_columns_.size()) - first, handovers};
   }
 
   void finish(std::span<const Equality> equalities) {
@@ -69,6 +78,7 @@ class Jacobian::Planner {
   struct Gradient {
     std::uint32_t start = 0;
     std::uint32_t count = 0;
+    std::uint32_t handovers = 0;
   };
 
   std::uint32_t seed(Slot slot, std::uint32_t column) {
@@ -98,7 +108,7 @@ class Jacobian::Planner {
   /// Wide gradients then add up in few, long runs.
   void lay_out_in_order(std::span<const Slot> inputs, std::uint32_t first) {
     for (const Slot input : inputs) {
-      const auto [start, count] = gradients_[input];
+      const auto [start, count, handovers] = gradients_[input];
       for (std::uint32_t k = start; k < start + count; ++k) place(entry_columns_, first, entry_columns_[k]);
     }
     const auto added = std::span(entry_columns_).subspan(first);
@@ -120,6 +130,7 @@ class Jacobian::Planner {
 
   Jacobian& jacobian_;
   std::vector<Gradient> gradients_;
+  std::vector<std::uint32_t> readers_;
   std::vector<std::uint32_t> entry_columns_;
   std::vector<std::uint32_t> positions_;
   std::vector<std::pair<Gradient, Gradient>> kept_;
@@ -130,6 +141,9 @@ Jacobian::Jacobian(const Program& program, const Schedule& schedule, std::size_t
     : unknown_count_(columns.size()) {
   const auto plan = [&](bool may_keep) {
     Planner planner(*this, slot_count, columns);
+    for (const Row row : schedule.rows()) {
+      for (const Slot input : program.inputs(row)) planner.count_reader(input);
+    }
     for (const Row row : schedule.rows()) planner.chain(program, row, may_keep);
     planner.finish(equalities);
   };

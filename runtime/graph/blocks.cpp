@@ -98,8 +98,9 @@ void Tearing::try_to_assign(Index row) {
     for (const Index tear : input.tears) result.add_tear(tear);
   }
   has_wide_ |= result.is_wide;
-  if (result.is_wide && refuses_wide_) return;
-  if (result.gain > largest_gain || (result.laws != 0 && std::ranges::binary_search(law_inputs_, column))) return;
+  const bool is_better_torn = (result.is_wide && refuses_wide_) || result.gain > largest_gain ||
+                              (result.laws != 0 && std::ranges::binary_search(law_inputs_, column));
+  if (is_better_torn && (is_unfit.empty() || is_unfit[column] == 0)) return;
   dependences_[column] = result;
   pending_[row] = false;
   block_.assignments.push_back({row, column});

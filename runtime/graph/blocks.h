@@ -44,6 +44,8 @@ class Tearing {
 
   /// Whether a block with many tears may take more of them, to stay sparse.
   bool keeps_sparse = false;
+  /// Empty, or for each column: whether it must be assigned if it can be, since it has no guess to serve as a tear.
+  std::span<const std::uint8_t> is_unfit;
 
   /// For a column that no block will give.
   void mark_known(Index column);

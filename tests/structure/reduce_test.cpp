@@ -45,6 +45,14 @@ TEST_CASE("a long sum that many equations read gets variables of its own, but no
         "singular");
 }
 
+TEST_CASE("a nonlinear loop is not torn at a shared sum, which has no guess") {
+  Stages stages(component("variable x::Real[200]; variable y::Real[200]",
+                          "for i in 1:200; x[i] = y[i]^3 + i; y[i] = exp(x[i]) / sum(x .^ 2); end"));
+  for (const std::uint32_t unknown : stages.reduced().algebraics) {
+    CHECK_FALSE(stages.reduced().unknowns[unknown].is_auxiliary);
+  }
+}
+
 TEST_CASE("a large linear loop that is singular but for rounding is found out") {
   const auto ring = [](const std::string& leak) {
     return component(
