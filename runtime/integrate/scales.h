@@ -22,6 +22,8 @@ class Scales {
   [[nodiscard]] bool follows_decay() const { return deepest_decay_ < 1; }
   [[nodiscard]] std::uint64_t observations() const { return observations_; }
   [[nodiscard]] const std::vector<double>& expected() const { return expected_; }
+  [[nodiscard]] const std::vector<double>& lowest() const { return lowest_; }
+  [[nodiscard]] const std::vector<double>& highest() const { return highest_; }
   /// For each unknown, the largest size that it has had.
   [[nodiscard]] std::vector<double> peaks() const;
   /// A point of the solution, once for each step. `then` is called for ranges that cover the unknowns, while their

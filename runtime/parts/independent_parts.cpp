@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "runtime/graph/disjoint_sets.h"
+#include "runtime/parts/model_items.h"
 
 namespace couplet::runtime {
 namespace {
@@ -30,10 +31,7 @@ std::vector<bool> untimed_slots(const Model& model, const SlotGraph& graph) {
   Marks marks(model);
   for (Slot slot = 0; slot < model.time_slot(); ++slot) marks.add(slot);
   for (const Contact& item : model.contacts) {
-    for (const Slot slot : {item.closed, item.applied, item.baumgarte, item.direction, item.smoothing, item.low,
-                            item.high, item.impact, item.impulse, item.stuck}) {
-      marks.add(slot);
-    }
+    for (const Slot slot : held_slots(item)) marks.add(slot);
   }
   for (const WhenBranch& branch : model.branches) {
     for (const Reinit& reinit : branch.reinits) marks.add(reinit.held);

@@ -4,6 +4,11 @@
 
 namespace couplet::runtime {
 
+[[nodiscard]] inline std::array<Slot, 10> held_slots(const Contact& item) {
+  return {item.closed, item.applied, item.baumgarte, item.direction, item.smoothing,
+          item.low,    item.high,    item.impact,    item.impulse,   item.stuck};
+}
+
 // `for_each_slot` passes each slot of an item to `visit`, by reference. The first is the one that the item comes with.
 
 template <class Visit>

@@ -13,10 +13,11 @@ std::uint32_t place_in(std::span<const std::uint32_t> ascending, std::uint32_t n
   return static_cast<std::uint32_t>(std::ranges::lower_bound(ascending, number) - ascending.begin());
 }
 
+std::uint64_t bits_of(double value) { return std::bit_cast<std::uint64_t>(value); }
+
 bool compute_alike(const Kernel& a, const Kernel& b) {
   const auto same = [](const Instruction& x, const Instruction& y) {
-    return x.op == y.op && x.operands == y.operands &&
-           std::bit_cast<std::uint64_t>(x.constant) == std::bit_cast<std::uint64_t>(y.constant);
+    return x.op == y.op && x.operands == y.operands && bits_of(x.constant) == bits_of(y.constant);
   };
   return a.varying == b.varying && a.width == b.width && a.is_crossing == b.is_crossing && a.is_share == b.is_share &&
          std::ranges::equal(a.tape, b.tape, same);
@@ -36,10 +37,14 @@ std::vector<std::uint32_t> plain_kernels_of(const Program& program) {
 
 }  // namespace
 
-Slot Submodel::own_slot(Slot slot) const {
-  const auto selected = std::span(slots).first(model.first_invariant());
-  const Slot place = place_in(selected, slot);
-  return place < selected.size() && selected[place] == slot ? place : no_slot;
+void Submodel::copy_back(std::span<const double> own, std::span<double> whole) const {
+  for (Slot slot = 0; slot < model.first_invariant(); ++slot) {
+    if (slot < first_frozen || slot >= model.first_target()) whole[slots[slot]] = own[slot];
+  }
+}
+
+Slot Submodel::own_unknown(Slot unknown) const {
+  return place_in(std::span(slots).first(model.unknown_count), unknown);
 }
 
 RunDiagnostic Submodel::in_terms_of(const Model& whole, RunDiagnostic diagnostic) const {
@@ -102,9 +107,9 @@ SubmodelMaker::SubmodelMaker(const Model& whole)
   for (const ZeroCrossing& item : whole.crossings) is_reported_[item.held] = variables.needs(item.held);
 }
 
-void SubmodelMaker::lay_out(const Selection& selection, Submodel& part) {
+void SubmodelMaker::lay_out(const Selection& selection, std::span<const double> values, Submodel& part) {
+  const std::span<const Slot> chosen = selection.slots;
   Model& model = part.model;
-  const std::vector<Slot>& chosen = selection.slots;
   model.unknown_count = place_in(chosen, whole_.unknown_count);
   model.state_count = place_in(chosen, whole_.state_count);
   model.algebraic_count = place_in(chosen, whole_.state_count + whole_.algebraic_count) - model.state_count;
@@ -114,12 +119,36 @@ void SubmodelMaker::lay_out(const Selection& selection, Submodel& part) {
   slots.push_back(whole_.time_slot());
   slots.insert(slots.end(), chosen.begin() + place_in(chosen, whole_.first_held()),
                chosen.begin() + place_in(chosen, whole_.time_remainder_slot()));
+  part.first_frozen = static_cast<Slot>(slots.size());
+  const std::span<const Slot> targets = chosen.subspan(place_in(chosen, whole_.first_target()));
+  for (const std::span<const Slot> taken : {std::span<const Slot>(slots), targets}) {
+    for (const Slot slot : taken) own_slots_[slot] = 0;
+  }
+  own_slots_[whole_.time_remainder_slot()] = 0;
+  // The inputs of a row are no invariants, so those that are not selected become held values.
+  frozen_.clear();
+  const auto freeze = [&](Slot input, double value) {
+    if (frozen_.try_emplace(bits_of(value), slots.size()).second) slots.push_back(input);
+  };
+  const Program& program = whole_.program;
+  auto idle = selection.idle_inputs.begin();
+  for (const Slot target : targets) {
+    std::uint32_t place = program.first_partial(whole_.row_of(target));
+    for (const Slot input : program.inputs(whole_.row_of(target))) {
+      const bool is_idle = idle != selection.idle_inputs.end() && *idle == place;
+      if (is_idle || own_slots_[input] == no_slot) freeze(input, is_idle ? 1 : values[input]);
+      idle += is_idle ? 1 : 0;
+      ++place;
+    }
+  }
   slots.push_back(whole_.time_remainder_slot());
   model.held_count = static_cast<std::uint32_t>(slots.size()) - model.first_held();
-  slots.insert(slots.end(), chosen.begin() + place_in(chosen, whole_.first_target()), chosen.end());
+  slots.insert(slots.end(), targets.begin(), targets.end());
+  model.nominals.resize(slots.size());
   for (Slot own = 0; own < slots.size(); ++own) {
+    if (own >= part.first_frozen && own < model.time_remainder_slot()) continue;
     own_slots_[slots[own]] = own;
-    model.nominals.push_back(whole_.nominals[slots[own]]);
+    model.nominals[own] = whole_.nominals[slots[own]];
     if (is_reported_[slots[own]]) model.read_outside.push_back(own);
   }
 }
@@ -136,11 +165,13 @@ Slot SubmodelMaker::own(Slot slot, Submodel& part) {
   return own_slots_[slot];
 }
 
-void SubmodelMaker::take_rows(Submodel& part) {
+void SubmodelMaker::take_rows(std::span<const std::uint32_t> idle_inputs, std::span<const double> values,
+                              Submodel& part) {
   const Program& source = whole_.program;
   Program& program = part.model.program;
   std::unordered_map<std::uint32_t, std::uint32_t> own_kernels;
   std::vector<Slot> slots;
+  auto idle = idle_inputs.begin();
   for (Slot target = part.model.first_target(); target < part.model.nominals.size(); ++target) {
     const Row row = whole_.row_of(part.slots[target]);
     const std::uint32_t kernel = plain_kernels_[source.row_kernels[row]];
@@ -150,7 +181,12 @@ void SubmodelMaker::take_rows(Submodel& part) {
       program.kernels.push_back(source.kernels[kernel]);
     }
     slots.clear();
-    for (const Slot slot : source.slots(row)) slots.push_back(own(slot, part));
+    for (const Slot slot : source.slots(row)) {
+      const bool is_idle = idle != idle_inputs.end() && *idle == source.row_starts[row] + slots.size();
+      const bool is_frozen = is_idle || (slot < whole_.first_invariant() && own_slots_[slot] == no_slot);
+      slots.push_back(is_frozen ? frozen_[bits_of(is_idle ? 1 : values[slot])] : own(slot, part));
+      idle += is_idle ? 1 : 0;
+    }
     program.add_row(known->second, slots);
   }
 }
@@ -159,7 +195,7 @@ void SubmodelMaker::take_items(Submodel& part) {
   Model& model = part.model;
   std::vector<std::uint32_t> numbers;
   for (Slot slot = 0; slot < model.first_invariant(); ++slot) {
-    std::ranges::copy(items_[part.slots[slot]], std::back_inserter(numbers));
+    if (own_slots_[part.slots[slot]] == slot) std::ranges::copy(items_[part.slots[slot]], std::back_inserter(numbers));
   }
   std::ranges::sort(numbers);
   numbers.erase(std::ranges::unique(numbers).begin(), numbers.end());
@@ -205,8 +241,8 @@ Submodel SubmodelMaker::make(Selection selection, std::span<const double> values
                 .initial_conditions = std::move(selection.initial_conditions),
                 .branches = std::move(selection.branches)};
   Model& model = part.model;
-  lay_out(selection, part);
-  take_rows(part);
+  lay_out(selection, values, part);
+  take_rows(selection.idle_inputs, values, part);
   take_items(part);
   take_branches(part);
   for (Slot state = 0; state < model.state_count && part.slots[state] < whole_.explicit_rates.size(); ++state) {
@@ -223,6 +259,7 @@ Submodel SubmodelMaker::make(Selection selection, std::span<const double> values
     model.start_values.push_back(values[slot]);
     own_slots_[slot] = no_slot;
   }
+  for (const auto [bits, slot] : frozen_) model.start_values[slot] = std::bit_cast<double>(bits);
   return part;
 }
 

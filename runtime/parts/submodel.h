@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <span>
 #include <vector>
 
@@ -15,17 +16,22 @@ struct Selection {
   std::vector<Slot> slots;
   std::vector<std::uint32_t> constraints, initial_conditions, branches;
   std::vector<Output> columns;
+  /// Places in the table of the program, of inputs that 1 stands for.
+  std::vector<std::uint32_t> idle_inputs;
 };
 
 /// A model made of some of another's equations, and the way back to that one's slots and numbers.
 struct Submodel {
   Model model;
   std::vector<Output> columns;
-  std::vector<Slot> slots;  ///< In the whole, for each of its own. Those before the invariants ascend.
+  std::vector<Slot> slots;  ///< In the whole, for each of its own.
+  Slot first_frozen = 0;    ///< From here to the last but one, the held values stand for slots that are not selected.
   std::vector<std::uint32_t> kernels, constraints, initial_conditions, branches, contacts;
 
-  /// For a slot of the whole: its own, or `no_slot` unless it has been selected.
-  [[nodiscard]] Slot own_slot(Slot slot) const;
+  /// Copies its unknowns, held values and targets to their places in the whole.
+  void copy_back(std::span<const double> own, std::span<double> whole) const;
+  /// For an unknown of the whole that has been selected.
+  [[nodiscard]] Slot own_unknown(Slot unknown) const;
   [[nodiscard]] RunDiagnostic in_terms_of(const Model& whole, RunDiagnostic diagnostic) const;
   [[nodiscard]] Event in_terms_of(const Model& whole, Event event) const;
   /// Takes over the code that has been optimized since it was made. Other threads may be running it.
@@ -37,14 +43,14 @@ class SubmodelMaker {
  public:
   explicit SubmodelMaker(const Model& whole);
 
-  /// A slot that is read and not selected becomes an invariant. `values` are the start values, for the whole.
+  /// A slot that is read and not selected keeps its start value. `values` has those, for the whole.
   /// Of a branch it takes the `reinit`s of the selected variables.
   [[nodiscard]] Submodel make(Selection selection, std::span<const double> values);
 
  private:
-  void lay_out(const Selection& selection, Submodel& part);
+  void lay_out(const Selection& selection, std::span<const double> values, Submodel& part);
   Slot own(Slot slot, Submodel& part);
-  void take_rows(Submodel& part);
+  void take_rows(std::span<const std::uint32_t> idle_inputs, std::span<const double> values, Submodel& part);
   void take_items(Submodel& part);
   void take_branches(Submodel& part);
 
@@ -53,6 +59,7 @@ class SubmodelMaker {
   std::vector<std::uint32_t> plain_kernels_;
   std::vector<bool> is_reported_;  ///< For the result of each switch, whether a variable reads it.
   std::vector<Slot> own_slots_;
+  std::map<std::uint64_t, Slot> frozen_;  ///< By the bits of their values.
 };
 
 }  // namespace couplet::runtime

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "runtime/simulate/near_contacts_run.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -36,7 +38,10 @@ class PlainRun final : public RecordedRun {
 
 }  // namespace
 
-std::unique_ptr<RecordedRun> start_run(const RunContext& context) { return std::make_unique<PlainRun>(context); }
+std::unique_ptr<RecordedRun> start_run(const RunContext& context) {
+  if (std::unique_ptr<RecordedRun> run = start_near_contacts_run(context)) return run;
+  return std::make_unique<PlainRun>(context);
+}
 
 std::vector<double> present_row_of(Simulation& simulation, const Model& model, std::span<const Output> columns) {
   std::vector<Slot> slots(columns.size());

@@ -45,6 +45,8 @@ Recorder::Recorder(const Model& model, RunData& data, Dynamics& dynamics, Integr
       extremes_(model, data, integrator, outputs_,
                 recording.ranges == Recording::Ranges::none ? std::span<const Output>() : recording.columns),
       row_(slots_.size()),
+      next_row_(recording.first_row),
+      next_extra_(recording.first_extra_point),
       extra_count_(recording.extra_point && (!settings.rows.listed.empty() || settings.rows.points < extra_points)
                        ? extra_points
                        : 0) {}

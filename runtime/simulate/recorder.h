@@ -25,6 +25,7 @@ struct Recording {
   Receiver extra_point;
   Ranges ranges = Ranges::none;
   std::size_t finite_columns = SIZE_MAX;  ///< The others only lead to columns, perhaps through an idle branch.
+  std::size_t first_row = 0, first_extra_point = 0;  // an earlier simulation has reported those before
 };
 
 /// Takes a run's columns at the times of the rows, and follows their ranges. Its times are offsets from the run's
@@ -64,8 +65,8 @@ class Recorder {
   DenseOutput outputs_;
   Extremes extremes_;
   std::vector<double> row_;
-  std::size_t next_row_ = 0;
-  std::size_t next_extra_ = 0;
+  std::size_t next_row_;
+  std::size_t next_extra_;
   std::size_t extra_count_;
   std::uint64_t next_sample_ = 0;
 };

@@ -16,6 +16,7 @@
 #include "runtime/integrate/stepper.h"
 #include "runtime/simulate/bound_watch.h"
 #include "runtime/simulate/dormancy.h"
+#include "runtime/simulate/fence.h"
 #include "runtime/simulate/recorder.h"
 #include "runtime/simulate/undetermined_watch.h"
 
@@ -35,12 +36,13 @@ struct Start {
 };
 
 Start initialized(const Model& model, const RunSettings& settings, std::vector<double> start_values,
-                  const Listener& listener) {
+                  const Listener& listener, const Handover* from) {
   Start start{{model.program, std::move(start_values)}};
   start.data.start = settings.start;
   start.data.resting_tolerance = settings.is_checked ? RunSettings().rtol : settings.rtol;
-  start.data.origin = {settings.start};
+  start.data.origin = from != nullptr ? from->time : Time{settings.start};
   start.data.set_time(model, 0);
+  if (from != nullptr) return start;
   for (RunDiagnostic& found : initialize(model, start.data, {settings.rtol, settings.atol})) {
     if (found.kind != RunDiagnostic::Kind::contradiction)
       listener.warning(found);
@@ -87,12 +89,34 @@ class Simulation::Loop {
     resume();
   }
 
+  void take_over(const Handover& from) {
+    time_ = end_ = from.time.rounded;
+    for (const auto* point : {&from.lowest, &from.highest}) stepper_.weights().scales().observe(point->data());
+    if (!dynamics_.implicit_part().refine()) throw RunFailure{dynamics_.explain_failure()};
+    sliding_.start();
+    dynamics_.update_rates();
+    if (recorder_) recorder_->record_start();
+    stepper_.restart(false);
+    resume();
+  }
+
+  Handover hand_over() {
+    integrator_.interpolate(handled_);
+    dynamics_.implicit_part().refine();
+    const Scales& scales = stepper_.weights().scales();
+    return {data_.now(), data_.values, scales.lowest(), scales.highest()};
+  }
+
   void advance_to(double end, const std::function<bool(double)>& progress) {
     if (end > settings_.stop) settings_.stop = infinity;
     end_ = end;
-    while (time_ < end && !terminating_branch_) {
+    while (time_ < end && !terminating_branch_ && !has_left_fence_) {
       if (reached_ <= handled_ && !reach_further()) continue;
-      pass_to(std::min(reached_, offset_of(end)));
+      const double until = std::min(reached_, offset_of(end));
+      const double inside = fence_.is_empty() ? until : fence_.inside_until(integrator_, data_, handled_, until);
+      const std::uint64_t events = statistics_.events;
+      pass_to(inside);
+      has_left_fence_ = inside < until && handled_ >= inside && statistics_.events == events;
       if (progress && !progress(time_)) return;
     }
     if (time_ < settings_.stop || !recorder_) return;
@@ -175,6 +199,8 @@ class Simulation::Loop {
   void set_tolerance(Tolerance tolerance) { stepper_.weights().set_tolerance(tolerance); }
   [[nodiscard]] const Extremes& extremes() const { return recorder_->extremes(); }
   [[nodiscard]] bool is_undetermined(Slot slot) { return is_at_branch_point() || undetermined_.is_open(slot); }
+  [[nodiscard]] Fence& fence() { return fence_; }
+  [[nodiscard]] bool has_left_fence() const { return has_left_fence_; }
   [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] std::optional<std::uint32_t> terminating_branch() const { return terminating_branch_; }
 
@@ -405,6 +431,8 @@ class Simulation::Loop {
   std::optional<Recorder> recorder_;
   std::optional<BoundWatch> bounds_;
   std::optional<Schedule> column_rows_;
+  Fence fence_;
+  bool has_left_fence_ = false;
 
   double time_ = settings_.start;  ///< As the caller sees it.
   double end_ = time_;             ///< The time that the caller has asked for.
@@ -417,10 +445,12 @@ class Simulation::Loop {
 };
 
 Simulation::Simulation(const Model& model, const RunSettings& settings, std::vector<double> start_values,
-                       const Listener& listener, RunStatistics& statistics, const Recording* recording)
-    : loop_(std::make_unique<Loop>(model, settings, initialized(model, settings, std::move(start_values), listener),
-                                   listener, statistics, recording)) {
-  loop_->start();
+                       const Listener& listener, RunStatistics& statistics, const Recording* recording,
+                       const Handover* from)
+    : loop_(std::make_unique<Loop>(model, settings,
+                                   initialized(model, settings, std::move(start_values), listener, from), listener,
+                                   statistics, recording)) {
+  from != nullptr ? loop_->take_over(*from) : loop_->start();
 }
 Simulation::~Simulation() = default;
 
@@ -429,6 +459,9 @@ void Simulation::advance_to(double time, const std::function<bool(double)>& prog
 }
 const std::vector<double>& Simulation::evaluate(const Schedule& schedule) { return loop_->evaluate(schedule); }
 void Simulation::assign(std::span<const Assignment> assignments) { loop_->assign(assignments); }
+Fence& Simulation::fence() { return loop_->fence(); }
+bool Simulation::has_left_fence() const { return loop_->has_left_fence(); }
+Handover Simulation::hand_over() { return loop_->hand_over(); }
 void Simulation::set_tolerance(double relative, double absolute) { loop_->set_tolerance({relative, absolute}); }
 std::span<const double> Simulation::lowest() const { return loop_->extremes().lowest(); }
 std::span<const double> Simulation::highest() const { return loop_->extremes().highest(); }

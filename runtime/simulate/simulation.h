@@ -8,10 +8,19 @@
 
 #include "runtime/core/diagnostic.h"
 #include "runtime/core/run.h"
+#include "runtime/core/time.h"
 
 namespace couplet::runtime {
 
+class Fence;
 struct Recording;
+
+/// The point at which one simulation has stopped, for another to go on from.
+struct Handover {
+  Time time;
+  std::vector<double> values;
+  std::vector<double> lowest, highest;  // of each unknown so far
+};
 
 /// For each column, the sizes that the states carry into it at one point of a run.
 struct ColumnFloors {
@@ -28,8 +37,10 @@ class Simulation {
  public:
   /// Initializes the model at the start time, from `start_values` in place of its own. The model and the listener must
   /// outlive the run; so must `recording`, which if given is served as its times are passed.
+  /// With `from`, it goes on at that time and with those ranges, from `start_values` that are consistent already.
   Simulation(const Model& model, const RunSettings& settings, std::vector<double> start_values,
-             const Listener& listener, RunStatistics& statistics, const Recording* recording = nullptr);
+             const Listener& listener, RunStatistics& statistics, const Recording* recording = nullptr,
+             const Handover* from = nullptr);
   ~Simulation();
 
   /// Goes on to `time`, or until the model ends the run or `progress`, called after each step, returns false.
@@ -44,6 +55,11 @@ class Simulation {
   };
   /// Changes held values, invariants or states at the present time, as an event.
   void assign(std::span<const Assignment> assignments);
+
+  /// `advance_to` stops short where the unknowns would leave it.
+  [[nodiscard]] Fence& fence();
+  [[nodiscard]] bool has_left_fence() const;
+  [[nodiscard]] Handover hand_over();
 
   /// For the steps from now on.
   void set_tolerance(double relative, double absolute);

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "runtime/parts/broad_phase.h"
+#include "runtime/parts/slot_graph.h"
+#include "runtime/parts/submodel.h"
+
+namespace couplet::runtime {
+
+/// Makes submodels without some of the removable contacts, and without the rows that only those need or make 0.
+class ContactSelector {
+ public:
+  /// All must outlive it.
+  ContactSelector(const Model& model, std::span<const RemovableContact> contacts, const BroadPhase& broad_phase,
+                  std::span<const Output> columns);
+
+  /// Whether the contact and its friction are in the state in which they can be left out.
+  [[nodiscard]] bool is_idle(std::size_t k, std::span<const double> values) const;
+  /// With the contacts at these places, and with the initial conditions if it `starts`.
+  /// What vanishes without the others is made 0 among the `values`.
+  [[nodiscard]] Submodel select(std::span<const std::uint32_t> kept, std::span<double> values, bool starts);
+
+ private:
+  void complete(Selection& selection, std::span<const Slot> roots, const std::vector<bool>& is_barred) const;
+
+  const Model& model_;
+  std::span<const RemovableContact> contacts_;
+  SlotGraph graph_{model_};
+  graph::Adjacency readers_ = graph_.sources.transposed(model_.first_invariant());
+  SubmodelMaker maker_{model_};
+  std::vector<bool> vanishes_;
+  std::vector<Slot> vanishing_;
+  std::vector<bool> is_removed_;  ///< For each slot, while all contacts are.
+  Selection base_;                ///< What is needed with any contacts; its slots are yet to be completed.
+};
+
+}  // namespace couplet::runtime

@@ -1,0 +1,45 @@
+#include "runtime/simulate/fence.h"
+
+#include <cmath>
+
+namespace couplet::runtime {
+namespace {
+
+/// Where it stops hardly matters, so a hundredth of a step is near enough.
+constexpr int bisections = 7;
+
+}  // namespace
+
+void Fence::add(Slot unknown, double low, double high) {
+  unknowns_.push_back(unknown);
+  lows_.push_back(low);
+  highs_.push_back(high);
+  samples_.emplace_back();
+}
+
+bool Fence::stays_inside(Integrator& integrator, const RunData& data, double from, double to) {
+  constexpr std::size_t last = std::tuple_size_v<Course::Samples> - 1;
+  for (std::size_t sample = last + 1; sample-- > 0;) {
+    integrator.interpolate(std::lerp(from, to, static_cast<double>(sample) / last), &unknowns_);
+    for (std::size_t k = 0; k < unknowns_.size(); ++k) {
+      const double value = samples_[k][sample] = data.values[unknowns_[k]];
+      if (value < lows_[k] || value > highs_[k]) return false;
+    }
+  }
+  for (std::size_t k = 0; k < unknowns_.size(); ++k) {
+    const Course course = Course::through(samples_[k]);
+    if (course.low < lows_[k] || course.high > highs_[k]) return false;
+  }
+  return true;
+}
+
+double Fence::inside_until(Integrator& integrator, const RunData& data, double from, double to) {
+  if (!(from < to) || stays_inside(integrator, data, from, to)) return to;
+  for (int bisection = 0; bisection < bisections; ++bisection) {
+    const double middle = (from + to) / 2;
+    (stays_inside(integrator, data, from, middle) ? from : to) = middle;
+  }
+  return from;
+}
+
+}  // namespace couplet::runtime
