@@ -1,6 +1,7 @@
 #include "runtime/integrate/laguerre_series.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <utility>
@@ -12,10 +13,12 @@ namespace {
 
 /// A remainder whose terms are this much smaller than itself dies away early in the step.
 constexpr double fast_share = 0.1;
-/// Terms that fall more slowly than this come from a mode that the step is too long for. The next try aims at the
-/// other.
-constexpr double slowest_fall = 0.4;
-constexpr double intended_fall = 0.1;
+/// The terms of an eigenvalue e fall by z / (1 + z), with z = -e scale. Above this they are those of a transient.
+constexpr double transient_fall = 0.5;
+/// A series that gains less than a digit in so many terms has a mode that the step is too long for. The next try aims
+/// at a digit in each.
+constexpr std::size_t patience = 3;
+constexpr double digit = 0.1;
 
 double norm(const double* vector, std::span<const double> weights) {
   double largest = 0;
@@ -45,6 +48,16 @@ void LaguerreSeries::add_forcing(std::size_t term, std::span<const double> forci
   }
 }
 
+// It has added -a fall^(k + 1) to the jump at the term k, and is now to be all jump.
+void LaguerreSeries::remove_transient(double fall) {
+  double tail = 1 - fall;
+  for (std::size_t term = degree_; term > 0; --term) {
+    tail /= fall;
+    for (std::size_t i = 0; i < size_; ++i) terms_[term * size_ + i] += tail * jump_[i];
+  }
+  for (std::size_t i = 0; i < size_; ++i) terms_[i] += tail / fall * jump_[i];
+}
+
 // The integral of L_k is L_k - L_(k+1). So the change u of the states, whose terms add up to the jump w, has
 // (1 - scale A) u_k = scale g_k - w_(k-1).
 LaguerreSeries::Outcome LaguerreSeries::solve(LinearSolver& factors, double length, std::span<const double> forcing,
@@ -54,22 +67,37 @@ LaguerreSeries::Outcome LaguerreSeries::solve(LinearSolver& factors, double leng
   size_ = weights.size();
   terms_.resize((Polynomial::highest_degree + 1) * size_);
   jump_.assign(size_, 0);
-  double last_jump = 0;
+  misfit_.resize(size_);
+  std::array<double, patience> errors{};
+  errors.fill(HUGE_VAL);
+  double fall = 0;
   for (degree_ = 0;; ++degree_) {
     double* term = &terms_[degree_ * size_];
     for (std::size_t i = 0; i < size_; ++i) term[i] = -jump_[i];
     const bool is_forced = degree_ * size_ < forcing.size();
     if (is_forced) add_forcing(degree_, forcing, scale, term);
     factors.solve(term);
-    for (std::size_t i = 0; i < size_; ++i) jump_[i] += term[i];
-    const double jump = norm(jump_.data(), weights);
-    const double fall = jump / std::exchange(last_jump, jump);
+    std::size_t largest = 0;
+    for (std::size_t i = 0; i < size_; ++i) {
+      misfit_[i] = term[i] + (1 - fall) * jump_[i];
+      jump_[i] += term[i];
+      if (std::abs(jump_[i]) * weights[i] > std::abs(jump_[largest]) * weights[largest]) largest = i;
+    }
     if (is_forced) continue;
-    if (jump <= 1 || (jump <= largest_jump && norm(term, weights) <= 1 + fast_share * jump)) return {degree_};
-    // The terms of the eigenvalue e fall by z / (1 + z), with z = -e scale.
-    if (!(fall < 1)) return {0, intended_fall};
-    if (degree_ == Polynomial::highest_degree || fall > slowest_fall)
-      return {0, std::min(intended_fall * (1 - fall) / fall, 0.5)};
+    const double jump = norm(jump_.data(), weights);
+    if (jump <= 1) return {degree_, true};
+    const double misfit = fall > transient_fall && fall <= 1 ? norm(misfit_.data(), weights) : HUGE_VAL;
+    fall = jump_[largest] / (jump_[largest] - term[largest]);
+    if (misfit <= 1) {
+      remove_transient(fall);
+      return {degree_, true};
+    }
+    if (jump <= largest_jump && norm(term, weights) <= 1 + fast_share * jump) return {degree_, false};
+    const double error = std::min(jump, misfit);
+    const double gain = error / std::exchange(errors[degree_ % patience], error);
+    if (gain <= digit && degree_ < Polynomial::highest_degree) continue;
+    const double mean_fall = std::cbrt(gain);
+    return {.shortening = mean_fall < 1 ? std::min(digit * (1 - mean_fall) / mean_fall, 0.5) : digit};
   }
 }
 

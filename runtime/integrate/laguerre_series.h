@@ -19,10 +19,12 @@ class LaguerreSeries {
 
   struct Outcome {
     std::size_t degree = 0;
-    double shortening = 1;  ///< Below 1 if it has failed: the share of the length that may succeed.
+    bool is_smooth = false;  ///< No transient is left in the terms. Otherwise there is a trace of a small one.
+    double shortening = 1;   ///< Below 1 if it has failed: the share of the length that may succeed.
   };
   /// `forcing` has a row of as many numbers as `weights` for each power of the time, in lengths of the step. The first
-  /// is the whole rate at the start. The series ends at a weighted term of 1, and may jump by `largest_jump`.
+  /// is the whole rate at the start. The series ends at a weighted term of 1. The jump may be of any size if it is that
+  /// of a single real eigenvalue, and otherwise up to `largest_jump`.
   Outcome solve(LinearSolver& factors, double length, std::span<const double> forcing, std::span<const double> weights,
                 double largest_jump);
   /// Writes the coefficients of the change of the states, in rows that stand `stride` apart.
@@ -31,11 +33,14 @@ class LaguerreSeries {
  private:
   void add_forcing(std::size_t term, std::span<const double> forcing, double scale, double* sum) const;
 
+  void remove_transient(double fall);
+
   double ratio_ = 0;  ///< Of the length to the scale.
   std::size_t size_ = 0;
   std::size_t degree_ = 0;
   std::vector<double> terms_;
   std::vector<double> jump_;
+  std::vector<double> misfit_;
 };
 
 }  // namespace couplet::runtime

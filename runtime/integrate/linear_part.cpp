@@ -61,38 +61,4 @@ LinearSolver* LinearPart::factors(double scale) {
   return factors_.emplace_back(scale, std::move(solver)).second.get();
 }
 
-void LinearPart::multiply(std::span<const double> vector, std::vector<double>& image) const {
-  image.resize(vector.size());
-  for (NodeId state = 0; state < vector.size(); ++state)
-    image[state] = mode_.add_up(mode_.sums[state].begin, mode_.sums[state].states_end, vector.data());
-}
-
-// By the power method: the fastest mode soon rules the higher derivatives.
-double LinearPart::split_transient(std::span<double> rates, std::span<const double> weights,
-                                   std::vector<double>& amplitude) {
-  multiply(rates, amplitude);
-  for (int order = 2; order <= power_iterations; ++order) {
-    multiply(amplitude, image_);
-    std::size_t largest = 0;
-    for (std::size_t k = 1; k < rates.size(); ++k) {
-      if (std::abs(amplitude[k]) * weights[k] > std::abs(amplitude[largest]) * weights[largest]) largest = k;
-    }
-    const double eigenvalue = image_[largest] / amplitude[largest];
-    if (!(eigenvalue < 0)) return 0;
-    double scale = 1;
-    for (int k = 0; k < order; ++k) scale /= eigenvalue;
-    bool has_converged = true;
-    for (std::size_t k = 0; k < rates.size(); ++k) {
-      has_converged &= std::abs((image_[k] / eigenvalue - amplitude[k]) * scale) * weights[k] <= 1;
-    }
-    std::swap(amplitude, image_);
-    if (!has_converged) continue;
-    for (double& size : amplitude) size *= scale / eigenvalue;
-    multiply(amplitude, image_);
-    for (std::size_t k = 0; k < rates.size(); ++k) rates[k] -= image_[k];
-    return eigenvalue;
-  }
-  return 0;
-}
-
 }  // namespace couplet::runtime

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <vector>
 
 #include "runtime/linear/linear_solver.h"
@@ -19,16 +18,10 @@ class LinearPart {
   /// Null if the matrix is singular.
   [[nodiscard]] LinearSolver* factors(double scale);
   [[nodiscard]] bool has_factors(double scale) const;
-  /// Splits off what is left of a single fast transient from a start with these `rates`, to a weighted error of 1.
-  /// Returns its eigenvalue, or 0 if there is no such. The rates become those without its `amplitude`.
-  double split_transient(std::span<double> rates, std::span<const double> weights, std::vector<double>& amplitude);
 
  private:
-  void multiply(std::span<const double> vector, std::vector<double>& image) const;
-
   const Mode& mode_;
   double stiffness_ = 0;
-  std::vector<double> image_;
   std::vector<std::pair<double, std::unique_ptr<LinearSolver>>> factors_;
 };
 

@@ -9,17 +9,8 @@ namespace {
 
 using Part = Mode::Part;
 
-/// A step errs by this fraction of the tolerance. The errors of so many steps add up, and each digit costs only a term.
-constexpr double error_share = 1e-4;
-/// No term counts that is below so many rounding errors of its state.
-constexpr double rounding_terms = 4;
-/// A product of series costs the square of the degree.
-constexpr std::size_t highest_linear_degree = Polynomial::highest_degree - 1;
-constexpr std::size_t highest_nonlinear_degree = 12;
 /// A Taylor series is of use up to this many time constants.
 constexpr double explicit_reach = 8;
-/// After so many, an exponential is below the last digit.
-constexpr double time_constants = 37;
 /// In a stretch of more steps, a restart costs little. Or else they are stiff in a way that only IDA can follow.
 constexpr int most_steps = 256;
 constexpr int longest_pause = 1024;
@@ -28,21 +19,10 @@ constexpr double stretches_ahead = 1.5;
 constexpr double stretch_decay = 0.9;
 constexpr int most_attempts = 8;
 constexpr int most_halvings = 30;
-/// The error that the defect at the end of a step points to may be this many times the aim.
-constexpr double defect_margin = 10;
 /// The input of a zero crossing is followed to this fraction of the relative tolerance.
 constexpr double input_share = 0.1;
 
 }  // namespace
-
-struct PowerSeries::Experience : Modes::Experience {
-  Experience(const Mode& mode, double first_stretch) : linear_part(mode), recent_stretch(first_stretch) {}
-
-  LinearPart linear_part;
-  double recent_stretch;
-  int pause = 0;  ///< For how many stretches it is left to the other methods after a failure.
-  int pause_left = 0;
-};
 
 PowerSeries::PowerSeries(const Integrand& integrand)
     : on_(integrand),
@@ -80,7 +60,7 @@ void PowerSeries::restart(double longest_step) {
   stretch_offset_ = start_time_ = time_ = on_.data.offset;
   degree_ = 0;
   decay_rate_ = 0;
-  stretch_steps_ = 0;
+  stretch_steps_ = next_implicit_step_ = 0;
   longest_step_ = longest_step;
 }
 
@@ -242,7 +222,6 @@ double PowerSeries::confirm(double share, LinearSolver* factors) {
 double PowerSeries::expand_explicitly(double length) {
   unit_ = length;
   for (NodeId state = 0; state < state_count_; ++state) row(1)[state] = length * start_rates_[state];
-  const std::size_t highest = mode_->is_linear ? highest_linear_degree : highest_nonlinear_degree;
   // A term can vanish by chance, but not together with a small one before it.
   const auto error = [&] { return std::max(norm(row(degree_ + 1)), error_share * norm(row(degree_))); };
   for (degree_ = 1;; ++degree_) {
@@ -253,7 +232,7 @@ double PowerSeries::expand_explicitly(double length) {
     for (NodeId state = 0; state < state_count_; ++state)
       next[state] = factor * mode_->add_up(mode_->sums[state].begin, mode_->sums[state].moving_end, coefficients);
     if (degree_ % 3 == 2) weigh(degree_ + 1, 1);
-    if (degree_ == highest) break;
+    if (degree_ + 1 == Polynomial::highest_degree) break;
     if (degree_ < 2 || !(norm(next) <= 1) || error() > 1) continue;
     if (!mode_->kinks.empty() || mode_->is_linear) return confirm(1, nullptr);
     if (smooth_share(1) == 1 && has_small_defect(1, nullptr)) return 1;
@@ -269,93 +248,6 @@ double PowerSeries::expand_explicitly(double length) {
   return 0;
 }
 
-/// Whether the jump to the smooth solution, in the table, shows in the implicit part: as the voltage across a switch
-/// does with the current of its leakage.
-bool PowerSeries::hides_transient() {
-  if (mode_->implicit.empty()) return false;
-  const double* values = on_.data.values.data();
-  nodes_.assign(row(0), row(0) + mode_->size);
-  mode_->evaluate(Part::implicit, Part::implicit, values, row(0));
-  for (NodeId state = 0; state < state_count_; ++state) {
-    if (std::abs(nodes_[state] - base_[state]) > 16 * rounding_terms * epsilon * std::abs(start_[state]))
-      nodes_[state] = base_[state];
-  }
-  mode_->evaluate(Part::inputs, Part::implicit, values, nodes_.data());
-  const auto [relative, absolute] = on_.weights.tolerance();
-  const std::span<const Newton::Unknown> unknowns = on_.dynamics.implicit_part().unknowns();
-  for (std::size_t k = 0; k < unknowns.size(); ++k) {
-    const NodeId node = mode_->implicit[k];
-    if (std::abs(nodes_[node] - table_[node]) > relative * std::abs(nodes_[node]) + absolute * unknowns[k].nominal)
-      return true;
-  }
-  return false;
-}
-
-// The exponential takes an input from its start to its polynomial, without turning back. So it is safe if that hardly
-// moves in the meantime.
-bool PowerSeries::may_cross_in_transient() {
-  if (decay_rate_ == 0) return false;
-  if (!mode_->kinks.empty()) return true;
-  const double duration = std::min(time_constants / (-decay_rate_ * unit_), 1.0);
-  const double* values = on_.data.values.data();
-  return std::ranges::any_of(mode_->curved_crossings, [&](std::uint32_t crossing) {
-    const ZeroCrossing& item = on_.model.crossings[crossing];
-    const Polynomial input = polynomial(mode_->inputs[crossing]);
-    const auto [low, high] = input.range(duration);
-    return item.result(2 * low - input[0], values) != values[item.held] ||
-           item.result(2 * high - input[0], values) != values[item.held];
-  });
-}
-
-/// Returns the share of the length over which the series holds, or the negative of a share that may do better. The
-/// nonlinear terms are a forcing, which is iterated on.
-double PowerSeries::expand_implicitly(double length) {
-  constexpr double retry = -0.25;
-  unit_ = length;
-  const double scale = LaguerreSeries::scale_for(length);
-  if (!experience_->linear_part.has_factors(scale)) ++on_.statistics.jacobian_evaluations;
-  LinearSolver* factors = experience_->linear_part.factors(scale);
-  if (factors == nullptr) return retry;
-  const auto is_forced = [](const Mode::Sum& rate) { return rate.moving_end > rate.states_end; };
-  const bool iterates = std::ranges::any_of(std::span(mode_->sums).first(state_count_), is_forced);
-  // The change that the implicit Euler method gives is near enough for the weights.
-  forcing_ = start_rates_;
-  for (NodeId state = 0; state < state_count_; ++state) row(1)[state] = scale * start_rates_[state];
-  factors->solve(row(1));
-  weigh(1, 1);
-  base_ = start_;
-  const std::span<const double> weights = std::span(weights_).first(state_count_);
-  if (mode_->is_linear) decay_rate_ = experience_->linear_part.split_transient(forcing_, weights, amplitude_);
-  for (NodeId state = 0; decay_rate_ != 0 && state < state_count_; ++state) base_[state] -= amplitude_[state];
-  for (std::size_t forced_degree = 0; forced_degree <= highest_nonlinear_degree;) {
-    const auto [degree, shortening] = laguerre_.solve(*factors, length, forcing_, weights, 0.1 / error_share);
-    if (shortening < 1) return -shortening;
-    laguerre_.write_powers(table_.data(), mode_->size);
-    for (NodeId state = 0; state < state_count_; ++state) table_[state] += base_[state];
-    mode_->evaluate(Part::inputs, Part::slopes, on_.data.values.data(), row(0));
-    if (forced_degree == 0 && hides_transient()) return -epsilon;
-    const bool is_first = forced_degree == 0;
-    forced_degree += 2;
-    degree_ = std::max(degree, iterates ? forced_degree : mode_->is_linear ? 1 : highest_nonlinear_degree);
-    for (std::size_t order = 1; order <= degree_; ++order) {
-      if (order > degree) std::fill_n(row(order), state_count_, 0.0);
-      expand(order);
-    }
-    if (iterates) {
-      for (NodeId state = 0; state < state_count_; ++state) changes_[state] = polynomial(state).at(1) - point_[state];
-      weigh(degree_, 1);
-    }
-    if (!iterates || (!is_first && norm(changes_.data()) <= defect_margin))
-      return may_cross_in_transient() ? -epsilon : confirm(1, factors);
-    forcing_.resize(state_count_);
-    for (std::size_t order = 1; order <= forced_degree; ++order) {
-      for (const Mode::Sum& rate : std::span(mode_->sums).first(state_count_))
-        forcing_.push_back(mode_->add_up(rate.states_end, rate.moving_end, row(order)));
-    }
-  }
-  return retry;
-}
-
 bool PowerSeries::step(double limit) {
   const bool can_start = load_start() && ++stretch_steps_ <= most_steps;
   on_.weights.scales().observe(on_.data.values.data());
@@ -367,6 +259,7 @@ bool PowerSeries::step(double limit) {
   if (on_.max_step > 0) length = std::min(length, on_.max_step);
   const double stiffness = experience_->linear_part.stiffness();
   for (int attempt = 0; can_start && attempt < most_attempts; ++attempt) {
+    if (stretch_steps_ < next_implicit_step_) length = std::min(length, explicit_reach / stiffness);
     const bool is_stiff = stiffness * length > explicit_reach * (1 + epsilon);
     const double share = is_stiff ? expand_implicitly(length) : expand_explicitly(length);
     on_.statistics.residual_evaluations += degree_ + 1;
@@ -383,6 +276,9 @@ bool PowerSeries::step(double limit) {
     decay_rate_ = 0;
     std::ignore = load_start();
     length = share < 0 ? std::max(-share * length, explicit_reach / stiffness) : length / 16;
+    // A transient that has outlasted some steps, as ringing does, will outlast more.
+    if (share < 0 && length == explicit_reach / stiffness)
+      next_implicit_step_ = stretch_steps_ + 1 + stretch_steps_ / 2;
   }
   experience_->pause_left = experience_->pause = std::min(2 * experience_->pause + 1, longest_pause);
   experience_ = nullptr;

@@ -13,8 +13,8 @@ namespace couplet::runtime {
 /// Integrates a `Mode` by power series, whose degree follows the error. So it needs no climb after a restart, one step
 /// mostly reaches the next event, and the input of each zero crossing is a polynomial.
 ///
-/// It takes the Taylor series, or the `LaguerreSeries` once the fast transients of a stiff mode have died away. In
-/// a linear mode a single one is split off as an exponential, which is exact.
+/// It takes the Taylor series, or the `LaguerreSeries` once the fast transients of a stiff mode have died away. A
+/// single one is split off as an exponential.
 class PowerSeries final : public Method {
  public:
   explicit PowerSeries(const Integrand& integrand);
@@ -42,7 +42,23 @@ class PowerSeries final : public Method {
   [[nodiscard]] std::span<const double> timed_changes() const { return timed_changes_; }
 
  private:
-  struct Experience;
+  /// A step errs by this fraction of the tolerance. The errors of so many steps add up, and a digit costs only a term.
+  static constexpr double error_share = 1e-4;
+  /// An error that is estimated from a defect or an iteration may be this many times that.
+  static constexpr double defect_margin = 10;
+  /// No term counts that is below so many rounding errors of its state.
+  static constexpr double rounding_terms = 4;
+  /// After so many, an exponential is below the last digit.
+  static constexpr double time_constants = 37;
+
+  struct Experience : Modes::Experience {
+    Experience(const Mode& mode, double first_stretch) : linear_part(mode), recent_stretch(first_stretch) {}
+
+    LinearPart linear_part;
+    double recent_stretch;
+    int pause = 0;  ///< For how many stretches it is left to the other methods after a failure.
+    int pause_left = 0;
+  };
 
   [[nodiscard]] double* row(std::size_t order) { return &table_[order * mode_->size]; }
   void put_states(double time);
@@ -52,12 +68,15 @@ class PowerSeries final : public Method {
   void weigh(std::size_t degree, double share);
   [[nodiscard]] double norm(const double* errors) const;
   [[nodiscard]] double expand_explicitly(double length);
-  [[nodiscard]] double expand_implicitly(double length);
-  [[nodiscard]] bool hides_transient();
-  [[nodiscard]] bool may_cross_in_transient();
   [[nodiscard]] double smooth_share(double share) const;
   [[nodiscard]] bool has_small_defect(double share, LinearSolver* factors);
   [[nodiscard]] double confirm(double share, LinearSolver* factors);
+
+  [[nodiscard]] double expand_implicitly(double length);
+  void expand_smooth_solution(std::size_t degree, std::size_t least_degree);
+  [[nodiscard]] bool is_negligible_jump(std::span<const double> from);
+  [[nodiscard]] double fit_exponential();
+  [[nodiscard]] bool may_cross_in_transient();
 
   const Integrand& on_;
   const std::uint32_t state_count_;
@@ -74,13 +93,14 @@ class PowerSeries final : public Method {
   std::vector<double> base_;  ///< The start without the exponential.
   double decay_rate_ = 0;     ///< Of the exponential; negative, or 0 if there is none.
   std::vector<double> amplitude_;
-  std::vector<double> start_rates_, point_, weights_, forcing_, nodes_, changes_, timed_changes_;
+  std::vector<double> start_rates_, point_, weights_, forcing_, nodes_, halfway_, changes_, timed_changes_;
 
   Time stretch_start_;
   double stretch_offset_ = 0;
   double recent_stretch_ = 0;  ///< The length of the longer ones of late, in any mode.
   double longest_step_ = 0;
   int stretch_steps_ = 0;
+  int next_implicit_step_ = 0;  ///< Of the stretch: the first that may try.
 };
 
 }  // namespace couplet::runtime
