@@ -42,4 +42,9 @@ inline constexpr double time_rounding = 32 * epsilon;
   return time_rounding * std::max(std::abs(offset), step);
 }
 
+/// By how much rounding can move a time that a model computes, in a run from `start` with such a step.
+[[nodiscard]] inline double timed_window(Time time, double start, double step) {
+  return 4 * epsilon * std::abs(time.rounded) + instant(time - Time{start}, step);
+}
+
 }  // namespace couplet::runtime

@@ -52,7 +52,7 @@ void Dynamics::build() {
 bool Dynamics::solve_by_mode() {
   if (!uses_modes_ || data_.blend) return false;
   impulsive_slot_ = no_slot;
-  const std::shared_ptr<Modes::Entry> entry = modes().find();
+  const std::shared_ptr<Modes::Entry>& entry = modes().find();
   return entry && modes().solve(*entry->mode);
 }
 

@@ -63,8 +63,7 @@ RootFinder::RootFinder(const Model& model, RunData& data, Dynamics& dynamics, In
 }
 
 double RootFinder::timed_window(double offset) const {
-  const Time time = data_.origin + offset;
-  return 4 * epsilon * std::abs(time.rounded) + instant(time - Time{data_.start}, integrator_.last_step());
+  return runtime::timed_window(data_.origin + offset, data_.start, integrator_.last_step());
 }
 
 void RootFinder::read(Point& point) const {

@@ -54,12 +54,16 @@ RootFinder::Crossing RootFinder::bracket(std::size_t index, double unchanged, do
 
 std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series, double end) {
   const Mode& mode = series.mode();
+  const double last_share = (end - series.start_time()) / series.unit();
   candidates_.clear();
   for (std::size_t k = 0; k < mode.timed_crossings.size(); ++k) {
     const double time = std::max(series.timed_changes()[k], last_.time);
     if (time <= end) candidates_.push_back({time, mode.timed_crossings[k]});
   }
   for (const std::uint32_t index : mode.curved_crossings) {
+    const Watch& watch = watches_[index];
+    const auto [low, high] = series.polynomial(mode.inputs[index]).range(last_share);
+    if (low > watch.below && high < watch.above) continue;
     const double time = first_exit(series, index, last_.time, end);
     if (time <= end) candidates_.push_back({time, index});
   }
@@ -74,8 +78,11 @@ std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series,
     const std::size_t index = first.index;
     const bool is_timed = model_.crossings[index].affine_in_time;
     const double resolution = resolution_at(first.time, integrator_.last_step());
-    const double window = watches_[index].reads_time ? timed_window(first.time) : resolution;
+    double window = watches_[index].reads_time ? timed_window(first.time) : resolution;
     const double after = std::min(first.time + resolution / 2, end);
+    // The step may have ended there, and has evaluated that point already.
+    const double rest = series.time() - after;
+    if (is_timed && rest >= window / 2 && rest <= 2 * window) window = rest;
     const double tried = is_timed ? after + window : after;
     if (changes(index, sample_one(index, tried))) {
       Crossing crossing{std::max(after - resolution, last_.time), after, window, false, index};

@@ -77,14 +77,17 @@ void Switching::find_plain_crossings(Dynamics& dynamics) {
 bool Switching::settle(const Mode& first) {
   double* values = data_.values.data();
   const Mode* mode = &first;
-  std::shared_ptr<Modes::Entry> entry;
   for (int round = 0; round < most_rounds; ++round) {
     const double* nodes = modes_.evaluate_inputs(*mode);
     if (!mode->holds(nodes)) return false;
     due_.clear();
     for (std::size_t k = 0; k < crossings_.size(); ++k) {
       const ZeroCrossing& item = model_.crossings[k];
-      const double result = item.result(nodes[mode->inputs[k]], values);
+      const double input = nodes[mode->inputs[k]];
+      // Most are comparisons that are far from changing, and a branch for each side would be hard to predict.
+      const bool is_comparison = item.kind <= ZeroCrossing::Kind::less_equal;
+      if (is_comparison && input * (ZeroCrossing::within_band - values[item.held]) > 0) continue;
+      const double result = item.result(input, values);
       if (same_result(result, values[item.held])) continue;
       if (!due_.empty() && crossings_[k].rank > crossings_[due_[0].crossing].rank) continue;
       if (!due_.empty() && crossings_[k].rank < crossings_[due_[0].crossing].rank) due_.clear();
@@ -95,7 +98,7 @@ bool Switching::settle(const Mode& first) {
       if (!crossings_[crossing].is_plain) return false;
       before_.push_back({crossing, std::exchange(values[model_.crossings[crossing].held], result)});
     }
-    entry = modes_.find();
+    const std::shared_ptr<Modes::Entry>& entry = modes_.find();
     if (!entry) return false;
     mode = &*entry->mode;
   }

@@ -17,6 +17,8 @@ constexpr int longest_pause = 1024;
 /// A step aims at this many times the recent stretches of its mode, which are forgotten at the second rate.
 constexpr double stretches_ahead = 1.5;
 constexpr double stretch_decay = 0.9;
+/// In windows of rounding.
+constexpr double past_timed_change = 1.5;
 constexpr int most_attempts = 8;
 constexpr int most_halvings = 30;
 /// The input of a zero crossing is followed to this fraction of the relative tolerance.
@@ -76,11 +78,7 @@ void PowerSeries::put_states(double time) {
   on_.data.set_time(on_.model, time);
   const double x = (time - start_time_) / unit_;
   double* states = on_.data.values.data();
-  std::copy_n(row(degree_), state_count_, states);
-  for (std::size_t order = degree_; order-- > 0;) {
-    const double* coefficients = row(order);
-    for (NodeId state = 0; state < state_count_; ++state) states[state] = states[state] * x + coefficients[state];
-  }
+  for (NodeId state = 0; state < state_count_; ++state) states[state] = polynomial(state).at(x);
   const double exponent = decay_rate_ * (time - start_time_);
   if (decay_rate_ == 0 || exponent < -time_constants) return;
   const double left = std::exp(std::min(exponent, 0.0));
@@ -251,11 +249,13 @@ double PowerSeries::expand_explicitly(double length) {
 bool PowerSeries::step(double limit) {
   const bool can_start = load_start() && ++stretch_steps_ <= most_steps;
   on_.weights.scales().observe(on_.data.values.data());
-  // The root finder needs a little room past a timed change.
-  const double room = 8 * instant(on_.data.values[on_.model.time_slot()], on_.data.elapsed());
   if (experience_->recent_stretch == 0) experience_->recent_stretch = on_.data.elapsed() / most_steps;
   const double aim = std::max(stretches_ahead * experience_->recent_stretch, 4 * (time_ - stretch_offset_));
-  double length = std::min({limit - time_, find_timed_changes() + room, std::max(aim, room), longest_step_});
+  // It ends where the event of a timed change will be, so that one evaluation serves for both.
+  const double wait = find_timed_changes();
+  const double room = past_timed_change * timed_window(on_.data.origin + (time_ + std::min({wait, aim, limit - time_})),
+                                                       on_.data.start, last_step_);
+  double length = std::min({limit - time_, wait + room, std::max(aim, room), longest_step_});
   if (on_.max_step > 0) length = std::min(length, on_.max_step);
   const double stiffness = experience_->linear_part.stiffness();
   for (int attempt = 0; can_start && attempt < most_attempts; ++attempt) {

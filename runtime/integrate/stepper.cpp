@@ -18,7 +18,7 @@ constexpr std::uint64_t steps_between_floors = 64;
 /// Steps by power series cost far less than a refresh and keep far within the weights, so the intervals grow with the
 /// run.
 constexpr std::uint64_t steps_per_spacing = 128;
-constexpr std::uint64_t widest_spacing = 64;
+constexpr std::uint64_t widest_spacing = 256;
 /// The noise changes slowly and costs several steps to measure. Rejected steps may be a sign that it has grown.
 constexpr std::uint64_t most_steps_between_noise = 256;
 constexpr std::uint64_t suspicious_failures = 4;

@@ -1,6 +1,7 @@
 #include "runtime/modes/mode.h"
 
 #include <algorithm>
+#include <bit>
 
 namespace couplet::runtime {
 namespace {
@@ -13,6 +14,15 @@ inline double convolve(const double* a, const double* b, std::size_t first, std:
 }
 
 }  // namespace
+
+double CallMemory::compute(Op op, double a, double b) {
+  const auto first = std::bit_cast<std::uint64_t>(a);
+  const auto second = std::bit_cast<std::uint64_t>(b);
+  constexpr std::uint64_t golden_ratio = 0x9E3779B97F4A7C15U;
+  Call& call = calls_[((first + static_cast<std::uint64_t>(op)) * golden_ratio) >> (64 - index_bits)];
+  if (call.a != first || call.b != second || call.op != op) call = {first, second, couplet::compute(op, a, b), op};
+  return call.result;
+}
 
 void Mode::load(const double* values, double* nodes) const {
   nodes = std::copy_n(values, state_count, nodes);
@@ -38,10 +48,14 @@ void Mode::evaluate(Part first, Part last, const double* values, double* nodes) 
       nodes[target] = nodes[a] + nodes[b];
     } else if (op == Op::subtract) {
       nodes[target] = nodes[a] - nodes[b];
+    } else if (op == Op::divide) {
+      nodes[target] = nodes[a] / nodes[b];
     } else if (op == Op::lookup || op == Op::search) {
       nodes[target] = (op == Op::lookup ? look_up : search_table)(nodes[a], table_at(values + b));
+    } else if (op == Op::select) {
+      nodes[target] = nodes[nodes[a] != 0 ? b : c];
     } else {
-      nodes[target] = compute(op, nodes[a], nodes[b], nodes[c]);
+      nodes[target] = memory->compute(op, nodes[a], nodes[b]);
     }
   }
 }

@@ -12,6 +12,21 @@ namespace couplet::runtime {
 
 using NodeId = std::uint32_t;
 
+/// The last results of functions, since the modes of one event mostly call the same ones at one point.
+class CallMemory {
+ public:
+  double compute(Op op, double a, double b);
+
+ private:
+  struct Call {
+    std::uint64_t a, b;
+    double result;
+    Op op;
+  };
+  static constexpr unsigned index_bits = 6;
+  std::array<Call, 1U << index_bits> calls_{};
+};
+
 /// The model at one position of its switches, solved for its rates: a short program on numbered nodes.
 ///
 /// All that is linear has been multiplied out, the constraints included. So a rate or the input of a zero crossing is
@@ -82,6 +97,7 @@ struct Mode {
   }
   [[nodiscard]] NodeId time_node() const { return state_count; }
 
+  CallMemory* memory = nullptr;  ///< Shared by the modes of a run.
   std::uint32_t state_count = 0;
   std::uint32_t size = 0;
   std::vector<Slot> sources;  ///< The time, and then held values.

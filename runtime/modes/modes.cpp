@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <utility>
 
 namespace couplet::runtime {
 namespace {
@@ -17,7 +16,7 @@ constexpr double credit_of_refusal = 1.0 / 16;
 /// About 100 MB. Past that, all are forgotten.
 constexpr std::size_t most_stored_terms = 2'000'000;
 
-std::uint64_t bits_of(double number) { return std::bit_cast<std::uint64_t>(number); }
+constexpr auto bits_of = [](double number) { return std::bit_cast<std::uint64_t>(number); };
 
 }  // namespace
 
@@ -26,27 +25,30 @@ Modes::Modes(const Model& model, RunData& data)
 
 void Modes::clear() {
   entries_.clear();
+  last_.reset();
   evaluated_ = nullptr;
   stored_terms_ = 0;
 }
 
 bool Modes::matches(const Entry& entry) const {
-  std::uint64_t differences = 0;
-  for (std::size_t k = 0; k < entry.key.size(); ++k)
-    differences |= bits_of(entry.key[k]) ^ bits_of(data_.values[plan_.key[k]]);
-  return differences == 0;
+  return std::ranges::equal(entry.key, plan_.key, {}, bits_of, [&](Slot slot) { return bits_of(data_.values[slot]); });
 }
 
-std::shared_ptr<Modes::Entry> Modes::find() {
+const std::shared_ptr<Modes::Entry>& Modes::find() {
+  if (!last_ || !matches(*last_)) last_ = look_up();
+  return last_;
+}
+
+std::shared_ptr<Modes::Entry> Modes::look_up() {
   std::uint64_t hash = 0;
   for (const Slot slot : plan_.key) hash = std::rotl(hash, 11) + bits_of(data_.values[slot]);
   for (auto found = entries_.find(hash); found != entries_.end() && found->first == hash; ++found) {
     if (!matches(*found->second)) continue;
     if (!found->second->mode) return nullptr;
-    if (std::exchange(last_hash_, hash) != hash) credit_ = std::min(credit_ + credit_of_use, most_credit);
+    credit_ = std::min(credit_ + credit_of_use, most_credit);
     return found->second;
   }
-  return build(last_hash_ = hash);
+  return build(hash);
 }
 
 std::shared_ptr<Modes::Entry> Modes::build(std::uint64_t hash) {
@@ -63,6 +65,7 @@ std::shared_ptr<Modes::Entry> Modes::build(std::uint64_t hash) {
   entries_.emplace(hash, entry);
   stored_terms_ += entry->key.size() + 1;
   if (!entry->mode) return nullptr;
+  entry->mode->memory = &memory_;
   stored_terms_ += entry->mode->terms.size() + entry->mode->size;
   nodes_.resize(std::max<std::size_t>(nodes_.size(), entry->mode->size));
   return entry;

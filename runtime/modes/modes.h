@@ -24,7 +24,8 @@ class Modes {
   Modes(const Model& model, RunData& data);
 
   /// For the run's switches. Null if it has no mode, or if modes have recurred too rarely to pay for a new one.
-  [[nodiscard]] std::shared_ptr<Entry> find();
+  /// The next call replaces it.
+  [[nodiscard]] const std::shared_ptr<Entry>& find();
   /// After parameters have changed.
   void clear();
 
@@ -37,6 +38,7 @@ class Modes {
 
  private:
   [[nodiscard]] bool matches(const Entry& entry) const;
+  [[nodiscard]] std::shared_ptr<Entry> look_up();
   [[nodiscard]] std::shared_ptr<Entry> build(std::uint64_t hash);
 
   RunData& data_;
@@ -46,7 +48,8 @@ class Modes {
   std::vector<double> nodes_;
   const Mode* evaluated_ = nullptr;  ///< Whose nodes those are.
   std::size_t stored_terms_ = 0;
-  std::uint64_t last_hash_ = 0;
+  std::shared_ptr<Entry> last_;  ///< That was found.
+  CallMemory memory_;
   double credit_;  ///< In modes that may be made.
 };
 
