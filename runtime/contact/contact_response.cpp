@@ -50,6 +50,8 @@ std::optional<Vector> integrate(const Vector& start, Slope slope, Tolerance tole
     for (int step = 0; step < steps; ++step) {
       const Vector k1 = step == 0 ? first_slope : slope(x);
       const Vector k2 = slope(plus(x, h / 2, k1));
+      // The response to an impulse seldom depends on what it changes.
+      if (steps == 1 && k2 == k1) return coarse;
       const Vector k3 = slope(plus(x, h / 2, k2));
       const Vector k4 = slope(plus(x, h, k3));
       x = plus(plus(plus(plus(x, h / 6, k1), h / 3, k2), h / 3, k3), h / 6, k4);

@@ -5,7 +5,6 @@
 #include <utility>
 
 #include "runtime/parts/model_items.h"
-#include "runtime/parts/vanishing_terms.h"
 
 namespace couplet::runtime {
 
@@ -70,24 +69,28 @@ void ContactSelector::complete(Selection& selection, std::span<const Slot> roots
   };
   const auto is_zero = [&](Slot slot) { return is_barred[slot] && vanishes_[slot]; };
   std::ranges::for_each(roots, take);
-  VanishingTerms terms;
+  VanishingTerms terms(program);
   for (std::size_t next = 0; next < slots.size(); ++next) {
     const Slot slot = slots[next];
-    if (!model_.is_target(slot) || std::ranges::none_of(graph_.sources[slot], is_zero)) {
+    std::optional<PrunedRow> pruned;
+    if (model_.is_target(slot) && std::ranges::any_of(graph_.sources[slot], is_zero)) {
+      terms.examine(model_.row_of(slot), is_zero);
+      pruned = terms.prune(model_.start_values);
+    }
+    if (!pruned) {
       graph_.for_each_need(slot, take);
       continue;
     }
-    const Row row = model_.row_of(slot);
-    terms.examine(program, row, is_zero);
-    const std::vector<bool> is_idle = terms.idle_inputs();
-    for (std::uint32_t k = 0; k < is_idle.size(); ++k) {
-      if (is_idle[k]) selection.idle_inputs.push_back(program.first_partial(row) + k);
-      if (!is_idle[k]) take(program.inputs(row)[k]);
+    for (const PrunedRow::Step& step : pruned->steps) {
+      for (const PrunedRow::Operand& operand : step.operands) {
+        if (operand.kind == PrunedRow::Operand::Kind::slot) take(operand.index);
+      }
     }
+    selection.pruned_rows.push_back(std::move(*pruned));
     std::ranges::for_each(graph_.ties[slot], take);
   }
   std::ranges::sort(slots);
-  std::ranges::sort(selection.idle_inputs);
+  std::ranges::sort(selection.pruned_rows, {}, &PrunedRow::target);
 }
 
 Submodel ContactSelector::select(std::span<const std::uint32_t> kept, std::span<double> values, bool starts) {

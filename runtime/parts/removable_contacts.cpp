@@ -98,12 +98,12 @@ std::vector<bool> vanishing_slots(const Model& model, std::span<const RemovableC
   }
   const Program& program = model.program;
   const auto has_vanished = [&](Slot input) { return bool{is_zero[input]}; };
-  VanishingTerms terms;
+  VanishingTerms terms(program);
   for (Row row = 0; row < program.size(); ++row) {
     const Kernel& kernel = program.kernel(row);
     if (kernel.is_crossing || kernel.is_share) continue;
     if (std::ranges::none_of(program.inputs(row), has_vanished)) continue;
-    terms.examine(program, row, has_vanished);
+    terms.examine(row, has_vanished);
     is_zero[program.target(row)] = terms.is_zero();
   }
   return is_zero;

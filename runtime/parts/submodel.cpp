@@ -9,6 +9,9 @@
 namespace couplet::runtime {
 namespace {
 
+/// The first kernels of each submodel.
+constexpr std::array arithmetic{Op::add, Op::subtract, Op::multiply, Op::divide};
+
 std::uint32_t place_in(std::span<const std::uint32_t> ascending, std::uint32_t number) {
   return static_cast<std::uint32_t>(std::ranges::lower_bound(ascending, number) - ascending.begin());
 }
@@ -80,7 +83,7 @@ Event Submodel::in_terms_of(const Model& whole, Event event) const {
 
 void Submodel::renew_kernels(const Model& whole) {
   for (std::size_t k = 0; k < kernels.size(); ++k) {
-    model.program.kernels[k].evaluate = whole.program.kernels[kernels[k]].evaluate;
+    model.program.kernels[arithmetic.size() + k].evaluate = whole.program.kernels[kernels[k]].evaluate;
   }
 }
 
@@ -107,6 +110,30 @@ SubmodelMaker::SubmodelMaker(const Model& whole)
   for (const ZeroCrossing& item : whole.crossings) is_reported_[item.held] = variables.needs(item.held);
 }
 
+/// The inputs of a row are no invariants, so those that are not selected become held values.
+void SubmodelMaker::freeze_inputs(const Selection& selection, std::span<const double> values, Submodel& part) {
+  frozen_.clear();
+  const auto freeze = [&](Slot slot, double value) {
+    if (frozen_.try_emplace(bits_of(value), part.slots.size()).second) part.slots.push_back(slot);
+  };
+  const auto read = [&](Slot input) {
+    if (own_slots_[input] == no_slot) freeze(input, values[input]);
+  };
+  auto pruned = selection.pruned_rows.begin();
+  for (const Slot target : selection.slots) {
+    if (pruned == selection.pruned_rows.end() || pruned->target != target) {
+      if (whole_.is_target(target)) std::ranges::for_each(whole_.program.inputs(whole_.row_of(target)), read);
+      continue;
+    }
+    for (const PrunedRow::Step& step : (pruned++)->steps) {
+      for (const auto& [kind, index, number] : step.operands) {
+        if (kind == PrunedRow::Operand::Kind::number) freeze(target, number);
+        if (kind == PrunedRow::Operand::Kind::slot) read(index);
+      }
+    }
+  }
+}
+
 void SubmodelMaker::lay_out(const Selection& selection, std::span<const double> values, Submodel& part) {
   const std::span<const Slot> chosen = selection.slots;
   Model& model = part.model;
@@ -125,28 +152,18 @@ void SubmodelMaker::lay_out(const Selection& selection, std::span<const double> 
     for (const Slot slot : taken) own_slots_[slot] = 0;
   }
   own_slots_[whole_.time_remainder_slot()] = 0;
-  // The inputs of a row are no invariants, so those that are not selected become held values.
-  frozen_.clear();
-  const auto freeze = [&](Slot input, double value) {
-    if (frozen_.try_emplace(bits_of(value), slots.size()).second) slots.push_back(input);
-  };
-  const Program& program = whole_.program;
-  auto idle = selection.idle_inputs.begin();
-  for (const Slot target : targets) {
-    std::uint32_t place = program.first_partial(whole_.row_of(target));
-    for (const Slot input : program.inputs(whole_.row_of(target))) {
-      const bool is_idle = idle != selection.idle_inputs.end() && *idle == place;
-      if (is_idle || own_slots_[input] == no_slot) freeze(input, is_idle ? 1 : values[input]);
-      idle += is_idle ? 1 : 0;
-      ++place;
-    }
-  }
+  freeze_inputs(selection, values, part);
   slots.push_back(whole_.time_remainder_slot());
   model.held_count = static_cast<std::uint32_t>(slots.size()) - model.first_held();
-  slots.insert(slots.end(), targets.begin(), targets.end());
+  auto pruned = selection.pruned_rows.begin();
+  for (const Slot target : targets) {
+    const bool is_pruned = pruned != selection.pruned_rows.end() && pruned->target == target;
+    slots.insert(slots.end(), is_pruned ? (pruned++)->steps.size() : 1, target);
+  }
   model.nominals.resize(slots.size());
   for (Slot own = 0; own < slots.size(); ++own) {
     if (own >= part.first_frozen && own < model.time_remainder_slot()) continue;
+    if (own + 1 < slots.size() && slots[own + 1] == slots[own] && own >= model.first_target()) continue;
     own_slots_[slots[own]] = own;
     model.nominals[own] = whole_.nominals[slots[own]];
     if (is_reported_[slots[own]]) model.read_outside.push_back(own);
@@ -165,28 +182,41 @@ Slot SubmodelMaker::own(Slot slot, Submodel& part) {
   return own_slots_[slot];
 }
 
-void SubmodelMaker::take_rows(std::span<const std::uint32_t> idle_inputs, std::span<const double> values,
-                              Submodel& part) {
+void SubmodelMaker::take_rows(std::span<const PrunedRow> pruned_rows, std::span<const double> values, Submodel& part) {
   const Program& source = whole_.program;
   Program& program = part.model.program;
+  std::ranges::transform(arithmetic, std::back_inserter(program.kernels), arithmetic_kernel);
+  const auto own_input = [&](Slot slot) {
+    return slot < whole_.first_invariant() && own_slots_[slot] == no_slot ? frozen_[bits_of(values[slot])]
+                                                                          : own(slot, part);
+  };
   std::unordered_map<std::uint32_t, std::uint32_t> own_kernels;
   std::vector<Slot> slots;
-  auto idle = idle_inputs.begin();
-  for (Slot target = part.model.first_target(); target < part.model.nominals.size(); ++target) {
-    const Row row = whole_.row_of(part.slots[target]);
+  auto pruned = pruned_rows.begin();
+  while (part.model.first_invariant() < part.model.nominals.size()) {
+    const Slot first = part.model.first_invariant();
+    if (pruned != pruned_rows.end() && pruned->target == part.slots[first]) {
+      const auto own_operand = [&](const PrunedRow::Operand& operand) {
+        using enum PrunedRow::Operand::Kind;
+        return operand.kind == step   ? first + operand.index
+               : operand.kind == slot ? own_input(operand.index)
+                                      : frozen_[bits_of(operand.number)];
+      };
+      for (const auto& [op, operands] : (pruned++)->steps) {
+        program.add_row(static_cast<std::uint32_t>(std::ranges::find(arithmetic, op) - arithmetic.begin()),
+                        std::array{part.model.first_invariant(), own_operand(operands[0]), own_operand(operands[1])});
+      }
+      continue;
+    }
+    const Row row = whole_.row_of(part.slots[first]);
     const std::uint32_t kernel = plain_kernels_[source.row_kernels[row]];
-    const auto [known, is_new] = own_kernels.try_emplace(kernel, part.kernels.size());
+    const auto [known, is_new] = own_kernels.try_emplace(kernel, program.kernels.size());
     if (is_new) {
       part.kernels.push_back(kernel);
       program.kernels.push_back(source.kernels[kernel]);
     }
     slots.clear();
-    for (const Slot slot : source.slots(row)) {
-      const bool is_idle = idle != idle_inputs.end() && *idle == source.row_starts[row] + slots.size();
-      const bool is_frozen = is_idle || (slot < whole_.first_invariant() && own_slots_[slot] == no_slot);
-      slots.push_back(is_frozen ? frozen_[bits_of(is_idle ? 1 : values[slot])] : own(slot, part));
-      idle += is_idle ? 1 : 0;
-    }
+    std::ranges::transform(source.slots(row), std::back_inserter(slots), own_input);
     program.add_row(known->second, slots);
   }
 }
@@ -242,7 +272,7 @@ Submodel SubmodelMaker::make(Selection selection, std::span<const double> values
                 .branches = std::move(selection.branches)};
   Model& model = part.model;
   lay_out(selection, values, part);
-  take_rows(selection.idle_inputs, values, part);
+  take_rows(selection.pruned_rows, values, part);
   take_items(part);
   take_branches(part);
   for (Slot state = 0; state < model.state_count && part.slots[state] < whole_.explicit_rates.size(); ++state) {

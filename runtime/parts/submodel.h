@@ -6,6 +6,7 @@
 
 #include "runtime/core/diagnostic.h"
 #include "runtime/graph/adjacency.h"
+#include "runtime/parts/vanishing_terms.h"
 
 namespace couplet::runtime {
 
@@ -16,17 +17,17 @@ struct Selection {
   std::vector<Slot> slots;
   std::vector<std::uint32_t> constraints, initial_conditions, branches;
   std::vector<Output> columns;
-  /// Places in the table of the program, of inputs that 1 stands for.
-  std::vector<std::uint32_t> idle_inputs;
+  std::vector<PrunedRow> pruned_rows;  ///< In place of the rows of these targets.
 };
 
 /// A model made of some of another's equations, and the way back to that one's slots and numbers.
 struct Submodel {
   Model model;
   std::vector<Output> columns;
-  std::vector<Slot> slots;  ///< In the whole, for each of its own.
-  Slot first_frozen = 0;    ///< From here to the last but one, the held values stand for slots that are not selected.
-  std::vector<std::uint32_t> kernels, constraints, initial_conditions, branches, contacts;
+  std::vector<Slot> slots;  ///< In the whole, for each of its own. The steps of a pruned row have its target.
+  Slot first_frozen = 0;    ///< From here to the last but one, the held values stand for what is not selected.
+  std::vector<std::uint32_t> kernels;  ///< In the whole, for those after the ones of arithmetic.
+  std::vector<std::uint32_t> constraints, initial_conditions, branches, contacts;
 
   /// Copies its unknowns, held values and targets to their places in the whole.
   void copy_back(std::span<const double> own, std::span<double> whole) const;
@@ -49,8 +50,9 @@ class SubmodelMaker {
 
  private:
   void lay_out(const Selection& selection, std::span<const double> values, Submodel& part);
+  void freeze_inputs(const Selection& selection, std::span<const double> values, Submodel& part);
   Slot own(Slot slot, Submodel& part);
-  void take_rows(std::span<const std::uint32_t> idle_inputs, std::span<const double> values, Submodel& part);
+  void take_rows(std::span<const PrunedRow> pruned_rows, std::span<const double> values, Submodel& part);
   void take_items(Submodel& part);
   void take_branches(Submodel& part);
 
