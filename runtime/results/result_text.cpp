@@ -3,13 +3,22 @@
 #include <fmt/compile.h>
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
+#include <cstdint>
+#include <cstring>
 #include <nlohmann/json.hpp>
+#include <vector>
 
 namespace couplet::runtime {
 namespace {
 
 constexpr std::size_t widest_cell = std::string_view(",-1.2345678901234567e-308").size();
+/// Without the comma and the sign, in whole words.
+constexpr std::size_t widest_digits = 24;
+/// So many stay in the second cache.
+constexpr std::size_t most_remembered_cells = 1U << 15U;
+constexpr std::uint64_t fibonacci_hash = 0x9E3779B97F4A7C15U;
 
 char* put_number(char* out, double value, ResultFormat format) {
   // Adding zero turns -0 into 0.
@@ -55,14 +64,38 @@ std::string xml_text(const std::string& text) {
   return escaped;
 }
 
+// Connections make most columns of a large model equal to another, or to its negative, so their digits are copied.
 std::string_view RowFormatter::format(double time, std::span<const double> values, ResultFormat format) {
-  text_.resize((values.size() + 1) * widest_cell);
-  char* out = put_number(text_.data(), time, format);
+  struct Cell {
+    double size = 0;
+    std::uint32_t start = 0;
+    std::uint32_t length = 0;
+  };
+  const std::size_t cell_count = std::clamp<std::size_t>(std::bit_ceil(values.size()), 2, most_remembered_cells);
+  const int shift = 64 - std::countr_zero(cell_count);
+  std::vector<Cell> cells(cell_count);
+  text_.resize((values.size() + 2) * widest_cell);
+  char* const text = text_.data();
+  char* out = put_number(text, time, format);
   for (const double value : values) {
     *out++ = ',';
-    out = put_number(out, value, format);
+    const double size = std::abs(value);
+    if (!std::isfinite(size) || out - text >= std::ptrdiff_t{UINT32_MAX}) {
+      out = put_number(out, value, format);
+      continue;
+    }
+    *out = '-';
+    out += value < 0 ? 1 : 0;
+    Cell& cell = cells[std::bit_cast<std::uint64_t>(size) * fibonacci_hash >> shift];
+    if (cell.size == size && cell.length > 0) {
+      std::memmove(out, text + cell.start, widest_digits);
+    } else {
+      cell = {size, static_cast<std::uint32_t>(out - text),
+              static_cast<std::uint32_t>(put_number(out, size, format) - out)};
+    }
+    out += cell.length;
   }
-  return {text_.data(), out};
+  return {text, out};
 }
 
 }  // namespace couplet::runtime

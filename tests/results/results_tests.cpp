@@ -81,6 +81,12 @@ TEST_CASE("every finite number reads back as itself") {
         "0.30000000000000004,0.3,1e+22,100");
 }
 
+TEST_CASE("numbers that recur in a row keep their own signs") {
+  const std::array values{-1.5, 1.5, 0.0, -0.0, -2.2250738585072014e-308, -1.5, 2.2250738585072014e-308, -HUGE_VAL};
+  CHECK(RowFormatter().format(1.5, values, ResultFormat::csv) ==
+        "1.5,-1.5,1.5,0,0,-2.2250738585072014e-308,-1.5,2.2250738585072014e-308,-inf");
+}
+
 TEST_CASE("names stay text in each format") {
   CHECK(csv_field("ω_0") == "ω_0");
   CHECK(csv_field("a\"b\n") == "\"a\"\"b\n\"");
