@@ -35,5 +35,6 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "graphviz, gcc, libc6-dev") # for `doc`, and for `export`
+# For `doc`, for `export`, and for the poles of large models.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "graphviz, gcc, libc6-dev, libopenblas0-serial | libopenblas0")
 include(CPack)

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "include/couplet/error.h"
+#include "runtime/analyses/lapack.h"
 #include "runtime/analyses/pencil_factors.h"
 #include "runtime/graph/blocks.h"
 
@@ -27,6 +28,8 @@ constexpr double shifted_reach = 1e-5;
 constexpr double shift_offset = 1.2345678;
 /// Eigenvalues whose sizes are closer than this ratio may come in either order, so one pass must find them all.
 constexpr double distinct_sizes = 1.0001;
+/// From here on, LAPACK gains more than it takes to load.
+constexpr std::size_t least_lapack_size = 150;
 
 struct Estimate {
   Complex value;
@@ -45,6 +48,12 @@ double largest_entry(const Matrix& matrix) {
 
 /// Of a balanced matrix.
 std::vector<Estimate> qr_eigenvalues(const Matrix& matrix) {
+  const double error = qr_error * largest_entry(matrix);
+  std::vector<Estimate> found;
+  if (const auto values = matrix.size() >= least_lapack_size ? lapack_eigenvalues(matrix) : std::nullopt) {
+    for (const Complex value : *values) found.push_back({value, error});
+    return found;
+  }
   const auto size = static_cast<Eigen::Index>(matrix.size());
   Eigen::MatrixXd dense(size, size);
   for (Eigen::Index i = 0; i < size; ++i) {
@@ -53,8 +62,6 @@ std::vector<Estimate> qr_eigenvalues(const Matrix& matrix) {
   const Eigen::RealSchur<Eigen::MatrixXd> schur(dense, false);
   if (schur.info() != Eigen::Success) give_up();
   const Eigen::MatrixXd& t = schur.matrixT();
-  const double error = qr_error * largest_entry(matrix);
-  std::vector<Estimate> found;
   for (Eigen::Index k = 0; k < size; ++k) {
     if (k + 1 == size || t(k + 1, k) == 0) {
       found.push_back({t(k, k), error});
@@ -185,24 +192,28 @@ graph::Adjacency irreducible_blocks(const Matrix& matrix) {
 }  // namespace
 
 std::vector<double> balance(Matrix& matrix) {
+  // Columns are slow to go through, and most of a large one is zeros.
+  graph::Adjacency columns_of;
+  for (graph::Index i = 0; i < matrix.size(); ++i) {
+    for (graph::Index j = 0; j < matrix.size(); ++j) {
+      if (i != j && matrix[i][j] != 0) columns_of.add(j);
+    }
+    columns_of.end_row();
+  }
+  const graph::Adjacency rows_of = columns_of.transposed(columns_of.size());
   std::vector<double> factors(matrix.size(), 1);
   bool changed = true;
   for (int sweep = 0; changed && sweep < most_balancing_sweeps; ++sweep) {
     changed = false;
-    for (std::size_t k = 0; k < matrix.size(); ++k) {
+    for (graph::Index k = 0; k < matrix.size(); ++k) {
       double column = 0;
       double row = 0;
-      for (std::size_t other = 0; other < matrix.size(); ++other) {
-        if (other == k) continue;
-        column += std::abs(matrix[other][k]);
-        row += std::abs(matrix[k][other]);
-      }
+      for (const graph::Index other : rows_of[k]) column += std::abs(matrix[other][k]);
+      for (const graph::Index other : columns_of[k]) row += std::abs(matrix[k][other]);
       const double factor = column > 0 && row > 0 ? std::exp2(std::round(std::log2(row / column) / 2)) : 1;
       if (!(column * factor + row / factor < least_balancing_gain * (column + row))) continue;
-      for (std::size_t other = 0; other < matrix.size(); ++other) {
-        matrix[other][k] *= factor;
-        matrix[k][other] /= factor;
-      }
+      for (const graph::Index other : rows_of[k]) matrix[other][k] *= factor;
+      for (const graph::Index other : columns_of[k]) matrix[k][other] /= factor;
       factors[k] *= factor;
       changed = true;
     }

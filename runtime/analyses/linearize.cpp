@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "runtime/analyses/derivative_table.h"
 #include "runtime/analyses/sampled_paths.h"
 #include "runtime/analyses/slopes.h"
 #include "runtime/analyses/uncertain.h"
@@ -199,7 +200,7 @@ class Linearizer {
   // threshold tells that from a small unit, but the slope is then quite another one a little way off.
   void check_coordinates_nearby() {
     if (request_.states.empty() || !move_nearby()) return;
-    Matrix nearby = with_signs(derivative_table(tangent_, data_, causes_.size(), effects_));
+    Matrix nearby = with_signs(derivative_table(model_, data_, tangent_, causes_, effects_));
     nearby.resize(first_rate_);
     Matrix no_sizes;
     for (const auto [row, column, size] : pivots_) {

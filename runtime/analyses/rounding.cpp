@@ -40,6 +40,8 @@ class RoundingEstimator {
   }
 
  private:
+  using Parts = RowSampler::Parts;
+
   Errors rounding_of(double value) { return source_.draw(std::isfinite(value) ? epsilon * value : 0); }
 
   /// As the Jacobian takes it.
@@ -50,7 +52,7 @@ class RoundingEstimator {
 
   /// Samples the row on both sides, with each input moved by `error_of(slot)` and each invariant by its own rounding.
   template <class ErrorOf>
-  void sample_sides(Row row, ErrorOf error_of) {
+  void sample_sides(Row row, ErrorOf error_of, Parts parts) {
     const std::span<const Slot> operands = model_.program.slots(row).subspan(1);
     shifts_.clear();
     for (const Slot slot : operands) {
@@ -59,8 +61,16 @@ class RoundingEstimator {
       const double error = is_input ? error_of(slot) : is_whole(value) ? 0 : rounding_of(value)[0];
       shifts_.push_back(std::isfinite(value) ? (value + stride * error) - value : 0);
     }
-    sampler_.sample(row, shifts_, 1, up_);
-    sampler_.sample(row, shifts_, -1, down_);
+    sample_shifts(row, parts);
+  }
+
+  void sample_shifts(Row row, Parts parts) {
+    sampler_.sample(row, shifts_, 1, up_, parts);
+    if (std::ranges::all_of(shifts_, [](double shift) { return shift == 0; })) {
+      down_ = up_;
+    } else {
+      sampler_.sample(row, shifts_, -1, down_, parts);
+    }
   }
 
   // What the partial derivatives do not explain of a change is rounding inside the row. So a sum with large terms
@@ -83,7 +93,7 @@ class RoundingEstimator {
       const auto input_error = [&](Slot slot) {
         return totals_[slot][sample] == 0 ? 0 : rounding_of(data_.values[slot])[0];
       };
-      sample_sides(row, [](Slot) { return 0.0; });
+      sample_sides(row, [](Slot) { return 0.0; }, Parts::value);
       double error = last[sample] + smaller(up_.value - value, value - down_.value) / stride;
       shifts_.resize(inputs.size());
       double explained = 0;
@@ -92,8 +102,7 @@ class RoundingEstimator {
         shifts_[k] = std::isfinite(input) ? (input + stride * input_error(inputs[k])) - input : 0;
         explained += partial(row, k) * shifts_[k];
       }
-      sampler_.sample(row, shifts_, 1, up_);
-      sampler_.sample(row, shifts_, -1, down_);
+      sample_shifts(row, Parts::value);
       error += smaller(up_.value - value - explained, value - down_.value - explained);
       own[sample] += error;
       total[sample] += error;
@@ -105,7 +114,7 @@ class RoundingEstimator {
         std::span(result_.partials).subspan(model_.program.first_partial(row), model_.program.kernel(row).varying);
     for (std::size_t k = 0; k < errors.size(); ++k) errors[k] = rounding_of(partial(row, k));
     for (std::size_t sample = 0; sample < error_samples; ++sample) {
-      sample_sides(row, [&](Slot slot) { return totals_[slot][sample]; });
+      sample_sides(row, [&](Slot slot) { return totals_[slot][sample]; }, Parts::all);
       for (std::size_t k = 0; k < errors.size(); ++k) {
         const double slope = data_.partials[model_.program.first_partial(row) + k];
         errors[k][sample] += smaller(up_.partials[k] - slope, slope - down_.partials[k]) / stride;
@@ -128,7 +137,7 @@ class RoundingEstimator {
 RowSampler::RowSampler(const Model& model, std::vector<double> point)
     : model_(model), values_(std::move(point)), first_operand_(values_.size()) {}
 
-void RowSampler::sample(Row row, std::span<const double> shifts, double factor, Sample& result) {
+void RowSampler::sample(Row row, std::span<const double> shifts, double factor, Sample& result, Parts parts) {
   const Kernel& kernel = model_.program.kernel(row);
   const std::span<const Slot> slots = model_.program.slots(row);
   values_.resize(std::max(values_.size(), first_operand_ + slots.size()));
@@ -140,6 +149,7 @@ void RowSampler::sample(Row row, std::span<const double> shifts, double factor, 
   }
   kernel.evaluate(values_.data(), slots_.data(), 1);
   result.value = values_[slots_[0]];
+  if (parts == Parts::value) return;
   result.partials.assign(kernel.is_crossing ? 0 : 1 + kernel.varying, 0);
   if (kernel.is_crossing) return;
   kernel.differentiate(values_.data(), slots_.data(), 1, result.partials.data());

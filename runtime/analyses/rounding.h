@@ -11,6 +11,7 @@ namespace couplet::runtime {
 /// Runs single rows on operands of its own, which differ from those at a point.
 class RowSampler {
  public:
+  enum class Parts : bool { value, all };
   struct Sample {
     double value = 0;
     std::vector<double> partials;  ///< By each input; empty for a crossing.
@@ -19,7 +20,7 @@ class RowSampler {
   RowSampler(const Model& model, std::vector<double> point);
 
   /// Adds `factor` times `shifts` to the row's inputs and invariants, but for tables. Missing shifts are 0.
-  void sample(Row row, std::span<const double> shifts, double factor, Sample& result);
+  void sample(Row row, std::span<const double> shifts, double factor, Sample& result, Parts parts = Parts::all);
 
  private:
   const Model& model_;

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "runtime/analyses/derivative_table.h"
 #include "runtime/analyses/linearize.h"
 #include "runtime/analyses/rounding.h"
 
@@ -68,7 +69,7 @@ class SlopeFinder {
   };
 
   Sample sample() {
-    Sample found{{}, derivative_table(tangent_, data_, causes_.size(), effects_)};
+    Sample found{{}, derivative_table(model_, data_, tangent_, causes_, effects_)};
     for (const Slot effect : effects_) found.values.push_back(data_.values[effect]);
     clear_noise(found.table);
     return found;
@@ -81,10 +82,11 @@ class SlopeFinder {
     std::vector<std::vector<bool>> is_noise(table.size(), std::vector<bool>(causes_.size()));
     for (std::size_t sample = 0; sample < error_samples; ++sample) {
       std::ranges::copy(disturbed_partials(data_, rounding, sample), data_.partials.begin());
-      const Matrix disturbed = derivative_table(tangent_, data_, causes_.size(), effects_);
+      const Matrix disturbed = derivative_table(model_, data_, tangent_, causes_, effects_);
       std::ranges::copy(exact, data_.partials.begin());
       for (std::size_t row = 0; row < table.size(); ++row) {
         for (std::size_t k = 0; k < causes_.size(); ++k) {
+          if (table[row][k] == 0) continue;
           const double error = std::abs(disturbed[row][k] - table[row][k]) / error_magnification;
           if (std::abs(table[row][k]) <= noise_margin * error) is_noise[row][k] = true;
         }
@@ -171,23 +173,6 @@ class SlopeFinder {
 };
 
 }  // namespace
-
-Matrix derivative_table(Tangent& tangent, const RunData& data, std::size_t cause_count, std::span<const Slot> effects) {
-  Matrix table(effects.size(), std::vector<double>(cause_count));
-  std::vector<double> unit(cause_count);
-  for (std::size_t column = 0; column < cause_count; ++column) {
-    unit[column] = 1;
-    const std::vector<double> response = tangent.respond(unit);
-    unit[column] = 0;
-    for (std::size_t row = 0; row < effects.size(); ++row) {
-      if (!std::isfinite(response[row] + data.values[effects[row]])) {
-        throw NoLinearModel{NoLinearModel::Reason::unbounded, effects[row]};
-      }
-      table[row][column] = response[row];
-    }
-  }
-  return table;
-}
 
 Slopes find_slopes(const Model& model, RunData& data, Dynamics& dynamics, Tangent& tangent,
                    std::span<const Slot> causes, std::span<const Slot> effects,

@@ -8,11 +8,6 @@
 
 namespace couplet::runtime {
 
-/// The derivative of each effect by each cause, at the point at which the tangent was prepared. Throws `NoLinearModel`
-/// if one is not finite.
-[[nodiscard]] Matrix derivative_table(Tangent& tangent, const RunData& data, std::size_t cause_count,
-                                      std::span<const Slot> effects);
-
 struct Slopes {
   Matrix table;
   std::vector<std::size_t> kinks;  ///< The rows that hold on one side only.

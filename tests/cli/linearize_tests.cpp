@@ -1,5 +1,6 @@
 // linearize: poles that lie far apart, corners, and sampled parts. All numbers are closed forms, unless stated.
 #include <algorithm>
+#include <numbers>
 
 #include "tests/cli/analysed_model.h"
 
@@ -35,6 +36,25 @@ void check_sides(const std::string& variables, const std::string& relations, con
   INFO(relations, "\n", a.dump(), "\n", model.messages);
   CHECK(std::ranges::any_of(sides, [&](const Matrix& side) { return is_matrix(a, side); }));
   CHECK(contains(model.messages, "[one-sided]") == (sides.size() > 1));
+}
+
+TEST_CASE("a long chain of masses has the poles of its standing waves, and an output may read all of it") {
+  Model model("", R"(for i in 1:100
+      der(x[i]) = v[i]
+      der(v[i]) = min(i - 1, 1) * x[max(i - 1, 1)] - 2 * x[i] + min(100 - i, 1) * x[min(i + 1, 100)] - 0.02 * v[i]
+    end)",
+              "variable x::Real[100] = initial 0\nvariable v::Real[100] = initial 0\n"
+              "variable moment::Real = sum([i * x[i] for i in 1:100])");
+  const json found = model.linearize({"--output", "moment"});
+  REQUIRE(found["poles"].size() == 200);
+  for (int k = 0; k < 200; ++k) {
+    const int wave = k / 2 + 1;
+    const double undamped = 2 * std::sin(wave * std::numbers::pi / 202);
+    CHECK(agrees(found["poles"][k]["real"].get<double>(), -0.01));
+    CHECK(agrees(std::abs(found["poles"][k]["imaginary"].get<double>()), std::sqrt(undamped * undamped - 1e-4)));
+    const auto state = found["states"][k].get<std::string>();
+    CHECK(found["C"][0][k] == (state[0] == 'x' ? std::stoi(state.substr(2)) : 0));
+  }
 }
 
 TEST_CASE("slow poles keep their digits beside fast ones") {
