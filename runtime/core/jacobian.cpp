@@ -11,7 +11,8 @@ namespace couplet::runtime {
 namespace {
 
 constexpr std::size_t always_dense_size = 24;
-constexpr std::size_t largest_dense_size = 300;
+/// Up to this size, factors cost too little to avoid.
+constexpr std::size_t always_factored_size = 300;
 constexpr std::uint32_t widest_gradient = 12;
 /// A wider one that only one row reads fills nothing. It is handed on this often, as through the levels of a long sum.
 constexpr std::uint32_t most_handovers = 4;
@@ -150,8 +151,8 @@ Jacobian::Jacobian(const Program& program, const Schedule& schedule, std::size_t
   const std::size_t size = columns.size();
   bool dense = size <= always_dense_size;
   plan(!dense && intermediates == Intermediates::keep_if_large);
-  // The links of a spatial chain pass on so much that a full matrix of a few hundred rows is the smaller.
-  if (!dense && size <= largest_dense_size && size * size <= 2 * matrix_.values.size()) {
+  // The links of a spatial chain pass on so much that a full matrix of a few hundred rows is the smaller, too.
+  if (!dense && size * size <= 2 * matrix_.values.size()) {
     dense = true;
     if (column_slots_.size() > size) {
       *this = Jacobian(size);
@@ -193,7 +194,7 @@ bool Jacobian::factor() {
 }
 
 bool Jacobian::factor_roughly() {
-  if (unknown_count_ <= largest_dense_size) return factor();
+  if (unknown_count_ <= always_factored_size) return factor();
   reveals_rank_ = false;
   if (matrix_.pattern.size() == unknown_count_ && rough_.take_diagonal(matrix_)) return has_factors_ = true;
   const bool has_states = static_cast<double>(rate_entries_.size()) >= least_share_of_states * unknown_count_;

@@ -63,13 +63,22 @@ class Initializer {
     for (Index equation = 0; equation < system_.first_constraint(); ++equation) {
       matching_.pair(equation, graph_[equation][0]);
     }
-    // The constraints can do without the states, and most conditions then find theirs free.
-    for (Index equation = system_.first_constraint(); equation < system_.first_condition(); ++equation) {
-      matching_.augment(graph_, equation, [&](Index at, Index edge) {
-        return graph_.columns[edge] >= model_.state_count && usable(at, edge);
-      });
+    // The constraints can do without the states, and most conditions then find theirs free. Each looks at its own terms
+    // first: the search is breadth first, and would reach the end of a long sum only after all that reads its
+    // beginning.
+    for (const bool may_displace : {false, true}) {
+      for (Index equation = system_.first_constraint(); equation < system_.first_condition(); ++equation) {
+        if (matching_.column_of(equation) != graph::none) continue;
+        matching_.augment(graph_, equation, [&](Index at, Index edge) {
+          const Index column = graph_.columns[edge];
+          const Index owner = matching_.row_of(column);
+          const bool is_open =
+              may_displace || owner == graph::none || (system_.is_row(owner) && graph_[owner][0] == column);
+          return column >= model_.state_count && is_open && usable(at, edge);
+        });
+      }
+      matching_.reopen();
     }
-    matching_.reopen();
     for (const Index condition : conditions) {
       if (condition >= system_.first_fallback()) continue;
       if (!matching_.augment(graph_, condition, usable)) redundant_.push_back(condition);

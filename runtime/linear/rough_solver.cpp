@@ -19,6 +19,16 @@ constexpr double shorter_step = 4;
 constexpr double reduction = 0.02;
 constexpr double residual = 0.05;
 
+/// Each entry in the first half of a row brings in the second half of a row that is about as long.
+double incomplete_factor_cost(const graph::Adjacency& pattern) {
+  double cost = 0;
+  for (graph::Index row = 0; row < pattern.size(); ++row) {
+    const double half = static_cast<double>(pattern[row].size()) / 2;
+    cost += half * half;
+  }
+  return cost;
+}
+
 }  // namespace
 
 bool RoughSolver::take_diagonal(const SparseMatrix& matrix) {
@@ -44,8 +54,9 @@ bool RoughSolver::take_krylov(const SparseMatrix& matrix, LinearSolver& direct, 
   if (rate_factor <= shorter_step * failed_rate_factor_) return false;
   direct.analyze(matrix);
   direct_cost_ = direct.cost();
-  const double direct_work = direct_cost_.solve + direct_cost_.factor / solves_per_factorization;
-  if (direct_work < iterations_per_solve * KrylovSolver::iteration_cost(matrix)) return false;
+  const double saved_work =
+      direct_cost_.solve + (direct_cost_.factor - incomplete_factor_cost(matrix.pattern)) / solves_per_factorization;
+  if (saved_work < iterations_per_solve * KrylovSolver::iteration_cost(matrix)) return false;
   if (!krylov_.prepare(matrix)) return false;
   savings_ = std::min(savings_ + direct_cost_.factor, most_savings * direct_cost_.factor);
   rate_factor_ = rate_factor;

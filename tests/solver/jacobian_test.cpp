@@ -28,6 +28,18 @@ relations
 end
 )";
 
+/// Long sums that each serve one equation, within other operations.
+constexpr const char* crowd = R"(
+component Crowd
+  variable x::Real[70]
+relations
+  for i in 1:70
+    initial x[i] = sin(i)
+    der(x[i]) = x[i] * tanh(0.1 * sum([cos(i + 2 * j) * x[j] for j in 1:70])) - sum([sin(i * x[j]) for j in 1:70]) / 9
+  end
+end
+)";
+
 /// Solving with the Jacobian must undo a central difference of the residuals in any direction.
 void check_against_differences(const runtime::Model& model, bool keeps_intermediates) {
   constexpr double rate_factor = 7;
@@ -66,6 +78,7 @@ void check_against_differences(const runtime::Model& model, bool keeps_intermedi
 TEST_CASE("the Jacobian matches finite differences") {
   SUBCASE("dense, with a choice of states") { check_against_differences(Stages(cartesian_pendulum).model(), false); }
   SUBCASE("sparse") { check_against_differences(Stages(heated_rod, {{"N", "200"}}).model(), false); }
+  SUBCASE("with long sums") { check_against_differences(Stages(crowd).model(), false); }
   SUBCASE("with intermediates as rows") { check_against_differences(Stages(coupled_swings).model(), true); }
 }
 
