@@ -73,7 +73,8 @@ std::vector<double> Perturbation::residual_errors(std::span<const double> sizes,
                                                   int pattern) {
   changes_.assign(data_.values.size(), 0);
   for (Slot slot = 0; slot < sizes.size(); ++slot) changes_[slot] = sizes[slot] * pattern_at(slot, pattern);
-  propagate_rounding(model_.program, *schedule_, data_.partials.data(), rounding, pattern, changes_.data());
+  propagate_rounding(model_.program, dynamics_.residuals().schedule(), data_.partials.data(), rounding, pattern,
+                     changes_.data());
   return misses_of(dynamics_.residuals().equalities());
 }
 

@@ -30,7 +30,7 @@ class Perturbation {
   void integrate(std::vector<double>& errors, double step);
 
   /// The errors in the integrator's residuals if the first slots have errors of these sizes, with the signs of a
-  /// pattern, and the rows add their `rounding`.
+  /// pattern, and the rows of those residuals add their `rounding`.
   [[nodiscard]] std::vector<double> residual_errors(std::span<const double> sizes, std::span<const double> rounding,
                                                     int pattern);
   /// The same for the constraints alone, as if nothing cancelled within each.

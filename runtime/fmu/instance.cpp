@@ -64,6 +64,7 @@ void Instance::reset() {
   phase_ = Phase::instantiated;
   settings_ = image_.settings;
   settings_.stop = runtime::infinity;  // that of the export is only a suggestion to the importer
+  settings_.threads = 1;               // the process is the importer's
   stop_.reset();
   time_ = settings_.start;
   cells_ = image_.parameters.cells;

@@ -67,6 +67,9 @@ class Ida final : public Bdf {
       Ida& ida = *static_cast<Ida*>(self);
       ida.step_weights_ = elements(result);
       ida.weights_.observe_and_compute(elements(unknowns).data(), ida.step_weights_.data());
+      // IDA only checks that no weight asks for more than the last digit, which none of ours does.
+      foretell_norm(unknowns, 0);
+      if (!ida.has_history_) ida.weights_.finish();
       return 0;
     });
     IDASetMaxStep(memory_.get(), on.max_step);
@@ -101,6 +104,7 @@ class Ida final : public Bdf {
     IDASetStopTime(memory_.get(), limit);
     double reached = time_;
     const int status = IDASolve(memory_.get(), limit, &reached, unknowns_.get(), rates_.get(), IDA_ONE_STEP);
+    weights_.finish();
     if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
     long error_failures = 0;
     long convergence_failures = 0;
@@ -203,6 +207,20 @@ class Ida final : public Bdf {
   }
 
  private:
+  /// What IDA has ready for the corrector.
+  struct Trial {
+    explicit Trial(void* memory) {
+      N_Vector unused = nullptr;
+      IDAGetNonlinearSystemData(memory, &time, &unknowns, &rates, &unused, &unused, &unused, &rate_factor, &self);
+    }
+
+    double time = 0;
+    N_Vector unknowns = nullptr;
+    N_Vector rates = nullptr;
+    double rate_factor = 0;
+    void* self = nullptr;
+  };
+
   /// An error within the dead band counts as none, so IDA doubles the step instead of raising its order. If the doubled
   /// step fails, that repeats without end. Slower growth finds the steps in between.
   void break_cycle(bool was_rejected) {
@@ -216,41 +234,44 @@ class Ida final : public Bdf {
     solver_->ops->setsysfn = [](SUNNonlinearSolver, SUNNonlinSolSysFn) { return 0; };
     solver_->ops->solve = [](SUNNonlinearSolver, N_Vector, N_Vector correction, N_Vector weights, double tolerance, int,
                              void* memory) {
-      Prediction prediction{};
-      N_Vector unknowns = nullptr;
-      N_Vector rates = nullptr;
-      N_Vector unused = nullptr;
-      void* self = nullptr;
-      IDAGetNonlinearSystemData(memory, &prediction.time, &unknowns, &rates, &unused, &unused, &unused,
-                                &prediction.rate_factor, &self);
-      prediction.unknowns = elements(unknowns);
-      prediction.rates = elements(rates);
-      Ida& ida = *static_cast<Ida*>(self);
+      const Trial trial(memory);
+      Ida& ida = *static_cast<Ida*>(trial.self);
+      const Prediction prediction{trial.time, ida.predicted_unknowns_, ida.predicted_rates_, trial.rate_factor};
       // No exception may pass through IDA's C frames.
       try {
-        return ida.correct(prediction, elements(weights), tolerance, elements(correction)) ? 0 : SUN_NLS_CONV_RECVR;
+        return ida.correct(prediction, elements(weights), tolerance, correction) ? 0 : SUN_NLS_CONV_RECVR;
       } catch (...) {
         ida.exception_ = std::current_exception();
         return -1;
       }
     };
     if (IDASetNonlinearSolver(memory_.get(), solver_.get()) != IDA_SUCCESS) throw std::bad_alloc();
+    const Trial trial(memory_.get());
+    defer_combinations(trial.unknowns, predicted_unknowns_);
+    defer_combinations(trial.rates, predicted_rates_);
   }
 
-  bool correct(const Prediction& prediction, std::span<double> weights, double tolerance,
-               std::span<double> correction) {
+  bool correct(const Prediction& prediction, std::span<double> weights, double tolerance, N_Vector result) {
+    const std::span<double> correction = elements(result);
     if (!model_.constraints.empty()) {
       if (++attempts_ > most_plain_attempts || weights_.are_too_loose()) corrector_.engage();
       is_damped_ = corrector_.is_engaged();
     }
     if (!is_damped_) {
-      if (newton_.solve(prediction, weights, tolerance, correction)) return true;
+      const bool is_solved = newton_.solve(prediction, weights, tolerance, correction);
+      weights_.finish();
+      if (is_solved && newton_.correction_norm()) foretell_norm(result, *newton_.correction_norm());
       if (newton_.is_singular()) corrector_.engage();
-      return false;
+      return is_solved;
     }
+    weights_.finish();
+    const Trial trial(memory_.get());
+    prediction.unknowns.write(0, correction.size(), elements(trial.unknowns).data());
+    prediction.rates.write(0, correction.size(), elements(trial.rates).data());
     newton_.forget_factors();
     data_.set_time(model_, prediction.time);
-    if (corrector_.solve(prediction.unknowns, prediction.rates, prediction.rate_factor, weights, correction)) {
+    if (corrector_.solve(elements(trial.unknowns), elements(trial.rates), prediction.rate_factor, weights,
+                         correction)) {
       newton_.expect_motion(correction, weights);
       return true;
     }
@@ -274,6 +295,8 @@ class Ida final : public Bdf {
   Owned<void*> memory_{allocated(IDACreate(context_.get())), [](void* memory) { IDAFree(&memory); }};
 
   std::vector<Slot> nothing_;
+  Combination predicted_unknowns_;
+  Combination predicted_rates_;
   std::vector<double> start_;       ///< The unknowns and rates at the restart.
   std::span<double> step_weights_;  ///< IDA's.
   double first_step_ = 0;

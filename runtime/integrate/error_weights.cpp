@@ -34,6 +34,8 @@ constexpr double carried_share = 0.3;
 constexpr std::uint32_t shortest_interval = 16;
 constexpr std::uint32_t longest_interval = 64;
 constexpr std::size_t rows_of_a_large_model = 2000;
+/// The weights of so many unknowns take longer than it does to wake a thread.
+constexpr std::size_t unknowns_worth_a_thread = 12000;
 /// A running integrator follows a tightening by this factor with a rejected step or two, besides that of a decay.
 constexpr double gradual_tightening = 0.1;
 constexpr double most_cancellation = 1e4;
@@ -87,7 +89,9 @@ ErrorWeights::ErrorWeights(const Model& model, RunData& data, Dynamics& dynamics
       dead_band_(model.unknown_count),
       noise_records_(model.unknown_count),
       last_amplitudes_(model.unknown_count),
-      peak_noise_(model.unknown_count) {}
+      peak_noise_(model.unknown_count),
+      // The two runs of a check have a core each already.
+      side_thread_(settings.threads > 1 && !settings.is_checked && model.unknown_count >= unknowns_worth_a_thread) {}
 
 double ErrorWeights::plain_tolerance(Slot slot) const {
   if (model_.nominals[slot] == 0) return infinity;
@@ -95,7 +99,7 @@ double ErrorWeights::plain_tolerance(Slot slot) const {
 }
 
 void ErrorWeights::measure_noise(const StepResponse& response) {
-  const std::vector<double> rounding = rounding_of_rows(model_.program, visible_, data_.values);
+  const std::vector<double> rounding = rounding_of_rows(model_.program, dynamics_.residuals().schedule(), data_.values);
   std::ranges::fill(data_.noise, 0.0);
   std::vector<double> last_digits(model_.time_slot());
   for (Slot k = 0; k < last_digits.size(); ++k) last_digits[k] = epsilon / 2 * std::abs(data_.values[k]);
@@ -201,19 +205,24 @@ void ErrorWeights::tighten_through_constraints() {
   }
 }
 
-// The worst case has the errors of neighbours in a fine grid point in opposite ways, though they are nearly equal.
-// This is by how much it overstates the error of the worst variable, for the errors that the last step really had.
-double ErrorWeights::cancellation(std::span<const double> errors) {
+void ErrorWeights::propagate_step_errors(std::span<const double> errors) {
   std::vector<double>& changes = scratch_;
   changes.assign(model_.first_invariant(), 0);
+  for (Slot slot = 0; slot < model_.unknown_count; ++slot) {
+    if (dynamics_.is_state(slot)) changes[slot] = errors[slot];
+  }
+  propagate_changes(model_.program, visible_, data_.partials.data(), changes.data());
+}
+
+// The worst case has the errors of neighbours in a fine grid point in opposite ways, though they are nearly equal.
+// This is by how much it overstates the error of the worst variable, for the errors that the last step really had.
+double ErrorWeights::cancellation() const {
+  const std::vector<double>& changes = scratch_;
   double assumed = 0;
   double found = 0;
   for (Slot slot = 0; slot < model_.unknown_count; ++slot) {
-    if (!dynamics_.is_state(slot)) continue;
-    changes[slot] = errors[slot];
-    assumed = std::max(assumed, std::abs(errors[slot]) / allowed_[slot]);
+    if (dynamics_.is_state(slot)) assumed = std::max(assumed, std::abs(changes[slot]) / allowed_[slot]);
   }
-  propagate_changes(model_.program, visible_, data_.partials.data(), changes.data());
   for (Slot target = model_.first_target(); target < model_.first_invariant(); ++target) {
     found = std::max(found, std::abs(changes[target]) / std::max(plain_tolerance(target), rounding_[target]));
   }
@@ -267,11 +276,20 @@ void ErrorWeights::refresh() {
   interval_ = shortest_interval;
 }
 
+void ErrorWeights::begin_refresh() {
+  // With constraints, the measurements may take the partial derivatives anew.
+  has_begun_refresh_ = model_.constraints.empty();
+  if (has_begun_refresh_) side_thread_.start([this] { tighten_through_rows(); });
+}
+
 std::uint32_t ErrorWeights::refresh_gradually(std::span<const double> errors) {
-  tighten_through_rows();
+  if (!std::exchange(has_begun_refresh_, false)) side_thread_.start([this] { tighten_through_rows(); });
   // A small model takes the worst case and looks often, since it can afford to.
   const bool is_large = visible_.rows().size() >= rows_of_a_large_model;
-  const double earlier = std::exchange(cancellation_, is_large && !errors.empty() ? cancellation(errors) : 1);
+  const bool may_cancel = is_large && !errors.empty();
+  if (may_cancel) propagate_step_errors(errors);
+  side_thread_.finish();
+  const double earlier = std::exchange(cancellation_, may_cancel ? cancellation() : 1);
   for (Slot unknown = 0; unknown < model_.unknown_count; ++unknown) allowed_[unknown] *= cancellation_;
   tighten_through_constraints();
   std::uint32_t lagging = 0;
@@ -319,7 +337,9 @@ void ErrorWeights::compute(const double* unknowns, double* weights) const {
 }
 
 void ErrorWeights::observe_and_compute(const double* unknowns, double* weights) {
-  scales_.observe(unknowns, [&](std::size_t begin, std::size_t end) { compute_part(begin, end, unknowns, weights); });
+  side_thread_.start([=, this] {
+    scales_.observe(unknowns, [&](std::size_t begin, std::size_t end) { compute_part(begin, end, unknowns, weights); });
+  });
 }
 
 }  // namespace couplet::runtime

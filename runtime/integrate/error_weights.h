@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/core/run.h"
+#include "runtime/core/side_thread.h"
 #include "runtime/dae/perturbation.h"
 #include "runtime/integrate/scales.h"
 
@@ -47,14 +48,18 @@ class ErrorWeights {
   bool are_too_loose() { return std::exchange(expects_leap_, false) || has_blurred_unknown_; }
   /// Works out anew how the variables tighten the states.
   void refresh();
-  /// The same for a running integrator, which cannot follow a sudden tightening. Its estimate of the last step's
+  /// Lets `refresh_gradually`, which must follow, begin beside the measurements of noise and of carried errors.
+  void begin_refresh();
+  /// `refresh` for a running integrator, which cannot follow a sudden tightening. Its estimate of the last step's
   /// errors, if any, shows how far these cancel in the variables. Returns for how many steps the result will serve.
   std::uint32_t refresh_gradually(std::span<const double> errors);
 
   /// The reciprocal of each unknown's allowed error.
   void compute(const double* unknowns, double* weights) const;
-  /// The same after `Scales::observe`, in one pass over the memory.
+  /// The same after `Scales::observe`, in one pass over the memory. It may go on beside the caller, who must leave the
+  /// scales, the ranges and these two vectors alone until `finish`.
   void observe_and_compute(const double* unknowns, double* weights);
+  void finish() { side_thread_.finish(); }
   /// Lowers weights that ask for more than the last digits of an unknown's range. Where a root has its tip, a decay
   /// ends in a finite time, and what follows from it would tighten it without end.
   void stop_at_last_digits(std::span<double> weights) const;
@@ -77,7 +82,8 @@ class ErrorWeights {
   };
 
   void estimate_rounding();
-  [[nodiscard]] double cancellation(std::span<const double> errors);
+  void propagate_step_errors(std::span<const double> errors);
+  [[nodiscard]] double cancellation() const;
   void tighten_through_rows();
   void tighten_through_constraints();
   void set_floors();
@@ -107,6 +113,8 @@ class ErrorWeights {
   std::uint64_t observations_seen_ = 0;
   double cancellation_ = 1;
   std::uint32_t interval_ = 0;
+  bool has_begun_refresh_ = false;
+  SideThread side_thread_;  ///< Last, so that it ends before what it works on.
 };
 
 }  // namespace couplet::runtime

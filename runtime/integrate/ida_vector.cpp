@@ -5,6 +5,8 @@
 #include <cmath>
 #include <functional>
 #include <new>
+#include <optional>
+#include <utility>
 
 #include "runtime/core/vector_loops.h"
 
@@ -15,6 +17,8 @@ struct Content {
   std::vector<double> elements;
   const double* noise = nullptr;
   const std::vector<std::uint32_t>* wanted = nullptr;
+  Combination* noted = nullptr;
+  std::optional<double> next_norm;
 };
 
 Content& content(N_Vector vector) { return *static_cast<Content*>(vector->content); }
@@ -39,9 +43,15 @@ void destroy(N_Vector vector) {
 }
 
 int combine(int count, double* factors, N_Vector* x, N_Vector z) {
-  std::array<const double*, 8> terms{};  // IDA's highest order is 5
+  std::array<const double*, Combination::most_terms> terms{};
   std::transform(x, x + count, terms.begin(), data);
   const std::span used(factors, static_cast<std::size_t>(count));
+  if (Combination* noted = content(z).noted) {
+    noted->count = used.size();
+    std::ranges::copy(used, noted->factors.begin());
+    noted->terms = terms;
+    return 0;
+  }
   if (content(z).wanted == nullptr) {
     linear_combination(size(z), used, terms.data(), data(z));
     return 0;
@@ -89,6 +99,7 @@ IdaVector make_ida_vector(std::span<const double> noise, SUNContext context) {
   };
   ops.nvscale = [](double a, N_Vector x, N_Vector z) { scale(size(z), a, data(x), data(z)); };
   ops.nvwrmsnorm = [](N_Vector x, N_Vector weights) {
+    if (const std::optional<double> norm = std::exchange(content(x).next_norm, std::nullopt)) return *norm;
     return weighted_norm(size(x), data(x), content(x).noise, data(weights));
   };
   ops.nvconst = [](double c, N_Vector z) {
@@ -111,5 +122,9 @@ IdaVector make_ida_vector(std::span<const double> noise, SUNContext context) {
 std::span<double> elements(N_Vector vector) { return content(vector).elements; }
 
 void limit_combinations(N_Vector vector, const std::vector<std::uint32_t>* wanted) { content(vector).wanted = wanted; }
+
+void defer_combinations(N_Vector vector, Combination& noted) { content(vector).noted = &noted; }
+
+void foretell_norm(N_Vector vector, double norm) { content(vector).next_norm = norm; }
 
 }  // namespace couplet::runtime

@@ -8,6 +8,8 @@
 #include <type_traits>
 #include <vector>
 
+#include "runtime/integrate/combination.h"
+
 namespace couplet::runtime {
 
 using IdaVector = std::unique_ptr<std::remove_pointer_t<N_Vector>, void (*)(N_Vector)>;
@@ -20,5 +22,9 @@ using IdaVector = std::unique_ptr<std::remove_pointer_t<N_Vector>, void (*)(N_Ve
 /// From now on a linear combination computes only these elements of the vector, or all again if null. That is how IDA
 /// interpolates, and most of what it would compute is never read.
 void limit_combinations(N_Vector vector, const std::vector<std::uint32_t>* wanted);
+/// From now on a linear combination is only noted in `noted`, for the owner to compute where it is needed.
+void defer_combinations(N_Vector vector, Combination& noted);
+/// Spares the next norm of the vector its pass.
+void foretell_norm(N_Vector vector, double norm);
 
 }  // namespace couplet::runtime

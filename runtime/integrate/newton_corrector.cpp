@@ -44,12 +44,14 @@ NewtonCorrector::NewtonCorrector(const Integrand& integrand)
 bool NewtonCorrector::evaluate(const Prediction& prediction, std::span<const double> correction) {
   double* unknowns = data_.values.data();
   double* rates = unknowns + model_.rate_slot(0);
-  if (correction.empty()) {
-    std::ranges::copy(prediction.unknowns, unknowns);
-    std::ranges::copy(prediction.rates, rates);
-  } else {
-    linear_sum(correction.size(), 1, prediction.unknowns.data(), 1, correction.data(), unknowns);
-    linear_sum(correction.size(), 1, prediction.rates.data(), prediction.rate_factor, correction.data(), rates);
+  // Both sums read the same history, which stays in the cache meanwhile.
+  for (std::size_t first = 0; first < residual_.size(); first += cached_piece) {
+    const std::size_t count = std::min(cached_piece, residual_.size() - first);
+    prediction.unknowns.write(first, count, unknowns);
+    prediction.rates.write(first, count, rates);
+    if (correction.empty()) continue;
+    linear_sum(count, 1, unknowns + first, 1, &correction[first], unknowns + first);
+    linear_sum(count, 1, rates + first, prediction.rate_factor, &correction[first], rates + first);
   }
   data_.set_time(model_, prediction.time);
   ++statistics_.residual_evaluations;
@@ -101,12 +103,14 @@ bool NewtonCorrector::iterate(const Prediction& prediction, std::span<double> we
   const double compromise = 2 / (1 + prediction.rate_factor / rate_factor_);
   for (int iteration = 0; iteration < most_iterations; ++iteration) {
     if (iteration > 0 && !evaluate(prediction, correction)) return false;
+    weights_.finish();
     is_singular_ = !dynamics_.jacobian().solve_roughly(residual_.data(), weights);
     if (is_singular_) return false;
     const double size =
         add_and_measure(correction.size(), -compromise, residual_.data(), weights_.dead_band().data(), weights.data(),
                         iteration == 0 ? nullptr : correction.data(), correction.data());
     if (iteration == 0) first_size_ = size;
+    correction_norm_ = iteration == 0 ? std::optional(size) : std::nullopt;
     if (size == infinity) return false;
     if (iteration > 0 && size * 100 < first_size_ && first_size_ * rough_correction > 1 &&
         size <= rough_correction * weights_.norm(correction, weights)) {

@@ -4,15 +4,16 @@
 #include <span>
 #include <vector>
 
+#include "runtime/integrate/combination.h"
 #include "runtime/integrate/method.h"
 
 namespace couplet::runtime {
 
-/// What a multistep method predicts for the end of a step.
+/// What a multistep method predicts for the end of a step, as sums over its history.
 struct Prediction {
   double time;
-  std::span<const double> unknowns;
-  std::span<const double> rates;
+  const Combination& unknowns;
+  const Combination& rates;
   double rate_factor;  ///< By how much a rate changes with its unknown.
 };
 
@@ -37,6 +38,8 @@ class NewtonCorrector {
   /// For a step that will be rejected, but shows the scale of what is coming.
   void expect_motion(std::span<const double> correction, std::span<double> weights);
 
+  /// After `solve` has succeeded: the norm of the correction, if it is known.
+  [[nodiscard]] std::optional<double> correction_norm() const { return correction_norm_; }
   [[nodiscard]] bool is_singular() const { return is_singular_; }
   /// The last trial point at which a residual was not finite, which the caller may reset.
   std::optional<std::vector<double>>& fault() { return fault_; }
@@ -60,6 +63,7 @@ class NewtonCorrector {
   double last_rate_factor_ = 0;     ///< Of the last attempt.
   std::uint64_t steady_steps_ = 0;  ///< That have had it.
   double first_size_ = 0;
+  std::optional<double> correction_norm_;
   double error_ratio_ = 0;  ///< The error that is left after a correction, as a multiple of it.
   bool needs_factors_ = true;
   bool is_singular_ = false;

@@ -166,6 +166,7 @@ void Stepper::adapt() {
   if (struggles) ease(false);
   if (weighs) {
     weights_.linearize();
+    weights_.begin_refresh();
     measure_floors();
     next_refresh_ = steps + spaced(weights_.refresh_gradually(integrator_.local_errors()));
   }
