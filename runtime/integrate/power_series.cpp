@@ -249,7 +249,7 @@ double PowerSeries::expand_explicitly(double length) {
 bool PowerSeries::step(double limit) {
   const bool can_start = load_start() && ++stretch_steps_ <= most_steps;
   on_.weights.scales().observe(on_.data.values.data());
-  if (experience_->recent_stretch == 0) experience_->recent_stretch = on_.data.elapsed() / most_steps;
+  if (experience_->recent_stretch == 0) experience_->recent_stretch = std::min(limit - time_, 1.0) / most_steps;
   const double aim = std::max(stretches_ahead * experience_->recent_stretch, 4 * (time_ - stretch_offset_));
   // It ends where the event of a timed change will be, so that one evaluation serves for both.
   const double wait = find_timed_changes();
