@@ -70,8 +70,8 @@ void ContactSelector::complete(Selection& selection, std::span<const Slot> roots
   const auto is_zero = [&](Slot slot) { return is_barred[slot] && vanishes_[slot]; };
   std::ranges::for_each(roots, take);
   VanishingTerms terms(program);
-  for (std::size_t next = 0; next < slots.size(); ++next) {
-    const Slot slot = slots[next];
+  for (std::size_t next = 0; next < slots.size();) {
+    const Slot slot = slots[next++];
     std::optional<PrunedRow> pruned;
     if (model_.is_target(slot) && std::ranges::any_of(graph_.sources[slot], is_zero)) {
       terms.examine(model_.row_of(slot), is_zero);

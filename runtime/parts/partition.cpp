@@ -11,7 +11,16 @@ namespace {
 /// An event costs about as much for this many rows as it does for none.
 constexpr std::uint32_t rows_in_a_bundle = 256;
 constexpr Row fewest_rows = 2 * rows_in_a_bundle;
+/// Bundles grow by this factor while their copies of sources and tables make them more than so many times the whole.
+constexpr std::uint32_t bundle_growth = 4;
+constexpr std::size_t most_copies = 2;
+/// An entry of a table only takes memory, and less than a row by about this factor.
+constexpr std::size_t entries_like_a_row = 16;
 constexpr std::uint32_t none = UINT32_MAX;
+
+std::size_t weight_of(const Model& model) {
+  return model.program.size() + model.start_values.size() / entries_like_a_row;
+}
 
 bool is_affine(const Kernel& kernel) {
   std::vector<bool> varies;
@@ -31,23 +40,23 @@ std::vector<Slot> blended_slots(const Model& model, std::span<const Slot> column
   const Program& program = model.program;
   std::vector<Slot> slots;
   if (std::ranges::none_of(program.kernels, &Kernel::is_share)) return slots;
-  std::vector<bool> affine;
-  for (const Kernel& kernel : program.kernels) affine.push_back(is_affine(kernel));
+  std::vector<char> affine(program.kernels.size());
+  std::ranges::transform(program.kernels, affine.begin(), is_affine);
   std::vector<bool> reads_share(model.first_invariant());
   const Schedule schedule = model.schedule(columns);
   for (const Row row : schedule.rows()) {
     const Slot target = program.target(row);
     reads_share[target] = program.kernel(row).is_share ||
                           std::ranges::any_of(program.inputs(row), [&](Slot input) { return reads_share[input]; });
-    if (reads_share[target] && !affine[program.row_kernels[row]]) slots.push_back(target);
+    if (reads_share[target] && affine[program.row_kernels[row]] == 0) slots.push_back(target);
   }
   return slots;
 }
 
 /// For each part. Those without events share one bundle, and each bundle has an unknown.
-std::vector<std::uint32_t> bundles_of(const IndependentParts& parts) {
+std::vector<std::uint32_t> bundles_of(const IndependentParts& parts, std::uint32_t least_rows) {
   using Size = IndependentParts::Size;
-  const auto is_full = [](Size size) { return size.unknowns > 0 && size.rows + size.unknowns >= rows_in_a_bundle; };
+  const auto is_full = [&](Size size) { return size.unknowns > 0 && size.rows + size.unknowns >= least_rows; };
   const auto add = [](Size& sum, Size size) { sum = {sum.unknowns + size.unknowns, sum.rows + size.rows}; };
   std::vector<std::uint32_t> bundles(parts.sizes.size(), none);
   std::uint32_t last = 0;
@@ -85,15 +94,20 @@ class Partitioner {
     }
   }
 
-  Partition run(std::span<const Output> columns, std::span<const Slot> blended) {
+  /// Nothing, if the bundles would have too much in common.
+  std::optional<Partition> run(std::span<const Output> columns, std::span<const Slot> blended) {
     place_columns(columns, blended);
     copy_timed_slots();
     deal_out(model_.constraints, &Selection::constraints);
     deal_out(model_.initial_conditions, &Selection::initial_conditions);
     deal_out_branches();
     SubmodelMaker maker(model_);
+    std::size_t weight = 0;
     for (Selection& selection : selections_) {
-      result_.bundles.push_back(maker.make(std::move(selection), model_.start_values));
+      Model& bundle = result_.bundles.emplace_back(maker.make(std::move(selection), model_.start_values)).model;
+      for (WhenBranch& branch : bundle.branches) branch.terminates &= result_.bundles.size() == 1;
+      weight += weight_of(bundle);
+      if (weight > most_copies * weight_of(model_)) return std::nullopt;
     }
     return std::move(result_);
   }
@@ -223,13 +237,12 @@ std::optional<Partition> partition(const Model& model, std::span<const Output> c
   const std::vector<Slot> blended = blended_slots(model, slots);
   const SlotGraph graph(model);
   const IndependentParts parts(model, graph, extremes ? slots : blended);
-  const std::vector<std::uint32_t> bundles = bundles_of(parts);
-  if (std::ranges::max(bundles) == 0) return std::nullopt;
-  Partition result = Partitioner(model, graph, parts, bundles).run(columns, blended);
-  for (std::size_t k = 1; k < result.bundles.size(); ++k) {
-    for (WhenBranch& branch : result.bundles[k].model.branches) branch.terminates = false;
+  for (std::uint32_t least_rows = rows_in_a_bundle;; least_rows *= bundle_growth) {
+    const std::vector<std::uint32_t> bundles = bundles_of(parts, least_rows);
+    if (std::ranges::max(bundles) == 0) return std::nullopt;
+    if (std::optional<Partition> result = Partitioner(model, graph, parts, bundles).run(columns, blended))
+      return result;
   }
-  return result;
 }
 
 }  // namespace couplet::runtime

@@ -29,7 +29,7 @@ struct Partition {
 /// Nothing, unless the model has parts with events of their own, and is large enough for that to count.
 ///
 /// Promises: no column is joint if the `extremes` between the rows are wanted; the parts that it reads are one then.
-/// Cost:     linear; nothing for a small model, or one without events.
+/// Cost:     linear but for the sources that parts share; nothing for a small model, or one without events.
 [[nodiscard]] std::optional<Partition> partition(const Model& model, std::span<const Output> columns, bool extremes);
 
 }  // namespace couplet::runtime

@@ -9,6 +9,9 @@ namespace {
 
 using Member = RemovableContact::Member;
 
+/// The bounds of a gap that reads more, as one far along a chain of joints does, are too wide to be worth their cost.
+constexpr std::uint32_t most_paths = 256;
+
 bool is_algebraic(const Model& model, Slot slot) {
   return slot >= model.state_count && slot < model.state_count + model.algebraic_count;
 }
@@ -58,27 +61,32 @@ std::vector<Member> members_of(const Model& model) {
   return members;
 }
 
-std::vector<bool> follow_from_states(const Model& model) {
-  std::vector<bool> follows(model.start_values.size());
-  for (Slot slot = 0; slot < model.unknown_count; ++slot) follows[slot] = !is_algebraic(model, slot);
-  for (Row row = 0; row < model.program.size(); ++row) {
-    follows[model.program.target(row)] =
-        !model.program.kernel(row).is_crossing &&
-        std::ranges::all_of(model.program.inputs(row), [&](Slot input) { return bool{follows[input]}; });
+/// For each slot, along how many paths it reads the states; more than `most_paths` if it reads anything else.
+std::vector<std::uint32_t> paths_to_states(const Model& model) {
+  std::vector<std::uint32_t> paths(model.start_values.size(), most_paths + 1);
+  for (Slot slot = 0; slot < model.unknown_count; ++slot) {
+    if (!is_algebraic(model, slot)) paths[slot] = 1;
   }
-  return follows;
+  for (Row row = 0; row < model.program.size(); ++row) {
+    if (model.program.kernel(row).is_crossing) continue;
+    std::uint32_t sum = 0;
+    for (const Slot input : model.program.inputs(row)) sum += paths[input];
+    paths[model.program.target(row)] = std::min(sum, most_paths + 1);
+  }
+  return paths;
 }
 
 }  // namespace
 
 std::vector<RemovableContact> removable_contacts(const Model& model) {
   std::vector<Member> members = members_of(model);
-  const std::vector<bool> follows = follow_from_states(model);
+  const std::vector<std::uint32_t> paths = paths_to_states(model);
   std::vector<RemovableContact> found;
   found.reserve(members.size());
   for (const Contact& item : model.contacts) {
     found.push_back({item.gap});
-    if (!item.is_friction && follows[item.gap]) found.back().members.push_back(std::move(members[found.size() - 1]));
+    if (!item.is_friction && paths[item.gap] <= most_paths)
+      found.back().members.push_back(std::move(members[found.size() - 1]));
   }
   for (std::uint32_t index = 0; index < members.size(); ++index) {
     const std::uint32_t presser = model.contacts[index].pressed_by;

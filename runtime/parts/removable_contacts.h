@@ -8,7 +8,7 @@
 namespace couplet::runtime {
 
 /// A contact that can be left out of a model while its gap is open, with the friction that it presses: the gap follows
-/// from the states alone, and each force is an unknown that its own constraint then makes 0.
+/// from a few states, and each force is an unknown that its own constraint then makes 0.
 struct RemovableContact {
   struct Member {
     std::uint32_t contact = 0;

@@ -15,6 +15,12 @@ constexpr double noise_share = 1e-3;
 constexpr double samples_per_run = 500;
 constexpr double comparisons_per_run = 1e5;
 
+std::vector<Slot> variables_of(const Model& model) {
+  std::vector<Slot> slots(model.bounds.size());
+  std::ranges::transform(model.bounds, slots.begin(), [](const Bound& bound) { return bound.variable.slot; });
+  return slots;
+}
+
 }  // namespace
 
 BoundWatch::BoundWatch(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator,

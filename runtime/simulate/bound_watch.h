@@ -13,12 +13,6 @@ class BoundWatch {
   /// More would only bury the first, which is the likely cause.
   static constexpr int most_warnings = 10;
 
-  std::vector<Slot> variables_of(const Model& model) {
-    std::vector<Slot> slots(model.bounds.size());
-    std::ranges::transform(model.bounds, slots.begin(), [](const Bound& bound) { return bound.variable.slot; });
-    return slots;
-  }
-
   BoundWatch(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator, const RunSettings& settings,
              const Listener& listener);
 

@@ -1,5 +1,6 @@
 #include "runtime/simulate/fence.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace couplet::runtime {
@@ -34,6 +35,15 @@ bool Fence::stays_inside(Integrator& integrator, const RunData& data, double fro
 }
 
 double Fence::inside_until(Integrator& integrator, const RunData& data, double from, double to) {
+  // A power series has too many terms for a few samples.
+  const PowerSeries* series = integrator.series();
+  for (std::size_t k = 0; series != nullptr && k < unknowns_.size() && unknowns_[k] < state_count_ && from < to; ++k) {
+    const double start = series->start_time();
+    const double exit =
+        series->polynomial(unknowns_[k])
+            .first_exit((from - start) / series->unit(), (to - start) / series->unit(), {lows_[k], highs_[k]});
+    to = std::clamp(start + exit * series->unit(), from, to);
+  }
   if (!(from < to) || stays_inside(integrator, data, from, to)) return to;
   for (int bisection = 0; bisection < bisections; ++bisection) {
     const double middle = (from + to) / 2;

@@ -10,6 +10,9 @@ namespace couplet::runtime {
 /// A box that some of a run's unknowns must not leave. It causes no event and changes no step.
 class Fence {
  public:
+  explicit Fence(const Model& model) : state_count_(model.state_count) {}
+
+  /// In ascending order.
   void add(Slot unknown, double low, double high);
   [[nodiscard]] bool is_empty() const { return unknowns_.empty(); }
 
@@ -20,6 +23,7 @@ class Fence {
  private:
   bool stays_inside(Integrator& integrator, const RunData& data, double from, double to);
 
+  std::uint32_t state_count_;
   std::vector<Slot> unknowns_;
   std::vector<double> lows_, highs_;
   std::vector<Course::Samples> samples_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "runtime/initial/initialize.h"
 #include "runtime/parts/contact_selector.h"
@@ -14,6 +15,8 @@ namespace {
 /// With fewer contacts, or fewer for each state, too few can be left out to pay for the legs.
 constexpr std::size_t fewest_contacts = 100;
 constexpr double fewest_gaps_per_state = 16;
+/// If a leg needs more than this share of the contacts, it takes all, and is the last.
+constexpr double most_kept_share = 0.75;
 /// More neighbours make a leg longer, and each of its steps and events dearer.
 constexpr double fewest_neighbours = 3;
 constexpr double first_neighbours = 5;
@@ -137,6 +140,12 @@ class NearContactsRun final : public RecordedRun {
     for (std::uint32_t k = 0; k < survey_->contacts.size(); ++k) {
       if (!broad_phase_.stays_open(k) || !selector_.is_idle(k, values_)) kept.push_back(k);
     }
+    const bool keeps_all =
+        static_cast<double>(kept.size()) > most_kept_share * static_cast<double>(survey_->contacts.size());
+    if (keeps_all) {
+      kept.resize(survey_->contacts.size());
+      std::iota(kept.begin(), kept.end(), 0);
+    }
     part_ = selector_.select(kept, values_, from == nullptr);
     recording_.columns = part_.columns;
     if (from != nullptr) {
@@ -155,7 +164,8 @@ class NearContactsRun final : public RecordedRun {
                                                leg_, &recording_, from);
     if (tolerance_) simulation_->set_tolerance(tolerance_->relative, tolerance_->absolute);
     for (const auto [unknown, range] : broad_phase_.box()) {
-      if (std::isfinite(range.high)) simulation_->fence().add(part_.own_unknown(unknown), range.low, range.high);
+      if (!keeps_all && std::isfinite(range.high))
+        simulation_->fence().add(part_.own_unknown(unknown), range.low, range.high);
     }
   }
 

@@ -77,6 +77,7 @@ class PartedRun final : public RecordedRun {
     for (const auto kind : {&ColumnFloors::digits, &ColumnFloors::noise, &ColumnFloors::family, &ColumnFloors::terms}) {
       const auto floor_at = [&](Partition::Place place) { return (parts[place.bundle].*kind)[place.column]; };
       std::vector<double> inputs;
+      inputs.reserve(inputs_.size());
       for (const auto& [slot, place] : partition_.inputs) inputs.push_back(floor_at(place));
       const std::vector<double> joint = joint_.bounds(inputs, kind == &ColumnFloors::digits ? epsilon / 2 : 0);
       for (std::size_t k = 0; k < row_.size(); ++k) {
@@ -114,6 +115,7 @@ class PartedRun final : public RecordedRun {
 
   std::span<const double> gathered(std::vector<double>& numbers, std::span<const double> (RecordedRun::*extremes)()) {
     std::vector<std::span<const double>> parts;
+    parts.reserve(bundles_.size());
     for (const BundleRun& bundle : bundles_) parts.push_back((bundle.run().*extremes)());
     for (std::size_t k = 0; k < numbers.size() && context_.recording.ranges != Recording::Ranges::none; ++k) {
       if (!is_joint(k)) numbers[k] = parts[partition_.columns[k].bundle][partition_.columns[k].column];

@@ -431,7 +431,7 @@ class Simulation::Loop {
   std::optional<Recorder> recorder_;
   std::optional<BoundWatch> bounds_;
   std::optional<Schedule> column_rows_;
-  Fence fence_;
+  Fence fence_{model_};
   bool has_left_fence_ = false;
 
   double time_ = settings_.start;  ///< As the caller sees it.

@@ -21,6 +21,10 @@ TEST_CASE("neither a column nor a source joins parts") {
   CHECK(bundles_with("on[i] - drive") > 4);
 }
 
+TEST_CASE("parts that share a large source make few bundles") {
+  CHECK(bundles_with("on[i] - sum([sin(k * time + k^2) > 2 ? 1 : 0 for k in 1:1000])") <= 2);
+}
+
 TEST_CASE("a neighbour joins parts, and so does a column that is fed back or searched for its extremes") {
   CHECK(bundles_with("on[i] - 1e-9 * x[max(i - 1, 1)]") == 1);
   CHECK(bundles_with("on[i] - 1e-9 * total") == 1);
