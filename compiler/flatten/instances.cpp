@@ -60,8 +60,9 @@ void InstanceTree::create_root(const Definition& component, Layers overrides) {
   const SourceSpan span = component.node->name.span;
   root_->declaration = span;
   const bool is_checked = context_.purpose == Purpose::check;
-  initialize(*root_, is_checked ? context_.classes.class_of(component, span) : instantiable(component, span),
-             overrides);
+  const Class& type = is_checked ? context_.classes.class_of(component, span) : instantiable(component, span);
+  require_room(context_.classes.least_size(type), span);
+  initialize(*root_, type, overrides);
 }
 
 void InstanceTree::create_analysis(const Class& type, Layers own_overrides, std::vector<Layer> model_overrides) {

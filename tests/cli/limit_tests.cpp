@@ -22,6 +22,20 @@ std::string with_x(const std::string& declarations, const std::string& relations
   return "component M\n  variable x::Real\n" + declarations + "\nrelations\n" + relations + "\nend\n";
 }
 
+TEST_CASE("`check` refuses a tower of components without first checking its millions of parts") {
+  const Project project;
+  std::string text = "component C0\n  variable x::Real = 1\nend\n";
+  for (int level = 1; level <= 30; ++level) {
+    const std::string part = " = C" + std::to_string(level - 1) + "()\n";
+    text.append("component C").append(std::to_string(level)).append("\n  a").append(part).append("  b").append(part);
+    text += "end\n";
+  }
+  project.write("tower.dyad", text);
+  const auto result = project.run({"check", "tower.dyad"}, 1);
+  CHECK(result.err == Holds{"[limit]"});
+  CHECK(result.out == Holds{"Checked 1 definition:"});
+}
+
 TEST_CASE("a sum of 100,000 terms and a chain of 100,000 aliases work") {
   const Project project;
   std::string sum = "initial x = 0\nder(x) = 0";

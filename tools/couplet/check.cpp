@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <ranges>
 #include <utility>
 
 #include "compiler/driver/compiled_model.h"
+#include "compiler/flatten/oversized.h"
 #include "tools/api/choose_model.h"
 #include "tools/api/outside_signals.h"
 #include "tools/couplet/session.h"
@@ -49,16 +52,23 @@ void check_tests(Session& session, const Definition& definition) {
   }
 }
 
-/// Returns how many there were.
+/// Returns how many were checked.
 std::size_t check_definitions(Session& session, const Options& options) {
-  const std::vector<const Definition*> definitions = session.definitions_asked_for();
-  for (const Definition* definition : definitions) {
-    if (check_definition(session.workspace(), *definition, session.diags))
-      check_as_model(session, *definition, options);
-    check_tests(session, *definition);
+  // To reach a limit takes seconds, and all that is built on that definition would reach it again.
+  constexpr int most_past_a_limit = 2;
+  std::vector<const Definition*> definitions = session.definitions_asked_for();
+  if (const Definition* oversized = first_oversized(session.workspace(), definitions)) definitions = {oversized};
+  std::size_t checked = 0;
+  for (int past_a_limit = 0; checked < definitions.size() && past_a_limit < most_past_a_limit; ++checked) {
+    const Definition& definition = *definitions[checked];
+    const std::size_t earlier = session.diags.all().size();
+    if (check_definition(session.workspace(), definition, session.diags)) check_as_model(session, definition, options);
+    const auto found = session.diags.all() | std::views::drop(earlier);
+    if (std::ranges::count(found, "limit", &Diagnostic::code) > 0) ++past_a_limit;
+    check_tests(session, definition);
     session.report();
   }
-  return definitions.size();
+  return checked;
 }
 
 ExitStatus check(const CheckOptions& options) {
