@@ -54,8 +54,12 @@ target_compile_definitions(couplet PRIVATE COUPLET_VERSION="${PROJECT_VERSION}")
 set_target_properties(couplet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 # Relocations and shared libraries are a large part of a small model's whole run.
 set(llvm_script ${PROJECT_SOURCE_DIR}/compiler/jit/start_llvm.ld)
-target_link_options(couplet PRIVATE -no-pie -static-libstdc++ -static-libgcc LINKER:--as-needed LINKER:--gc-sections
+target_link_options(couplet PRIVATE -no-pie LINKER:--as-needed LINKER:--gc-sections
   LINKER:-O1 LINKER:-T,${llvm_script} LINKER:--whole-archive,-l:libzstd.a,-l:libz.a,--no-whole-archive)
+# The sanitizers need the shared C++ library.
+if(NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  target_link_options(couplet PRIVATE -static-libstdc++ -static-libgcc)
+endif()
 set_target_properties(couplet PROPERTIES LINK_DEPENDS ${llvm_script})
 
 if(MPI_C_FOUND)
