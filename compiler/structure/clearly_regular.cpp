@@ -38,9 +38,12 @@ void equilibrate(runtime::SparseMatrix& matrix) {
 // measures by how much.
 bool is_clearly_regular(runtime::SparseMatrix matrix) {
   equilibrate(matrix);
-  const std::unique_ptr<runtime::LinearSolver> solver = runtime::make_sparse_solver();
+  const std::size_t size = matrix.pattern.size();
+  const bool is_full = size * size <= 2 * matrix.values.size();
+  const std::unique_ptr<runtime::LinearSolver> solver =
+      is_full ? runtime::make_dense_solver() : runtime::make_sparse_solver();
   if (!solver->factor(matrix)) return false;
-  std::vector<double> vector(matrix.pattern.size());
+  std::vector<double> vector(size);
   for (std::size_t k = 0; k < vector.size(); ++k) vector[k] = arbitrary_number(k);
   solver->solve_transposed(vector.data());
   const double before = largest_size(vector);

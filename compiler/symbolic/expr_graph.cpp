@@ -38,6 +38,11 @@ ExprId ExprGraph::add_node(Op op, const std::array<ExprId, 3>& fields) {
     has_variable |= nodes_[fields[k]].has_variable;
     has_time |= nodes_[fields[k]].has_time;
   }
+  // A large graph grows in fewer steps: room that is never touched costs nothing, but each move does.
+  if (const std::size_t size = nodes_.size(); size == 1U << 16U || size == 1U << 18U || size == 1U << 20U) {
+    nodes_.reserve(4 * size);
+    listings_.reserve(4 * size);
+  }
   listings_.add({});
   // Filled in place: to copy a node whose fields have just been written stalls the processor.
   const ExprId id = nodes_.add({});

@@ -94,6 +94,23 @@ end
   }
 }
 
+TEST_CASE("a long table follows its parameters, also where two of its columns coincide") {
+  const Project project;
+  project.write("ramp.dyad", R"(component Ramp
+  parameter width::Real = 1
+  parameter times::Real[41] = [width * k for k in 0:40]
+  parameter values::Real[41] = [k for k in 0:40]
+  variable y::Real = interpolate(time, times, values)
+end
+)");
+  project.run({"sweep", "ramp.dyad", "--vary=width=1,2,0.5", "--stop=10", "--var=y", "-o", "t.json"});
+  const json table = json::parse(project.read("t.json"));
+  const auto column = std::ranges::find(table["columns"], json("final(y)")) - table["columns"].begin();
+  CHECK(table["rows"][0][column].get<double>() == near(10));
+  CHECK(table["rows"][1][column].get<double>() == near(5));
+  CHECK(table["rows"][2][column].get<double>() == near(20));
+}
+
 TEST_CASE("ranges have round values, and a list may hold expressions") {
   const Project project;
   CHECK(sweep(project, {"--vary=k=-0.3:0.1:0.3"})["k"] == json{-0.3, -0.2, -0.1, 0, 0.1, 0.2, 0.3});

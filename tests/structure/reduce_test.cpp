@@ -72,7 +72,7 @@ TEST_CASE("a grid is not torn where that would fill its matrix") {
 
 TEST_CASE("a long table of parameters has one zero crossing") {
   Stages stages(component("parameter p::Real[100] = [k for k in 0:99]; variable x::Real",
-                          "der(x) = interpolate(time, p, p .* p, \"LinearInterpolation\", \"Constant\")"));
+                          R"(der(x) = interpolate(time, p, p .* p, "LinearInterpolation", "Constant"))"));
   CHECK(stages.lowered().model.crossings.size() == 1);
   CHECK(stages.lowered().model.program.size() < 10);
 }
