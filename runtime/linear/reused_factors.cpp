@@ -8,17 +8,19 @@
 namespace couplet::runtime {
 namespace {
 
-/// A row that has changed by this factor, as measured by the capacitance matrix, costs as many digits of a solution.
+using graph::Index;
+
+/// A column that has changed by this factor, as measured by the capacitance matrix, costs as many digits of a solution.
 constexpr double most_growth = 1e4;
 /// The correction may take this share of the time of a solution.
 constexpr double correction_share = 0.5;
-/// Its columns may take the time of so many factorizations, since they serve for all that follow.
-constexpr double factorizations_for_columns = 2;
+/// The rows of the inverse may take the time of so many factorizations, since they serve for all that follow.
+constexpr double factorizations_for_inverse = 2;
 
-/// A large algebraic block beside a few states makes a matrix in which only their rows follow the step size.
+/// A large algebraic block beside a few states makes a matrix in which only their columns follow the step size.
 ///
-/// With the old factors, `y` solves the rows that are the same, and the columns `Z` of the inverse that belong to the
-/// others leave those solved. So `x = y + Z t`, where the small capacitance matrix `A_changed Z` gives `t`. This is
+/// The rows `Z` of the old inverse that belong to the changed columns annul all the other columns. So the small
+/// capacitance matrix `Z A_changed` gives the unknowns of the changed ones, and the old factors give the rest. This is
 /// Woodbury's formula, without the difference of two matrices.
 class ReusedFactors final : public LinearSolver {
  public:
@@ -26,41 +28,36 @@ class ReusedFactors final : public LinearSolver {
 
   bool factor(const SparseMatrix& matrix) override {
     if (!factored_values_.empty() && find_changes(matrix) && factor_capacitance(matrix)) return true;
-    changed_rows_.clear();
-    columns_.clear();
+    changed_.clear();
     factored_values_.clear();
     if (!solver_->factor(matrix)) return false;
     factored_values_ = matrix.values;
-    size_ = matrix.pattern.size();
+    places_.assign(matrix.pattern.size(), graph::none);
     return true;
   }
 
   void solve(double* vector) override {
-    for (std::size_t k = 0; k < changed_rows_.size(); ++k) shares_[k] = std::exchange(vector[changed_rows_[k]], 0);
-    solver_->solve(vector);
-    if (changed_rows_.empty()) return;
-    for (graph::Index k = 0; k < changed_rows_.size(); ++k) shares_[k] -= changed_.row_times(k, vector);
-    capacitance_->solve(shares_.data());
-    for (std::size_t k = 0; k < changed_rows_.size(); ++k) {
-      const double* column = columns_[k].data();
-      const double share = shares_[k];
-#pragma omp simd
-      for (std::size_t i = 0; i < size_; ++i) vector[i] += share * column[i];
+    for (std::size_t k = 0; k < changed_.size(); ++k) {
+      const std::vector<double>& inverse_row = changed_[k].inverse_row;
+      shares_[k] = std::transform_reduce(inverse_row.begin(), inverse_row.end(), vector, 0.0);
     }
+    if (!changed_.empty()) capacitance_->solve(shares_.data());
+    for (std::size_t k = 0; k < changed_.size(); ++k) {
+      for (const auto [row, value] : changed_[k].entries) vector[row] -= value * shares_[k];
+    }
+    solver_->solve(vector);
+    for (std::size_t k = 0; k < changed_.size(); ++k) vector[changed_[k].index] = shares_[k];
   }
 
   void solve_transposed(double* vector) override {
-    for (std::size_t k = 0; k < changed_rows_.size(); ++k) {
-      shares_[k] = std::transform_reduce(columns_[k].begin(), columns_[k].end(), vector, 0.0);
-    }
-    if (!changed_rows_.empty()) capacitance_->solve_transposed(shares_.data());
-    for (graph::Index k = 0; k < changed_rows_.size(); ++k) {
-      for (auto edge = changed_.pattern.starts[k]; edge < changed_.pattern.starts[k + 1]; ++edge) {
-        vector[changed_.pattern.columns[edge]] -= changed_.values[edge] * shares_[k];
-      }
-    }
+    for (std::size_t k = 0; k < changed_.size(); ++k) shares_[k] = std::exchange(vector[changed_[k].index], 0);
     solver_->solve_transposed(vector);
-    for (std::size_t k = 0; k < changed_rows_.size(); ++k) vector[changed_rows_[k]] = shares_[k];
+    if (changed_.empty()) return;
+    for (std::size_t k = 0; k < changed_.size(); ++k) shares_[k] -= changed_[k].times(vector);
+    capacitance_->solve_transposed(shares_.data());
+    for (std::size_t k = 0; k < changed_.size(); ++k) {
+      for (std::size_t i = 0; i < places_.size(); ++i) vector[i] += shares_[k] * changed_[k].inverse_row[i];
+    }
   }
 
   [[nodiscard]] std::uint32_t singular_column() const override { return solver_->singular_column(); }
@@ -68,64 +65,81 @@ class ReusedFactors final : public LinearSolver {
   void analyze(const SparseMatrix& matrix) override { solver_->analyze(matrix); }
 
  private:
+  struct Entry {
+    Index row;
+    double value;
+  };
+  struct Column {
+    Index index;
+    std::vector<Entry> entries;  ///< As they are now.
+    std::vector<double> inverse_row;
+
+    [[nodiscard]] double times(const double* vector) const {
+      double sum = 0;
+      for (const auto [row, value] : entries) sum += value * vector[row];
+      return sum;
+    }
+  };
+
   /// False if there are too many.
   bool find_changes(const SparseMatrix& matrix) {
     const SolverCost cost = solver_->cost();
-    const double column_cost = SolverCost::of_blocks(0, static_cast<double>(size_)).solve;
-    const double most_rows = cost.solve == 0 ? 0
-                                             : std::min(correction_share * cost.solve / column_cost,
-                                                        factorizations_for_columns * cost.factor / cost.solve);
-    const std::vector<graph::Index>& starts = matrix.pattern.starts;
-    for (graph::Index row = 0; row < size_; ++row) {
-      const double* values = matrix.values.data();
-      if (std::equal(values + starts[row], values + starts[row + 1], factored_values_.data() + starts[row])) continue;
-      if (std::ranges::find(changed_rows_, row) == changed_rows_.end()) changed_rows_.push_back(row);
-      if (static_cast<double>(changed_rows_.size()) > most_rows) return false;
+    const double row_cost = SolverCost::of_blocks(0, static_cast<double>(places_.size())).solve;
+    const double most = cost.solve == 0 ? 0
+                                        : std::min(correction_share * cost.solve / row_cost,
+                                                   factorizations_for_inverse * cost.factor / cost.solve);
+    for (std::size_t edge = 0; edge < factored_values_.size(); ++edge) {
+      if (matrix.values[edge] == factored_values_[edge]) continue;
+      const Index column = matrix.pattern.columns[edge];
+      if (places_[column] != graph::none) continue;
+      places_[column] = static_cast<Index>(changed_.size());
+      changed_.push_back({column});
+      if (static_cast<double>(changed_.size()) > most) return false;
     }
     return true;
   }
 
+  void gather_columns(const SparseMatrix& matrix) {
+    const graph::Adjacency& pattern = matrix.pattern;
+    for (Column& column : changed_) {
+      column.entries.clear();
+      if (!column.inverse_row.empty()) continue;
+      column.inverse_row.resize(pattern.size());
+      column.inverse_row[column.index] = 1;
+      solver_->solve_transposed(column.inverse_row.data());
+    }
+    for (Index row = 0; row < pattern.size(); ++row) {
+      for (Index edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
+        const Index place = places_[pattern.columns[edge]];
+        if (place != graph::none) changed_[place].entries.push_back({row, matrix.values[edge]});
+      }
+    }
+  }
+
   /// False if it is singular, or would cost too many digits.
   bool factor_capacitance(const SparseMatrix& matrix) {
-    if (changed_rows_.empty()) return true;
-    while (columns_.size() < changed_rows_.size()) {
-      std::vector<double> column(size_);
-      column[changed_rows_[columns_.size()]] = 1;
-      solver_->solve(column.data());
-      columns_.push_back(std::move(column));
-    }
-    changed_ = {};
+    if (changed_.empty()) return true;
+    gather_columns(matrix);
     SparseMatrix capacitance;
-    for (graph::Index k = 0; k < changed_rows_.size(); ++k) {
-      const graph::Index row = changed_rows_[k];
-      for (auto edge = matrix.pattern.starts[row]; edge < matrix.pattern.starts[row + 1]; ++edge) {
-        changed_.pattern.add(matrix.pattern.columns[edge]);
-        changed_.values.push_back(matrix.values[edge]);
-      }
-      changed_.pattern.end_row();
-      for (graph::Index j = 0; j < columns_.size(); ++j) {
-        capacitance.pattern.add(j);
-        capacitance.values.push_back(changed_.row_times(k, columns_[j].data()));
+    for (const Column& own : changed_) {
+      // With the old column, these terms add up to 1.
+      double terms = 0;
+      for (const auto [row, value] : own.entries) terms += std::abs(value * own.inverse_row[row]);
+      if (!(terms <= most_growth * std::min(1.0, std::abs(own.times(own.inverse_row.data()))))) return false;
+      for (Index k = 0; k < changed_.size(); ++k) {
+        capacitance.pattern.add(k);
+        capacitance.values.push_back(changed_[k].times(own.inverse_row.data()));
       }
       capacitance.pattern.end_row();
-      // With the old row, the terms of this entry add up to 1.
-      double terms = 0;
-      for (auto edge = changed_.pattern.starts[k]; edge < changed_.pattern.starts[k + 1]; ++edge) {
-        terms += std::abs(changed_.values[edge] * columns_[k][changed_.pattern.columns[edge]]);
-      }
-      const double diagonal = std::abs(capacitance.values[k * columns_.size() + k]);
-      if (!(terms <= most_growth && terms <= most_growth * diagonal)) return false;
     }
-    shares_.resize(changed_rows_.size());
+    shares_.resize(changed_.size());
     return capacitance_->factor(capacitance);
   }
 
   std::unique_ptr<LinearSolver> solver_;
-  std::size_t size_ = 0;
   std::vector<double> factored_values_;  ///< Empty unless the solver has factors.
-  std::vector<graph::Index> changed_rows_;
-  SparseMatrix changed_;                      ///< Those rows as they are now.
-  std::vector<std::vector<double>> columns_;  ///< Of the old inverse, for each of them.
+  std::vector<Column> changed_;
+  std::vector<Index> places_;  ///< Of each column among those.
   std::unique_ptr<LinearSolver> capacitance_ = make_dense_solver();
   std::vector<double> shares_;
 };

@@ -159,7 +159,7 @@ TEST_CASE("a chain keeps its pivots while they serve, and gets others when they 
   for (const double shift : {1.0, 1e-3, -1.0 + 1e-13, -2.5, 3.0}) check_solutions(*solver, grid(5002, 1, shift), 1e-7);
 }
 
-TEST_CASE("a matrix that changes in a few rows is factored once") {
+TEST_CASE("a matrix that changes in a few columns is factored once") {
   int factorizations = 0;
   const std::unique_ptr<LinearSolver> solver = reusing_factors(std::make_unique<CountingSolver>(factorizations));
   SparseMatrix matrix = grid(40, 2, 0.1);
