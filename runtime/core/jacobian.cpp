@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "runtime/core/sweeps.h"
 #include "runtime/core/time.h"
@@ -20,6 +21,8 @@ constexpr std::uint32_t most_handovers = 4;
 constexpr double least_share_of_states = 0.1;
 /// The residual of a constraint is taken to be amplified by this much, at most.
 constexpr double constraint_condition = 1e4;
+/// A diagonal from which a larger rate factor is taken back keeps 12 digits.
+constexpr double most_cancellation = 1e4;
 
 constexpr double generous = 1024;
 
@@ -165,10 +168,15 @@ Jacobian::Jacobian(const Program& program, const Schedule& schedule, std::size_t
          equalities[explicit_rows_].left == columns[explicit_rows_].rate) {
     ++explicit_rows_;
   }
+  // The columns' entries come first, each value's before its rate's.
+  const auto is_rate = [&](std::uint32_t entry) { return entry < 2 * explicit_rows_ && entry % 2 == 1; };
+  has_only_explicit_rates_ = explicit_rows_ == rate_entries_.size() &&
+                             std::ranges::none_of(products_, is_rate, &Product::source) &&
+                             std::cmp_equal(std::ranges::count_if(copies_, is_rate, &Copy::entry), explicit_rows_);
 }
 
 void Jacobian::assemble(const double* partials, double rate_factor) {
-  rate_factor_ = rate_factor;
+  largest_rate_factor_ = rate_factor_ = rate_factor;
   std::ranges::fill(entries_, 0.0);
   for (const std::uint32_t entry : unit_entries_) entries_[entry] = 1;
   for (const std::uint32_t entry : rate_entries_) entries_[entry] = rate_factor;
@@ -185,6 +193,17 @@ void Jacobian::assemble(const double* partials, double rate_factor) {
   }
   std::ranges::fill(matrix_.values, 0.0);
   for (const Copy& copy : copies_) matrix_.values[copy.position] += copy.sign * entries_[copy.entry];
+}
+
+bool Jacobian::change_rate_factor(double rate_factor) {
+  if (!has_only_explicit_rates_ || largest_rate_factor_ > most_cancellation * rate_factor) return false;
+  // A row begins with the gradient of its left side.
+  for (std::size_t row = 0; row < explicit_rows_; ++row) {
+    matrix_.values[matrix_.pattern.starts[row]] += rate_factor - rate_factor_;
+  }
+  rate_factor_ = rate_factor;
+  largest_rate_factor_ = std::max(largest_rate_factor_, rate_factor);
+  return true;
 }
 
 bool Jacobian::factor() {

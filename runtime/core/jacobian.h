@@ -29,6 +29,9 @@ class Jacobian {
 
   /// A partial derivative that is not finite counts as 0: it comes from an idle branch, or the tip of a root.
   void assemble(const double* partials, double rate_factor = 0);
+  /// `assemble` with the same partial derivatives as before. False unless rates enter only as the sides of equalities,
+  /// or if too few digits would be left.
+  [[nodiscard]] bool change_rate_factor(double rate_factor);
   /// The equalities' rows and the unknowns' columns come first.
   [[nodiscard]] const SparseMatrix& matrix() const { return matrix_; }
 
@@ -101,7 +104,9 @@ class Jacobian {
   bool reveals_rank_ = false;
   RoughSolver rough_;
   double rate_factor_ = 0;
-  std::size_t explicit_rows_ = 0;  ///< The first ones, if each only gives the rate of its unknown.
+  double largest_rate_factor_ = 0;  ///< Since `assemble`.
+  std::size_t explicit_rows_ = 0;   ///< The first ones, if each only gives the rate of its unknown.
+  bool has_only_explicit_rates_ = false;
   std::vector<double> row_weights_;
   std::vector<double> padded_;
 };

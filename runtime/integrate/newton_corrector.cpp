@@ -5,11 +5,14 @@
 #include <utility>
 
 #include "runtime/core/vector_loops.h"
+#include "runtime/dae/linearity.h"
 
 namespace couplet::runtime {
 namespace {
 
 constexpr int most_iterations = 4;
+/// A smaller model assembles its matrix in less time than it takes to find that constant.
+constexpr Row rows_worth_a_shortcut = 1000;
 /// Factors serve while the rate factor is within this ratio of theirs.
 constexpr double stale_ratio = 0.6;
 /// Factors for another step leave a share of each correction undone. The predictor of order 5 multiplies that by 63, so
@@ -38,7 +41,9 @@ NewtonCorrector::NewtonCorrector(const Integrand& integrand)
       dynamics_(integrand.dynamics),
       weights_(integrand.weights),
       statistics_(integrand.statistics),
-      residual_(model_.unknown_count) {}
+      residual_(model_.unknown_count),
+      has_constant_jacobian_(model_.groups.empty() && model_.program.size() >= rows_worth_a_shortcut &&
+                             linearity_of(model_, dynamics_.residuals().schedule()) == Linearity::constant_jacobian) {}
 
 /// At the prediction itself if `correction` is empty.
 bool NewtonCorrector::evaluate(const Prediction& prediction, std::span<const double> correction) {
@@ -67,8 +72,11 @@ bool NewtonCorrector::factor() {
 
 bool NewtonCorrector::factor_evaluated() {
   ++statistics_.jacobian_evaluations;
-  dynamics_.residuals().differentiate();
-  dynamics_.jacobian().assemble(data_.partials.data(), rate_factor_);
+  if (!has_constant_jacobian_ || !is_assembled_ || !dynamics_.jacobian().change_rate_factor(rate_factor_)) {
+    dynamics_.residuals().differentiate();
+    dynamics_.jacobian().assemble(data_.partials.data(), rate_factor_);
+    is_assembled_ = true;
+  }
   needs_factors_ = is_singular_ = !dynamics_.jacobian().factor_roughly();
   return !is_singular_;
 }

@@ -31,7 +31,7 @@ class NewtonCorrector {
   /// The next `solve` takes new factors.
   void forget_factors() {
     needs_factors_ = true;
-    is_singular_ = false;
+    is_singular_ = is_assembled_ = false;
   }
   /// Turns errors in the residuals into those that they leave in the unknowns over a step. False without factors.
   bool respond(std::vector<double>& errors, double step, std::span<const double> weights);
@@ -67,6 +67,8 @@ class NewtonCorrector {
   double error_ratio_ = 0;  ///< The error that is left after a correction, as a multiple of it.
   bool needs_factors_ = true;
   bool is_singular_ = false;
+  bool is_assembled_ = false;  ///< The matrix has the partial derivatives of this stretch.
+  bool has_constant_jacobian_;
   std::optional<std::vector<double>> fault_;
 };
 

@@ -70,7 +70,7 @@ class LinearSolver {
 [[nodiscard]] std::unique_ptr<LinearSolver> make_small_solver();
 [[nodiscard]] std::unique_ptr<LinearSolver> make_dense_solver();
 [[nodiscard]] std::unique_ptr<LinearSolver> make_sparse_solver();
-/// Keeps the factors of `solver` while the matrix stays the same, or changes in only a few rows.
+/// Keeps the factors of `solver` while the matrix stays the same, or changes in only a few columns.
 [[nodiscard]] std::unique_ptr<LinearSolver> reusing_factors(std::unique_ptr<LinearSolver> solver);
 
 /// Turns `vector` into the shortest least-squares solution, and returns the rank. Dense, so for small matrices.

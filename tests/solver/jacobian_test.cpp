@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cmath>
 
 #include "runtime/dae/dynamics.h"
@@ -73,6 +74,27 @@ void check_against_differences(const runtime::Model& model, bool keeps_intermedi
     column[moved] -= 1;
     for (const double miss : column) REQUIRE(std::abs(miss) < 1e-7);
   }
+}
+
+TEST_CASE("a new rate factor gives the matrix that assembling gives, if the rates are explicit") {
+  const auto changes_alike = [](const runtime::Model& model) {
+    runtime::RunData data(model.program, model.start_values);
+    REQUIRE(initialize(model, data, {1e-9, 1e-9}).empty());
+    runtime::Dynamics dynamics(model, data, {1e-9, 1e-9});
+    data.evaluate(dynamics.residuals().schedule());
+    dynamics.residuals().differentiate();
+    runtime::Jacobian& jacobian = dynamics.jacobian();
+    jacobian.assemble(data.partials.data(), 3);
+    const std::vector<double> expected = jacobian.matrix().values;
+    jacobian.assemble(data.partials.data(), 700);
+    CHECK_FALSE(jacobian.change_rate_factor(1e-9));
+    const auto is_near = [](double a, double b) { return std::abs(a - b) <= 1e-12; };
+    if (!jacobian.change_rate_factor(3)) return false;
+    CHECK(std::ranges::equal(jacobian.matrix().values, expected, is_near));
+    return true;
+  };
+  CHECK(changes_alike(Stages(crowd).model()));
+  CHECK_FALSE(changes_alike(Stages(coupled_swings).model()));
 }
 
 TEST_CASE("the Jacobian matches finite differences") {
