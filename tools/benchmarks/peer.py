@@ -2,6 +2,7 @@
 
 import csv
 import re
+import statistics
 import subprocess
 import tempfile
 from pathlib import Path
@@ -10,11 +11,12 @@ from typing import Iterable
 from measure import MODELS, run
 
 SETTINGS = {
-    "default": ("", "dassl"),
-    "ida": ("", "ida"),
     "daeMode": ("--daeMode", "ida"),
     "newBackend": ("--newBackend", "ida"),
+    "ida": ("", "ida"),
+    "default": ("", "dassl"),
 }
+START_SECONDS = 3
 
 
 def curve(lines: Iterable[str]) -> dict[float, float]:
@@ -27,8 +29,8 @@ def agree(ours: dict[float, float], theirs: dict[float, float]) -> bool:
     return len(times) > 0.9 * len(ours) and all(abs(ours[time] - theirs[time]) <= allowed for time in times)
 
 
-def peer_seconds(omc: list[str], entry: str, setting: str, ours: dict[float, float]) -> float | None:
-    """By its own count, without its start. None if it fails, or gives another curve."""
+def peer_seconds(omc: list[str], entry: str, setting: str, ours: dict[float, float], limit: float) -> float | None:
+    """By its own count, without its start. None if it fails, passes the limit, or gives another curve."""
     name, size = entry.split(":")
     flags, method = SETTINGS[setting]
     with tempfile.TemporaryDirectory() as work:
@@ -42,10 +44,22 @@ def peer_seconds(omc: list[str], entry: str, setting: str, ours: dict[float, flo
             ' outputFormat="csv", variableFilter="probe");\n'
         )
         try:
-            report = run(["timeout", "300", *omc, "run.mos"], folder).output
+            report = run(["timeout", f"{limit + START_SECONDS}", *omc, "run.mos"], folder).output
         except subprocess.CalledProcessError:
             return None
         total = re.search(r"timeTotal = ([\d.e-]+)", report)
         if total is None or "simulation finished successfully" not in report:
             return None
         return float(total[1]) if agree(ours, curve((folder / "Top_res.csv").read_text().splitlines())) else None
+
+
+def best_of_peer(omc: list[str], entry: str, ours: dict[float, float]) -> tuple[float, str] | None:
+    """The seconds and the name of its fastest setting; the median of three runs if they take under 10 s."""
+    seconds, best = 300.0, None
+    for setting in SETTINGS:
+        if (found := peer_seconds(omc, entry, setting, ours, seconds)) and found < seconds:
+            seconds, best = found, setting
+    if best is None:
+        return None
+    again = [peer_seconds(omc, entry, best, ours, 60) for _ in range(2 if seconds < 10 else 0)]
+    return statistics.median([seconds, *filter(None, again)]), best
