@@ -12,6 +12,8 @@ using Vector = GroupSolver::Vector;
 
 /// Limits and forces are found in turn, until the limits change by less than this fraction of either.
 constexpr double limit_tolerance = 1e-11;
+/// Where no contact presses, the limits are rounding: below this fraction of the forces that would hold the rows.
+constexpr double limit_rounding = 1e-13;
 constexpr int most_pivoting_turns = 200;
 /// The solver for cones knows the slopes of the limits, so only one that is not linear takes more than one turn.
 constexpr int most_cone_turns = 30;
@@ -22,11 +24,6 @@ constexpr double most_relaxation = 20;
 constexpr int last_spare_digit = 24;
 /// A share that needs no improvement.
 constexpr double ample_spare = 0.1;
-
-bool agree(const Vector& assumed, const Vector& found, const Vector& x) {
-  const double allowed = limit_tolerance * std::max(largest_magnitude(found), largest_magnitude(x));
-  return std::ranges::equal(assumed, found, [&](double a, double b) { return std::abs(a - b) <= allowed; });
-}
 
 }  // namespace
 
@@ -62,7 +59,7 @@ void GroupSolver::solve_each(std::span<GroupSolver> solvers, const std::function
   for (std::size_t k = 0; k < solvers.size(); ++k) {
     GroupSolver& solver = solvers[k];
     for (double& limit : limits[k]) limit = std::max(0.0, limit);
-    if (!std::exchange(solver.trusts_slopes_, false) || agree(solver.limits_, limits[k], solver.x())) continue;
+    if (!std::exchange(solver.trusts_slopes_, false) || solver.agree(solver.limits_, limits[k], solver.x())) continue;
     solver.is_refuted_ = true;
     work(k);
   }
@@ -85,6 +82,15 @@ Vector GroupSolver::limits_under(const Vector& x) {
   if (trusts_slopes_) return limits_by_slopes(x);
   const ContactResponse::Load load{&group_, x};
   return true_limits({&load, 1})[0];
+}
+
+bool GroupSolver::agree(const Vector& assumed, const Vector& found, const Vector& x) const {
+  double allowed = limit_tolerance * std::max(largest_magnitude(found), largest_magnitude(x));
+  for (std::size_t k = 0; k < rows_.size(); ++k) {
+    const double response = group_.delassus(k, k);
+    if (response > 0) allowed = std::max(allowed, limit_rounding * std::abs(offsets_[k]) / response);
+  }
+  return std::ranges::equal(assumed, found, [&](double a, double b) { return std::abs(a - b) <= allowed; });
 }
 
 // The limits are updated with Aitken's relaxation (Irons and Tuck 1969).

@@ -45,6 +45,7 @@ class GroupSolver {
   [[nodiscard]] std::vector<Vector> true_limits(std::span<const ContactResponse::Load> loads);
   [[nodiscard]] Vector limits_by_slopes(const Vector& x) const;
   Vector limits_under(const Vector& x);
+  [[nodiscard]] bool agree(const Vector& assumed, const Vector& found, const Vector& x) const;
   bool solve_by_pivoting();
   bool solve_cones();
   bool activate_loaded_contacts();
