@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "runtime/analyses/linearize.h"
 #include "runtime/core/sweeps.h"
@@ -15,6 +16,8 @@ using graph::none;
 
 /// A slot that depends on more causes is wide: it would need as many responses.
 constexpr std::size_t most_causes = 32;
+/// A reverse sweep passes over the rows that its effect does not read, and so is this much faster than a response.
+constexpr std::size_t reverse_speed = 2;
 
 /// Which causes each slot depends on.
 class Dependences {
@@ -78,18 +81,19 @@ std::vector<double> respond_to(Tangent& tangent, std::size_t cause_count, std::s
   return tangent.respond(changes);
 }
 
-/// False if that would take more sweeps than a response for each cause.
-bool fill_sparsely(const Program& program, const RunData& data, Tangent& tangent, std::span<const Slot> causes,
+/// False if that would take longer than a response for each cause.
+bool fill_sparsely(const Model& model, const RunData& data, Tangent& tangent, std::span<const Slot> causes,
                    std::span<const Slot> effects, Matrix& table) {
-  const Dependences dependences(program, tangent.schedule(), data.values.size(), causes);
+  const Dependences dependences(model.program, tangent.schedule(), data.values.size(), causes);
   const auto wide_count = std::ranges::count_if(effects, [&](Slot effect) { return dependences.is_wide(effect); });
-  if (most_causes + wide_count >= causes.size()) return false;
+  if (causes.size() <= most_causes || std::cmp_greater(wide_count, reverse_speed * causes.size())) return false;
+  std::vector<double> adjoints(data.values.size());
   graph::Adjacency pattern;
   for (const Slot effect : effects) {
     if (dependences.is_wide(effect)) {
-      std::vector<double> adjoints(data.values.size());
+      std::fill_n(adjoints.begin(), model.first_invariant(), 0.0);
       adjoints[effect] = 1;
-      propagate_adjoints(program, tangent.schedule(), data.partials.data(), adjoints.data());
+      propagate_adjoints(model.program, tangent.schedule(), data.partials.data(), adjoints.data());
       std::ranges::transform(causes, table[pattern.size()].begin(), [&](Slot cause) { return adjoints[cause]; });
     }
     for (const Index column : dependences[effect]) pattern.add(column);
@@ -110,7 +114,7 @@ bool fill_sparsely(const Program& program, const RunData& data, Tangent& tangent
 Matrix derivative_table(const Model& model, const RunData& data, Tangent& tangent, std::span<const Slot> causes,
                         std::span<const Slot> effects) {
   Matrix table(effects.size(), std::vector<double>(causes.size()));
-  if (!model.constraints.empty() || !fill_sparsely(model.program, data, tangent, causes, effects, table)) {
+  if (!model.constraints.empty() || !fill_sparsely(model, data, tangent, causes, effects, table)) {
     for (Index column = 0; column < causes.size(); ++column) {
       const std::vector<double> response = respond_to(tangent, causes.size(), {&column, 1});
       for (std::size_t row = 0; row < effects.size(); ++row) table[row][column] = response[row];

@@ -28,8 +28,8 @@ constexpr double shifted_reach = 1e-5;
 constexpr double shift_offset = 1.2345678;
 /// Eigenvalues whose sizes are closer than this ratio may come in either order, so one pass must find them all.
 constexpr double distinct_sizes = 1.0001;
-/// From here on, LAPACK gains more than it takes to load.
-constexpr std::size_t least_lapack_size = 150;
+/// From here on, LAPACK gains more than it takes to load, and plain factors are worth a try before those of the pencil.
+constexpr std::size_t least_large_size = 150;
 
 struct Estimate {
   Complex value;
@@ -50,7 +50,7 @@ double largest_entry(const Matrix& matrix) {
 std::vector<Estimate> qr_eigenvalues(const Matrix& matrix) {
   const double error = qr_error * largest_entry(matrix);
   std::vector<Estimate> found;
-  if (const auto values = matrix.size() >= least_lapack_size ? lapack_eigenvalues(matrix) : std::nullopt) {
+  if (const auto values = matrix.size() >= least_large_size ? lapack_eigenvalues(matrix) : std::nullopt) {
     for (const Complex value : *values) found.push_back({value, error});
     return found;
   }
@@ -89,6 +89,7 @@ class DeflatedPencil {
       }
     }
     PencilFactors factors;
+    if (matrix.size() >= least_large_size && factors.factor_regular(rows_)) return;
     if (!factors.factor(rows_, identity)) give_up();
     zero_count_ = factors.shuffles().size();
     for (const PencilFactors::Shuffle& shuffle : factors.shuffles()) {
