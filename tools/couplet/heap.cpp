@@ -15,9 +15,10 @@ namespace {
 constexpr int reserve = 1 << 30;
 constexpr int usual_padding = 128 << 10;
 constexpr std::uintptr_t huge_page = 2 << 20;
-/// Most runs stay within this. A virtual machine may have returned its free huge pages to its host, and then they are
-/// slower to get than small ones.
+/// Huge pages spare a large model most page faults. But a virtual machine may have returned its free ones to its host,
+/// and then they are several times as slow to get as small ones. So most runs take none, and no run takes many.
 constexpr std::uintptr_t in_small_pages = 32 << 20;
+constexpr std::uintptr_t in_huge_pages = 128 << 20;
 
 bool is_unlimited(decltype(RLIMIT_AS) resource) {
   rlimit limit{};
@@ -33,7 +34,7 @@ void reserve_huge_pages() {
   mallopt(M_TOP_PAD, usual_padding);
   char* first = start + in_small_pages;
   first += -reinterpret_cast<std::uintptr_t>(first) % huge_page;
-  if (char* const end = static_cast<char*>(sbrk(0)); end > first) madvise(first, end - first, MADV_HUGEPAGE);
+  if (static_cast<char*>(sbrk(0)) >= first + in_huge_pages) madvise(first, in_huge_pages, MADV_HUGEPAGE);
 }
 
 }  // namespace
