@@ -22,28 +22,9 @@ constexpr int most_bridges = 4;
 constexpr double remembered_share = 1e-3;
 constexpr std::size_t exact_rounds = 8;
 
-std::vector<Slot> sources_of(const std::vector<Update>& updates) {
-  std::vector<Slot> slots(updates.size());
-  std::ranges::transform(updates, slots.begin(), &Update::next);
-  return slots;
-}
-
 std::vector<Slot> read_by_variables(const Model& model) {
   std::vector<Slot> slots = model.assigned_variables();
   slots.insert(slots.end(), model.read_outside.begin(), model.read_outside.end());
-  return slots;
-}
-
-std::vector<Slot> read_at_events(const Model& model) {
-  std::vector<Slot> slots = model.assertions;
-  for (const ZeroCrossing& item : model.crossings) slots.push_back(item.held);
-  for (const auto* updates : {&model.discretes, &model.previous, &model.starts}) {
-    for (const Update& update : *updates) slots.push_back(update.next);
-  }
-  for (const WhenBranch& branch : model.branches) {
-    slots.push_back(branch.edge);
-    for (const Reinit& reinit : branch.reinits) slots.push_back(reinit.value);
-  }
   return slots;
 }
 
@@ -60,8 +41,7 @@ EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dyna
       bridge_(std::move(bridge)),
       contacts_(model, data, dynamics, tolerance, listener),
       zeno_(model, data, dynamics, tolerance),
-      live_(model.schedule(read_at_events(model), Crossings::live)),
-      left_limits_(model.schedule(sources_of(model.previous))),
+      scopes_(model, data, dynamics),
       continuous_(model.schedule(model.crossings.empty() ? std::vector<Slot>() : read_by_variables(model))) {}
 
 RunDiagnostic EventIteration::chattering() const {
@@ -69,15 +49,19 @@ RunDiagnostic EventIteration::chattering() const {
 }
 
 void EventIteration::settle_switches() {
+  if (is_local()) {
+    scope_->live.evaluate(values_.data());
+    return;
+  }
   dynamics_.allow_impulse(true);
   const UpdateSwitches update = [&] {
-    loop_switches_.update(live_);
-    data_.blend_values(live_, Crossings::live);
+    loop_switches_.update(scope_->live);
+    data_.blend_values(scope_->live, Crossings::live);
   };
-  Settling settling = settle(update, scratch_switches_, data_, dynamics_.implicit_part());
+  Settling settling = settle(update, scope_->scratch_switches, data_, dynamics_.implicit_part());
   for (int tries = 0; tries < most_bridges && (!settling.solved || !settling.restless.empty()); ++tries) {
-    if (!bridge_(settling.solved ? settling.restless : switches_before_.changed(values_))) break;
-    settling = settle(update, scratch_switches_, data_, dynamics_.implicit_part());
+    if (!bridge_(settling.solved ? settling.restless : scope_->switches_before.changed(values_))) break;
+    settling = settle(update, scope_->scratch_switches, data_, dynamics_.implicit_part());
   }
   dynamics_.allow_impulse(false);
   if (!settling.solved) throw RunFailure{dynamics_.explain_failure()};
@@ -121,12 +105,13 @@ bool EventIteration::take(const std::vector<Update>& updates, Tolerance toleranc
 // own assignments make its condition false. Returns whether any has.
 bool EventIteration::settle_branches() {
   for (bool any = false;; any = true) {
-    for (std::size_t sweep = 0; any && take(model_.discretes, {1e-13, 0}); ++sweep) {
+    for (std::size_t sweep = 0; any && take(scope_->members.discretes, {1e-13, 0}); ++sweep) {
       if (sweep > 0) count_round(sweep);
       settle_switches();
     }
     bool more = false;
-    for (const WhenBranch& branch : model_.branches) {
+    for (const std::uint32_t index : scope_->members.branches) {
+      const WhenBranch& branch = model_.branches[index];
       if (values_[branch.edge] == 0 || values_[branch.fired] != 0) continue;
       values_[branch.fired] = 1;
       more = true;
@@ -161,11 +146,11 @@ void EventIteration::reinitialize(const std::vector<Reinit>& reinits) {
 }
 
 void EventIteration::finish_branches(Outcome& outcome) {
-  for (const Update& update : model_.discretes) {
+  for (const Update& update : scope_->members.discretes) {
     if (!std::isfinite(values_[update.next])) throw RunFailure{trace_not_finite(model_, values_, update.next)};
   }
   std::vector<Reinit> reinits;
-  for (std::uint32_t index = 0; index < model_.branches.size(); ++index) {
+  for (const std::uint32_t index : scope_->members.branches) {
     const WhenBranch& branch = model_.branches[index];
     if (values_[branch.fired] == 0) continue;
     listener_.event({Event::Kind::when, now(), index});
@@ -182,7 +167,7 @@ void EventIteration::finish_branches(Outcome& outcome) {
 }
 
 void EventIteration::check_assertions() const {
-  for (const Slot assertion : model_.assertions) {
+  for (const Slot assertion : scope_->members.assertions) {
     if (values_[assertion] == 0)
       throw RunFailure{diagnostic_about(RunDiagnostic::Kind::assertion, model_, values_, {assertion})};
   }
@@ -191,24 +176,24 @@ void EventIteration::check_assertions() const {
 /// Finds out whether the integrator's equations read anything that has changed.
 void EventIteration::note_changes(Outcome& outcome) {
   const Schedule& dynamic = dynamics_.residuals().schedule();
-  std::vector<Slot> changed = switches_before_.changed(values_);
+  std::vector<Slot> changed = scope_->switches_before.changed(values_);
   bool restarts = outcome.jumped;
   for (const Slot held : changed) {
     restarts |= dynamic.needs(held);
     if (dynamic.needs(held) || continuous_.needs(held))
       listener_.event({Event::Kind::switched, now(), model_.row_of(held)});
   }
-  for (Slot k = 0; k < model_.held_count; ++k) {
-    const Slot held = model_.first_held() + k;
+  for (std::size_t k = 0; k < held_before_.size(); ++k) {
+    const Slot held = scope_->members.held[k];
     restarts |= !same_result(values_[held], held_before_[k]) && dynamic.needs(held);
   }
-  zeno_.follow(restarts ? changed : std::span<const Slot>(), first_branch_);
+  zeno_.follow(restarts ? changed : std::span<const Slot>(), first_branch_, *scope_);
   if (!changed.empty()) restless_ = std::move(changed);
   outcome.restarts = restarts;
 }
 
 Contacts::Outcome EventIteration::resolve_contacts(std::size_t changes_so_far) {
-  if (model_.contacts.empty()) return {};
+  if (model_.contacts.empty() || is_local()) return {};
   if (changes_so_far >= most_contact_changes) {
     contacts_.require_settled();
     return {};
@@ -219,10 +204,11 @@ Contacts::Outcome EventIteration::resolve_contacts(std::size_t changes_so_far) {
 }
 
 EventIteration::Outcome EventIteration::iterate(bool checks_assertions, const std::function<void()>& prelude) {
-  switches_before_.save(values_);
-  held_before_.assign(values_.begin() + model_.first_held(), values_.begin() + model_.first_target());
+  scope_->switches_before.save(values_);
+  held_before_.resize(scope_->members.held.size());
+  std::ranges::transform(scope_->members.held, held_before_.begin(), [&](Slot slot) { return values_[slot]; });
   if (prelude) prelude();
-  contacts_.begin_event();
+  if (!is_local()) contacts_.begin_event();
   first_branch_.reset();
   Outcome outcome;
   std::size_t contact_changes = 0;
@@ -235,11 +221,12 @@ EventIteration::Outcome EventIteration::iterate(bool checks_assertions, const st
     const bool fired = settle_branches();
     if (fired) finish_branches(outcome);
     if (checks_assertions) check_assertions();
-    const bool moved = take(model_.previous, {remembered_share * tolerance_.relative,
-                                              round < exact_rounds ? 0 : remembered_share * tolerance_.absolute});
+    const bool moved = take(
+        scope_->members.previous,
+        {remembered_share * tolerance_.relative, round < exact_rounds ? 0 : remembered_share * tolerance_.absolute});
     if (!fired && !moved && !touched.changed) break;
-    for (const WhenBranch& branch : model_.branches) values_[branch.fired] = 0;
-    contacts_.clear_impacts();
+    for (const std::uint32_t index : scope_->members.branches) values_[model_.branches[index].fired] = 0;
+    if (!is_local()) contacts_.clear_impacts();
   }
   note_changes(outcome);
   return outcome;
@@ -271,7 +258,7 @@ EventIteration::Outcome EventIteration::start() {
   settle_switches();
   if (!model_.contacts.empty()) start_contacts();
   for (std::size_t round = 0;
-       take(model_.previous, {tolerance_.relative, round < exact_rounds ? 0 : tolerance_.absolute}); ++round) {
+       take(scope_->members.previous, {tolerance_.relative, round < exact_rounds ? 0 : tolerance_.absolute}); ++round) {
     count_round(round);
     settle_switches();
   }
@@ -285,10 +272,11 @@ bool EventIteration::switch_over(const Mode& mode) {
   return true;
 }
 
-EventIteration::Outcome EventIteration::run(bool checks_assertions, const std::function<void()>& prelude) {
+EventIteration::Outcome EventIteration::run(bool checks_assertions, Cause cause, const std::function<void()>& prelude) {
+  scope_ = cause == Cause::crossings ? &scopes_.of_present_event() : &scopes_.whole();
   zeno_.check();
-  data_.evaluate(left_limits_);
-  for (const auto [held, next] : model_.previous) values_[held] = values_[next];
+  data_.evaluate(scope_->left_limits);
+  for (const auto [held, next] : scope_->members.previous) values_[held] = values_[next];
   return iterate(checks_assertions, prelude);
 }
 

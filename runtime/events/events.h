@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/contact/contacts.h"
+#include "runtime/events/event_scope.h"
 #include "runtime/events/loop_switches.h"
 #include "runtime/events/switching.h"
 #include "runtime/events/zeno.h"
@@ -22,6 +23,9 @@ class EventIteration {
     std::optional<std::uint32_t> terminating_branch;
   };
 
+  /// With `crossings`, nothing else has changed since the last event, and no band is open.
+  enum class Cause : std::uint8_t { any, crossings };
+
   /// Is given the results of switches that hold on neither side, and says whether it has put any between them.
   using Bridge = std::function<bool(std::span<const Slot>)>;
 
@@ -32,7 +36,7 @@ class EventIteration {
   Outcome start();
   /// The data holds the consistent point just before the event.
   /// `prelude` may move on from there, once the values before the event have been noted.
-  Outcome run(bool checks_assertions, const std::function<void()>& prelude = {});
+  Outcome run(bool checks_assertions, Cause cause = Cause::any, const std::function<void()>& prelude = {});
   /// Whether `switch_over` may serve for this zero crossing's event.
   [[nodiscard]] bool is_plain(std::size_t crossing) { return switching().is_plain(crossing); }
   /// In place of `run`, from the time and the states alone. False, with nothing changed, if more than switches change.
@@ -57,6 +61,7 @@ class EventIteration {
   void check_assertions() const;
   void note_changes(Outcome& outcome);
   void count_round(std::size_t round);
+  [[nodiscard]] bool is_local() { return scope_ != &scopes_.whole(); }
   [[nodiscard]] double now() const { return values_[model_.time_slot()]; }
 
   const Model& model_;
@@ -70,11 +75,9 @@ class EventIteration {
   Contacts contacts_;
   ZenoDetector zeno_;
   std::optional<Switching> switching_;
-  Schedule live_;
-  Schedule left_limits_;
-  Schedule continuous_;  ///< What the equations read, rather than only the conditions of branches.
-  CrossingResults switches_before_{model_.program, live_};
-  CrossingResults scratch_switches_{model_.program, live_};
+  EventScopes scopes_;
+  EventScope* scope_ = &scopes_.whole();  ///< Of the present event.
+  Schedule continuous_;                   ///< What the equations read, rather than only the conditions of branches.
   std::vector<double> held_before_;
   std::vector<Slot> restless_;
   std::optional<std::uint32_t> first_branch_;  ///< To fire in this event.

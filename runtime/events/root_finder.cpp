@@ -88,10 +88,10 @@ void RootFinder::take_in(const Point& point) {
 }
 
 void RootFinder::restart() {
-  if (PowerSeries* series = integrator_.series()) {
-    const double* nodes = series->sample_inputs(last_.time = data_.offset);
-    std::ranges::transform(series->mode().inputs, last_.inputs.begin(), [&](NodeId input) { return nodes[input]; });
-  } else {
+  // With power series, the scan takes the inputs in. A swing then counts from the last change of its own result.
+  const bool has_series = integrator_.series() != nullptr;
+  last_.time = data_.offset;
+  if (!has_series) {
     data_.evaluate(inputs_.schedule());
     read(last_);
   }
@@ -100,9 +100,10 @@ void RootFinder::restart() {
   for (std::size_t k = 0; k < watches_.size(); ++k) {
     const ZeroCrossing& item = model_.crossings[k];
     Watch& watch = watches_[k];
-    watch.lowest = watch.highest = last_.inputs[k];
+    if (!has_series) watch.lowest = watch.highest = last_.inputs[k];
     const double band = item.band == no_slot ? 0 : values_[item.band];
     if (values_[item.held] == watch.result && band == watch.band && watch.blur == 0) continue;
+    if (has_series) watch = {.least_rounding = watch.least_rounding, .reads_time = watch.reads_time};
     watch.blur = 0;
     watch.result = values_[item.held];
     watch.band = band;

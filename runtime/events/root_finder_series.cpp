@@ -10,6 +10,9 @@ namespace {
 
 /// Where the input itself differs from its polynomial, the search for it widens by this factor.
 constexpr double widening = 8;
+/// A scan may go a little past the end of the step, where the terms of a polynomial are that much larger.
+constexpr double past_end = 1.001;
+constexpr double reach_margin = 1.03;
 
 }  // namespace
 
@@ -54,6 +57,7 @@ RootFinder::Crossing RootFinder::bracket(std::size_t index, double unchanged, do
 
 std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series, double end) {
   const Mode& mode = series.mode();
+  const double first_share = (last_.time - series.start_time()) / series.unit();
   const double last_share = (end - series.start_time()) / series.unit();
   candidates_.clear();
   for (std::size_t k = 0; k < mode.timed_crossings.size(); ++k) {
@@ -62,15 +66,17 @@ std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series,
   }
   for (const std::uint32_t index : mode.curved_crossings) {
     const Watch& watch = watches_[index];
-    const auto [low, high] = series.polynomial(mode.inputs[index]).range(last_share);
-    if (low > watch.below && high < watch.above) continue;
+    const Polynomial input = series.polynomial(mode.inputs[index]);
+    if (first_share == 0 || watch.lowest > watch.highest)
+      take_in(index, first_share == 0 ? input[0] : input.at(first_share));
+    double reach = 0;
+    for (std::size_t order = 1; order <= input.degree; ++order) reach += std::abs(input[order]);
+    if (last_share < past_end && input[0] - reach_margin * reach > watch.below &&
+        input[0] + reach_margin * reach < watch.above)
+      continue;
     const double time = first_exit(series, index, last_.time, end);
     if (time <= end) candidates_.push_back({time, index});
   }
-  const auto take_in_until = [&](double time) {
-    const double x = (time - series.start_time()) / series.unit();
-    for (const std::uint32_t index : mode.curved_crossings) take_in(index, series.polynomial(mode.inputs[index]).at(x));
-  };
   // The polynomials say where to look, and the inputs themselves decide.
   while (!candidates_.empty()) {
     Candidate& first = *std::ranges::min_element(candidates_, {}, &Candidate::time);
@@ -91,9 +97,9 @@ std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series,
         take_in(index, series.polynomial(mode.inputs[index]).at((middle - series.start_time()) / series.unit()));
         crossing = bracket(index, first.unchanged, after, resolution);
         crossing.window = window;
+        take_in(index, next_.inputs[index]);
+        judge_swing(crossing);
       }
-      take_in_until(crossing.before);
-      if (!is_timed) judge_swing(crossing);
       return crossing;
     }
     first.unchanged = after;
@@ -101,7 +107,6 @@ std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series,
     const double next = std::min(after + first.width, end);
     first.time = after == end ? infinity : is_timed ? next : first_exit(series, index, next, end);
   }
-  take_in_until(end);
   last_.time = end;
   return std::nullopt;
 }

@@ -3,22 +3,14 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/events/event_scope.h"
+
 namespace couplet::runtime {
 namespace {
 
 /// Switches that take more rounds go round in a circle, which the event iteration can break.
 constexpr int most_rounds = 16;
 constexpr std::uint32_t loop_rank = 1U << 30U;
-
-/// For each slot before the invariants, whether it is one of the `sources` or reads one, with the switches held.
-std::vector<bool> readers_of(const Model& model, std::vector<bool> sources) {
-  const Program& program = model.program;
-  for (Row row = 0; row < program.size(); ++row) {
-    if (program.kernel(row).is_crossing || program.kernel(row).is_share) continue;
-    sources[program.target(row)] = std::ranges::any_of(program.inputs(row), [&](Slot slot) { return sources[slot]; });
-  }
-  return sources;
-}
 
 }  // namespace
 
@@ -41,29 +33,23 @@ void Switching::rank_crossings(Dynamics& dynamics) {
 }
 
 void Switching::find_plain_crossings(Dynamics& dynamics) {
+  const std::vector<bool> moves = moving_slots(model_);
   std::vector<bool> marks(data_.values.size());
-  std::fill_n(marks.begin(), model_.first_held(), true);
-  const std::vector<bool> moves = readers_of(model_, marks);
-  marks.assign(marks.size(), false);
   for (const Contact& contact : model_.contacts) marks[contact.low] = marks[contact.high] = true;
   const std::vector<bool> watches_contact = readers_of(model_, marks);
 
   std::vector<Slot> slots = model_.assigned_variables();
+  slots.insert(slots.end(), model_.read_outside.begin(), model_.read_outside.end());
   const Schedule continuous = model_.schedule(slots);
-  slots.resize(model_.crossings.size());
-  std::ranges::transform(model_.crossings, slots.begin(), &ZeroCrossing::input);
-  const Schedule inputs = model_.schedule(slots);
   const Schedule& dynamic = dynamics.residuals().schedule();
 
-  // What changes with no zero crossing to show it is looked at in every event.
+  const bool needs_all =
+      has_unwatched_changes(model_, dynamics) || dynamics.reads_implicit_part(model_.schedule(model_.differentiated));
   slots = model_.assertions;
   for (const WhenBranch& branch : model_.branches) slots.push_back(branch.edge);
-  bool needs_all = std::ranges::any_of(slots, [&](Slot slot) { return moves[slot]; });
   for (const auto [held, next] : model_.previous) {
     if (!moves[next]) slots.push_back(next);
-    needs_all |= moves[next] && (continuous.needs(held) || inputs.needs(held) || dynamic.needs(held));
   }
-  needs_all |= dynamics.reads_implicit_part(model_.schedule(model_.differentiated));
   slots.insert(slots.end(), model_.differentiated.begin(), model_.differentiated.end());
   for (const Contact& contact : model_.contacts) slots.insert(slots.end(), {contact.gap, contact.rate});
   const Schedule eventful = model_.schedule(slots);
@@ -84,14 +70,10 @@ bool Switching::settle(const Mode& first) {
     for (std::size_t k = 0; k < crossings_.size(); ++k) {
       const ZeroCrossing& item = model_.crossings[k];
       const double input = nodes[mode->inputs[k]];
-      // Most are comparisons that are far from changing, and a branch for each side would be hard to predict.
-      const bool is_comparison = item.kind <= ZeroCrossing::Kind::less_equal;
-      if (is_comparison && input * (ZeroCrossing::within_band - values[item.held]) > 0) continue;
-      const double result = item.result(input, values);
-      if (same_result(result, values[item.held])) continue;
+      if (!is_due(item, input, values)) continue;
       if (!due_.empty() && crossings_[k].rank > crossings_[due_[0].crossing].rank) continue;
       if (!due_.empty() && crossings_[k].rank < crossings_[due_[0].crossing].rank) due_.clear();
-      due_.push_back({k, result});
+      due_.push_back({k, item.result(input, values)});
     }
     if (due_.empty()) return round > 0;
     for (const auto [crossing, result] : due_) {

@@ -29,14 +29,12 @@ ZenoDetector::ZenoDetector(const Model& model, RunData& data, Dynamics& dynamics
   std::vector<Slot> slots(model.previous.size());
   std::ranges::transform(model.previous, slots.begin(), &Update::next);
   const Schedule remembered = model.schedule(slots);
-  slots.clear();
   for (std::size_t k = 0; k < model.crossings.size(); ++k) {
     const ZeroCrossing& item = model.crossings[k];
     if (item.kind > ZeroCrossing::Kind::less_equal || item.affine_in_time || !remembered.needs(item.held)) continue;
-    triggers_.push_back(k);
-    slots.push_back(item.input);
+    is_trigger_.resize(model.crossings.size());
+    is_trigger_[k] = true;
   }
-  inputs_ = model.schedule(slots);
 }
 
 void ZenoDetector::count(std::uint32_t branch) {
@@ -52,20 +50,21 @@ void ZenoDetector::count(std::uint32_t branch) {
 }
 
 // The rate of an algebraic unknown is not at hand, so what reads one gets none.
-void ZenoDetector::find_rates() {
+void ZenoDetector::find_rates(const Schedule& inputs) {
   dynamics_.update_rates();
-  inputs_.differentiate(values_.data(), data_.partials.data());
+  inputs.differentiate(values_.data(), data_.partials.data());
   rates_.resize(model_.first_invariant());
   terms_.resize(model_.first_invariant());
   for (Slot slot = 0; slot < model_.unknown_count; ++slot) {
+    if (!inputs.needs(slot) && !inputs.needs(model_.rate_slot(slot))) continue;
     const bool is_algebraic = slot >= model_.state_count && slot < model_.state_count + model_.algebraic_count;
     rates_[slot] = is_algebraic ? std::numeric_limits<double>::quiet_NaN() : values_[model_.rate_slot(slot)];
     rates_[model_.rate_slot(slot)] = std::numeric_limits<double>::quiet_NaN();
     terms_[slot] = std::abs(rates_[slot]);
   }
   rates_[model_.time_slot()] = terms_[model_.time_slot()] = 1;
-  propagate_changes(model_.program, inputs_, data_.partials.data(), rates_.data());
-  propagate_bounds(model_.program, inputs_, data_.partials.data(), terms_.data());
+  propagate_changes(model_.program, inputs, data_.partials.data(), rates_.data());
+  propagate_bounds(model_.program, inputs, data_.partials.data(), terms_.data());
 }
 
 bool ZenoDetector::is_near(std::size_t crossing) const {
@@ -78,25 +77,32 @@ bool ZenoDetector::has_returned(const Rebound& rebound) const {
   return item.result(values_[item.input], values_.data()) != rebound.result;
 }
 
-void ZenoDetector::follow(std::span<const Slot> changed, std::optional<std::uint32_t> branch) {
-  if (triggers_.empty()) return;
-  inputs_.evaluate(values_.data());
+void ZenoDetector::evaluate_pending() {
+  const Schedule* last = nullptr;
+  for (const Rebound& rebound : pending_) {
+    if (std::exchange(last, rebound.inputs) != rebound.inputs) rebound.inputs->evaluate(values_.data());
+  }
+}
+
+void ZenoDetector::follow(std::span<const Slot> changed, std::optional<std::uint32_t> branch, const EventScope& scope) {
+  evaluate_pending();
   std::erase_if(pending_, [&](const Rebound& rebound) { return has_returned(rebound) || !is_near(rebound.crossing); });
+  if (is_trigger_.empty() || changed.empty()) return;
+  // The event iteration has left the inputs of its scope.
   bool has_rates = false;
-  for (const std::size_t crossing : triggers_) {
+  for (const std::size_t crossing : scope.members.crossings) {
     const ZeroCrossing& item = model_.crossings[crossing];
-    if (!std::ranges::binary_search(changed, item.held) || !is_near(crossing)) continue;
-    if (!std::exchange(has_rates, true)) find_rates();
+    if (!is_trigger_[crossing] || !std::ranges::binary_search(changed, item.held) || !is_near(crossing)) continue;
+    if (!std::exchange(has_rates, true)) find_rates(scope.inputs);
     const double backward = values_[item.held] != 0 ? rates_[item.input] : -rates_[item.input];
     if (backward > rate_rounding * terms_[item.input]) {
-      pending_.push_back({crossing, values_[item.held], values_[model_.time_slot()], branch});
+      pending_.push_back({crossing, values_[item.held], values_[model_.time_slot()], branch, &scope.inputs});
     }
   }
 }
 
 void ZenoDetector::check() {
-  if (pending_.empty()) return;
-  inputs_.evaluate(values_.data());
+  evaluate_pending();
   std::erase_if(pending_, [&](const Rebound& rebound) { return has_returned(rebound); });
   for (const Rebound& rebound : pending_) {
     if (!is_near(rebound.crossing))

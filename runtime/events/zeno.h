@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "runtime/dae/dynamics.h"
+#include "runtime/events/event_scope.h"
 
 namespace couplet::runtime {
 
@@ -20,7 +20,7 @@ class ZenoDetector {
   /// A branch has fired.
   void count(std::uint32_t branch);
   /// After an event: the switches (ascending) whose change may have turned the motion, and the first branch to fire.
-  void follow(std::span<const Slot> changed, std::optional<std::uint32_t> branch);
+  void follow(std::span<const Slot> changed, std::optional<std::uint32_t> branch, const EventScope& scope);
   /// At any point between events.
   void check();
 
@@ -39,9 +39,11 @@ class ZenoDetector {
     double result;
     double time;
     std::optional<std::uint32_t> branch;
+    const Schedule* inputs;  ///< That give its input.
   };
 
-  void find_rates();
+  void find_rates(const Schedule& inputs);
+  void evaluate_pending();
   [[nodiscard]] bool is_near(std::size_t crossing) const;
   [[nodiscard]] bool has_returned(const Rebound& rebound) const;
 
@@ -50,8 +52,8 @@ class ZenoDetector {
   std::vector<double>& values_ = data_.values;
   Dynamics& dynamics_;
   Tolerance tolerance_;
-  std::vector<std::size_t> triggers_;  ///< The comparisons that the model remembers, by a `when` or a `pre`.
-  Schedule inputs_;
+  std::vector<bool>
+      is_trigger_;  ///< For each zero crossing: a comparison that the model remembers, by a `when` or a `pre`.
   std::vector<double> rates_, terms_;  // for each slot: its rate, and the size of what that is a sum of
   std::vector<Firings> firings_;
   std::vector<Rebound> pending_;

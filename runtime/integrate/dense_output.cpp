@@ -21,7 +21,7 @@ DenseOutput::DenseOutput(const Model& model, RunData& data, Dynamics& dynamics, 
 }
 
 void DenseOutput::interpolate(double time) const {
-  // The power series solve for the implicit part, and are spared that by any list of states.
+  // The power series solve for the implicit part, and are spared that by an empty list, which gives all states.
   const bool needs_states = !reads_implicit_part_ && integrator_.series() != nullptr;
   static const std::vector<Slot> states;
   integrator_.interpolate(time, few_unknowns_ ? &*few_unknowns_ : needs_states ? &states : nullptr);

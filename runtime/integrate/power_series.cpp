@@ -64,6 +64,7 @@ void PowerSeries::restart(double longest_step) {
   decay_rate_ = 0;
   stretch_steps_ = next_implicit_step_ = 0;
   longest_step_ = longest_step;
+  prepare_step();
 }
 
 bool PowerSeries::is_still_valid() {
@@ -74,21 +75,25 @@ bool PowerSeries::is_still_valid() {
   return std::ranges::all_of(mode_->sources, is_same) && on_.dynamics.modes().find() == entry_;
 }
 
-void PowerSeries::put_states(double time) {
+void PowerSeries::put_states(double time, std::span<const Slot> wanted) {
   on_.data.set_time(on_.model, time);
   const double x = (time - start_time_) / unit_;
   double* states = on_.data.values.data();
-  for (NodeId state = 0; state < state_count_; ++state) states[state] = polynomial(state).at(x);
   const double exponent = decay_rate_ * (time - start_time_);
-  if (decay_rate_ == 0 || exponent < -time_constants) return;
-  const double left = std::exp(std::min(exponent, 0.0));
-  for (NodeId state = 0; state < state_count_; ++state) states[state] += left * amplitude_[state];
+  const double left = decay_rate_ == 0 || exponent < -time_constants ? 0 : std::exp(std::min(exponent, 0.0));
+  if (wanted.empty() || left != 0) {
+    evaluate_polynomials(table_.data(), mode_->size, degree_, x, {states, state_count_});
+  } else {
+    for (const Slot state : wanted) states[state] = polynomial(state).at(x);
+  }
+  for (NodeId state = 0; left != 0 && state < state_count_; ++state) states[state] += left * amplitude_[state];
 }
 
 void PowerSeries::interpolate(double time, const std::vector<Slot>* wanted) {
-  put_states(time);
-  if (wanted == nullptr || std::ranges::any_of(*wanted, [&](Slot slot) { return slot >= state_count_; }))
-    on_.dynamics.modes().solve(*mode_);
+  const bool wants_states =
+      wanted != nullptr && std::ranges::all_of(*wanted, [&](Slot slot) { return slot < state_count_; });
+  put_states(time, wants_states ? *wanted : std::span<const Slot>());
+  if (!wants_states) on_.dynamics.modes().solve(*mode_);
 }
 
 const double* PowerSeries::sample_inputs(double time) {
@@ -111,13 +116,13 @@ bool PowerSeries::load_start() {
   return std::isfinite(sum) && mode_->holds(row(0));
 }
 
-/// Returns the wait for the first.
-double PowerSeries::find_timed_changes() {
+void PowerSeries::prepare_step() {
+  is_loaded_ = load_start();
   const double* values = on_.data.values.data();
   row(1)[mode_->time_node()] = 1;
   mode_->expand(mode_->timed_recurrences, 1, table_.data());
   timed_changes_.resize(mode_->timed_crossings.size());
-  double first = infinity;
+  first_timed_change_ = infinity;
   for (std::size_t k = 0; k < timed_changes_.size(); ++k) {
     const ZeroCrossing& item = on_.model.crossings[mode_->timed_crossings[k]];
     const NodeId input = mode_->inputs[mode_->timed_crossings[k]];
@@ -125,9 +130,8 @@ double PowerSeries::find_timed_changes() {
     const bool recedes = item.kind < ZeroCrossing::Kind::floor && (slope > 0) != (values[item.held] != 0);
     const double wait = (item.threshold(slope > 0, values) - row(0)[input]) / slope;
     timed_changes_[k] = recedes || slope == 0 || std::isnan(wait) ? infinity : time_ + std::max(wait, 0.0);
-    first = std::min(first, timed_changes_[k]);
+    first_timed_change_ = std::min(first_timed_change_, timed_changes_[k]);
   }
-  return first - time_;
 }
 
 void PowerSeries::expand(std::size_t order) {
@@ -137,8 +141,7 @@ void PowerSeries::expand(std::size_t order) {
 
 /// For the end of the step, by the terms up to this degree.
 void PowerSeries::weigh(std::size_t degree, double share) {
-  for (NodeId state = 0; state < state_count_; ++state)
-    point_[state] = Polynomial{&table_[state], mode_->size, degree}.at(share);
+  evaluate_polynomials(table_.data(), mode_->size, degree, share, std::span(point_).first(state_count_));
   on_.weights.compute(point_.data(), weights_.data());
   const std::span<const double> dead_band = on_.weights.dead_band();
   for (NodeId state = 0; state < state_count_; ++state) {
@@ -247,12 +250,15 @@ double PowerSeries::expand_explicitly(double length) {
 }
 
 bool PowerSeries::step(double limit) {
-  const bool can_start = load_start() && ++stretch_steps_ <= most_steps;
-  on_.weights.scales().observe(on_.data.values.data());
+  if (stretch_steps_++ > 0) {
+    prepare_step();
+    on_.weights.scales().observe(on_.data.values.data());
+  }
+  const bool can_start = is_loaded_ && stretch_steps_ <= most_steps;
   if (experience_->recent_stretch == 0) experience_->recent_stretch = std::min(limit - time_, 1.0) / most_steps;
   const double aim = std::max(stretches_ahead * experience_->recent_stretch, 4 * (time_ - stretch_offset_));
   // It ends where the event of a timed change will be, so that one evaluation serves for both.
-  const double wait = find_timed_changes();
+  const double wait = first_timed_change_ - time_;
   const double room = past_timed_change * timed_window(on_.data.origin + (time_ + std::min({wait, aim, limit - time_})),
                                                        on_.data.start, last_step_);
   double length = std::min({limit - time_, wait + room, std::max(aim, room), longest_step_});

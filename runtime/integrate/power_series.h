@@ -61,9 +61,11 @@ class PowerSeries final : public Method {
   };
 
   [[nodiscard]] double* row(std::size_t order) { return &table_[order * mode_->size]; }
-  void put_states(double time);
+  /// All of them if none is `wanted`.
+  void put_states(double time, std::span<const Slot> wanted = {});
   [[nodiscard]] bool load_start();
-  [[nodiscard]] double find_timed_changes();
+  /// Loads the start, and finds the timed changes.
+  void prepare_step();
   void expand(std::size_t order);
   void weigh(std::size_t degree, double share);
   [[nodiscard]] double norm(const double* errors) const;
@@ -89,6 +91,8 @@ class PowerSeries final : public Method {
   std::size_t degree_ = 0;
   double start_time_ = 0;
   double unit_ = 1;
+  bool is_loaded_ = false;
+  double first_timed_change_ = infinity;
   std::vector<double> start_;
   std::vector<double> base_;  ///< The start without the exponential.
   double decay_rate_ = 0;     ///< Of the exponential; negative, or 0 if there is none.

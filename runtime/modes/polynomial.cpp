@@ -37,6 +37,22 @@ double solve(const Polynomial& polynomial, double level, double end) {
 
 }  // namespace
 
+void evaluate_polynomials(const double* table, std::size_t stride, std::size_t degree, double x,
+                          std::span<double> values) {
+  constexpr std::size_t lanes = 8;
+  std::size_t first = 0;
+  for (; first + lanes <= values.size(); first += lanes) {
+    std::array<double, lanes> sums{};
+    std::copy_n(table + degree * stride + first, lanes, sums.begin());
+    for (std::size_t order = degree; order-- > 0;) {
+#pragma GCC unroll 8
+      for (std::size_t k = 0; k < lanes; ++k) sums[k] = sums[k] * x + table[order * stride + first + k];
+    }
+    std::ranges::copy(sums, &values[first]);
+  }
+  for (; first < values.size(); ++first) values[first] = Polynomial{table + first, stride, degree}.at(x);
+}
+
 // It marches on by pieces over which the polynomial is either clear of the window's edges or monotonic.
 double Polynomial::first_exit(double from, double to, Range window) const {
   if (from > to || is_within(range(to), window)) return infinity;

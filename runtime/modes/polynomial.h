@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <span>
 
 namespace couplet::runtime {
 
@@ -38,5 +39,10 @@ struct Polynomial {
   /// The first place from `from` to `to` at which it is outside the `window`, or infinity. No excursion is missed.
   [[nodiscard]] double first_exit(double from, double to, Range window) const;
 };
+
+/// The values of adjacent polynomials, whose coefficients of one order form a row of the table. They round as `at`
+/// does.
+void evaluate_polynomials(const double* table, std::size_t stride, std::size_t degree, double x,
+                          std::span<double> values);
 
 }  // namespace couplet::runtime

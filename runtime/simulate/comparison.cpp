@@ -12,6 +12,8 @@ constexpr double family_share = 1e-6;
 /// many steps leave, and holds once the tolerance is tight.
 constexpr double first_exactness = 256;
 constexpr double tight_exactness = 4096;
+/// A tighter pair may get within this fraction of the first, and is tried if the promise asks for no more.
+constexpr double within_reach = 1.0 / 32;
 /// The noise of a step has smaller margins than the last digit.
 constexpr double noise_share = 1.0 / 64;
 /// A column that varies by no more than so many rounding errors is a constant.
@@ -38,10 +40,17 @@ constexpr double drift_share = 1e-6;
 
 double Comparison::Column::range() const { return std::max({highest - lowest, family_share * family, 0.0}); }
 
-double Comparison::Column::error() const { return difference <= exact ? 0 : difference / range(); }
+double Comparison::Column::exact_difference() const {
+  return may_tighten && allowed_share * range() > within_reach * exact ? 0 : exact;
+}
+
+double Comparison::Column::error() const { return difference <= exact_difference() ? 0 : difference / range(); }
 
 Comparison::Comparison(std::size_t columns, double start, std::span<const double> first_ranges, bool is_tightest)
-    : columns_(columns), first_ranges_(first_ranges), is_tightest_(is_tightest), last_time_(start) {}
+    : columns_(columns, {.may_tighten = first_ranges.empty()}),
+      first_ranges_(first_ranges),
+      is_tightest_(is_tightest),
+      last_time_(start) {}
 
 void Comparison::add(double time, std::span<const double> values, std::span<const double> reference) {
   for (std::size_t k = 0; k < columns_.size(); ++k) {
@@ -52,7 +61,7 @@ void Comparison::add(double time, std::span<const double> values, std::span<cons
     column.highest = std::max(column.highest, values[k]);
     column.difference = std::max(column.difference, difference);
     const double range = column.range();
-    if (column.difference <= std::max(allowed_share * range, column.exact)) {
+    if (column.difference <= std::max(allowed_share * range, column.exact_difference())) {
       column.good_until = HUGE_VAL;
       column.resolved_range = range;
     } else {

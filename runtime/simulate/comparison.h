@@ -47,8 +47,10 @@ class Comparison {
     double resolved_range = 0;                ///< The largest range that it has had while the runs agreed.
     double noise = 0, family = 0, terms = 0;  // as in `ColumnFloors`
     double exact = 0;                         ///< A difference that is only rounding.
+    bool may_tighten = false;
 
     [[nodiscard]] double range() const;
+    [[nodiscard]] double exact_difference() const;
     [[nodiscard]] double error() const;
   };
 

@@ -303,8 +303,10 @@ class Simulation::Loop {
     bool has_stepped = false;
     const double& result = data_.values[model_.crossings[crossing.index].held];
     const double result_before = result;
+    const bool is_simple = !has_moved && !sliding_.is_active() && !loop_switches_.has(crossing.index);
+    const auto cause = is_simple ? EventIteration::Cause::crossings : EventIteration::Cause::any;
     const EventIteration::Outcome outcome =
-        events_.run(last_event_ < offset_of(settings_.stop), [&] { has_stepped = step_across(crossing); });
+        events_.run(last_event_ < offset_of(settings_.stop), cause, [&] { has_stepped = step_across(crossing); });
     if (terminate(outcome)) return true;
     if (has_stepped && result == result_before) roots_.distrust(crossing.index, loop_switches_.largest_range());
     if (outcome.jumped) chatter_.interrupt();
