@@ -19,6 +19,11 @@ constexpr double stretches_ahead = 1.5;
 constexpr double stretch_decay = 0.9;
 /// In windows of rounding.
 constexpr double past_timed_change = 1.5;
+/// A state below this fraction of its range keeps its leading digits, in a run that follows decay.
+constexpr double decayed_share = 1e-3;
+/// So many shrinking steps in a row, below this fraction of the stretch, close in on a singular point.
+constexpr int most_crawling_steps = 6;
+constexpr double crawling_share = 1e-2;
 constexpr int most_attempts = 8;
 constexpr int most_halvings = 30;
 /// The input of a zero crossing is followed to this fraction of the relative tolerance.
@@ -62,7 +67,7 @@ void PowerSeries::restart(double longest_step) {
   stretch_offset_ = start_time_ = time_ = on_.data.offset;
   degree_ = 0;
   decay_rate_ = 0;
-  stretch_steps_ = next_implicit_step_ = 0;
+  stretch_steps_ = next_implicit_step_ = crawling_steps_ = 0;
   longest_step_ = longest_step;
   prepare_step();
 }
@@ -147,6 +152,23 @@ void PowerSeries::weigh(std::size_t degree, double share) {
   for (NodeId state = 0; state < state_count_; ++state) {
     const double rounding = rounding_terms * epsilon * std::abs(point_[state]);
     weights_[state] = 1 / std::max({error_share / weights_[state], rounding, dead_band[state]});
+  }
+  if (on_.weights.scales().follows_decay()) weigh_decay(share * unit_);
+}
+
+// The scales follow a decay step by step and take in the noise only now and then, which is too slow for these steps.
+void PowerSeries::weigh_decay(double length) {
+  const double deepest = on_.weights.scales().deepest_decay();
+  for (NodeId state = 0; state < state_count_; ++state) {
+    const double range = on_.data.ranges[state];
+    const double size = std::max({std::abs(start_[state]), std::abs(point_[state]), deepest * range});
+    if (!(size < decayed_share * range)) continue;
+    double terms = 0;
+    for (auto k = mode_->sums[state].begin; k < mode_->sums[state].end; ++k)
+      terms += std::abs(mode_->terms[k].factor * table_[mode_->terms[k].node]);
+    const double allowed = std::max(error_share * on_.weights.tolerance().relative * size,
+                                    rounding_terms * epsilon * (size + length * terms));
+    weights_[state] = std::max(weights_[state], 1 / allowed);
   }
 }
 
@@ -254,7 +276,7 @@ bool PowerSeries::step(double limit) {
     prepare_step();
     on_.weights.scales().observe(on_.data.values.data());
   }
-  const bool can_start = is_loaded_ && stretch_steps_ <= most_steps;
+  const bool can_start = is_loaded_ && stretch_steps_ <= most_steps && crawling_steps_ < most_crawling_steps;
   if (experience_->recent_stretch == 0) experience_->recent_stretch = std::min(limit - time_, 1.0) / most_steps;
   const double aim = std::max(stretches_ahead * experience_->recent_stretch, 4 * (time_ - stretch_offset_));
   // It ends where the event of a timed change will be, so that one evaluation serves for both.
@@ -272,6 +294,8 @@ bool PowerSeries::step(double limit) {
     const double end = share == 1 && length == limit - time_ ? limit : std::min(time_ + share * length, limit);
     if (share > 0 && end > time_) {
       ++on_.statistics.steps;
+      const bool crawls = end - time_ < std::min(crawling_share * (time_ - stretch_offset_), 0.9 * last_step_);
+      crawling_steps_ = crawls ? crawling_steps_ + 1 : 0;
       last_step_ = end - std::exchange(time_, end);
       longest_step_ = infinity;
       return true;

@@ -6,6 +6,7 @@
 #include "runtime/integrate/laguerre_series.h"
 #include "runtime/integrate/linear_part.h"
 #include "runtime/integrate/method.h"
+#include "runtime/modes/disturbance.h"
 #include "runtime/modes/polynomial.h"
 
 namespace couplet::runtime {
@@ -68,6 +69,7 @@ class PowerSeries final : public Method {
   void prepare_step();
   void expand(std::size_t order);
   void weigh(std::size_t degree, double share);
+  void weigh_decay(double length);
   [[nodiscard]] double norm(const double* errors) const;
   [[nodiscard]] double expand_explicitly(double length);
   [[nodiscard]] double smooth_share(double share) const;
@@ -78,7 +80,8 @@ class PowerSeries final : public Method {
   void expand_smooth_solution(std::size_t degree, std::size_t least_degree);
   [[nodiscard]] bool is_negligible_jump(std::span<const double> from);
   [[nodiscard]] double fit_exponential();
-  [[nodiscard]] bool may_cross_in_transient();
+  [[nodiscard]] bool is_harmless_transient();
+  [[nodiscard]] bool loses_digits() const;
 
   const Integrand& on_;
   const std::uint32_t state_count_;
@@ -97,13 +100,15 @@ class PowerSeries final : public Method {
   std::vector<double> base_;  ///< The start without the exponential.
   double decay_rate_ = 0;     ///< Of the exponential; negative, or 0 if there is none.
   std::vector<double> amplitude_;
-  std::vector<double> start_rates_, point_, weights_, forcing_, nodes_, halfway_, changes_, timed_changes_;
+  std::vector<Disturbance> disturbances_;
+  std::vector<double> start_rates_, point_, weights_, forcing_, nodes_, changes_, timed_changes_;
 
   Time stretch_start_;
   double stretch_offset_ = 0;
   double recent_stretch_ = 0;  ///< The length of the longer ones of late, in any mode.
   double longest_step_ = 0;
   int stretch_steps_ = 0;
+  int crawling_steps_ = 0;      ///< In a row.
   int next_implicit_step_ = 0;  ///< Of the stretch: the first that may try.
 };
 

@@ -15,8 +15,10 @@ constexpr double dropped_share = 0.1;
 constexpr double dropped_rounding = 64;
 /// Each takes the forcing two degrees further.
 constexpr std::size_t most_iterations = 7;
-/// Halfway through the transient, an input is linear in it to this fraction.
+/// An input is monotonic in a transient if it is linear in it to this fraction.
 constexpr double input_linearity = 0.01;
+/// A run that follows decay needs the digits of a state that falls further than this in a step.
+constexpr double steepest_fall = 1e-4;
 
 }  // namespace
 
@@ -71,36 +73,39 @@ double PowerSeries::fit_exponential() {
   return decay_rate_ < 0 ? norm(changes_.data()) : infinity;
 }
 
-// The exponential takes an input from its start to its polynomial, without turning back. So it is safe if that hardly
-// moves in the meantime.
-bool PowerSeries::may_cross_in_transient() {
+// The smooth solution knows nothing of the exponential, so all that reads it must be as good as linear in it. It then
+// takes an input from its start to its polynomial without turning back, which is safe if that hardly moves meanwhile.
+bool PowerSeries::is_harmless_transient() {
   const double duration = std::min(time_constants / (-decay_rate_ * unit_), 1.0);
-  const double* values = on_.data.values.data();
-  const auto may_leave = [&](NodeId node, auto holds) {
-    const auto [low, high] = polynomial(node).range(duration);
-    return !holds(2 * low - table_[node]) || !holds(2 * high - table_[node]);
-  };
-  const auto at_share = [&](double share, std::vector<double>& nodes) {
-    nodes.assign(row(0), row(0) + mode_->size);
-    for (NodeId state = 0; state < state_count_; ++state) nodes[state] += share * amplitude_[state];
-    mode_->evaluate(Part::inputs, Part::rates, values, nodes.data());
-  };
   const bool is_linear = mode_->is_linear && mode_->kinks.empty();
-  if (!is_linear) at_share(1, nodes_);
-  if (!is_linear) at_share(0.5, halfway_);
-  const auto bends = [&](NodeId node) {
-    if (is_linear) return false;
-    const double rounding = dropped_rounding * epsilon * std::abs(table_[node]);
-    return std::abs(2 * halfway_[node] - nodes_[node] - table_[node]) >
-           input_linearity * std::abs(nodes_[node] - table_[node]) + rounding;
-  };
-  const auto may_cross = [&](std::uint32_t crossing) {
+  if (!is_linear) {
+    bound_disturbances(*mode_, table_.data(), degree_, duration, amplitude_, disturbances_);
+    for (NodeId state = 0; state < state_count_; ++state)
+      changes_[state] = disturbance_of(*mode_, mode_->sums[state], disturbances_).remainder / decay_rate_;
+    if (!(norm(changes_.data()) <= defect_margin)) return false;
+  }
+  const double* values = on_.data.values.data();
+  return std::ranges::all_of(mode_->curved_crossings, [&](std::uint32_t crossing) {
     const ZeroCrossing& item = on_.model.crossings[crossing];
-    const auto holds = [&](double input) { return item.result(input, values) == values[item.held]; };
-    return may_leave(mode_->inputs[crossing], holds) || bends(mode_->inputs[crossing]);
-  };
-  return std::ranges::any_of(mode_->curved_crossings, may_cross) ||
-         std::ranges::any_of(mode_->kinks, [&](Mode::Kink kink) { return nodes_[kink.result] != table_[kink.result]; });
+    const NodeId input = mode_->inputs[crossing];
+    const Disturbance change = is_linear ? Disturbance() : disturbances_[input];
+    const double margin = change.remainder <= input_linearity * std::abs(change.linear) ? 0 : change.size();
+    const auto [low, high] = polynomial(input).range(duration);
+    return std::isfinite(margin) && item.result(2 * low - table_[input] - margin, values) == values[item.held] &&
+           item.result(2 * high - table_[input] + margin, values) == values[item.held];
+  });
+}
+
+bool PowerSeries::loses_digits() const {
+  if (!on_.weights.scales().follows_decay()) return false;
+  const double left = std::exp(decay_rate_ * unit_);
+  for (NodeId state = 0; state < state_count_; ++state) {
+    const Polynomial smooth = polynomial(state);
+    const double end = std::abs(smooth.at(1)) + std::abs(smooth.slope_at(1)) + left * std::abs(amplitude_[state]);
+    const double least = steepest_fall * std::abs(start_[state]);
+    if (end < least && least * weights_[state] > 1) return true;
+  }
+  return false;
 }
 
 /// Returns the share of the length over which the series holds, or the negative of a share that may do better. It
@@ -146,7 +151,8 @@ double PowerSeries::expand_implicitly(double length) {
     }
     if (has_converged && (is_smooth || is_negligible_jump(base_))) {
       if (is_negligible_jump(start_)) return confirm(1, factors);
-      return fit_exponential() <= defect_margin && !may_cross_in_transient() ? confirm(1, factors) : go_explicitly;
+      return fit_exponential() <= defect_margin && is_harmless_transient() && !loses_digits() ? confirm(1, factors)
+                                                                                              : go_explicitly;
     }
     std::copy_n(row(0), state_count_, base_.begin());
     forcing_.resize(state_count_);

@@ -20,6 +20,7 @@ class Scales {
   Scales(const Model& model, RunData& data, double deepest_decay);
 
   [[nodiscard]] bool follows_decay() const { return deepest_decay_ < 1; }
+  [[nodiscard]] double deepest_decay() const { return deepest_decay_; }
   [[nodiscard]] std::uint64_t observations() const { return observations_; }
   [[nodiscard]] const std::vector<double>& expected() const { return expected_; }
   [[nodiscard]] const std::vector<double>& lowest() const { return lowest_; }
