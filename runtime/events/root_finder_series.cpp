@@ -84,11 +84,8 @@ std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series,
     const std::size_t index = first.index;
     const bool is_timed = model_.crossings[index].affine_in_time;
     const double resolution = resolution_at(first.time, integrator_.last_step());
-    double window = watches_[index].reads_time ? timed_window(first.time) : resolution;
+    const double window = watches_[index].reads_time ? timed_window(first.time) : resolution;
     const double after = std::min(first.time + resolution / 2, end);
-    // The step may have ended there, and has evaluated that point already.
-    const double rest = series.time() - after;
-    if (is_timed && rest >= window / 2 && rest <= 2 * window) window = rest;
     const double tried = is_timed ? after + window : after;
     if (changes(index, sample_one(index, tried))) {
       Crossing crossing{std::max(after - resolution, last_.time), after, window, false, index};

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/modes/truncation.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -116,7 +118,7 @@ bool PowerSeries::load_start() {
   mode_->evaluate(Part::rates, Part::slopes, on_.data.values.data(), row(0));
   double sum = 0;
   for (NodeId state = 0; state < state_count_; ++state) {
-    sum += start_rates_[state] = mode_->add_up(mode_->sums[state].begin, mode_->sums[state].end, row(0));
+    sum += start_rates_[state] = mode_->value_of(mode_->sums[state], row(0));
   }
   return std::isfinite(sum) && mode_->holds(row(0));
 }
@@ -194,29 +196,23 @@ double PowerSeries::smooth_share(double share) const {
   return share;
 }
 
-// Small terms prove nothing of a nonlinear series, which may begin at a high power. So the end is evaluated.
-bool PowerSeries::has_small_defect(double share, LinearSolver* factors) {
-  const double* nodes = sample_inputs(start_time_ + share * unit_);
+bool PowerSeries::has_small_tails(double share, LinearSolver* factors) {
+  bound_truncation(*mode_, table_.data(), degree_, share, tails_);
+  const auto is_resolved = [&](NodeId input, double range) {
+    if (tails_[input] == 0) return true;
+    const double allowed = input_share * on_.weights.tolerance().relative;
+    return tails_[input] <= allowed * range ||
+           tails_[input] <= allowed * std::max(std::abs(table_[input]), std::abs(polynomial(input).at(share)));
+  };
   for (const std::uint32_t crossing : mode_->curved_crossings) {
-    const NodeId input = mode_->inputs[crossing];
-    const auto [range, rounding] = on_.data.crossing_scales[crossing];
-    const double size = std::max({range, std::abs(table_[input]), std::abs(nodes[input])});
-    const double allowed = input_share * on_.weights.tolerance().relative * size + rounding;
-    if (!(std::abs(nodes[input] - polynomial(input).at(share)) <= allowed)) return false;
+    if (!is_resolved(mode_->inputs[crossing], on_.data.crossing_scales[crossing].range)) return false;
   }
-  nodes_.assign(nodes, nodes + mode_->size);
-  mode_->evaluate(Part::rates, Part::rates, on_.data.values.data(), nodes_.data());
-  // The linear terms have none.
-  for (NodeId state = 0; state < state_count_; ++state) {
-    double defect = 0;
-    for (auto k = mode_->sums[state].states_end; k < mode_->sums[state].moving_end; ++k) {
-      const auto [node, factor] = mode_->terms[k];
-      if (node != mode_->time_node()) defect += factor * (nodes_[node] - polynomial(node).at(share));
-    }
-    changes_[state] = defect * share * unit_ / static_cast<int>(degree_ + 2);
-  }
+  if (!std::ranges::all_of(mode_->kinks, [&](Mode::Kink kink) { return is_resolved(kink.input, 0); })) return false;
+  const double length = share * unit_ / static_cast<int>(degree_ + 2);
+  for (NodeId state = 0; state < state_count_; ++state)
+    changes_[state] = length * truncation_of(*mode_, mode_->sums[state], tails_);
   if (factors != nullptr) factors->solve(changes_.data());
-  return norm(changes_.data()) <= defect_margin;
+  return norm(changes_.data()) <= bound_margin;
 }
 
 /// The part of a share of the unit over which the series holds, or 0.
@@ -231,12 +227,9 @@ double PowerSeries::confirm(double share, LinearSolver* factors) {
   const double past_kink = kink + std::max(error_share * on_.weights.tolerance().relative * share,
                                            instant(on_.data.values[on_.model.time_slot()], start_time_) / unit_);
   if (mode_->is_linear) return std::min(share, past_kink);
-  constexpr double short_of_kink = 0.999;
-  if (kink < infinity && (kink == 0 || has_small_defect(short_of_kink * kink, factors)))
-    return std::min(share, past_kink);
-  share = std::min(share, kink / 2);
+  // The tails are judged over the whole share, since at a kink its input is 0 and gives them no scale.
   for (int halvings = 0; halvings < most_halvings; ++halvings, share /= 2) {
-    if (has_small_defect(share, factors)) return share;
+    if (has_small_tails(share, factors)) return std::min(share, past_kink);
   }
   return 0;
 }
@@ -257,8 +250,8 @@ double PowerSeries::expand_explicitly(double length) {
     if (degree_ % 3 == 2) weigh(degree_ + 1, 1);
     if (degree_ + 1 == Polynomial::highest_degree) break;
     if (degree_ < 2 || !(norm(next) <= 1) || error() > 1) continue;
-    if (!mode_->kinks.empty() || mode_->is_linear) return confirm(1, nullptr);
-    if (smooth_share(1) == 1 && has_small_defect(1, nullptr)) return 1;
+    if (mode_->is_linear) return confirm(1, nullptr);
+    if (smooth_share(1) == 1 && has_small_tails(1, nullptr)) return mode_->kinks.empty() ? 1 : confirm(1, nullptr);
   }
   // Terms that have not converged loosen the weights, so these are taken again for each shorter step.
   double share = 1;
@@ -279,7 +272,7 @@ bool PowerSeries::step(double limit) {
   const bool can_start = is_loaded_ && stretch_steps_ <= most_steps && crawling_steps_ < most_crawling_steps;
   if (experience_->recent_stretch == 0) experience_->recent_stretch = std::min(limit - time_, 1.0) / most_steps;
   const double aim = std::max(stretches_ahead * experience_->recent_stretch, 4 * (time_ - stretch_offset_));
-  // It ends where the event of a timed change will be, so that one evaluation serves for both.
+  // It ends where the event of a timed change will be.
   const double wait = first_timed_change_ - time_;
   const double room = past_timed_change * timed_window(on_.data.origin + (time_ + std::min({wait, aim, limit - time_})),
                                                        on_.data.start, last_step_);

@@ -45,8 +45,8 @@ class PowerSeries final : public Method {
  private:
   /// A step errs by this fraction of the tolerance. The errors of so many steps add up, and a digit costs only a term.
   static constexpr double error_share = 1e-4;
-  /// An error that is estimated from a defect or an iteration may be this many times that.
-  static constexpr double defect_margin = 10;
+  /// A bound on an error, or the last change in an iteration, may be this many times that.
+  static constexpr double bound_margin = 10;
   /// No term counts that is below so many rounding errors of its state.
   static constexpr double rounding_terms = 4;
   /// After so many, an exponential is below the last digit.
@@ -73,7 +73,7 @@ class PowerSeries final : public Method {
   [[nodiscard]] double norm(const double* errors) const;
   [[nodiscard]] double expand_explicitly(double length);
   [[nodiscard]] double smooth_share(double share) const;
-  [[nodiscard]] bool has_small_defect(double share, LinearSolver* factors);
+  [[nodiscard]] bool has_small_tails(double share, LinearSolver* factors);
   [[nodiscard]] double confirm(double share, LinearSolver* factors);
 
   [[nodiscard]] double expand_implicitly(double length);
@@ -101,7 +101,7 @@ class PowerSeries final : public Method {
   double decay_rate_ = 0;     ///< Of the exponential; negative, or 0 if there is none.
   std::vector<double> amplitude_;
   std::vector<Disturbance> disturbances_;
-  std::vector<double> start_rates_, point_, weights_, forcing_, nodes_, changes_, timed_changes_;
+  std::vector<double> start_rates_, point_, weights_, forcing_, nodes_, changes_, tails_, timed_changes_;
 
   Time stretch_start_;
   double stretch_offset_ = 0;

@@ -26,9 +26,15 @@ constexpr double steepest_fall = 1e-4;
 void PowerSeries::expand_smooth_solution(std::size_t degree, std::size_t least_degree) {
   laguerre_.write_powers(table_.data(), mode_->size);
   for (NodeId state = 0; state < state_count_; ++state) table_[state] += base_[state];
+  // What has died away to within its error is 0, and not a little below that, where a root of it would fail.
+  for (NodeId state = 0; state < state_count_; ++state) {
+    double size = 0;
+    for (std::size_t order = 0; order <= degree; ++order) size += std::abs(row(order)[state]);
+    if (size * weights_[state] > bound_margin || 2 * size > std::abs(start_[state])) continue;
+    for (std::size_t order = 0; order <= degree; ++order) row(order)[state] = 0;
+  }
   mode_->evaluate(Part::inputs, Part::slopes, on_.data.values.data(), row(0));
-  for (NodeId state = 0; state < state_count_; ++state)
-    forcing_[state] = mode_->add_up(mode_->sums[state].begin, mode_->sums[state].end, row(0));
+  for (NodeId state = 0; state < state_count_; ++state) forcing_[state] = mode_->value_of(mode_->sums[state], row(0));
   degree_ = std::clamp(least_degree, degree, Polynomial::highest_degree);
   for (std::size_t order = 1; order <= degree_; ++order) {
     if (order > degree) std::fill_n(row(order), state_count_, 0.0);
@@ -82,7 +88,7 @@ bool PowerSeries::is_harmless_transient() {
     bound_disturbances(*mode_, table_.data(), degree_, duration, amplitude_, disturbances_);
     for (NodeId state = 0; state < state_count_; ++state)
       changes_[state] = disturbance_of(*mode_, mode_->sums[state], disturbances_).remainder / decay_rate_;
-    if (!(norm(changes_.data()) <= defect_margin)) return false;
+    if (!(norm(changes_.data()) <= bound_margin)) return false;
   }
   const double* values = on_.data.values.data();
   return std::ranges::all_of(mode_->curved_crossings, [&](std::uint32_t crossing) {
@@ -147,12 +153,12 @@ double PowerSeries::expand_implicitly(double length) {
     if (is_forced) {
       for (NodeId state = 0; state < state_count_; ++state) changes_[state] = polynomial(state).at(1) - point_[state];
       weigh(degree_, 1);
-      has_converged = iteration > 0 && norm(changes_.data()) <= defect_margin;
+      has_converged = iteration > 0 && norm(changes_.data()) <= bound_margin;
     }
     if (has_converged && (is_smooth || is_negligible_jump(base_))) {
       if (is_negligible_jump(start_)) return confirm(1, factors);
-      return fit_exponential() <= defect_margin && is_harmless_transient() && !loses_digits() ? confirm(1, factors)
-                                                                                              : go_explicitly;
+      return fit_exponential() <= bound_margin && is_harmless_transient() && !loses_digits() ? confirm(1, factors)
+                                                                                             : go_explicitly;
     }
     std::copy_n(row(0), state_count_, base_.begin());
     forcing_.resize(state_count_);

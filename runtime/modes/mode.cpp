@@ -41,7 +41,7 @@ void Mode::evaluate(Part first, Part last, const double* values, double* nodes) 
   for (const Operation* at = operations.data() + part_starts[static_cast<std::size_t>(first)]; at != end; ++at) {
     const auto [op, target, a, b, c] = *at;
     if (op == Op::variable) {
-      nodes[target] = add_up(sums[a].begin, sums[a].end, nodes);
+      nodes[target] = value_of(sums[a], nodes);
     } else if (op == Op::multiply) {
       nodes[target] = nodes[a] * nodes[b];
     } else if (op == Op::add) {

@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <cstdint>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -94,6 +96,17 @@ struct Mode {
   /// For nodes that have the part `inputs`.
   [[nodiscard]] bool holds(const double* nodes) const {
     return std::ranges::all_of(pivots, [&](const Pivot& pivot) { return nodes[pivot.node] / pivot.least >= 1; });
+  }
+  /// What is only the rounding of its terms is 0, so that a balance which is exact as it was written stays so.
+  [[nodiscard]] double value_of(const Sum& sum, const double* nodes) const {
+    constexpr double rounding = 3 * std::numeric_limits<double>::epsilon();
+    double total = 0;
+    double size = 0;
+    for (const Term *term = terms.data() + sum.begin, *last = terms.data() + sum.end; term != last; ++term) {
+      total += term->factor * nodes[term->node];
+      size += std::abs(term->factor * nodes[term->node]);
+    }
+    return std::abs(total) < rounding * size ? 0 : total;
   }
   [[nodiscard]] NodeId time_node() const { return state_count; }
 

@@ -37,9 +37,9 @@ std::vector<ModePlan::Block> blocks_of(const Model& model, std::span<const Slot>
   return blocks;
 }
 
-/// Marks the inputs of a row that lead to a condition, or to a coefficient of the unknowns of `loop`, if that is a
-/// block's stage.
-void mark_steering(const Program& program, Row row, const std::vector<Stage>& stages, Stage loop,
+/// Marks the inputs of a row that lead to a condition, or to a coefficient of what has the stage `least` or a
+/// later one.
+void mark_steering(const Program& program, Row row, const std::vector<Stage>& stages, Stage least,
                    std::vector<bool>& steers) {
   const std::vector<Instruction>& tape = program.kernel(row).tape;
   const std::span<const Slot> slots = program.slots(row);
@@ -54,7 +54,7 @@ void mark_steering(const Program& program, Row row, const std::vector<Stage>& st
   for (std::size_t k = tape.size(); k-- > 0;) {
     const auto& [op, at, constant] = tape[k];
     if (op == Op::variable && marks[k]) steers[slots[at[0]]] = true;
-    const bool is_coefficient = (op == Op::multiply || op == Op::divide) && loop > moving && own[k] == loop;
+    const bool is_coefficient = (op == Op::multiply || op == Op::divide) && own[k] >= least;
     for (std::size_t operand = 0; operand < arity(op); ++operand) {
       const bool is_condition = op >= Op::select && operand == 0 && own[k] != still;
       if ((marks[k] || is_coefficient || is_condition) && own[at[operand]] == still) marks[at[operand]] = true;
@@ -103,17 +103,21 @@ ModePlan::ModePlan(const Model& model) {
     std::ranges::reverse(blocks[k].loop_rows);
   }
 
+  constexpr Stage never = UINT32_MAX;
   std::vector<bool> steers(stages.size());
+  std::vector<bool> scales(stages.size());
   for (auto row = schedule.rows().rbegin(); row != schedule.rows().rend(); ++row) {
     const Slot target = program.target(*row);
-    mark_steering(program, *row, stages, is_in_loop[target] ? stages[target] : still, steers);
+    mark_steering(program, *row, stages, is_in_loop[target] ? stages[target] : never, steers);
+    mark_steering(program, *row, stages, moving, scales);
   }
   for (Slot slot = model.first_held(); slot < model.time_remainder_slot(); ++slot) {
     if (steers[slot]) key.push_back(slot);
   }
-  // A floor or a place in a table may never recur.
+  // A floor or a place in a table may never recur. A switch that can slide must show whether it does.
   for (const ZeroCrossing& item : model.crossings) {
-    if (item.kind < ZeroCrossing::Kind::floor && schedule.needs(item.held)) key.push_back(item.held);
+    const bool may_slide = item.share != no_slot && schedule.needs(item.share);
+    if (item.kind < ZeroCrossing::Kind::floor && (scales[item.held] || may_slide)) key.push_back(item.held);
   }
 }
 

@@ -7,12 +7,12 @@
 namespace couplet::runtime {
 namespace {
 
-/// Making a mode costs about as much as one event without it. So each return to one pays for half of another, and where
-/// none recurs, only every sixteenth try is made. A run starts with enough for the modes of a three-phase bridge.
+/// Making a mode can cost as much as eight events without it. So each return to one pays for an eighth of another, and
+/// where none recurs, few are made. A run starts with enough for the first modes of a three-phase bridge.
 constexpr double first_credit = 128;
 constexpr double most_credit = 4096;
-constexpr double credit_of_use = 0.5;
-constexpr double credit_of_refusal = 1.0 / 16;
+constexpr double credit_of_use = 1.0 / 8;
+constexpr double credit_of_refusal = 1.0 / 128;
 /// About 100 MB. Past that, all are forgotten.
 constexpr std::size_t most_stored_terms = 2'000'000;
 

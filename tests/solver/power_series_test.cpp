@@ -93,6 +93,27 @@ TEST_CASE("two stiff transients are followed until they have died away") {
   CHECK(run.statistics.steps < 60);
 }
 
+TEST_CASE("a polynomial bump that is flat at both ends of a step counts") {
+  SeriesRun run("variable x::Real = initial 0", "der(x) = 140 * time^3 * (1 - time)^3");
+  run.stepper.restart(false);
+  CHECK(run.at(1, "x") == doctest::Approx(1).epsilon(1e-9));
+}
+
+TEST_CASE("a stiff transient that is nonlinear, or that a product reads, is no exponential") {
+  SeriesRun loss("variable x::Real = initial 0; variable e::Real = initial 0",
+                 "der(x) = 1e7 * (1 - x); der(e) = x * (1 - x)");
+  CHECK(loss.at(1, "e") * 1e7 == doctest::Approx(0.5).epsilon(1e-7));
+  // 1 / x rises as 2 exp(1e7 time) - 1.
+  SeriesRun clipped("variable x::Real = initial 1", "der(x) = -1e7 * (x + x * x)");
+  CHECK(clipped.at(1e-7, "x") == doctest::Approx(1 / (2 * std::numbers::e - 1)).epsilon(1e-8));
+}
+
+TEST_CASE("a balance that is exact as it is written stays so") {
+  SeriesRun run("variable x::Real = initial 0.7; variable y::Real = initial 0.7",
+                "der(x) = 30.1 * (x - 0.7) + 0.3 * (x - y); der(y) = 0.1 * (x - y)");
+  CHECK(run.at(1, "x") == 0.7);
+}
+
 TEST_CASE("a mode solves a loop whose coefficients vary") {
   // The flux of a coil whose inductance is 1 + time, behind a divider with one arm of 1 + time.
   SeriesRun run("variable i::Real = initial 0; variable v::Real; variable j::Real",
