@@ -13,8 +13,12 @@ using Part = Mode::Part;
 
 /// A Taylor series is of use up to this many time constants.
 constexpr double explicit_reach = 8;
-/// In a stretch of more steps, a restart costs little. Or else they are stiff in a way that only IDA can follow.
-constexpr int most_steps = 256;
+/// A stretch may take this many terms, about the price of restarting IDA, and in a small mode, where IDA's overhead
+/// counts, so many coefficients besides. A longer one is left to IDA, which has the compiled kernels.
+constexpr std::size_t most_terms = 128;
+constexpr std::size_t most_coefficients = 100'000;
+/// Nothing is known of the first stretch. Its first step is this fraction of a unit of time, or of what is left.
+constexpr double first_share = 1.0 / 256;
 constexpr int longest_pause = 1024;
 /// A step aims at this many times the recent stretches of its mode, which are forgotten at the second rate.
 constexpr double stretches_ahead = 1.5;
@@ -70,6 +74,7 @@ void PowerSeries::restart(double longest_step) {
   degree_ = 0;
   decay_rate_ = 0;
   stretch_steps_ = next_implicit_step_ = crawling_steps_ = 0;
+  stretch_terms_ = 0;
   longest_step_ = longest_step;
   prepare_step();
 }
@@ -269,8 +274,9 @@ bool PowerSeries::step(double limit) {
     prepare_step();
     on_.weights.scales().observe(on_.data.values.data());
   }
-  const bool can_start = is_loaded_ && stretch_steps_ <= most_steps && crawling_steps_ < most_crawling_steps;
-  if (experience_->recent_stretch == 0) experience_->recent_stretch = std::min(limit - time_, 1.0) / most_steps;
+  const bool can_start = is_loaded_ && stretch_terms_ <= most_terms + most_coefficients / mode_->size &&
+                         crawling_steps_ < most_crawling_steps;
+  if (experience_->recent_stretch == 0) experience_->recent_stretch = std::min(limit - time_, 1.0) * first_share;
   const double aim = std::max(stretches_ahead * experience_->recent_stretch, 4 * (time_ - stretch_offset_));
   // It ends where the event of a timed change will be.
   const double wait = first_timed_change_ - time_;
@@ -284,6 +290,7 @@ bool PowerSeries::step(double limit) {
     const bool is_stiff = stiffness * length > explicit_reach * (1 + epsilon);
     const double share = is_stiff ? expand_implicitly(length) : expand_explicitly(length);
     on_.statistics.residual_evaluations += degree_ + 1;
+    stretch_terms_ += degree_ + 1;
     const double end = share == 1 && length == limit - time_ ? limit : std::min(time_ + share * length, limit);
     if (share > 0 && end > time_) {
       ++on_.statistics.steps;

@@ -108,6 +108,7 @@ class PowerSeries final : public Method {
   double recent_stretch_ = 0;  ///< The length of the longer ones of late, in any mode.
   double longest_step_ = 0;
   int stretch_steps_ = 0;
+  std::size_t stretch_terms_ = 0;
   int crawling_steps_ = 0;      ///< In a row.
   int next_implicit_step_ = 0;  ///< Of the stretch: the first that may try.
 };
