@@ -311,11 +311,18 @@ std::vector<double> Jacobian::effect_of_all_last_digits(std::span<const double> 
   return {padded_.data(), padded_.data() + unknown_count_};
 }
 
-void Jacobian::factor_revealing_rank(std::vector<double> scales, std::vector<double> noise) {
+void Jacobian::factor_revealing_rank(std::vector<double> scales, std::span<std::vector<double>> samples) {
   // A generous scale makes each the pivot of its row, so that it is not left free in place of an unknown.
   add_scales_of_intermediates(scales, generous);
-  noise.resize(scales.size());
-  revealing_.factor(matrix_, scales, noise);
+  std::vector<double> noise(scales.size());
+  for (std::vector<double>& sample : samples) {
+    sample.resize(scales.size());
+    for (std::size_t k = 0; k < noise.size(); ++k) {
+      if (!std::isfinite(sample[k])) sample[k] = 0;
+      noise[k] = std::max(noise[k], std::abs(sample[k]));
+    }
+  }
+  revealing_.factor(matrix_, scales, noise, samples);
   rough_.clear();
   has_factors_ = reveals_rank_ = true;
 }

@@ -17,6 +17,10 @@ constexpr double cancelled = 128 * epsilon;
 constexpr double pivot_threshold = 0.25;
 /// The noise is a typical size, and single residuals are a few times that.
 constexpr double noise_margin = 4;
+/// Samples that have all cancelled to this fraction of the noise have not done so by chance. What is left of them
+/// counts so many times.
+constexpr double shared_noise = 1e-4;
+constexpr double chance_margin = 16;
 
 }  // namespace
 
@@ -74,7 +78,7 @@ RankRevealingLu::Pivot RankRevealingLu::choose_pivot(std::uint32_t row) const {
       rival = std::abs(entry->value);
       row = other;
     }
-    if (row == start) return {row, best->column, best->value, noise_[row] > visible_share * std::abs(best->value)};
+    if (row == start) return {row, best->column, best->value};
   }
 }
 
@@ -100,13 +104,26 @@ void RankRevealingLu::eliminate(const Pivot& pivot, std::uint32_t row, double fa
   eliminations_.push_back({pivot.row, row, factor});
 }
 
-void RankRevealingLu::factor(const SparseMatrix& matrix, std::span<const double> scales,
-                             std::span<const double> noise) {
+// As the weight of a huge body does, when a small force is computed from its balance and then used twice.
+void RankRevealingLu::discount_shared_noise(std::span<const std::vector<double>> samples) {
+  if (samples.empty()) return;
+  std::vector<double> left(rows_.size());
+  for (const std::vector<double>& sample : samples) {
+    reduce(sample.data());
+    for (std::size_t row = 0; row < left.size(); ++row)
+      left[row] = std::max(left[row], chance_margin * std::abs(work_[row]) + cancelled * terms_[row]);
+  }
+  for (const Pivot& pivot : pivots_) {
+    if (left[pivot.row] < shared_noise * noise_[pivot.row]) noise_[pivot.row] = left[pivot.row];
+  }
+}
+
+void RankRevealingLu::factor(const SparseMatrix& matrix, std::span<const double> scales, std::span<const double> noise,
+                             std::span<const std::vector<double>> samples) {
   load(matrix, scales, noise);
   using Candidate = std::pair<std::size_t, std::uint32_t>;  // the shortest row first
   std::priority_queue<Candidate, std::vector<Candidate>, std::greater<>> queue;
   for (std::uint32_t row = 0; row < rows_.size(); ++row) queue.emplace(rows_[row].size(), row);
-  std::vector<bool> is_determined(rows_.size());
   while (!queue.empty()) {
     const auto [length, shortest] = queue.top();
     if (has_pivot_[shortest] || length != rows_[shortest].size() || length == 0) {
@@ -115,7 +132,6 @@ void RankRevealingLu::factor(const SparseMatrix& matrix, std::span<const double>
     }
     const Pivot pivot = pivots_.emplace_back(choose_pivot(shortest));
     has_pivot_[pivot.row] = true;
-    is_determined[pivot.column] = !pivot.is_free;
     std::erase_if(rows_[pivot.row], [&](const Entry& entry) { return entry.column == pivot.column; });
     for (const std::uint32_t row : columns_[pivot.column]) {
       const Entry* entry = find(row, pivot.column);
@@ -123,6 +139,12 @@ void RankRevealingLu::factor(const SparseMatrix& matrix, std::span<const double>
       eliminate(pivot, row, entry->value / pivot.value);
       queue.emplace(rows_[row].size(), row);
     }
+  }
+  discount_shared_noise(samples);
+  std::vector<bool> is_determined(rows_.size());
+  for (Pivot& pivot : pivots_) {
+    pivot.is_free = noise_[pivot.row] > visible_share * std::abs(pivot.value);
+    is_determined[pivot.column] = !pivot.is_free;
   }
   free_columns_.clear();
   for (std::uint32_t column = 0; column < rows_.size(); ++column) {

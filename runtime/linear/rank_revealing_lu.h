@@ -17,8 +17,10 @@ class RankRevealingLu {
   /// The share of its scale by which noise may move an unknown that is not free.
   static constexpr double visible_share = 1e-5;
 
-  /// `scales` are the sizes of the unknowns, and `noise` is the rounding error of each equation.
-  void factor(const SparseMatrix& matrix, std::span<const double> scales, std::span<const double> noise);
+  /// `scales` are the sizes of the unknowns, and `noise` is the rounding error of each equation. `samples` of
+  /// these errors, with their signs, show where one that several equations share cancels in the elimination.
+  void factor(const SparseMatrix& matrix, std::span<const double> scales, std::span<const double> noise,
+              std::span<const std::vector<double>> samples = {});
 
   /// These give 0 for the free columns.
   void solve(double* vector, bool moves_free = false);
@@ -41,7 +43,7 @@ class RankRevealingLu {
     std::uint32_t row;
     std::uint32_t column;
     double value;
-    bool is_free;
+    bool is_free = false;
   };
   /// Takes a multiple of a pivot's row from another.
   struct Elimination {
@@ -54,6 +56,7 @@ class RankRevealingLu {
   [[nodiscard]] const Entry* find(std::uint32_t row, std::uint32_t column) const;
   [[nodiscard]] Pivot choose_pivot(std::uint32_t row) const;
   void eliminate(const Pivot& pivot, std::uint32_t row, double factor);
+  void discount_shared_noise(std::span<const std::vector<double>> samples);
   void reduce(const double* vector);
   void substitute(double* vector, bool moves_free) const;
 

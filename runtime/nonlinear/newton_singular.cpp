@@ -70,14 +70,9 @@ bool Newton::is_nearly_singular() {
 }
 
 void Newton::factor_revealing_rank() {
-  std::vector<double> noise(unknowns_.size());
-  for (const std::vector<double>& errors : residual_noise()) {
-    for (std::size_t k = 0; k < noise.size(); ++k) {
-      if (std::isfinite(errors[k])) noise[k] = std::max(noise[k], std::abs(errors[k]));
-    }
-  }
+  std::array<std::vector<double>, pattern_count> noise = residual_noise();
   jacobian_.assemble(data_.partials.data(), step_length_);
-  jacobian_.factor_revealing_rank(scales(), std::move(noise));
+  jacobian_.factor_revealing_rank(scales(), noise);
   factored_ = true;
 }
 
