@@ -5,7 +5,7 @@ couplet_library(library PUBLIC couplet_syntax)
 target_include_directories(couplet_library SYSTEM PRIVATE
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 couplet_library(symbolic PUBLIC couplet_support couplet_model)
-couplet_library(flatten PUBLIC couplet_library couplet_symbolic PRIVATE couplet::csv)
+couplet_library(flatten PUBLIC couplet_library couplet_symbolic couplet_graph PRIVATE couplet::csv)
 couplet_library(structure PUBLIC couplet_flatten couplet_graph PRIVATE couplet_linear Eigen3::Eigen)
 couplet_library(lower PUBLIC couplet_structure couplet_model)
 couplet_library(jit PUBLIC couplet_lower PRIVATE couplet::llvm)

@@ -8,6 +8,7 @@
 
 #include "compiler/flatten/connections.h"
 #include "compiler/flatten/instances.h"
+#include "runtime/graph/disjoint_sets.h"
 
 namespace couplet::flattening {
 
@@ -94,7 +95,7 @@ class Clocks {
   std::map<std::pair<ExprId, std::uint32_t>, ExprId> delays_;
   std::vector<std::pair<ExprId, std::uint32_t>> attachments_;  // an expression and the clock that it is on
   /// Of the clocks; at the end, the variables follow them.
-  DisjointSets sets_;
+  graph::DisjointSets sets_;
   Store<ExprId, std::uint32_t> elements_;               // for each node, an element of the set that it is in, if any
   Store<HeldId, std::uint32_t> held_clocks_;            // for those that change only at its ticks
   std::map<std::uint32_t, std::uint32_t> set_sources_;  // by the first element of a set

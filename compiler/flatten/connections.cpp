@@ -40,22 +40,6 @@ std::optional<VarId> variable_in(const ExprGraph& graph, const Value& value) {
 
 }  // namespace
 
-void DisjointSets::grow(std::size_t size) {
-  while (parents_.size() < size) parents_.push_back(static_cast<std::uint32_t>(parents_.size()));
-}
-
-std::uint32_t DisjointSets::find(std::uint32_t element) {
-  while (parents_[element] != element) element = parents_[element] = parents_[parents_[element]];
-  return element;
-}
-
-bool DisjointSets::join(std::uint32_t a, std::uint32_t b) {
-  a = find(a);
-  b = find(b);
-  parents_[std::max(a, b)] = std::min(a, b);
-  return a != b;
-}
-
 // connect
 
 void Connections::connect(syntax::List<const syntax::Expr*> operands, SourceSpan span, const Scope& scope) {

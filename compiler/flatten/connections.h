@@ -6,20 +6,9 @@
 #include <vector>
 
 #include "compiler/flatten/instances.h"
+#include "runtime/graph/disjoint_sets.h"
 
 namespace couplet::flattening {
-
-/// Disjoint sets of the integers from 0, each named by its smallest element.
-class DisjointSets {
- public:
-  void grow(std::size_t size);
-  std::uint32_t find(std::uint32_t element);
-  /// Returns whether they were in different sets.
-  bool join(std::uint32_t a, std::uint32_t b);
-
- private:
-  std::vector<std::uint32_t> parents_;
-};
 
 /// Turns `connect` into equations, and joins paths and streams.
 ///
@@ -85,7 +74,7 @@ class Connections {
   ExprId flow_of(VarId stream);
 
   Context& context_;
-  DisjointSets ends_;
+  graph::DisjointSets ends_;
   std::vector<bool> is_joined_;  // by end
   std::vector<Joined> flows_;
   std::vector<Joined> stream_ends_;
@@ -93,7 +82,7 @@ class Connections {
   std::unordered_map<VarId, Instance*> streams_;
   std::unordered_map<End, std::vector<End>> stream_sets_;
   std::unordered_map<End, ExprId> mixes_;
-  DisjointSets path_sets_;
+  graph::DisjointSets path_sets_;
   std::vector<Path> paths_;
   std::vector<std::uint32_t> pending_paths_;  // each needs the value of the next
   std::size_t pending_count_ = 0;             // of those that are still waiting

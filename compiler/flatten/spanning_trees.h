@@ -8,6 +8,7 @@
 
 #include "compiler/flatten/connections.h"
 #include "compiler/syntax/tree.h"
+#include "runtime/graph/disjoint_sets.h"
 
 namespace couplet::flattening {
 
@@ -61,7 +62,7 @@ class SpanningTrees {
   Context& context_;
   std::vector<Link> links_;
   std::vector<TreeNode> nodes_;
-  DisjointSets variables_;
+  graph::DisjointSets variables_;
   std::unordered_map<std::uint32_t, std::uint32_t> node_numbers_;  // by the first variable of a set
   std::size_t loops_ = 0;
 };

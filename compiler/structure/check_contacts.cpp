@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "compiler/flatten/connections.h"
 #include "compiler/structure/model_wording.h"
+#include "runtime/graph/disjoint_sets.h"
 
 namespace couplet {
 
@@ -16,8 +16,7 @@ bool check_contacts(const FlatModel& model, const EventParts& events, const Equa
   // The highest derivatives that the other equations tie together, and the one that each contact's own determines.
   std::unordered_map<EqId, graph::Index> determined;
   for (const Contact& contact : model.contacts) determined[contact.equation] = 0;
-  flattening::DisjointSets tied;
-  tied.grow(model.variables.size());
+  graph::DisjointSets tied(model.variables.size());
   for (std::uint32_t equation = 0; equation < differentiation.leading.size(); ++equation) {
     const graph::Index matched = differentiation.matching.column_of(equation);
     if (const auto own = determined.find(equations[equation].source); own != determined.end()) {

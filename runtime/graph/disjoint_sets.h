@@ -11,7 +11,11 @@ namespace couplet::graph {
 /// Union-find with path halving. Each set is named by its least element.
 class DisjointSets {
  public:
-  explicit DisjointSets(std::size_t size) : parents_(size) { std::iota(parents_.begin(), parents_.end(), 0); }
+  explicit DisjointSets(std::size_t size = 0) : parents_(size) { std::iota(parents_.begin(), parents_.end(), 0); }
+
+  void grow(std::size_t size) {
+    while (parents_.size() < size) parents_.push_back(static_cast<Index>(parents_.size()));
+  }
 
   Index find(Index element) {
     while (parents_[element] != element) {
@@ -21,10 +25,12 @@ class DisjointSets {
     return element;
   }
 
-  void join(Index a, Index b) {
+  /// Returns whether they were in different sets.
+  bool join(Index a, Index b) {
     a = find(a);
     b = find(b);
     parents_[std::max(a, b)] = std::min(a, b);
+    return a != b;
   }
 
  private:

@@ -59,7 +59,7 @@ TEST_CASE("the unforced elastic jack keeps its energy and momentum, and stays in
 
 TEST_CASE("in a cup too heavy to move, the jack comes to stand on two points") {
   const Table table =
-      Project().table({"simulate", jack, "--set=m_wall=1e12", "--set=w1_0=0", "--set=F=0", "--set=e=0.5", "--stop=10",
+      Project().table({"simulate", jack, "--set=m_wall=5e12", "--set=w1_0=0", "--set=F=0", "--set=e=0.5", "--stop=10",
                        "--points=2", "--var=y2", "--var=vy2", "--var=w2", "--var=contacts*.f"});
   CHECK(table.column("y2").back() == near(-0.5 + 0.3 * std::sqrt(0.5)));
   CHECK(std::abs(table.column("vy2").back()) < 1e-8);

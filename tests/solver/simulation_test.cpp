@@ -1,5 +1,6 @@
 #include "runtime/simulate/simulation.h"
 
+#include <algorithm>
 #include <cmath>
 #include <thread>
 
@@ -30,6 +31,19 @@ TEST_CASE("a caller can stop a run, change a state and go on") {
   CHECK(run.value_at(1, x) == doctest::Approx(std::exp(-1)).epsilon(1e-5));
   run.simulation.assign(std::vector<runtime::Simulation::Assignment>{{x, 3}});
   CHECK(run.value_at(2.5, x) == doctest::Approx(3 * std::exp(-1.5)).epsilon(1e-5));
+}
+
+TEST_CASE("a parameter that a caller changes reaches the modes that were made before") {
+  Stages stages(component("parameter rate::Real = 1.25; variable x::Real",
+                          "initial x = 1; der(x) = ifelse(mod(time, 0.01) < 0.005, -rate * x, 0)"));
+  const runtime::Model& model = stages.model();
+  const auto rate = static_cast<runtime::Slot>(
+      std::ranges::find_if(model.start_values, [](double value) { return std::abs(value) == 1.25; }) -
+      model.start_values.begin());
+  Run run(model, 2);
+  CHECK(run.value_at(1, stages.slot("x")) == doctest::Approx(std::exp(-0.625)).epsilon(1e-5));
+  run.simulation.assign(std::vector<runtime::Simulation::Assignment>{{rate, 2 * model.start_values.at(rate)}});
+  CHECK(run.value_at(2, stages.slot("x")) == doctest::Approx(std::exp(-1.875)).epsilon(1e-5));
 }
 
 TEST_CASE("thousands of restarts add up no error, and take few steps each") {
