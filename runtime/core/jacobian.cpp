@@ -311,7 +311,8 @@ std::vector<double> Jacobian::effect_of_all_last_digits(std::span<const double> 
   return {padded_.data(), padded_.data() + unknown_count_};
 }
 
-void Jacobian::factor_revealing_rank(std::vector<double> scales, std::span<std::vector<double>> samples) {
+void Jacobian::factor_revealing_rank(std::vector<double> scales, std::span<std::vector<double>> samples,
+                                     bool may_cancel) {
   // A generous scale makes each the pivot of its row, so that it is not left free in place of an unknown.
   add_scales_of_intermediates(scales, generous);
   std::vector<double> noise(scales.size());
@@ -322,7 +323,7 @@ void Jacobian::factor_revealing_rank(std::vector<double> scales, std::span<std::
       noise[k] = std::max(noise[k], std::abs(sample[k]));
     }
   }
-  revealing_.factor(matrix_, scales, noise, samples);
+  revealing_.factor(matrix_, scales, noise, samples.first(may_cancel ? samples.size() : 0));
   rough_.clear();
   has_factors_ = reveals_rank_ = true;
 }

@@ -48,8 +48,8 @@ class Jacobian {
   /// The changes if the intermediate results err in that way too.
   [[nodiscard]] std::vector<double> effect_of_all_last_digits(std::span<const double> scales);
   /// Takes factors that `RankRevealingLu` describes. They serve until the next are taken, and the three functions below
-  /// need them.
-  void factor_revealing_rank(std::vector<double> scales, std::span<std::vector<double>> samples);
+  /// need them. `samples` are of the equalities' rounding errors, which `may_cancel` where several share one.
+  void factor_revealing_rank(std::vector<double> scales, std::span<std::vector<double>> samples, bool may_cancel);
   bool solve_above_noise(double* vector);
   /// `solve`, in which a free unknown moves too if it has a pivot at all.
   void solve_with_free_columns(double* vector);

@@ -161,6 +161,7 @@ class Newton {
   bool is_consistent_ = true;  ///< The last correction answers all of the residuals.
   int blind_steps_ = 0;
   bool unique_ = true;
+  bool has_proved_linear_ = false;
   bool is_suspended_ = false;
   Slot singular_slot_ = no_slot;
   std::vector<double> start_, point_, residual_, step_, next_step_, offset_, best_residuals_;

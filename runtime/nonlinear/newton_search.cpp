@@ -90,6 +90,7 @@ bool Newton::is_isolated() {
 }
 
 bool Newton::is_linear() {
+  has_proved_linear_ = false;
   std::vector<double> centre;
   read(centre);
   std::array<std::vector<double>, 3> samples;
@@ -105,7 +106,7 @@ bool Newton::is_linear() {
   for (std::size_t k = 0; k < low.size(); ++k) {
     if (std::abs(low[k] - 2 * middle[k] + high[k]) > 1e-12 * (std::abs(low[k]) + std::abs(high[k]))) return false;
   }
-  return finite;
+  return has_proved_linear_ = finite;
 }
 
 bool Newton::search() {

@@ -72,7 +72,8 @@ bool Newton::is_nearly_singular() {
 void Newton::factor_revealing_rank() {
   std::array<std::vector<double>, pattern_count> noise = residual_noise();
   jacobian_.assemble(data_.partials.data(), step_length_);
-  jacobian_.factor_revealing_rank(scales(), noise);
+  // At the tip of a root, slopes say nothing of what cancels.
+  jacobian_.factor_revealing_rank(scales(), noise, has_proved_linear_);
   factored_ = true;
 }
 

@@ -32,6 +32,17 @@ TEST_CASE("a regular matrix has no free column, however its rows are scaled") {
   CHECK(x[1] == doctest::Approx(2));
 }
 
+TEST_CASE("noise that two equations share does not blur their difference") {
+  const SparseMatrix matrix{{{0, 1, 3}, {0, 0, 1}}, {1e12, 1e12, 1}};
+  const std::vector<Vector> shared{{1e-3, 1e-3}, {-6e-4, -6e-4}};
+  const std::vector<Vector> separate{{1e-3, -1e-3}, {-6e-4, -9e-4}};
+  RankRevealingLu factors;
+  factors.factor(matrix, Vector(2, 1), Vector(2, 1e-3), shared);
+  CHECK(factors.free_columns().empty());
+  factors.factor(matrix, Vector(2, 1), Vector(2, 1e-3), separate);
+  CHECK(factors.free_columns().size() == 1);
+}
+
 TEST_CASE("a dependent row leaves one column free, and tells a consistent right side from another") {
   RankRevealingLu factors = factored({{1, 2, 3}, {4, 5, 6}, {7, 8, 9}}, 1e-16);
   REQUIRE(factors.free_columns().size() == 1);
