@@ -61,7 +61,7 @@ std::shared_ptr<Modes::Entry> Modes::build(std::uint64_t hash) {
   if (stored_terms_ > most_stored_terms) clear();
   auto entry = std::make_shared<Entry>();
   for (const Slot slot : plan_.key) entry->key.push_back(data_.values[slot]);
-  entry->mode = specializer_.specialize(data_.values);
+  entry->mode = specializer_.specialize(data_.values.data());
   entries_.emplace(hash, entry);
   stored_terms_ += entry->key.size() + 1;
   if (!entry->mode) return nullptr;

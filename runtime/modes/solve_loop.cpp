@@ -62,6 +62,7 @@ class LoopSolver {
 
   bool eliminate_varying(std::vector<Mode::Pivot>& pivots) {
     std::vector<std::vector<Entry>> rows;
+    rows.reserve(equations_.size());
     for (const FormId equation : equations_) rows.push_back(entries_of(equation));
     std::vector<std::size_t> columns;
     for (std::size_t row = 0; row < rows.size(); ++row) {

@@ -80,8 +80,7 @@ bool Specializer::solve(const ModePlan::Block& block, const double* values) {
   return !solution.empty();
 }
 
-std::optional<Mode> Specializer::specialize(const std::vector<double>& all) {
-  const double* values = all.data();
+std::optional<Mode> Specializer::specialize(const double* values) {
   most_terms_ = free_terms + terms_per_entry * model_.program.table.size();
   outputs_ = {};
   if (plan_.blocks.empty() || !seed(values)) return std::nullopt;

@@ -14,7 +14,7 @@ class Specializer {
 
   /// For the key and the parameters in `values`. There is none if a loop is nonlinear or singular there, if the motion
   /// slides, if a floor causes no event, or if multiplying out would make the model many times as large.
-  [[nodiscard]] std::optional<Mode> specialize(const std::vector<double>& values);
+  [[nodiscard]] std::optional<Mode> specialize(const double* values);
 
  private:
   using Value = ModeGraph::Value;

@@ -75,7 +75,7 @@ struct Converter {
   [[nodiscard]] State advance(const State& state, double time, bool is_closed) const {
     const auto conducts = [&](const State& at) { return voltages(is_closed, false)[1] * at > 0; };
     const bool first = conducts(state);
-    const State end = after(state, time, is_closed, first);
+    State end = after(state, time, is_closed, first);
     if (conducts(end) == first) return end;
     double early = 0;
     double late = time;
