@@ -101,12 +101,12 @@ struct Mode {
   [[nodiscard]] double value_of(const Sum& sum, const double* nodes) const {
     constexpr double rounding = 3 * std::numeric_limits<double>::epsilon();
     double total = 0;
-    double size = 0;
+    double magnitude = 0;
     for (const Term *term = terms.data() + sum.begin, *last = terms.data() + sum.end; term != last; ++term) {
       total += term->factor * nodes[term->node];
-      size += std::abs(term->factor * nodes[term->node]);
+      magnitude += std::abs(term->factor * nodes[term->node]);
     }
-    return std::abs(total) < rounding * size ? 0 : total;
+    return std::abs(total) < rounding * magnitude ? 0 : total;
   }
   [[nodiscard]] NodeId time_node() const { return state_count; }
 

@@ -289,7 +289,7 @@ Submodel SubmodelMaker::make(Selection selection, std::span<const double> values
     model.start_values.push_back(values[slot]);
     own_slots_[slot] = no_slot;
   }
-  for (const auto [bits, slot] : frozen_) model.start_values[slot] = std::bit_cast<double>(bits);
+  for (const auto& [bits, slot] : frozen_) model.start_values[slot] = std::bit_cast<double>(bits);
   return part;
 }
 
