@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "runtime/graph/disjoint_sets.h"
+#include "runtime/model/model_items.h"
 
 namespace couplet::runtime {
 namespace {
@@ -59,11 +60,7 @@ EventScope::Members all_of(const Model& model) {
 /// What the constraints, the contacts and the `reinit`s read or write.
 std::vector<Slot> global_slots(const Model& model) {
   std::vector<Slot> slots = slots_of(model.constraints);
-  for (const Contact& c : model.contacts) {
-    slots.insert(slots.end(),
-                 {c.gap, c.rate, c.acceleration, c.force, c.restitution, c.limit, c.peak, c.closed, c.applied,
-                  c.baumgarte, c.direction, c.smoothing, c.low, c.high, c.impact, c.impulse, c.stuck});
-  }
+  for (Contact contact : model.contacts) for_each_slot(contact, [&](Slot slot) { slots.push_back(slot); });
   for (const WhenBranch& branch : model.branches) {
     if (!branch.reinits.empty()) slots.push_back(branch.fired);
   }
@@ -71,6 +68,12 @@ std::vector<Slot> global_slots(const Model& model) {
 }
 
 }  // namespace
+
+std::vector<Slot> read_by_variables(const Model& model) {
+  std::vector<Slot> slots = model.assigned_variables();
+  slots.insert(slots.end(), model.read_outside.begin(), model.read_outside.end());
+  return slots;
+}
 
 std::vector<bool> readers_of(const Model& model, std::vector<bool> sources) {
   const Program& program = model.program;
@@ -89,8 +92,7 @@ std::vector<bool> moving_slots(const Model& model) {
 
 bool has_unwatched_changes(const Model& model, Dynamics& dynamics) {
   const std::vector<bool> moves = moving_slots(model);
-  std::vector<Slot> slots = model.assigned_variables();
-  slots.insert(slots.end(), model.read_outside.begin(), model.read_outside.end());
+  std::vector<Slot> slots = read_by_variables(model);
   for (const ZeroCrossing& item : model.crossings) slots.push_back(item.input);
   const Schedule between_events = model.schedule(slots);
   const auto is_read = [&](Slot slot) {

@@ -60,6 +60,8 @@ class EventScopes {
   return !same_result(item.result(input, values), values[item.held]);
 }
 
+/// The assigned variables, and what the variables outside a submodel read of it.
+[[nodiscard]] std::vector<Slot> read_by_variables(const Model& model);
 /// For each slot, whether it is one of the `sources` or reads one, with the switches held.
 [[nodiscard]] std::vector<bool> readers_of(const Model& model, std::vector<bool> sources);
 /// The same for the time and the unknowns.

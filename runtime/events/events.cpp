@@ -22,12 +22,6 @@ constexpr int most_bridges = 4;
 constexpr double remembered_share = 1e-3;
 constexpr std::size_t exact_rounds = 8;
 
-std::vector<Slot> read_by_variables(const Model& model) {
-  std::vector<Slot> slots = model.assigned_variables();
-  slots.insert(slots.end(), model.read_outside.begin(), model.read_outside.end());
-  return slots;
-}
-
 }  // namespace
 
 EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dynamics, LoopSwitches& loop_switches,

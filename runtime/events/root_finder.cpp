@@ -78,13 +78,7 @@ void RootFinder::sample(double time, Point& point) const {
 }
 
 void RootFinder::take_in(const Point& point) {
-  for (std::size_t k = 0; k < watches_.size(); ++k) {
-    Watch& watch = watches_[k];
-    watch.lowest = std::min(watch.lowest, point.inputs[k]);
-    watch.highest = std::max(watch.highest, point.inputs[k]);
-    double& range = data_.crossing_scales[k].range;
-    range = std::max(range, watch.highest - watch.lowest);
-  }
+  for (std::size_t k = 0; k < watches_.size(); ++k) take_in(k, point.inputs[k]);
 }
 
 void RootFinder::restart() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <functional>
 #include <optional>
 #include <vector>
@@ -74,7 +75,13 @@ class RootFinder {
   void read(Point& point) const;
   void sample(double time, Point& point) const;
   void take_in(const Point& point);
-  void take_in(std::size_t index, double input);
+  void take_in(std::size_t index, double input) {
+    Watch& watch = watches_[index];
+    watch.lowest = std::min(watch.lowest, input);
+    watch.highest = std::max(watch.highest, input);
+    double& range = data_.crossing_scales[index].range;
+    range = std::max(range, watch.highest - watch.lowest);
+  }
   [[nodiscard]] double sample_one(std::size_t index, double time);
   [[nodiscard]] double resolution_at(double time, double step) const;
   void judge_swing(Crossing& crossing);

@@ -16,14 +16,6 @@ constexpr double reach_margin = 1.03;
 
 }  // namespace
 
-void RootFinder::take_in(std::size_t index, double input) {
-  Watch& watch = watches_[index];
-  watch.lowest = std::min(watch.lowest, input);
-  watch.highest = std::max(watch.highest, input);
-  double& range = data_.crossing_scales[index].range;
-  range = std::max(range, watch.highest - watch.lowest);
-}
-
 // It must round as it will in the event.
 double RootFinder::sample_one(std::size_t index, double time) {
   if (PowerSeries* series = integrator_.series(); series != nullptr && is_plain_(index))

@@ -38,14 +38,12 @@ void Switching::find_plain_crossings(Dynamics& dynamics) {
   for (const Contact& contact : model_.contacts) marks[contact.low] = marks[contact.high] = true;
   const std::vector<bool> watches_contact = readers_of(model_, marks);
 
-  std::vector<Slot> slots = model_.assigned_variables();
-  slots.insert(slots.end(), model_.read_outside.begin(), model_.read_outside.end());
-  const Schedule continuous = model_.schedule(slots);
+  const Schedule continuous = model_.schedule(read_by_variables(model_));
   const Schedule& dynamic = dynamics.residuals().schedule();
 
   const bool needs_all =
       has_unwatched_changes(model_, dynamics) || dynamics.reads_implicit_part(model_.schedule(model_.differentiated));
-  slots = model_.assertions;
+  std::vector<Slot> slots = model_.assertions;
   for (const WhenBranch& branch : model_.branches) slots.push_back(branch.edge);
   for (const auto [held, next] : model_.previous) {
     if (!moves[next]) slots.push_back(next);

@@ -56,7 +56,6 @@ bool Integrator::expects_short_stretch() {
 }
 
 void Integrator::start_bdf(double longest) {
-  on_.dynamics.use_modes(false);
   guard_.restart();
   bdf_->restart(prepare_first_step(on_, longest));
   method_ = bdf_.get();

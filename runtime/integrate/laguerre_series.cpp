@@ -20,15 +20,6 @@ constexpr double transient_fall = 0.5;
 constexpr std::size_t patience = 3;
 constexpr double digit = 0.1;
 
-double norm(const double* vector, std::span<const double> weights) {
-  double largest = 0;
-  for (std::size_t i = 0; i < weights.size(); ++i) {
-    const double size = std::abs(vector[i]) * weights[i];
-    largest = size > largest || std::isnan(size) ? size : largest;
-  }
-  return largest;
-}
-
 }  // namespace
 
 // From 0 to 4 the polynomials stay below 3 in size.
@@ -84,15 +75,15 @@ LaguerreSeries::Outcome LaguerreSeries::solve(LinearSolver& factors, double leng
       if (std::abs(jump_[i]) * weights[i] > std::abs(jump_[largest]) * weights[largest]) largest = i;
     }
     if (is_forced) continue;
-    const double jump = norm(jump_.data(), weights);
+    const double jump = largest_weighted(jump_.data(), weights);
     if (jump <= 1) return {degree_, true};
-    const double misfit = fall > transient_fall && fall <= 1 ? norm(misfit_.data(), weights) : HUGE_VAL;
+    const double misfit = fall > transient_fall && fall <= 1 ? largest_weighted(misfit_.data(), weights) : HUGE_VAL;
     fall = jump_[largest] / (jump_[largest] - term[largest]);
     if (misfit <= 1) {
       remove_transient(fall);
       return {degree_, true};
     }
-    if (jump <= largest_jump && norm(term, weights) <= 1 + fast_share * jump) return {degree_, false};
+    if (jump <= largest_jump && largest_weighted(term, weights) <= 1 + fast_share * jump) return {degree_, false};
     const double error = std::min(jump, misfit);
     const double gain = error / std::exchange(errors[degree_ % patience], error);
     if (gain <= digit && degree_ < Polynomial::highest_degree) continue;

@@ -1,11 +1,22 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <vector>
 
 #include "runtime/linear/linear_solver.h"
 
 namespace couplet::runtime {
+
+/// The largest size among as many entries as there are weights. A NaN passes on.
+[[nodiscard]] inline double largest_weighted(const double* vector, std::span<const double> weights) {
+  double largest = 0;
+  for (std::size_t i = 0; i < weights.size(); ++i) {
+    const double size = std::abs(vector[i]) * weights[i];
+    largest = size > largest || std::isnan(size) ? size : largest;
+  }
+  return largest;
+}
 
 /// Solves `x' = A x + g(t)` over a step, for a polynomial `g`, as a series in Laguerre polynomials.
 ///

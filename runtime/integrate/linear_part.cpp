@@ -9,6 +9,8 @@ namespace {
 
 constexpr int power_iterations = 8;
 constexpr std::size_t most_factors = 8;
+/// As for the Jacobian: up to here, plain loops are the fastest.
+constexpr NodeId largest_small_size = 24;
 
 }  // namespace
 
@@ -54,8 +56,7 @@ LinearSolver* LinearPart::factors(double scale) {
     }
     matrix.pattern.end_row();
   }
-  constexpr NodeId largest_dense_size = 24;
-  auto solver = mode_.state_count <= largest_dense_size ? make_dense_solver() : make_sparse_solver();
+  auto solver = mode_.state_count <= largest_small_size ? make_small_solver() : make_sparse_solver();
   if (!solver->factor(matrix)) solver.reset();
   if (factors_.size() == most_factors) factors_.erase(factors_.begin());
   return factors_.emplace_back(scale, std::move(solver)).second.get();

@@ -180,12 +180,7 @@ void PowerSeries::weigh_decay(double length) {
 }
 
 double PowerSeries::norm(const double* errors) const {
-  double largest = 0;
-  for (NodeId state = 0; state < state_count_; ++state) {
-    const double size = std::abs(errors[state]) * weights_[state];
-    largest = size > largest || std::isnan(size) ? size : largest;
-  }
-  return largest;
+  return largest_weighted(errors, std::span(weights_).first(state_count_));
 }
 
 /// Shortens a share of the unit until no function moves past its reach.

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "runtime/parts/model_items.h"
+#include "runtime/model/model_items.h"
 
 namespace couplet::runtime {
 

@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "runtime/graph/disjoint_sets.h"
-#include "runtime/parts/model_items.h"
+#include "runtime/model/model_items.h"
 
 namespace couplet::runtime {
 namespace {

@@ -1,6 +1,6 @@
 #include "runtime/parts/slot_graph.h"
 
-#include "runtime/parts/model_items.h"
+#include "runtime/model/model_items.h"
 
 namespace couplet::runtime {
 namespace {

@@ -4,7 +4,7 @@
 #include <bit>
 #include <unordered_map>
 
-#include "runtime/parts/model_items.h"
+#include "runtime/model/model_items.h"
 
 namespace couplet::runtime {
 namespace {
