@@ -11,16 +11,15 @@ endif()
 
 find_package(Threads REQUIRED)
 
-couplet_library(text PRIVATE fmt::fmt)
-couplet_library(process PUBLIC Threads::Threads)
-couplet_library(api PUBLIC couplet_driver couplet_analyses PRIVATE couplet_text couplet_results ${CMAKE_DL_LIBS})
+couplet_library(common PUBLIC Threads::Threads PRIVATE fmt::fmt)
+couplet_library(api PUBLIC couplet_driver couplet_analyses PRIVATE couplet_common couplet_results ${CMAKE_DL_LIBS})
 target_compile_definitions(couplet_api PRIVATE COUPLET_VERSION="${PROJECT_VERSION}"
   COUPLET_STDLIB_FROM_PROGRAM="${stdlib_from_program}" COUPLET_STDLIB_FROM_LIBRARY="${stdlib_from_library}"
   COUPLET_SUPPORT_FROM_PROGRAM="${support_from_program}")
 couplet_library(testing PUBLIC couplet_driver
-  PRIVATE couplet_text couplet_results nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE couplet_common couplet_results nlohmann_json::nlohmann_json Threads::Threads)
 
-couplet_library(report PUBLIC couplet_flatten PRIVATE couplet_text couplet_results)
+couplet_library(report PUBLIC couplet_flatten PRIVATE couplet_common couplet_results)
 file(GLOB page_modules CONFIGURE_DEPENDS report/page/*.js)
 set(report_script ${CMAKE_CURRENT_BINARY_DIR}/report.js)
 add_custom_command(OUTPUT ${report_script} DEPENDS ${page_modules} VERBATIM
@@ -33,13 +32,17 @@ couplet_embed(couplet_report plot_library ${DYGRAPHS_SCRIPT})
 couplet_embed(couplet_report space_library
   ${THREE_DIR}/build/three.min.js ${THREE_DIR}/examples/js/controls/OrbitControls.js)
 
-couplet_library(doc PUBLIC couplet_format PRIVATE couplet_testing couplet_process couplet_text couplet_results couplet::cmark)
+couplet_library(doc PUBLIC couplet_format PRIVATE couplet_testing couplet_common couplet_results couplet::cmark)
 couplet_embed(couplet_doc site_style ${CMAKE_CURRENT_SOURCE_DIR}/doc/site.css)
 
-couplet_library(sweep PUBLIC couplet_api couplet_results PRIVATE couplet_text cereal::cereal Threads::Threads)
+couplet_library(sweep PUBLIC couplet_api couplet_results PRIVATE couplet_common cereal::cereal Threads::Threads)
+# This one file is the module below, so that only runs under mpirun load MPI.
+get_target_property(sources couplet_sweep SOURCES)
+list(FILTER sources EXCLUDE REGEX "/mpi_cluster\\.cpp$")
+set_target_properties(couplet_sweep PROPERTIES SOURCES "${sources}")
 target_compile_definitions(couplet_sweep PRIVATE COUPLET_VERSION="${PROJECT_VERSION}")
 couplet_library(export PUBLIC couplet_api couplet_image
-  PRIVATE couplet_jit couplet_process couplet_text couplet_results couplet::pugixml couplet::minizip)
+  PRIVATE couplet_jit couplet_common couplet_results couplet::pugixml couplet::minizip)
 set(fmu_licences ${PROJECT_SOURCE_DIR}/runtime/fmu/notice.txt ${PROJECT_SOURCE_DIR}/LICENSE)
 file(GLOB packaged_licences /usr/share/doc/libsundials-dev/copyright /usr/share/doc/libcereal-dev/copyright)
 couplet_embed(couplet_export fmu_licences ${fmu_licences} ${packaged_licences})
@@ -48,7 +51,7 @@ target_compile_definitions(couplet_export PRIVATE COUPLET_VERSION="${PROJECT_VER
 file(GLOB sources CONFIGURE_DEPENDS couplet/*.cpp couplet/*.h)
 add_executable(couplet ${sources})
 target_link_libraries(couplet PRIVATE
-  couplet_sweep couplet_export couplet_doc couplet_report couplet_testing couplet_process couplet_text CLI11::CLI11)
+  couplet_sweep couplet_export couplet_doc couplet_report couplet_testing couplet_common CLI11::CLI11)
 add_dependencies(couplet fmu_runtime)
 target_compile_definitions(couplet PRIVATE COUPLET_VERSION="${PROJECT_VERSION}")
 set_target_properties(couplet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
@@ -63,7 +66,7 @@ endif()
 set_target_properties(couplet PROPERTIES LINK_DEPENDS ${llvm_script})
 
 if(MPI_C_FOUND)
-  add_library(couplet_mpi MODULE mpi/mpi_cluster.cpp)
+  add_library(couplet_mpi MODULE sweep/mpi_cluster.cpp)
   target_link_libraries(couplet_mpi PRIVATE couplet_settings MPI::MPI_C)
   target_compile_definitions(couplet_mpi PRIVATE OMPI_SKIP_MPICXX)
   set_target_properties(couplet_mpi PROPERTIES

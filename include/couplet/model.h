@@ -36,7 +36,7 @@ struct SteadyState : Point {
   bool is_isolated = true;  ///< If not, there are others next to it, and the initial values decide among them.
 };
 
-class Subject;
+class ModelHandle;
 
 /// A component or an analysis, with the values that have been set on it. Every failure throws `Error`, and leaves the
 /// model fit for use. One thread at a time may use a model; different models are independent.
@@ -45,7 +45,7 @@ class Model {
   /// `path` is a file, a folder or a library. `name` may be empty where there is one obvious choice.
   explicit Model(const std::string& path, const std::string& name = {}, const std::vector<std::string>& libraries = {});
   /// For Couplet's own commands, which read the files and print the messages themselves.
-  explicit Model(Subject& subject);
+  explicit Model(ModelHandle& handle);
   Model(Model&&) noexcept;
   Model& operator=(Model&&) noexcept;
   ~Model();

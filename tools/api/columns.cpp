@@ -6,7 +6,7 @@
 #include <unordered_map>
 
 #include "compiler/support/suggest.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet {
 namespace {

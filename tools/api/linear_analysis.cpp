@@ -23,8 +23,8 @@ constexpr std::size_t most_named_parts = 4;
 /// Takes a compiled model with tapped signals from an operating point to named matrices.
 class LinearAnalysis {
  public:
-  LinearAnalysis(Subject& subject, const CompiledModel& compiled, const LinearSignals& signals)
-      : subject_(subject), compiled_(compiled), signals_(signals) {
+  LinearAnalysis(ModelHandle& handle, const CompiledModel& compiled, const LinearSignals& signals)
+      : handle_(handle), compiled_(compiled), signals_(signals) {
     for (const auto& state : signals.states) request_.states.push_back({place(state), reading(state.rate)});
     for (const auto& output : signals.outputs) request_.outputs.push_back(place(output));
     for (const auto& input : signals.inputs) {
@@ -48,7 +48,7 @@ class LinearAnalysis {
     } catch (const NoLinearModel& fault) {
       explain(fault);
     } catch (const runtime::RunFailure& failure) {
-      subject_.fail(compiled_.explain(failure.diagnostic, subject_.diags()));
+      handle_.fail(compiled_.explain(failure.diagnostic, handle_.diags()));
     }
     result_.time = time;
     name_signals();
@@ -88,8 +88,8 @@ class LinearAnalysis {
   }
 
   [[noreturn]] void refuse(std::string_view code, SourceSpan span, std::string message, std::string advice) const {
-    subject_.diags().error(code, span, std::move(message)).help(std::move(advice));
-    subject_.fail();
+    handle_.diags().error(code, span, std::move(message)).help(std::move(advice));
+    handle_.fail();
   }
 
   [[noreturn]] void refuse_state(const NoLinearModel& fault) const {
@@ -124,13 +124,13 @@ class LinearAnalysis {
   }
 
   [[noreturn]] void refuse_sampling(const Origin& origin, const std::string& reason) const {
-    Diagnostic& error = subject_.diags().error("sampled-part", place_of(compiled_.flat(), origin),
-                                               reason + ", which A, B, C and D in continuous time cannot express");
+    Diagnostic& error = handle_.diags().error("sampled-part", place_of(compiled_.flat(), origin),
+                                              reason + ", which A, B, C and D in continuous time cannot express");
     note_imported(error, compiled_.flat(), origin);
     error.help(
         "put a continuous part in its place, or cut it out with --open at an analysis point, and choose inputs "
         "and outputs on the continuous side");
-    subject_.fail();
+    handle_.fail();
   }
 
   [[noreturn]] void explain(const NoLinearModel& fault) const {
@@ -237,21 +237,21 @@ class LinearAnalysis {
 
   void warn() const {
     if (!found_.kinks.empty()) {
-      subject_.diags()
+      handle_.diags()
           .warning("one-sided", name_of(found_.kinks[0]).declaration,
                    fmt::format("this point is on a corner or a step of {}: the matrices hold on one side only",
                                names_of(found_.kinks)))
           .help("look for an `abs`, a limit or a condition that is right at its threshold");
     }
     if (!found_.held_signals.empty()) {
-      subject_.diags()
+      handle_.diags()
           .warning("discrete-held", place_of(compiled_.flat(), held_in(found_.held_signals[0]).origin),
                    fmt::format("the matrices take {} as constant", listed(discrete_names(found_.held_signals))))
           .help("they hold until an event changes a discrete value; --at chooses another time");
     }
   }
 
-  Subject& subject_;
+  ModelHandle& handle_;
   const CompiledModel& compiled_;
   const LoweredModel& lowered_ = compiled_.provenance().lowered;
   const runtime::Model& model_ = lowered_.model;
@@ -263,33 +263,33 @@ class LinearAnalysis {
 
 }  // namespace
 
-LinearModel find_linear_model(Subject& subject, LinearSettings asked) {
-  const AnalysisRequest& request = subject.flat().request;
+LinearModel find_linear_model(ModelHandle& handle, LinearSettings asked) {
+  const AnalysisRequest& request = handle.flat().request;
   if (asked.inputs.empty()) asked.inputs = request.inputs;
   if (asked.outputs.empty()) asked.outputs = request.outputs;
   if (asked.openings.empty()) asked.openings = request.loop_openings;
   const bool is_steady = asked.steady || request.kind == AnalysisRequest::Kind::steady_state;
   const std::optional<double> start = is_steady && asked.time ? asked.time : asked.start;
   const runtime::RunSettings settings =
-      point_settings(subject, {.start = start, .stop = asked.time, .rtol = asked.rtol, .atol = asked.atol}, is_steady);
+      point_settings(handle, {.start = start, .stop = asked.time, .rtol = asked.rtol, .atol = asked.atol}, is_steady);
   const double time = asked.time.value_or(settings.start);
   if (!(time >= settings.start)) {
     throw UsageError(fmt::format("--at {} lies before the start time, {}", time, settings.start),
                      "give an earlier --start");
   }
 
-  FlatModel flat = subject.flat().model;
-  if (is_steady) prepare_for_steady(subject, flat, settings, start.has_value());
-  const LinearSignals signals = tap_signals(subject, flat, asked);
-  const CompiledModel model = subject.compile(std::move(flat));
+  FlatModel flat = handle.flat().model;
+  if (is_steady) prepare_for_steady(handle, flat, settings, start.has_value());
+  const LinearSignals signals = tap_signals(handle, flat, asked);
+  const CompiledModel model = handle.compile(std::move(flat));
   if (const std::size_t states = model.provenance().reduced.state_count(); states > runtime::most_linear_states) {
-    subject.refuse("limit", fmt::format("`{}` has {} states, and a linear model may have {}", model.flat().name, states,
-                                        runtime::most_linear_states));
+    handle.refuse("limit", fmt::format("`{}` has {} states, and a linear model may have {}", model.flat().name, states,
+                                       runtime::most_linear_states));
   }
   SteadyState account;
-  return LinearAnalysis(subject, model, signals)
-      .run(is_steady ? point_at_rest(subject, model, settings, {}, account).values
-                     : point_of_run(subject, model, settings, time),
+  return LinearAnalysis(handle, model, signals)
+      .run(is_steady ? point_at_rest(handle, model, settings, {}, account).values
+                     : point_of_run(handle, model, settings, time),
            time);
 }
 

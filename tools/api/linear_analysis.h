@@ -2,11 +2,11 @@
 
 #include "include/couplet/linear_model.h"
 #include "include/couplet/settings.h"
-#include "tools/api/subject.h"
+#include "tools/api/model_handle.h"
 
 namespace couplet {
 
 /// What the settings leave empty comes from a `LinearAnalysis`, or has its default.
-[[nodiscard]] LinearModel find_linear_model(Subject& subject, LinearSettings asked);
+[[nodiscard]] LinearModel find_linear_model(ModelHandle& handle, LinearSettings asked);
 
 }  // namespace couplet

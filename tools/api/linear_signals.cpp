@@ -10,7 +10,7 @@
 #include "runtime/analyses/linearize.h"
 #include "tools/api/columns.h"
 #include "tools/api/outside_signals.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet {
 namespace {
@@ -19,7 +19,7 @@ using Quantity = LinearSignals::Quantity;
 
 class SignalTapper {
  public:
-  SignalTapper(Subject& subject, FlatModel& model) : subject_(subject), model_(model), graph_(model.graph) {
+  SignalTapper(ModelHandle& handle, FlatModel& model) : handle_(handle), model_(model), graph_(model.graph) {
     for (const EqId id : close_inputs(model))
       closed_.emplace(graph_[model.equations[id].lhs].derivative().variable, id);
     signals_.time = add_outside_value(model);
@@ -41,8 +41,8 @@ class SignalTapper {
     }
     if (std::max({signals_.states.size(), signals_.inputs.size(), signals_.outputs.size()}) >
         runtime::most_linear_states) {
-      subject_.refuse("limit", fmt::format("a linear model may have {} states, inputs and outputs each",
-                                           runtime::most_linear_states));
+      handle_.refuse("limit", fmt::format("a linear model may have {} states, inputs and outputs each",
+                                          runtime::most_linear_states));
     }
     for (Quantity& state : signals_.states) {
       state.rate = add_reading(model_, graph_.variable(state.what.variable, state.what.order + 1));
@@ -50,13 +50,13 @@ class SignalTapper {
     for (const auto& [index, signal] : received_) {
       const AnalysisPoint& point = model_.analysis_points[index];
       if (reroute(model_, point, signal)) continue;
-      subject_.diags()
+      handle_.diags()
           .error("analysis-point", point.origin.span,
                  fmt::format("the signals of the analysis point `{}` are not connected here, or another point that is "
                              "in use lies on the same connection",
                              point_names_[index]))
           .help("put it beside a `connect` of the same signals, with the output first");
-      subject_.fail();
+      handle_.fail();
     }
     return std::move(signals_);
   }
@@ -90,16 +90,16 @@ class SignalTapper {
     std::string advice = did_you_mean(pattern, choices);
     if (advice.empty() && !choices.empty()) advice = "the model has " + quoted(choices, 12);
     if (advice.empty()) advice = "mark a signal with `name: analysis_point(output, input)`, beside its `connect`";
-    subject_.refuse("unknown-signal", fmt::format("{} `{}` is no {} of `{}`", flag, pattern, wanted, model_.name),
-                    advice);
+    handle_.refuse("unknown-signal", fmt::format("{} `{}` is no {} of `{}`", flag, pattern, wanted, model_.name),
+                   advice);
   }
 
   void require_real(VarId id, std::string_view flag) const {
     if (model_.variables[id].type == ValueType::real) return;
-    subject_.diags().error(
+    handle_.diags().error(
         "not-continuous", model_.variables[id].declaration,
         fmt::format("{} `{}` is not Real, so it cannot change by a little", flag, variable_name(model_, id)));
-    subject_.fail();
+    handle_.fail();
   }
 
   void open_loops(const std::string& pattern) {
@@ -166,13 +166,13 @@ class SignalTapper {
         pattern.find('*') == std::string::npos ? points_named(pattern) : std::vector<std::size_t>();
     for (const std::size_t point : points) add(point_names_[point], model_.analysis_points[point].output);
     if (!points.empty()) return;
-    if (pattern == "time") subject_.refuse("unknown-variable", fmt::format("{} cannot be the time", flag));
-    const std::optional<std::vector<VarId>> found = select_columns(model_, {&pattern, 1}, subject_.diags(), flag);
-    if (!found) subject_.fail();
+    if (pattern == "time") handle_.refuse("unknown-variable", fmt::format("{} cannot be the time", flag));
+    const std::optional<std::vector<VarId>> found = select_columns(model_, {&pattern, 1}, handle_.diags(), flag);
+    if (!found) handle_.fail();
     for (const VarId id : *found) add(variable_name(model_, id), id);
   }
 
-  Subject& subject_;
+  ModelHandle& handle_;
   FlatModel& model_;
   ExprGraph& graph_;
   std::map<VarId, EqId> closed_;
@@ -183,8 +183,8 @@ class SignalTapper {
 
 }  // namespace
 
-LinearSignals tap_signals(Subject& subject, FlatModel& model, const LinearSettings& asked) {
-  return SignalTapper(subject, model).run(asked);
+LinearSignals tap_signals(ModelHandle& handle, FlatModel& model, const LinearSettings& asked) {
+  return SignalTapper(handle, model).run(asked);
 }
 
 }  // namespace couplet

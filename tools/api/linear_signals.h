@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "include/couplet/settings.h"
-#include "tools/api/subject.h"
+#include "tools/api/model_handle.h"
 
 namespace couplet {
 
@@ -35,6 +35,6 @@ struct LinearSignals {
 
 /// Finds the signals by their names, and adds to the model what moves and reads them. While the held values are 0,
 /// its solutions stay the same. Top-level inputs without an equation become 0.
-[[nodiscard]] LinearSignals tap_signals(Subject& subject, FlatModel& model, const LinearSettings& asked);
+[[nodiscard]] LinearSignals tap_signals(ModelHandle& handle, FlatModel& model, const LinearSettings& asked);
 
 }  // namespace couplet

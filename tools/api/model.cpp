@@ -15,7 +15,7 @@
 #include "tools/api/operating_point.h"
 #include "tools/api/run_settings.h"
 #include "tools/api/tunable_model.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet {
 namespace {
@@ -47,10 +47,10 @@ struct Compilation {
   }
 };
 
-Compilation compile_tunable(Subject& subject) {
-  const TransientAnalysis& analysis = subject.flat();
-  require_transient(analysis, subject.definition());
-  const std::vector<Override>& overrides = subject.sources().overrides;
+Compilation compile_tunable(ModelHandle& handle) {
+  const TransientAnalysis& analysis = handle.flat();
+  require_transient(analysis, handle.definition());
+  const std::vector<Override>& overrides = handle.sources().overrides;
   std::vector<bool> is_free;
   std::vector<ParamId> free;
   for (const Override& override : overrides) {
@@ -60,8 +60,8 @@ Compilation compile_tunable(Subject& subject) {
     is_free.push_back(id.has_value());
     if (id) free.push_back(*id);
   }
-  std::optional<TunableModel> model = TunableModel::compile(analysis.model, free, subject.diags());
-  if (!model) subject.fail();
+  std::optional<TunableModel> model = TunableModel::compile(analysis.model, free, handle.diags());
+  if (!model) handle.fail();
   return {overrides, std::move(is_free), analysis.settings, std::move(*model)};
 }
 
@@ -75,13 +75,13 @@ double Point::operator[](std::string_view name) const { return values[position_o
 
 struct Model::State {
   std::optional<Sources> own_sources;
-  std::optional<Subject> own_subject;
-  Subject* subject = nullptr;
+  std::optional<ModelHandle> own_handle;
+  ModelHandle* handle = nullptr;
   std::optional<Compilation> compilation;
 
-  Subject& begin_request() {
+  ModelHandle& begin_request() {
     if (own_sources) own_sources->diags.clear();
-    return *subject;
+    return *handle;
   }
 };
 
@@ -95,10 +95,10 @@ Model::Model(const std::string& path, const std::string& name, const std::vector
     throw UsageError(fmt::format("{}; {}", error.what(), error.advice));
   }
   if (definition == nullptr) throw Error(Error::Kind::wrong_input, diagnostics_text(sources, Severity::error));
-  state_->subject = &state_->own_subject.emplace(sources, *definition);
+  state_->handle = &state_->own_handle.emplace(sources, *definition);
 }
 
-Model::Model(Subject& subject) : state_(std::make_unique<State>()) { state_->subject = &subject; }
+Model::Model(ModelHandle& handle) : state_(std::make_unique<State>()) { state_->handle = &handle; }
 Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
@@ -106,8 +106,8 @@ Model::~Model() = default;
 void Model::set(const std::string& name, double value) { set(name, fmt::format("{}", value)); }
 
 void Model::set(const std::string& name, const std::string& expression) {
-  std::vector<Override>& overrides = state_->subject->sources().overrides;
-  state_->subject->forget();
+  std::vector<Override>& overrides = state_->handle->sources().overrides;
+  state_->handle->forget();
   // The later of two that overlap wins. Otherwise the order stays, so that the compilation still fits.
   for (std::size_t k = overrides.size(); k-- > 0;) {
     if (!names_overlap(overrides[k].name, name)) continue;
@@ -120,13 +120,13 @@ void Model::set(const std::string& name, const std::string& expression) {
 }
 
 void Model::unset(const std::string& name) {
-  std::erase_if(state_->subject->sources().overrides, [&](const Override& at) { return at.name == name; });
-  state_->subject->forget();
+  std::erase_if(state_->handle->sources().overrides, [&](const Override& at) { return at.name == name; });
+  state_->handle->forget();
 }
 
 std::vector<std::string> Model::variables() {
-  Subject& subject = state_->begin_request();
-  return variable_names(subject.flat().model, subject.columns({}));
+  ModelHandle& handle = state_->begin_request();
+  return variable_names(handle.flat().model, handle.columns({}));
 }
 
 Point Model::parameters() {
@@ -137,14 +137,13 @@ Point Model::parameters() {
 }
 
 Result Model::simulate(const Settings& settings) {
-  Subject& subject = state_->begin_request();
+  ModelHandle& handle = state_->begin_request();
   std::optional<Compilation>& known = state_->compilation;
-  if (!known || !known->values_in(subject.sources().overrides)) known = compile_tunable(subject);
+  if (!known || !known->values_in(handle.sources().overrides)) known = compile_tunable(handle);
   const CompiledModel& compiled = known->model.compiled();
   const runtime::RunSettings run = run_settings(settings, known->settings);
-  const std::optional<std::vector<VarId>> columns =
-      select_columns(compiled.flat(), settings.variables, subject.diags());
-  if (!columns) subject.fail();
+  const std::optional<std::vector<VarId>> columns = select_columns(compiled.flat(), settings.variables, handle.diags());
+  if (!columns) handle.fail();
   if (row_count(run.rows) > runtime::max_result_values / (columns->size() + 1)) {
     throw UsageError(fmt::format("a result may hold {} numbers", runtime::max_result_values));
   }
@@ -156,16 +155,16 @@ Result Model::simulate(const Settings& settings) {
       result.times.push_back(time);
       for (std::size_t k = 0; k < values.size(); ++k) result.columns[k].push_back(values[k]);
     };
-    return model.simulate(run, *columns, {take_row, {}}, subject.diags(), {}, tuned);
+    return model.simulate(run, *columns, {take_row, {}}, handle.diags(), {}, tuned);
   };
-  const std::vector<double> values = known->values_in(subject.sources().overrides).value();
+  const std::vector<double> values = known->values_in(handle.sources().overrides).value();
   const runtime::Model tuned = known->model.tuned(values);
   RunResult outcome = simulate_with(compiled, &tuned);
   if (!values.empty() && TunableModel::deserves_own_compilation(outcome, run)) {
-    subject.diags().clear();
-    outcome = simulate_with(subject.compile(subject.flat().model), nullptr);
+    handle.diags().clear();
+    outcome = simulate_with(handle.compile(handle.flat().model), nullptr);
   }
-  if (outcome.outcome != RunOutcome::finished) subject.fail(outcome.outcome);
+  if (outcome.outcome != RunOutcome::finished) handle.fail(outcome.outcome);
   result.termination = std::move(outcome.termination);
   return result;
 }
@@ -181,7 +180,7 @@ LinearModel Model::linearize(const LinearSettings& settings) {
 }
 
 std::string Model::warnings() const {
-  const Sources& sources = state_->subject->sources();
+  const Sources& sources = state_->handle->sources();
   return diagnostics_text(sources, Severity::warning) + diagnostics_text(sources, Severity::note);
 }
 

@@ -23,7 +23,7 @@ using runtime::RunDiagnostic;
 
 constexpr double steady_tolerance = 1e-8;
 
-void read_point(Subject& subject, const CompiledModel& model, const std::vector<double>& values,
+void read_point(ModelHandle& handle, const CompiledModel& model, const std::vector<double>& values,
                 std::span<const VarId> columns, Point& point) {
   const LoweredModel& lowered = model.provenance().lowered;
   point.names = variable_names(model.flat(), columns);
@@ -31,11 +31,11 @@ void read_point(Subject& subject, const CompiledModel& model, const std::vector<
     const double value = value_at(values, lowered.outputs[id]);
     point.values.push_back(value);
     if (std::isfinite(point.values.back())) continue;
-    subject.fail(model.explain(trace_not_finite(lowered.model, values, lowered.outputs[id].slot), subject.diags()));
+    handle.fail(model.explain(trace_not_finite(lowered.model, values, lowered.outputs[id].slot), handle.diags()));
   }
 }
 
-[[noreturn]] void report_no_rest(Subject& subject, const CompiledModel& model, const runtime::SteadySearch& search) {
+[[noreturn]] void report_no_rest(ModelHandle& handle, const CompiledModel& model, const runtime::SteadySearch& search) {
   std::vector<SlotName> names;
   std::vector<std::string> changes;
   for (const auto [slot, change] : search.restless) {
@@ -48,19 +48,19 @@ void read_point(Subject& subject, const CompiledModel& model, const std::vector<
                           : changes.empty() ? fmt::format("a run of {:.3g} s does not come to one", search.duration)
                                             : fmt::format("the last {:.3g} s of a run of {:.3g} s still change {}",
                                                           search.last_window, search.duration, listed(changes, 4));
-  Diagnostic& error = subject.diags().error(
+  Diagnostic& error = handle.diags().error(
       "no-steady-state", names.empty() || search.failure ? model.flat().definition : names[0].declaration,
       fmt::format("found no steady state of `{}`: Newton's method does not converge, and {}", model.flat().name, run));
   error.help(
       "all rates must be 0, even that of a shaft's angle or a meter's sum; if they can be, start nearer to that point");
-  if (search.failure) model.explain(*search.failure, subject.diags());
-  subject.fail(Error::Kind::solver_gave_up);
+  if (search.failure) model.explain(*search.failure, handle.diags());
+  handle.fail(Error::Kind::solver_gave_up);
 }
 
-void refuse_unclocked_sampling(Subject& subject, const runtime::RunSettings& settings) {
-  FlatModel running = subject.flat().model;
+void refuse_unclocked_sampling(ModelHandle& handle, const runtime::RunSettings& settings) {
+  FlatModel running = handle.flat().model;
   close_inputs(running);
-  const CompiledModel model = subject.compile(std::move(running));
+  const CompiledModel model = handle.compile(std::move(running));
   const FlatModel& flat = model.flat();
   const runtime::Model& lowered = model.provenance().lowered.model;
   const runtime::DiscreteParts parts = find_unclocked_sampling(lowered, settings);
@@ -69,20 +69,20 @@ void refuse_unclocked_sampling(Subject& subject, const runtime::RunSettings& set
                              ? flat.when_branches[parts.resetting[0]].reinits[0].origin
                              : flat.held[static_cast<HeldId>(parts.sampled[0] - lowered.first_held())].origin;
   Diagnostic& error =
-      subject.diags().error("sampled-part", place_of(flat, origin),
-                            fmt::format("{} samples by a condition on the time, which stands still in a steady state",
-                                        equation_phrase(flat, origin)));
+      handle.diags().error("sampled-part", place_of(flat, origin),
+                           fmt::format("{} samples by a condition on the time, which stands still in a steady state",
+                                       equation_phrase(flat, origin)));
   note_imported(error, flat, origin);
   error.help("write the condition as `sample(start, interval)`, or use a periodic clock");
-  subject.fail();
+  handle.fail();
 }
 
-void warn_if_unstable(Subject& subject, const CompiledModel& model, runtime::SteadySearch search) {
+void warn_if_unstable(ModelHandle& handle, const CompiledModel& model, runtime::SteadySearch search) {
   const Provenance provenance = model.provenance();
   if (search.is_degenerate || provenance.reduced.state_count() > runtime::most_states_for_stability) return;
   const std::optional<double> rate = growth_rate(provenance.lowered.model, std::move(search.values), search.slow_poles);
   if (!rate) return;
-  subject.diags()
+  handle.diags()
       .warning("steady-unstable", model.flat().definition,
                fmt::format("this steady state of `{}` is unstable: a small disturbance doubles every {:.3g} s",
                            model.flat().name, std::numbers::ln2 / *rate))
@@ -121,8 +121,8 @@ SlotName name_of_slot(const Provenance& provenance, runtime::Slot slot) {
   return {std::move(text), reduced.values[variable].negated, flat.variables[variable].declaration};
 }
 
-runtime::RunSettings point_settings(Subject& subject, const Settings& asked, bool is_steady) {
-  const TransientAnalysis& analysis = subject.flat();
+runtime::RunSettings point_settings(ModelHandle& handle, const Settings& asked, bool is_steady) {
+  const TransientAnalysis& analysis = handle.flat();
   TransientSettings given = analysis.settings;
   given.saveat = 0;
   if (is_steady && analysis.request.kind != AnalysisRequest::Kind::steady_state) {
@@ -134,24 +134,24 @@ runtime::RunSettings point_settings(Subject& subject, const Settings& asked, boo
   return run_settings({.start = start, .stop = stop, .rtol = asked.rtol, .atol = asked.atol}, given);
 }
 
-void prepare_for_steady(Subject& subject, FlatModel& model, const runtime::RunSettings& settings, bool is_chosen) {
+void prepare_for_steady(ModelHandle& handle, FlatModel& model, const runtime::RunSettings& settings, bool is_chosen) {
   const double time = settings.start;
   const std::optional<Origin> reader = freeze_time(model, time);
-  if (reader && !model.when_branches.empty()) refuse_unclocked_sampling(subject, settings);
+  if (reader && !model.when_branches.empty()) refuse_unclocked_sampling(handle, settings);
   if (!reader || is_chosen) return;
-  subject.diags()
+  handle.diags()
       .warning("steady-reads-time", reader->span,
                fmt::format("{} depends on the time: the steady state is that for its value at time {}",
                            equation_phrase(model, *reader), time))
       .help("choose the time with --at");
 }
 
-std::vector<double> point_of_run(Subject& subject, const CompiledModel& model, const runtime::RunSettings& settings,
+std::vector<double> point_of_run(ModelHandle& handle, const CompiledModel& model, const runtime::RunSettings& settings,
                                  double time) {
   const Provenance provenance = model.provenance();
   const runtime::Model& lowered = provenance.lowered.model;
   const runtime::Listener listener{
-      [&](const RunDiagnostic& diagnostic) { explain_run(provenance, diagnostic, subject.diags()); },
+      [&](const RunDiagnostic& diagnostic) { explain_run(provenance, diagnostic, handle.diags()); },
       [](const runtime::Event&) {}};
   runtime::RunStatistics statistics;
   try {
@@ -159,17 +159,18 @@ std::vector<double> point_of_run(Subject& subject, const CompiledModel& model, c
                                    statistics);
     simulation.advance_to(time);
     if (simulation.time() < time) {
-      subject.refuse("ended-early",
-                     fmt::format("the model ends its run at time {:.9g}, before {}", simulation.time(), time));
+      handle.refuse("ended-early",
+                    fmt::format("the model ends its run at time {:.9g}, before {}", simulation.time(), time));
     }
     return simulation.evaluate(whole_schedule(lowered));
   } catch (const runtime::RunFailure& failure) {
-    subject.fail(model.explain(failure.diagnostic, subject.diags()));
+    handle.fail(model.explain(failure.diagnostic, handle.diags()));
   }
 }
 
-runtime::SteadySearch point_at_rest(Subject& subject, const CompiledModel& model, const runtime::RunSettings& settings,
-                                    std::optional<double> duration, SteadyState& account) {
+runtime::SteadySearch point_at_rest(ModelHandle& handle, const CompiledModel& model,
+                                    const runtime::RunSettings& settings, std::optional<double> duration,
+                                    SteadyState& account) {
   const Provenance provenance = model.provenance();
   std::vector<RunDiagnostic> warnings;
   const runtime::Listener listener{[&](const RunDiagnostic& diagnostic) { warnings.push_back(diagnostic); },
@@ -178,18 +179,18 @@ runtime::SteadySearch point_at_rest(Subject& subject, const CompiledModel& model
   try {
     search = find_steady_state(provenance.lowered.model, settings, duration, listener);
   } catch (const runtime::RunFailure& failure) {
-    subject.fail(model.explain(failure.diagnostic, subject.diags()));
+    handle.fail(model.explain(failure.diagnostic, handle.diags()));
   }
   account.run_time = search.duration;
   account.is_isolated = search.free_state == runtime::no_slot && !search.is_degenerate;
   // Where the start was only a first guess, how it was chosen is of no interest.
   if (search.values.empty() || !account.is_isolated) {
-    for (const RunDiagnostic& warning : warnings) explain_run(provenance, warning, subject.diags());
+    for (const RunDiagnostic& warning : warnings) explain_run(provenance, warning, handle.diags());
   }
-  if (search.values.empty()) report_no_rest(subject, model, search);
+  if (search.values.empty()) report_no_rest(handle, model, search);
   if (!account.is_isolated && !search.is_reached) {
     const SlotName name = name_of_slot(provenance, search.free_state);
-    subject.diags()
+    handle.diags()
         .warning("steady-not-unique", name.declaration,
                  fmt::format("there are steady states with other values of `{}`, and a run of {:.3g} s comes to none: "
                              "this one lies next to the start",
@@ -199,32 +200,32 @@ runtime::SteadySearch point_at_rest(Subject& subject, const CompiledModel& model
   return search;
 }
 
-Point find_initial_point(Subject& subject, const Settings& asked) {
-  const std::vector<VarId> columns = subject.columns(asked.variables);
-  const runtime::RunSettings settings = point_settings(subject, asked, false);
-  FlatModel flat = subject.flat().model;
+Point find_initial_point(ModelHandle& handle, const Settings& asked) {
+  const std::vector<VarId> columns = handle.columns(asked.variables);
+  const runtime::RunSettings settings = point_settings(handle, asked, false);
+  FlatModel flat = handle.flat().model;
   close_inputs(flat);
-  const CompiledModel model = subject.compile(std::move(flat));
+  const CompiledModel model = handle.compile(std::move(flat));
   Point point{settings.start};
-  read_point(subject, model, point_of_run(subject, model, settings, settings.start), columns, point);
+  read_point(handle, model, point_of_run(handle, model, settings, settings.start), columns, point);
   return point;
 }
 
-SteadyState find_steady_point(Subject& subject, const SteadySettings& asked) {
-  const std::vector<VarId> columns = subject.columns(asked.variables);
+SteadyState find_steady_point(ModelHandle& handle, const SteadySettings& asked) {
+  const std::vector<VarId> columns = handle.columns(asked.variables);
   const runtime::RunSettings settings =
-      point_settings(subject, {.start = asked.time, .rtol = asked.rtol, .atol = asked.atol}, true);
+      point_settings(handle, {.start = asked.time, .rtol = asked.rtol, .atol = asked.atol}, true);
   if (asked.duration && !(settings.start + *asked.duration > settings.start)) {
     throw UsageError(fmt::format("the duration must be above 0, and not {}", *asked.duration));
   }
-  FlatModel flat = subject.flat().model;
+  FlatModel flat = handle.flat().model;
   close_inputs(flat);
-  prepare_for_steady(subject, flat, settings, asked.time.has_value());
-  const CompiledModel model = subject.compile(std::move(flat));
+  prepare_for_steady(handle, flat, settings, asked.time.has_value());
+  const CompiledModel model = handle.compile(std::move(flat));
   SteadyState state{{settings.start}};
-  runtime::SteadySearch search = point_at_rest(subject, model, settings, asked.duration, state);
-  read_point(subject, model, search.values, columns, state);
-  warn_if_unstable(subject, model, std::move(search));
+  runtime::SteadySearch search = point_at_rest(handle, model, settings, asked.duration, state);
+  read_point(handle, model, search.values, columns, state);
+  warn_if_unstable(handle, model, std::move(search));
   return state;
 }
 

@@ -6,25 +6,25 @@
 #include "compiler/driver/explain_run.h"
 #include "include/couplet/model.h"
 #include "runtime/analyses/steady_state.h"
-#include "tools/api/subject.h"
+#include "tools/api/model_handle.h"
 
 namespace couplet {
 
-[[nodiscard]] Point find_initial_point(Subject& subject, const Settings& asked);
-[[nodiscard]] SteadyState find_steady_point(Subject& subject, const SteadySettings& asked);
+[[nodiscard]] Point find_initial_point(ModelHandle& handle, const Settings& asked);
+[[nodiscard]] SteadyState find_steady_point(ModelHandle& handle, const SteadySettings& asked);
 
 // The steps of those, for an analysis that goes on from the point. A point is the values of all slots.
 
 /// The analysis's start and tolerances, with those that are asked for in their place.
-[[nodiscard]] runtime::RunSettings point_settings(Subject& subject, const Settings& asked, bool is_steady);
+[[nodiscard]] runtime::RunSettings point_settings(ModelHandle& handle, const Settings& asked, bool is_steady);
 /// Freezes the signals at the start time; unless the user has chosen that, with a warning. Refuses a part that
 /// would then stop sampling.
-void prepare_for_steady(Subject& subject, FlatModel& model, const runtime::RunSettings& settings, bool is_chosen);
+void prepare_for_steady(ModelHandle& handle, FlatModel& model, const runtime::RunSettings& settings, bool is_chosen);
 
-[[nodiscard]] std::vector<double> point_of_run(Subject& subject, const CompiledModel& model,
+[[nodiscard]] std::vector<double> point_of_run(ModelHandle& handle, const CompiledModel& model,
                                                const runtime::RunSettings& settings, double time);
 /// Also fills in how it was found.
-[[nodiscard]] runtime::SteadySearch point_at_rest(Subject& subject, const CompiledModel& model,
+[[nodiscard]] runtime::SteadySearch point_at_rest(ModelHandle& handle, const CompiledModel& model,
                                                   const runtime::RunSettings& settings, std::optional<double> duration,
                                                   SteadyState& account);
 

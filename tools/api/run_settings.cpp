@@ -7,7 +7,7 @@
 #include <iterator>
 
 #include "runtime/results/output_file.h"
-#include "tools/api/cores.h"
+#include "tools/common/cores.h"
 
 namespace couplet {
 namespace {

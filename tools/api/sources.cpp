@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet {
 namespace {

@@ -6,31 +6,32 @@
 
 #include "runtime/results/output_file.h"
 #include "tools/api/choose_model.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::cli {
 
-ExitStatus with_model(const Options& options, const std::function<void(Session&, Subject&)>& request) {
+ExitStatus with_model(const Options& options, const std::function<void(Session&, ModelHandle&)>& request) {
   Session session(options);
   const Definition* definition = choose_model(session, options.name, Wanted::component_or_analysis);
   if (definition == nullptr) return session.finish(ExitStatus::wrong_input);
-  Subject subject(session, *definition);
-  return carry_out(session, subject, request);
+  ModelHandle handle(session, *definition);
+  return carry_out(session, handle, request);
 }
 
-ExitStatus carry_out(Session& session, Subject& subject, const std::function<void(Session&, Subject&)>& request) {
+ExitStatus carry_out(Session& session, ModelHandle& handle,
+                     const std::function<void(Session&, ModelHandle&)>& request) {
   try {
-    request(session, subject);
+    request(session, handle);
   } catch (const ReportedError& error) {
     return session.finish(static_cast<ExitStatus>(error.kind()));
   }
-  for (const auto& [name, size] : subject.compilation.sizes) session.statistics.add_count(name, size);
+  for (const auto& [name, size] : handle.compilation.sizes) session.statistics.add_count(name, size);
   return session.finish();
 }
 
-void require_clean(Session& session, Subject& subject, const std::vector<std::string>& targets) {
+void require_clean(Session& session, ModelHandle& handle, const std::vector<std::string>& targets) {
   for (const std::string& target : targets) session.refuse_overwriting_input(target);
-  if (!session.report()) subject.fail();
+  if (!session.report()) handle.fail();
 }
 
 bool writes_to_output(const std::vector<std::string>& targets) {
@@ -50,20 +51,20 @@ std::string values_text(const FlatModel& model, std::span<const std::string> nam
   return text;
 }
 
-void report_analysis(Session& session, Subject& subject, const RunOptions& options) {
+void report_analysis(Session& session, ModelHandle& handle, const RunOptions& options) {
   using Kind = AnalysisRequest::Kind;
-  const Kind kind = subject.flat().request.kind;
+  const Kind kind = handle.flat().request.kind;
   const auto refuse = [&](bool is_given, std::string_view flags) {
-    if (is_given) throw UsageError(fmt::format("`{}` takes no {}", subject.definition().full_name(), flags));
+    if (is_given) throw UsageError(fmt::format("`{}` takes no {}", handle.definition().full_name(), flags));
   };
   refuse(options.stop || options.points || !options.times.empty(), "--stop, --points or --times: it is not transient");
   if (kind == Kind::steady_state) {
-    report_steady_state(session, subject, options, {});
+    report_steady_state(session, handle, options, {});
   } else if (kind == Kind::initialization) {
-    report_initial_point(session, subject, options);
+    report_initial_point(session, handle, options);
   } else {
     refuse(!options.variables.empty(), "--var: it names its outputs itself");
-    report_linear_model(session, subject, {.start = options.start, .rtol = options.rtol, .atol = options.atol},
+    report_linear_model(session, handle, {.start = options.start, .rtol = options.rtol, .atol = options.atol},
                         options.outputs, {.count = 0});
   }
 }

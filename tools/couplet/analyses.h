@@ -5,19 +5,19 @@
 #include <vector>
 
 #include "include/couplet/model.h"
-#include "tools/api/subject.h"
+#include "tools/api/model_handle.h"
 #include "tools/couplet/session.h"
 
 /// What `run` shares with the commands for single analyses.
 namespace couplet::cli {
 
 /// Chooses the model and carries out the request on it. A failure is printed, and gives the exit status.
-ExitStatus with_model(const Options& options, const std::function<void(Session&, Subject&)>& request);
-/// Likewise, for a subject that is at hand.
-ExitStatus carry_out(Session& session, Subject& subject, const std::function<void(Session&, Subject&)>& request);
+ExitStatus with_model(const Options& options, const std::function<void(Session&, ModelHandle&)>& request);
+/// Likewise, for a handle that is at hand.
+ExitStatus carry_out(Session& session, ModelHandle& handle, const std::function<void(Session&, ModelHandle&)>& request);
 
 /// Prints the diagnostics so far, and fails if one is an error or a target would destroy a source file.
-void require_clean(Session& session, Subject& subject, const std::vector<std::string>& targets = {});
+void require_clean(Session& session, ModelHandle& handle, const std::vector<std::string>& targets = {});
 /// Whether one of the targets is standard output, which then takes no summary.
 bool writes_to_output(const std::vector<std::string>& targets);
 
@@ -25,12 +25,13 @@ bool writes_to_output(const std::vector<std::string>& targets);
 std::string values_text(const FlatModel& model, std::span<const std::string> names, std::span<const double> values);
 
 /// Each writes the `outputs`, or prints a summary.
-void report_steady_state(Session& session, Subject& subject, const RunOptions& options, std::optional<double> duration);
-void report_initial_point(Session& session, Subject& subject, const RunOptions& options);
-void report_linear_model(Session& session, Subject& subject, const LinearSettings& settings,
+void report_steady_state(Session& session, ModelHandle& handle, const RunOptions& options,
+                         std::optional<double> duration);
+void report_initial_point(Session& session, ModelHandle& handle, const RunOptions& options);
+void report_linear_model(Session& session, ModelHandle& handle, const LinearSettings& settings,
                          const std::vector<std::string>& outputs, FrequencyRange range);
 
 /// For `run`, on an analysis that is not transient. `options.outputs` may hold reports.
-void report_analysis(Session& session, Subject& subject, const RunOptions& options);
+void report_analysis(Session& session, ModelHandle& handle, const RunOptions& options);
 
 }  // namespace couplet::cli

@@ -8,9 +8,9 @@
 #include "compiler/flatten/oversized.h"
 #include "tools/api/choose_model.h"
 #include "tools/api/outside_signals.h"
+#include "tools/common/text.h"
 #include "tools/couplet/session.h"
 #include "tools/testing/test_case.h"
-#include "tools/text/text.h"
 
 namespace couplet::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <list>
 
 #include "compiler/library/file_system.h"
+#include "tools/common/text.h"
 #include "tools/couplet/session.h"
 #include "tools/doc/site.h"
-#include "tools/text/text.h"
 
 namespace couplet::cli {
 namespace {

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "runtime/results/output_file.h"
+#include "tools/common/text.h"
 #include "tools/couplet/analyses.h"
 #include "tools/export/fmu_archive.h"
-#include "tools/text/text.h"
 
 namespace couplet::cli {
 namespace {
@@ -24,15 +24,15 @@ FmiVersion fmi_version(const std::string& text) {
   throw UsageError(fmt::format("--fmi takes 2 or 3, and not `{}`", text));
 }
 
-void export_model(Session& session, Subject& subject, const ExportOptions& options) {
-  const std::string& name = subject.flat().model.name;
+void export_model(Session& session, ModelHandle& handle, const ExportOptions& options) {
+  const std::string& name = handle.flat().model.name;
   const std::string target = options.target.empty() ? name + ".fmu" : options.target;
   session.statistics.lap("read and flatten");
-  require_clean(session, subject, {target});
+  require_clean(session, handle, {target});
   runtime::OutputFile file(target);
-  exchange::Contents contents = exchange::gather_contents(subject, options);
+  exchange::Contents contents = exchange::gather_contents(handle, options);
   session.statistics.lap("compile");
-  require_clean(session, subject);
+  require_clean(session, handle);
   file.write(fmu_archive(contents, options.version));
   file.commit();
   session.statistics.lap("optimize, link and zip");
@@ -45,7 +45,7 @@ void export_model(Session& session, Subject& subject, const ExportOptions& optio
 }
 
 ExitStatus run_export(const ExportOptions& options) {
-  return with_model(options, [&](Session& session, Subject& subject) { export_model(session, subject, options); });
+  return with_model(options, [&](Session& session, ModelHandle& handle) { export_model(session, handle, options); });
 }
 
 void declare(Flags& flags, ExportOptions& options) {

@@ -6,9 +6,9 @@
 #include "compiler/library/file_system.h"
 #include "compiler/support/render_diagnostic.h"
 #include "runtime/results/output_file.h"
+#include "tools/common/text.h"
 #include "tools/couplet/commands.h"
 #include "tools/couplet/terminal.h"
-#include "tools/text/text.h"
 
 namespace couplet::cli {
 namespace {

@@ -6,9 +6,9 @@
 #include <numbers>
 
 #include "runtime/results/result_writer.h"
+#include "tools/common/text.h"
 #include "tools/couplet/analyses.h"
 #include "tools/report/linear_page.h"
-#include "tools/text/text.h"
 
 namespace couplet::cli {
 namespace {
@@ -134,14 +134,14 @@ std::string linear_summary(const LinearModel& system, const Poles& poles, bool i
   return text + poles_text(poles);
 }
 
-FrequencyRange range_of_analysis(Subject& subject, FrequencyRange range) {
-  const AnalysisRequest& request = subject.flat().request;
+FrequencyRange range_of_analysis(ModelHandle& handle, FrequencyRange range) {
+  const AnalysisRequest& request = handle.flat().request;
   const bool is_linear = request.kind == AnalysisRequest::Kind::linear;
   if (is_linear && (request.frequency_count < 2 || request.frequency_count > most_frequencies ||
                     (request.highest_frequency > 0 && request.lowest_frequency >= request.highest_frequency))) {
-    subject.diags().error("bad-frequencies", subject.definition().node->name.span,
-                          fmt::format("`num_frequencies` must be from 2 to {}, and `wl` below `wu`", most_frequencies));
-    subject.fail();
+    handle.diags().error("bad-frequencies", handle.definition().node->name.span,
+                         fmt::format("`num_frequencies` must be from 2 to {}, and `wl` below `wu`", most_frequencies));
+    handle.fail();
   }
   if (!range.lowest && request.lowest_frequency > 0) range.lowest = request.lowest_frequency;
   if (!range.highest && request.highest_frequency > 0) range.highest = request.highest_frequency;
@@ -192,8 +192,8 @@ ExitStatus run_linearize(const LinearizeOptions& options) {
   LinearSettings settings = options.signals;
   settings.rtol = options.rtol;
   settings.atol = options.atol;
-  return with_model(options, [&](Session& session, Subject& subject) {
-    report_linear_model(session, subject, settings, options.outputs, options.range);
+  return with_model(options, [&](Session& session, ModelHandle& handle) {
+    report_linear_model(session, handle, settings, options.outputs, options.range);
   });
 }
 
@@ -202,11 +202,11 @@ const Command linearize_command("linearize", "Find A, B, C, D, the poles and the
 
 }  // namespace
 
-void report_linear_model(Session& session, Subject& subject, const LinearSettings& settings,
+void report_linear_model(Session& session, ModelHandle& handle, const LinearSettings& settings,
                          const std::vector<std::string>& outputs, FrequencyRange range) {
-  range = range_of_analysis(subject, range);
+  range = range_of_analysis(handle, range);
   session.statistics.lap("read and flatten");
-  require_clean(session, subject, outputs);
+  require_clean(session, handle, outputs);
   std::deque<runtime::OutputFile> files;
   for (const std::string& target : outputs) {
     if (!runtime::result_format(target) && !report::is_page(target)) {
@@ -215,13 +215,13 @@ void report_linear_model(Session& session, Subject& subject, const LinearSetting
     }
     files.emplace_back(target);
   }
-  const LinearModel system = Model(subject).linearize(settings);
+  const LinearModel system = Model(handle).linearize(settings);
   session.statistics.lap("compile and linearize");
-  require_clean(session, subject);
+  require_clean(session, handle);
   const Poles all_poles = poles(system);
   for (runtime::OutputFile& file : files) {
     if (report::is_page(file.target())) {
-      file.write(linear_html(subject.flat().model, system, all_poles));
+      file.write(linear_html(handle.flat().model, system, all_poles));
     } else if (runtime::result_format(file.target()) == ResultFormat::json) {
       file.write(linear_json(system, all_poles));
     } else if (system.inputs.empty() || system.outputs.empty()) {
@@ -232,7 +232,7 @@ void report_linear_model(Session& session, Subject& subject, const LinearSetting
   }
   for (runtime::OutputFile& file : files) file.commit();
   session.statistics.lap("poles and results");
-  const bool is_steady = settings.steady || subject.flat().request.kind == AnalysisRequest::Kind::steady_state;
+  const bool is_steady = settings.steady || handle.flat().request.kind == AnalysisRequest::Kind::steady_state;
   if (!writes_to_output(outputs)) print(linear_summary(system, all_poles, is_steady));
 }
 

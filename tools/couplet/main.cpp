@@ -7,10 +7,10 @@
 
 #include "compiler/support/render_diagnostic.h"
 #include "runtime/results/output_file.h"
+#include "tools/common/interrupt.h"
 #include "tools/couplet/commands.h"
 #include "tools/couplet/heap.h"
 #include "tools/couplet/terminal.h"
-#include "tools/process/interrupt.h"
 
 namespace couplet::cli {
 namespace {

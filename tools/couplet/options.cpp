@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "runtime/results/result_writer.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::cli {
 namespace {

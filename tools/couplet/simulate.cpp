@@ -8,10 +8,10 @@
 #include "tools/api/choose_model.h"
 #include "tools/api/columns.h"
 #include "tools/api/run_settings.h"
+#include "tools/common/interrupt.h"
+#include "tools/common/text.h"
 #include "tools/couplet/analyses.h"
 #include "tools/couplet/views.h"
-#include "tools/process/interrupt.h"
-#include "tools/text/text.h"
 
 namespace couplet::cli {
 namespace {
@@ -220,9 +220,9 @@ ExitStatus simulate(const SimulateOptions& options) {
     if (options.events || !options.plots.empty()) throw UsageError("--events and --plot need a transient analysis");
     RunOptions request = options;
     request.outputs.insert(request.outputs.end(), options.pages.begin(), options.pages.end());
-    Subject subject(session, *definition);
-    subject.forget(std::move(analysis));
-    return carry_out(session, subject, [&](Session&, Subject&) { report_analysis(session, subject, request); });
+    ModelHandle handle(session, *definition);
+    handle.forget(std::move(analysis));
+    return carry_out(session, handle, [&](Session&, ModelHandle&) { report_analysis(session, handle, request); });
   }
   require_transient(*analysis, *definition);
 

@@ -5,8 +5,8 @@
 #include "compiler/structure/model_wording.h"
 #include "runtime/results/result_writer.h"
 #include "tools/api/columns.h"
+#include "tools/common/text.h"
 #include "tools/couplet/analyses.h"
-#include "tools/text/text.h"
 
 namespace couplet::cli {
 namespace {
@@ -16,23 +16,23 @@ struct SteadyOptions : RunOptions {
 };
 
 /// `find` gets the names of the variables, and returns the point with a headline for the summary.
-void report_point(Session& session, Subject& subject, const RunOptions& options,
+void report_point(Session& session, ModelHandle& handle, const RunOptions& options,
                   const std::function<std::pair<Point, std::string>(const std::vector<std::string>&)>& find) {
   for (const std::string& target : options.outputs) {
     if (runtime::result_format(target)) continue;
     throw UsageError(fmt::format("cannot write a single point to `{}`", target),
                      "-o takes a name that ends in .csv or .json, or `-` for CSV on standard output");
   }
-  const FlatModel& model = subject.flat().model;
+  const FlatModel& model = handle.flat().model;
   session.statistics.lap("read and flatten");
   const bool is_brief = options.outputs.empty() && options.variables.empty();
   const std::vector<std::string> names =
-      variable_names(model, is_brief ? summary_columns(model) : subject.columns(options.variables));
-  require_clean(session, subject, options.outputs);
+      variable_names(model, is_brief ? summary_columns(model) : handle.columns(options.variables));
+  require_clean(session, handle, options.outputs);
   runtime::ResultWriter writer(options.outputs, {.model = model.name, .rows = 1, .columns = names});
   const auto [point, headline] = find(is_brief ? names : options.variables);
   session.statistics.lap("compile and solve");
-  require_clean(session, subject);
+  require_clean(session, handle);
   const std::span<const double> values = std::span(point.values).first(names.size());
   writer.write_row(point.time, values);
   writer.finish();
@@ -54,8 +54,8 @@ void declare_steady(Flags& flags, SteadyOptions& options) {
 }
 
 ExitStatus run_steady(const SteadyOptions& options) {
-  return with_model(options, [&](Session& session, Subject& subject) {
-    report_steady_state(session, subject, options, options.duration);
+  return with_model(options, [&](Session& session, ModelHandle& handle) {
+    report_steady_state(session, handle, options, options.duration);
   });
 }
 
@@ -63,10 +63,10 @@ const Command steady_command("steady", "Find a state in which nothing changes", 
 
 }  // namespace
 
-void report_steady_state(Session& session, Subject& subject, const RunOptions& options,
+void report_steady_state(Session& session, ModelHandle& handle, const RunOptions& options,
                          std::optional<double> duration) {
-  report_point(session, subject, options, [&](const std::vector<std::string>& variables) {
-    SteadyState state = Model(subject).steady({options.start, duration, options.rtol, options.atol, variables});
+  report_point(session, handle, options, [&](const std::vector<std::string>& variables) {
+    SteadyState state = Model(handle).steady({options.start, duration, options.rtol, options.atol, variables});
     std::string headline = state.run_time > 0 ? fmt::format("steady state, after a run of {:.3g} s", state.run_time)
                                               : "steady state, by Newton's method";
     if (!state.is_isolated) headline += "; it depends on the initial values";
@@ -74,11 +74,11 @@ void report_steady_state(Session& session, Subject& subject, const RunOptions& o
   });
 }
 
-void report_initial_point(Session& session, Subject& subject, const RunOptions& options) {
-  report_point(session, subject, options, [&](const std::vector<std::string>& variables) {
+void report_initial_point(Session& session, ModelHandle& handle, const RunOptions& options) {
+  report_point(session, handle, options, [&](const std::vector<std::string>& variables) {
     Settings settings = static_cast<const Settings&>(options);
     settings.variables = variables;
-    const Point point = Model(subject).initialize(settings);
+    const Point point = Model(handle).initialize(settings);
     return std::pair{point, fmt::format("initial values, at time {}", point.time)};
   });
 }

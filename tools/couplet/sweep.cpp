@@ -5,15 +5,15 @@
 
 #include "compiler/flatten/data_file.h"
 #include "runtime/results/result_writer.h"
+#include "tools/common/interrupt.h"
+#include "tools/common/text.h"
 #include "tools/couplet/analyses.h"
-#include "tools/process/interrupt.h"
 #include "tools/report/page.h"
 #include "tools/report/sweep_page.h"
 #include "tools/sweep/journal.h"
 #include "tools/sweep/member_spelling.h"
 #include "tools/sweep/share_work.h"
 #include "tools/sweep/tables.h"
-#include "tools/text/text.h"
 
 namespace couplet::cli {
 namespace {
@@ -39,21 +39,21 @@ struct SweepOptions : RunOptions {
   }
 };
 
-Axis read_cases(Subject& subject, const std::string& path) {
-  const SourceFile* file = subject.sources().files.load(path, subject.diags());
-  if (file == nullptr) subject.fail();
+Axis read_cases(ModelHandle& handle, const std::string& path) {
+  const SourceFile* file = handle.sources().files.load(path, handle.diags());
+  if (file == nullptr) handle.fail();
   const NameTree no_names;
-  flattening::Reporter report(subject.diags(), subject.sources().files, no_names);
+  flattening::Reporter report(handle.diags(), handle.sources().files, no_names);
   const auto spelling = [&](const std::string& heading) {
-    return member_spelling(subject.sources().workspace(), subject.definition(), heading);
+    return member_spelling(handle.sources().workspace(), handle.definition(), heading);
   };
   try {
     auto [names, columns, labels] = flattening::read_values(*file, spelling, report);
     return {std::move(names), std::move(columns), std::move(labels)};
   } catch (const flattening::Abandon&) {
-    subject.fail();
+    handle.fail();
   } catch (const flattening::Stop&) {
-    subject.fail();
+    handle.fail();
   }
 }
 
@@ -160,10 +160,10 @@ bool run_the_rest(Runner& runner, Journal& journal, std::size_t threads, Cluster
   return !interrupted();
 }
 
-void lead_sweep(Session& session, Subject& subject, const SweepOptions& options, const Cases& cases, Runner& runner,
+void lead_sweep(Session& session, ModelHandle& handle, const SweepOptions& options, const Cases& cases, Runner& runner,
                 Cluster* cluster) {
   const std::vector<std::string> targets = options.targets();
-  require_clean(session, subject, targets);
+  require_clean(session, handle, targets);
   Results results(options, cases, runner);
   Journal journal(journal_path(targets), runner.digest(), cases.size());
   session.statistics.lap("read and plan");
@@ -175,7 +175,7 @@ void lead_sweep(Session& session, Subject& subject, const SweepOptions& options,
   if (results.failures.count == cases.size()) {
     journal.remove();
     session.diags.error("cases-failed", {}, results.failures.text("failed", cases.size()));
-    subject.fail(static_cast<Error::Kind>(results.failures.first.status));
+    handle.fail(static_cast<Error::Kind>(results.failures.first.status));
   }
   results.commit();
   journal.remove();
@@ -205,12 +205,12 @@ ExitStatus run_sweep(const SweepOptions& options) {
   std::vector<Axis> axes = axes_of(options.varied, options.samples, options.seed);
   Options model_options = static_cast<const Options&>(options);
   model_options.stats = options.stats && !helps;
-  return with_model(model_options, [&](Session& session, Subject& subject) {
-    if (options.case_file) axes.insert(axes.begin(), read_cases(subject, *options.case_file));
+  return with_model(model_options, [&](Session& session, ModelHandle& handle) {
+    if (options.case_file) axes.insert(axes.begin(), read_cases(handle, *options.case_file));
     const Cases cases(std::move(axes));
-    Runner runner(subject, cases, options, !options.pages.empty() || !options.trajectories.empty());
+    Runner runner(handle, cases, options, !options.pages.empty() || !options.trajectories.empty());
     if (!helps) {
-      lead_sweep(session, subject, options, cases, runner, cluster.get());
+      lead_sweep(session, handle, options, cases, runner, cluster.get());
       return;
     }
     if (runner.digest() != leaders_digest) {

@@ -4,10 +4,10 @@
 
 #include "compiler/support/render_diagnostic.h"
 #include "runtime/results/output_file.h"
+#include "tools/common/text.h"
 #include "tools/couplet/session.h"
 #include "tools/testing/reports.h"
 #include "tools/testing/snapshot.h"
-#include "tools/text/text.h"
 
 namespace couplet::cli {
 namespace {

@@ -3,7 +3,7 @@
 #include <sstream>
 #include <system_error>
 
-#include "tools/process/run_program.h"
+#include "tools/common/run_program.h"
 
 namespace couplet::doc {
 namespace {

@@ -4,11 +4,11 @@
 #include <array>
 #include <cctype>
 
+#include "tools/common/text.h"
 #include "tools/doc/highlight.h"
 #include "tools/doc/html.h"
 #include "tools/doc/markdown.h"
 #include "tools/doc/pages.h"
-#include "tools/text/text.h"
 
 namespace couplet::doc {
 namespace {

@@ -9,9 +9,9 @@
 #include <memory>
 #include <vector>
 
+#include "tools/common/text.h"
 #include "tools/doc/html.h"
 #include "tools/doc/latex.h"
-#include "tools/text/text.h"
 
 namespace couplet::doc {
 namespace {

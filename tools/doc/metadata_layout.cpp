@@ -3,8 +3,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "tools/common/text.h"
 #include "tools/doc/diagram.h"
-#include "tools/text/text.h"
 
 namespace couplet::doc {
 namespace {

@@ -2,8 +2,8 @@
 #include <cmath>
 #include <set>
 
+#include "tools/common/text.h"
 #include "tools/doc/diagram.h"
-#include "tools/text/text.h"
 
 namespace couplet::doc {
 namespace {

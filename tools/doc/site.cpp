@@ -6,11 +6,11 @@
 #include <fstream>
 
 #include "runtime/results/output_file.h"
+#include "tools/common/embedded.h"
+#include "tools/common/text.h"
 #include "tools/doc/diagram.h"
 #include "tools/doc/html.h"
 #include "tools/doc/pages.h"
-#include "tools/text/embedded.h"
-#include "tools/text/text.h"
 
 namespace couplet::doc {
 namespace {

@@ -57,17 +57,17 @@ void add_parameters(Contents& contents, const FlatModel& flat) {
 
 }  // namespace
 
-Contents gather_contents(Subject& subject, const Settings& asked) {
-  require_transient(subject.flat(), subject.definition());
-  const runtime::RunSettings settings = run_settings(asked, subject.flat().settings);
-  FlatModel flat = subject.flat().model;
+Contents gather_contents(ModelHandle& handle, const Settings& asked) {
+  require_transient(handle.flat(), handle.definition());
+  const runtime::RunSettings settings = run_settings(asked, handle.flat().settings);
+  FlatModel flat = handle.flat().model;
   std::vector<bool> is_chosen(flat.variables.size());
   if (!asked.variables.empty()) {
-    for (const VarId id : subject.columns(asked.variables)) is_chosen[index_of(id)] = true;
+    for (const VarId id : handle.columns(asked.variables)) is_chosen[index_of(id)] = true;
   }
   const std::map<VarId, HeldId> inputs = open_inputs(flat);
 
-  Contents contents{compile_general(subject, flat, settings)};
+  Contents contents{compile_general(handle, flat, settings)};
   const Provenance provenance = contents.model.compiled.provenance();
   runtime::Image& image = contents.image;
   image.model = provenance.lowered.model;

@@ -14,7 +14,7 @@ struct Contents {
 };
 
 /// Top-level inputs without an equation become the FMU's inputs. Its outputs are the top-level ones and the
-/// `variables` of the settings. Throws as `Subject` does.
-[[nodiscard]] Contents gather_contents(Subject& subject, const Settings& asked);
+/// `variables` of the settings. Throws as `ModelHandle` does.
+[[nodiscard]] Contents gather_contents(ModelHandle& handle, const Settings& asked);
 
 }  // namespace couplet::exchange

@@ -14,10 +14,10 @@
 #include "compiler/jit/jit.h"
 #include "runtime/results/output_file.h"
 #include "tools/api/installation.h"
-#include "tools/process/interrupt.h"
-#include "tools/process/run_program.h"
-#include "tools/text/embedded.h"
-#include "tools/text/text.h"
+#include "tools/common/embedded.h"
+#include "tools/common/interrupt.h"
+#include "tools/common/run_program.h"
+#include "tools/common/text.h"
 
 namespace couplet::exchange {
 namespace {

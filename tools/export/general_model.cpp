@@ -32,11 +32,11 @@ std::vector<double> start_of(const CompiledModel& model, const runtime::Model* t
 
 class Generalizer {
  public:
-  Generalizer(Subject& subject, const FlatModel& flat, const runtime::RunSettings& settings)
-      : flat_(flat), settings_(settings), exact_(subject.compile(flat)) {
+  Generalizer(ModelHandle& handle, const FlatModel& flat, const runtime::RunSettings& settings)
+      : flat_(flat), settings_(settings), exact_(handle.compile(flat)) {
     RunOutcome outcome{};
-    start_ = start_of(exact_, nullptr, settings, subject.diags(), outcome);
-    if (outcome != RunOutcome::finished) subject.fail(outcome);
+    start_ = start_of(exact_, nullptr, settings, handle.diags(), outcome);
+    if (outcome != RunOutcome::finished) handle.fail(outcome);
     for (const ParamId id : flat.parameters.ids()) {
       const Parameter& parameter = flat.parameters[id];
       if (parameter.is_final || !flat.graph.is_constant(parameter.binding)) continue;
@@ -111,10 +111,10 @@ class Generalizer {
 
 }  // namespace
 
-GeneralModel compile_general(Subject& subject, const FlatModel& flat, const runtime::RunSettings& settings) {
-  Generalizer generalizer(subject, flat, settings);
+GeneralModel compile_general(ModelHandle& handle, const FlatModel& flat, const runtime::RunSettings& settings) {
+  Generalizer generalizer(handle, flat, settings);
   if (std::optional<GeneralModel> model = generalizer.search()) return std::move(*model);
-  subject.diags()
+  handle.diags()
       .warning("parameters-frozen", flat.definition,
                "the model's structure depends on the exact values of its parameters, so the FMU cannot change any")
       .help("where two parameters must be equal, bind one to the other");

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "tools/api/free_parameters.h"
-#include "tools/api/subject.h"
+#include "tools/api/model_handle.h"
 
 namespace couplet::exchange {
 
@@ -14,8 +14,8 @@ struct GeneralModel {
 
 /// The compiler builds on zeros and coincidences among the parameters, so it is shown nearby values without any.
 /// A zero stays only where the model would otherwise get other states, or no longer start as it does.
-/// Throws as `Subject` does, if the model does not compile or start.
-[[nodiscard]] GeneralModel compile_general(Subject& subject, const FlatModel& flat,
+/// Throws as `ModelHandle` does, if the model does not compile or start.
+[[nodiscard]] GeneralModel compile_general(ModelHandle& handle, const FlatModel& flat,
                                            const runtime::RunSettings& settings);
 
 }  // namespace couplet::exchange

@@ -7,8 +7,8 @@
 #include <cmath>
 
 #include "runtime/results/result_text.h"
-#include "tools/text/embedded.h"
-#include "tools/text/text.h"
+#include "tools/common/embedded.h"
+#include "tools/common/text.h"
 
 namespace couplet::report {
 namespace {

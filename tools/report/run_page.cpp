@@ -8,7 +8,7 @@
 
 #include "compiler/symbolic/evaluate.h"
 #include "runtime/results/result_text.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::report {
 namespace {

@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "runtime/results/result_text.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::report {
 namespace {

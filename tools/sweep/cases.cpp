@@ -11,7 +11,7 @@
 
 #include "tools/api/free_parameters.h"
 #include "tools/api/usage_error.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::sweep {
 namespace {

@@ -8,9 +8,9 @@
 #include <thread>
 
 #include "include/couplet/error.h"
-#include "tools/api/cores.h"
 #include "tools/api/installation.h"
-#include "tools/text/text.h"
+#include "tools/common/cores.h"
+#include "tools/common/text.h"
 
 namespace couplet::sweep {
 namespace {

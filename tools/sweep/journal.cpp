@@ -10,7 +10,7 @@
 
 #include "compiler/support/source_files.h"
 #include "runtime/results/output_file.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::sweep {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "compiler/support/suggest.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::sweep {
 namespace {

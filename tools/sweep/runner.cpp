@@ -13,7 +13,7 @@
 #include "tools/api/free_parameters.h"
 #include "tools/api/run_settings.h"
 #include "tools/api/tunable_model.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::sweep {
 namespace {
@@ -39,19 +39,19 @@ struct Runner::Family {
   std::unique_ptr<Compilation> compilation;
 };
 
-Runner::Runner(Subject& subject, const Cases& cases, Settings settings, bool keeps_rows)
-    : subject_(subject),
+Runner::Runner(ModelHandle& handle, const Cases& cases, Settings settings, bool keeps_rows)
+    : handle_(handle),
       cases_(cases),
       settings_(std::move(settings)),
       keeps_rows_(keeps_rows),
-      fixed_(subject.sources().overrides) {
+      fixed_(handle.sources().overrides) {
   take_sample();
-  require_transient(sample_, subject.definition());
+  require_transient(sample_, handle.definition());
   sample_settings_ = couplet::run_settings(settings_, sample_.settings);
   const std::optional<std::vector<VarId>> columns = settings_.variables.empty()
                                                         ? summary_columns(model())
-                                                        : select_columns(model(), settings_.variables, subject.diags());
-  if (!columns) subject.fail();
+                                                        : select_columns(model(), settings_.variables, handle.diags());
+  if (!columns) handle.fail();
   columns_ = *columns;
   column_names_ = variable_names(model(), columns_);
   const std::uint64_t rows = row_count(sample_settings_.rows) * cases.size();
@@ -77,9 +77,9 @@ void Runner::take_sample() {
     if (attempt == 0) first_faults = std::move(diags);
   }
   for (const Diagnostic& fault : first_faults.all()) {
-    if (fault.severity == Severity::error) subject_.diags().error(fault.code, {}, {}) = fault;
+    if (fault.severity == Severity::error) handle_.diags().error(fault.code, {}, {}) = fault;
   }
-  subject_.fail();
+  handle_.fail();
 }
 
 void Runner::form_families() {
@@ -104,26 +104,26 @@ void Runner::form_families() {
 void Runner::compute_digest() {
   const runtime::RunSettings& run = sample_settings_;
   std::string text =
-      fmt::format("{} {} {} {} {} {} {} {} {} {} {}", COUPLET_VERSION, subject_.definition().full_name(), column_names_,
+      fmt::format("{} {} {} {} {} {} {} {} {} {} {}", COUPLET_VERSION, handle_.definition().full_name(), column_names_,
                   keeps_rows_, run.start, run.stop, run.rtol, run.atol, run.rows.points, run.rows.listed,
                   std::array{settings_.start.has_value(), settings_.stop.has_value(), run.is_checked});
   for (const Override& fixed : fixed_) text += fmt::format("{}", std::pair(fixed.name, fixed.expression));
   for (const Axis& axis : cases_.axes()) text += fmt::format("{}{}", axis.names, axis.columns);
-  for (const SourceFile& file : subject_.sources().files.all()) {
+  for (const SourceFile& file : handle_.sources().files.all()) {
     if (is_on_disk(file)) text += fmt::format(" {}", couplet::digest(file.text));
   }
   digest_ = couplet::digest(text);
-  files_seen_ = subject_.sources().files.all().size();
+  files_seen_ = handle_.sources().files.all().size();
 }
 
 std::optional<TransientAnalysis> Runner::flatten(std::uint32_t number, Diagnostics& diags) {
   const std::scoped_lock lock(mutex_);
-  Sources& sources = subject_.sources();
+  Sources& sources = handle_.sources();
   sources.overrides = fixed_;
   const std::vector<std::string> values = cases_.values(number);
   for (std::size_t k = 0; k < values.size(); ++k) sources.overrides.push_back({cases_.names()[k], values[k]});
   std::swap(diags, sources.diags);  // the workspace reports there too
-  std::optional<TransientAnalysis> analysis = sources.flatten_model(subject_.definition());
+  std::optional<TransientAnalysis> analysis = sources.flatten_model(handle_.definition());
   std::swap(diags, sources.diags);
   return analysis;
 }
@@ -257,7 +257,7 @@ std::optional<Outcome> Runner::run(std::uint32_t number, Hold& hold, const std::
 
 void Runner::conclude(Outcome& outcome, const Diagnostics& diags) {
   const std::scoped_lock lock(mutex_);
-  const SourceFiles& files = subject_.sources().files;
+  const SourceFiles& files = handle_.sources().files;
   for (; files_seen_ < files.all().size(); ++files_seen_) {
     const SourceFile& file = files.all()[files_seen_];
     if (is_on_disk(file)) later_inputs_.push_back({file.path, couplet::digest(file.text)});

@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "include/couplet/settings.h"
-#include "tools/api/subject.h"
+#include "tools/api/model_handle.h"
 #include "tools/sweep/cases.h"
 #include "tools/sweep/outcome.h"
 
@@ -24,8 +24,8 @@ class Runner {
   /// Keeps the last compilation of one thread alive.
   using Hold = std::shared_ptr<Family>;
 
-  /// The subject and the cases must outlive it. Throws as `Subject` does, if the sweep is wrong for every case.
-  Runner(Subject& subject, const Cases& cases, Settings settings, bool keeps_rows);
+  /// The handle and the cases must outlive it. Throws as `ModelHandle` does, if the sweep is wrong for every case.
+  Runner(ModelHandle& handle, const Cases& cases, Settings settings, bool keeps_rows);
 
   /// Empty if `go_on`, which is asked after each step, has stopped it.
   [[nodiscard]] std::optional<Outcome> run(std::uint32_t number, Hold& hold, const std::function<bool()>& go_on);
@@ -56,7 +56,7 @@ class Runner {
                                    Diagnostics& diags, const std::function<bool()>& go_on) const;
   void conclude(Outcome& outcome, const Diagnostics& diags);
 
-  Subject& subject_;
+  ModelHandle& handle_;
   const Cases& cases_;
   Settings settings_;
   bool keeps_rows_;

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "runtime/results/result_writer.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::sweep {
 namespace {

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "runtime/results/result_text.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::testing {
 namespace {

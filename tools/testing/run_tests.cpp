@@ -14,7 +14,7 @@
 #include "compiler/support/render_diagnostic.h"
 #include "compiler/support/suggest.h"
 #include "runtime/results/output_file.h"
-#include "tools/api/cores.h"
+#include "tools/common/cores.h"
 #include "tools/testing/compare.h"
 #include "tools/testing/snapshot.h"
 

@@ -9,7 +9,7 @@
 
 #include "runtime/results/output_file.h"
 #include "runtime/results/result_text.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::testing {
 namespace {

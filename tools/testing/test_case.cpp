@@ -10,7 +10,7 @@
 
 #include "compiler/support/limits.h"
 #include "compiler/support/suggest.h"
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 namespace couplet::testing {
 namespace {

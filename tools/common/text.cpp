@@ -1,4 +1,4 @@
-#include "tools/text/text.h"
+#include "tools/common/text.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "tools/process/interrupt.h"
+#include "tools/common/interrupt.h"
 
 #include <semaphore.h>
 #include <unistd.h>

@@ -1,4 +1,4 @@
-#include "tools/process/run_program.h"
+#include "tools/common/run_program.h"
 
 #include <spawn.h>
 #include <sys/wait.h>

@@ -17,9 +17,9 @@ struct ReportedError : Error {
 };
 
 /// The definition that a request is about, and the steps that all requests share. They throw `ReportedError`.
-class Subject {
+class ModelHandle {
  public:
-  Subject(Sources& sources, const Definition& definition) : sources_(sources), definition_(definition) {}
+  ModelHandle(Sources& sources, const Definition& definition) : sources_(sources), definition_(definition) {}
 
   [[nodiscard]] Sources& sources() const { return sources_; }
   [[nodiscard]] Diagnostics& diags() const { return sources_.diags; }
