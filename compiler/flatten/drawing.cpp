@@ -1,5 +1,6 @@
 #include "compiler/flatten/drawing.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
 
@@ -15,18 +16,22 @@ class DrawingBuilder {
   DrawingBuilder(Context& context, Drawing& drawing) : context_(context), drawing_(drawing) {}
 
   void add(Figure figure) {
-    const auto is_copied = [&](ExprId id) { return images_.contains(id); };
+    const auto visible = std::ranges::find(figure.arguments, "visible", &Figure::Argument::name);
+    if (visible != figure.arguments.end() && copy(visible->values[0]) == ExprGraph::zero) return;
     for (Figure::Argument& argument : figure.arguments) {
-      for (ExprId& value : argument.values) {
-        visit_operands_first(context_.model.graph, value, stack_, is_copied,
-                             [&](ExprId id) { images_.set(id, image_of(id)); });
-        value = images_[value];
-      }
+      for (ExprId& value : argument.values) value = copy(value);
     }
     drawing_.figures.push_back(std::move(figure));
   }
 
  private:
+  ExprId copy(ExprId value) {
+    const auto is_copied = [&](ExprId id) { return images_.contains(id); };
+    visit_operands_first(context_.model.graph, value, stack_, is_copied,
+                         [&](ExprId id) { images_.set(id, image_of(id)); });
+    return images_[value];
+  }
+
   ExprId image_of(ExprId id) {
     const FlatModel& model = context_.model;
     const Node node = model.graph[id];

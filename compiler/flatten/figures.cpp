@@ -22,7 +22,7 @@ struct Field {
 
 struct FigureKind {
   std::string_view name;
-  std::array<Field, 5> fields;  ///< Those not needed have no name.
+  std::array<Field, 6> fields;  ///< Those not needed have no name.
 };
 
 constexpr Field center{"center", Form::vector};
@@ -37,18 +37,19 @@ constexpr std::array<FigureKind, 11> kinds{{
     {"cylinder", {from, to, radius}},
     {"cone", {from, to, radius}},
     {"arrow", {from, to, radius}},
-    {"spring", {from, to, radius, {"windings"}}},
-    {"wheel", {center, radius, {"width"}, {"axis", Form::vector}}},
-    {"plane", {center, {"normal", Form::vector, true}}},
+    {"spring", {from, to, radius, {"windings"}, {"points"}, {"end_ratio"}}},
+    {"wheel", {center, radius, {"width"}, {"axis", Form::vector}, {"rim"}}},
+    {"plane", {center, {"normal", Form::vector, true}, {"length"}, {"width"}, {"length_direction", Form::vector}}},
     {"trace", {center}},
     {"view", {{{"up", Form::vector, true}}}},
 }};
 
-constexpr std::array<Field, 6> common_fields{{{"origin", Form::vector},
+constexpr std::array<Field, 7> common_fields{{{"origin", Form::vector},
                                               {"phi"},
                                               {"R", Form::orientation},
                                               {"z"},
                                               {"color", Form::color},
+                                              {"specular"},
                                               {"visible", Form::boolean}}};
 
 template <class Items>

@@ -224,6 +224,16 @@ void Parser::connector(Definition& defined, const Token& keyword) {
   if (!accept(TokenKind::equals)) {
     defined.kind = DefinitionKind::connector;
     defined.declarations = members(&Parser::connector_field);
+    if (at(TokenKind::relations)) {
+      defined.relations_keyword = span_of(advance());
+      defined.relations = relations();
+      for (const Relation& relation : defined.relations) {
+        const auto* statement = relation.as<CallStatement>();
+        if (statement == nullptr || statement->call.callee.parts.front().name.text != "draw") {
+          report(relation.span, "a connector's relations can only `draw`", "move this into a component");
+        }
+      }
+    }
     end_of_definition(defined, keyword);
     return;
   }
@@ -241,7 +251,8 @@ List<Declaration> Parser::members(Declaration (Parser::*member)()) {
   std::vector<Declaration> all;
   for (;;) {
     const Doc strings = doc();
-    const bool at_section = in_component && (at(TokenKind::relations) || at_foreign_section());
+    const bool may_have_relations = in_component || member == &Parser::connector_field;
+    const bool at_section = (may_have_relations && at(TokenKind::relations)) || (in_component && at_foreign_section());
     const bool at_relation = in_component && !at_section && at_relation_among_declarations();
     if (at_section || at_end_of_body() || (at_relation && !relations_keyword_follows())) {
       keep_loose(strings);

@@ -98,6 +98,7 @@ TEST_CASE("a slip in the layout is shown where it was made") {
   check_one_message("component A\nend A", 2, "write `end` alone");
   check_one_message("component A\nmetadata {\"a\": {}\nend\ncomponent B\nend", 2, "never closed");
   check_one_message("connector P\n  v::Real\nend", 2, "`potential v::Real`");
+  check_one_message("connector P\n  potential v::Real\nrelations\n  v = 0\nend", 4, "can only `draw`");
   check_one_message("function f(x::Real)\n  y = x\nend", 1, "write `return`");
   check_one_message(with_relation("if a\n  elif b\n  end"), 4, "write `elseif`");
   check_one_message(with_relation("if a\n  else if b\n  end"), 4, "`elseif` as one word");

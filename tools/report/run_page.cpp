@@ -24,11 +24,6 @@ bool is_spatial(const Figure* figure) {
          });
 }
 
-bool is_hidden(const Figure& figure) {
-  const auto visible = std::ranges::find(figure.arguments, "visible", &Figure::Argument::name);
-  return visible != figure.arguments.end() && visible->values[0] == ExprGraph::zero;
-}
-
 }  // namespace
 
 RunPage::RunPage(const FlatModel& model, const Drawing& drawing, std::span<const VarId> columns,
@@ -53,7 +48,6 @@ void RunPage::choose_figures() {
   std::set<ExprId> moving;
   std::size_t left_out = 0;
   for (const Figure& figure : drawing_->figures) {
-    if (is_hidden(figure)) continue;
     if (figures_.size() == most_figures || moving.size() * excerpt_.rows > most_page_values) {
       ++left_out;
       continue;

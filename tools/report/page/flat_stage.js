@@ -1,7 +1,7 @@
 // Draws a planar scene on a canvas. Drag to move the view, and turn the wheel to zoom.
 
 import { element, numberText, themeColor } from "./dom.js";
-import { gridStep, headLength, headWidth } from "./scene.js";
+import { gridStep, headLength, headWidth, rimBrightness, wirePoints } from "./scene.js";
 import { add, dot } from "./vectors.js";
 
 /** @typedef {(context: CanvasRenderingContext2D, size: number[], shape: Shape) => void} Outline In pixels. */
@@ -179,15 +179,18 @@ export class FlatStage {
   }
 
   /** @param {Shape} shape */
-  drawWall({ center, basis: [along] }) {
+  drawWall({ center, basis: [along], size }) {
     const { context } = this;
     const hatch = 10;
     const reach = hatch * Math.ceil(Math.hypot(this.width, this.height) / hatch);
     // The hatching is fixed to the wall, so that it shows the wall slide.
     const nearest = hatch * Math.round((dot(add(this.center, center, -1), along) * this.scale) / hatch);
+    const half = (size[0] * this.scale) / 2;
+    const [first, last] = [Math.max(-reach, -half - nearest), Math.min(reach, half - nearest)];
+    if (first >= last) return;
     this.enter(add(center, along, nearest / this.scale), along);
-    context.fillRect(-reach, -2, 2 * reach, 2);
-    for (let x = -reach; x < reach; x += hatch) {
+    context.fillRect(first, -2, last - first, 2);
+    for (let x = hatch * Math.ceil(first / hatch + 1); x <= last; x += hatch) {
       context.moveTo(x, -1);
       context.lineTo(x - hatch, -1 - hatch);
     }
@@ -201,9 +204,7 @@ export class FlatStage {
     const isEdgeOn = shape.kind === "wheel" && Math.abs(shape.basis[2][2]) < 0.5;
     this.enter(shape.center, shape.basis[isEdgeOn ? 2 : 0]);
     if (shape.kind === "spring") {
-      const corners = 2 * shape.windings;
-      const coil = Array.from({ length: corners }, (_, at) => [0.8 * size[0] * ((at + 0.5) / corners - 0.5), (at % 2 ? -size[1] : size[1]) / 2]);
-      polyline(context, [[-size[0] / 2, 0], [-0.4 * size[0], 0], ...coil, [0.4 * size[0], 0], [size[0] / 2, 0]]);
+      polyline(context, wirePoints(shape.coil).map(([x, y]) => [x * size[0], y * size[1]]));
       context.lineWidth = 2;
       context.stroke();
       return;
@@ -214,12 +215,39 @@ export class FlatStage {
     context.fill();
     context.fillStyle = context.strokeStyle = cssColor(shape.color, 0.72);
     context.stroke();
-    if (isEdgeOn || !(shape.kind === "wheel" || (shape.kind === "sphere" && shape.turns))) return;
+    if (!isEdgeOn && (shape.kind === "wheel" || (shape.kind === "sphere" && shape.turns))) this.markSpin(size[0] / 2);
+    if (shape.rim > 0) this.drawRim(shape, isEdgeOn);
+  }
+
+  /** @param {number} radius In pixels. */
+  markSpin(radius) {
+    const { context } = this;
     context.beginPath();
     for (const from of [0, Math.PI]) {
       context.moveTo(0, 0);
-      context.arc(0, 0, size[0] / 2, from, from + Math.PI / 2);
+      context.arc(0, 0, radius, from, from + Math.PI / 2);
     }
     context.fill();
+  }
+
+  /**
+   * @param {Shape} wheel
+   * @param {boolean} isEdgeOn
+   */
+  drawRim({ color, rim, size }, isEdgeOn) {
+    const { context, scale } = this;
+    context.beginPath();
+    context.strokeStyle = cssColor(color, rimBrightness);
+    context.lineWidth = rim * scale;
+    const [radius, side] = [((size[0] - rim) * scale) / 2, (size[2] * scale) / 2];
+    if (isEdgeOn) {
+      for (const end of [-radius, radius]) {
+        context.moveTo(-side, end);
+        context.lineTo(side, end);
+      }
+    } else {
+      context.arc(0, 0, radius, 0, 2 * Math.PI);
+    }
+    context.stroke();
   }
 }

@@ -9,6 +9,11 @@ const defaultColor = [0.2, 0.45, 0.8];
 const unbounded = ["arrow", "plane"];
 /** How many shapes may be placed to find the bounds of the motion, and the points of all traces. */
 const sampleBudget = 60000;
+/** That of the mechanical libraries' `specular_coefficient`. */
+export const defaultSpecular = 1.5;
+
+/** @type {(value: number, low: number, high: number) => number} */
+const clamp = (value, low, high) => Math.min(Math.max(value || 0, low), high);
 
 class Box {
   constructor() {
@@ -168,18 +173,30 @@ export class Scene {
     } else if (kind === "plane") {
       const [y, z, x] = basisAlong(inWorld(axes, vector("normal")), [axes[2], axes[0]]);
       basis = [x, y, z];
+      if (given.length_direction) {
+        const [, along] = basisAlong(y, [inWorld(axes, vector("length_direction")), x]);
+        basis = [along, y, cross(along, y)];
+      }
+      size = [number("length", Infinity), 0, number("width", Infinity)];
     }
     const [red, green, blue, opacity = 1] = numbers("color", defaultColor);
-    const hasSize = kind === "plane" || kind === "trace" || (size[0] > 0 && size[1] > 0);
+    const hasSize = kind === "plane" ? size[0] > 0 && size[2] > 0 : kind === "trace" || (size[0] > 0 && size[1] > 0 && size.every(Number.isFinite));
+    const windings = clamp(Math.round(number("windings", 6)), 1, 200);
     const isWanted = !given.visible || this.results.value(given.visible[0], moment.row) !== 0;
     return {
       kind,
-      visible: isWanted && hasSize && [...center, ...size, ...basis[0], ...basis[1]].every(Number.isFinite),
+      visible: isWanted && hasSize && [...center, ...basis[0], ...basis[1]].every(Number.isFinite),
       center,
       basis,
       size,
-      color: [red, green, blue, opacity].map((part) => Math.min(Math.max(part || 0, 0), 1)),
-      windings: Math.min(Math.max(Math.round(number("windings", 6)) || 1, 1), 200),
+      color: [red, green, blue, opacity].map((part) => clamp(part, 0, 1)),
+      specular: clamp(number("specular", kind === "plane" ? 0 : defaultSpecular), 0, Infinity),
+      rim: clamp(number("rim"), 0, diameter / 2),
+      coil: {
+        windings,
+        points: clamp(Math.round(number("points", 16 * windings + 1)), 2, 4000),
+        endRatio: clamp(number("end_ratio", 0.1), 0, 0.5),
+      },
       turns: Boolean(given.phi || given.R),
     };
   }
@@ -193,6 +210,24 @@ export function gridStep(least) {
   const power = 10 ** Math.floor(Math.log10(least));
   return power * ([1, 2, 5].find((factor) => factor * power >= least) || 10);
 }
+
+/**
+ * The points of a spring's wire, from end to end along x, in the unit cube about 0.
+ * @param {Coil} coil
+ * @returns {number[][]}
+ */
+export function wirePoints({ windings, points, endRatio }) {
+  const half = 0.5 - endRatio;
+  const turns = Array.from({ length: points }, (_, at) => {
+    const share = at / (points - 1);
+    const angle = 2 * Math.PI * windings * share;
+    return [half * (2 * share - 1), Math.sin(angle) / 2, Math.cos(angle) / 2];
+  });
+  return [[-0.5, 0, 0], [-half, 0, 0], ...turns, [half, 0, 0], [0.5, 0, 0]];
+}
+
+/** A wheel's rim is this much as bright as the wheel. */
+export const rimBrightness = 0.35;
 
 /**
  * The length of an arrow's head; it is `headWidth` times as wide as the shaft.

@@ -1,11 +1,13 @@
 // Draws a scene in space with three.js. Drag to turn the view, and turn the wheel to zoom.
 
 import { element, themeColor } from "./dom.js";
-import { gridStep, headLength, headWidth } from "./scene.js";
+import { defaultSpecular, gridStep, headLength, headWidth, rimBrightness, wirePoints } from "./scene.js";
 import { add, dot, length } from "./vectors.js";
 
 const fieldOfView = 30;
 const mostShadowCasters = 300;
+/** The brightness of a highlight at the default strength. */
+const highlight = 0x22 / 0xff;
 
 /**
  * Light and dark fields, which the colour of a shape tints.
@@ -26,18 +28,25 @@ function checks(columns, rows) {
 
 /**
  * A wire along x, in the unit cube, made of a tube that is stretched with it.
- * @param {number} windings
+ * @param {Coil} coil
  * @param {number} slenderness The spring's usual length over its diameter.
  */
-function coil(windings, slenderness) {
-  const steps = 16 * windings;
-  const turns = Array.from({ length: steps + 1 }, (_, step) => {
-    const angle = (2 * Math.PI * step) / 16;
-    return [0.8 * (step / steps - 0.5), Math.cos(angle) / 2, Math.sin(angle) / 2];
-  });
-  const points = [[-0.5, 0, 0], [-0.42, 0, 0], ...turns, [0.42, 0, 0], [0.5, 0, 0]];
-  const curve = new THREE.CatmullRomCurve3(points.map(([x, y, z]) => new THREE.Vector3(x * slenderness, y, z)));
-  return new THREE.TubeBufferGeometry(curve, steps + 16, 0.06, 6).scale(1 / slenderness, 1, 1);
+function wire(coil, slenderness) {
+  const points = wirePoints(coil).map(([x, y, z]) => new THREE.Vector3(x * slenderness, y, z));
+  // One segment from each point to the next, however far apart they are.
+  const curve = new THREE.CatmullRomCurve3(points.filter((point, at) => at === 0 || !point.equals(points[at - 1])));
+  curve.getUtoTmapping = (/** @type {number} */ share) => share;
+  return new THREE.TubeBufferGeometry(curve, curve.points.length - 1, 0.06, 6).scale(1 / slenderness, 1, 1);
+}
+
+/**
+ * The rim of a wheel about z in the unit cube. It stands out a little, so that it covers the wheel's own surface.
+ * @param {number} thickness Over the wheel's diameter.
+ */
+function ring(thickness) {
+  const [inner, outer, side] = [0.5 - thickness, 0.502, 0.51];
+  const section = [[inner, -side], [outer, -side], [outer, -side], [outer, side], [outer, side], [inner, side]];
+  return new THREE.LatheBufferGeometry(section.map(([x, y]) => new THREE.Vector2(x, y)), 64).rotateX(Math.PI / 2);
 }
 
 /** @implements {Stage} */
@@ -76,6 +85,7 @@ export class SpaceStage {
       cylinder: new THREE.CylinderBufferGeometry(0.5, 0.5, 1, 24).rotateZ(-Math.PI / 2),
       cone: new THREE.ConeBufferGeometry(0.5, 1, 24).rotateZ(-Math.PI / 2),
       wheel: new THREE.CylinderBufferGeometry(0.5, 0.5, 1, 64).rotateX(Math.PI / 2),
+      rectangle: new THREE.PlaneBufferGeometry(1, 1).rotateX(-Math.PI / 2),
       plane: new THREE.CircleBufferGeometry(0.5, 64).rotateX(-Math.PI / 2),
     };
     this.textures = { sphere: checks(4, 2), wheel: checks(2, 2) };
@@ -113,7 +123,7 @@ export class SpaceStage {
    * @param {Shape} shape
    * @returns {any[]}
    */
-  meshes({ kind, turns, windings, size }) {
+  meshes({ kind, turns, coil, rim, size }) {
     if (kind === "trace") {
       const points = new THREE.BufferAttribute(new Float32Array(3 * (this.scene.traceRows.length + 1)), 3);
       const line = new THREE.Line(new THREE.BufferGeometry().setAttribute("position", points), new THREE.LineBasicMaterial());
@@ -122,12 +132,17 @@ export class SpaceStage {
     const { box, cylinder, cone } = this.geometries;
     /** @type {Record<string, any>} */
     const single = { ...this.geometries, beam: box };
-    if (kind === "spring") single.spring = coil(windings, size[0] / size[1] > 0 ? Math.min(size[0] / size[1], 100) : 5);
+    if (kind === "spring") single.spring = wire(coil, size[0] / size[1] > 0 ? Math.min(size[0] / size[1], 100) : 5);
+    if (Number.isFinite(Math.min(size[0], size[2]))) single.plane = this.geometries.rectangle;
     const map = kind === "wheel" ? this.textures.wheel : kind === "sphere" && turns ? this.textures.sphere : null;
-    const material = new THREE.MeshPhongMaterial({ map, shininess: 40, specular: kind === "plane" ? 0 : 0x222222 });
-    return (kind === "arrow" ? [cylinder, cone] : [single[kind]]).map((geometry) =>
-      Object.assign(new THREE.Mesh(geometry, material), { matrixAutoUpdate: false, castShadow: kind !== "plane", receiveShadow: true })
-    );
+    /** @type {(geometry: any, map: any) => any} */
+    const mesh = (geometry, map) =>
+      Object.assign(new THREE.Mesh(geometry, new THREE.MeshPhongMaterial({ map, shininess: 40 })), {
+        matrixAutoUpdate: false, castShadow: kind !== "plane", receiveShadow: true,
+      });
+    const meshes = (kind === "arrow" ? [cylinder, cone] : [single[kind]]).map((geometry) => mesh(geometry, map));
+    if (rim > 0) meshes.push(mesh(ring(rim / size[0]), null));
+    return meshes;
   }
 
   /**
@@ -180,7 +195,11 @@ export class SpaceStage {
       for (const mesh of meshes) mesh.visible = shape.visible;
       if (!shape.visible) return;
       const [red, green, blue, opacity] = shape.color;
-      Object.assign(meshes[0].material, { opacity, transparent: opacity < 1 }).color.setRGB(red, green, blue);
+      for (const { material } of meshes) {
+        Object.assign(material, { opacity, transparent: opacity < 1 }).color.setRGB(red, green, blue);
+        if (material.specular) material.specular.setScalar((highlight * shape.specular) / defaultSpecular);
+      }
+      if (shape.kind === "wheel" && meshes[1]) meshes[1].material.color.multiplyScalar(rimBrightness);
       if (shape.kind === "trace") this.trace(meshes[0].geometry, this.scene.path(index, time));
       else this.pose(meshes, shape);
     });
@@ -212,13 +231,16 @@ export class SpaceStage {
       mesh.matrix.makeBasis(...edges).setPosition(...position);
     };
     if (kind === "plane") {
-      put(meshes[0], add([0, 0, 0], basis[1], dot(middle, basis[1])), Array(3).fill(1.3 * this.span));
+      // Where it is endless, it is drawn around the middle of the scene.
+      const isEndless = size.map((extent) => extent === Infinity);
+      const position = basis.reduce((point, axis, at) => (isEndless[at] ? add(point, axis, -dot(middle, axis)) : point), middle);
+      put(meshes[0], position, size.map((extent, at) => (isEndless[at] || at === 1 ? 1.3 * this.span : extent)));
     } else if (kind === "arrow") {
       const head = headLength(size);
       put(meshes[0], add(middle, basis[0], -head / 2), [size[0] - head, size[1], size[2]]);
       put(meshes[1], add(middle, basis[0], (size[0] - head) / 2), [head, headWidth * size[1], headWidth * size[2]]);
     } else {
-      put(meshes[0], middle, size);
+      for (const mesh of meshes) put(mesh, middle, size);
     }
   }
 }

@@ -72,16 +72,27 @@ interface ReportData {
 type Vector = [number, number, number];
 type Basis = [Vector, Vector, Vector];
 
+/** How a spring is wound. */
+interface Coil {
+  windings: number;
+  points: number;
+  /** The share of the length that is straight at each end. */
+  endRatio: number;
+}
+
 /** A figure at one time, in world axes. What goes from one point to another lies along its own x. */
 interface Shape {
   kind: string;
   visible: boolean;
   center: Vector;
   basis: Basis;
-  /** Whole extents along the basis. */
+  /** Whole extents along the basis. Those of a plane may be infinite. */
   size: Vector;
   color: number[];
-  windings: number;
+  specular: number;
+  /** The thickness of a wheel's rim. */
+  rim: number;
+  coil: Coil;
   /** Whether the figure says how it is turned, so that a mark can show its spin. */
   turns: boolean;
 }
