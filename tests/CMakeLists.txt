@@ -36,7 +36,7 @@ couplet_tests(graph couplet_graph)
 couplet_tests(linear couplet_linear)
 
 add_library(couplet_stages STATIC stages/stages.cpp flatten/fixture.cpp)
-target_link_libraries(couplet_stages PUBLIC couplet_test_main couplet_jit)
+target_link_libraries(couplet_stages PUBLIC couplet_test_main couplet_structure couplet_jit)
 target_compile_options(couplet_stages PRIVATE -O0)
 couplet_tests(structure couplet_stages Eigen3::Eigen)
 couplet_tests(lower couplet_stages)

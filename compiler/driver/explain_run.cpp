@@ -6,7 +6,7 @@
 #include <cmath>
 #include <set>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 
 namespace couplet {
 namespace {

@@ -27,9 +27,9 @@ DirectCode::DirectCode(const KernelSource& source, std::span<runtime::Kernel> ke
   std::vector<Entries> entries;
   entries.reserve(kernels.size());
   for (std::uint32_t shape = 0; shape < kernels.size(); ++shape) {
-    const std::optional<Shape::Stretch>& stretch = source.shapes[shape].stretch;
-    entries.push_back({x86::emit(source, {shape, false, stretch.has_value()}, code),
-                       stretch ? entries[stretch->plain].differentiate : x86::emit(source, {shape, true}, code)});
+    const std::optional<EquationShape::Strip>& strip = source.shapes[shape].strip;
+    entries.push_back({x86::emit(source, {shape, false, strip.has_value()}, code),
+                       strip ? entries[strip->plain].differentiate : x86::emit(source, {shape, true}, code)});
   }
 
   const std::size_t size = code.position();

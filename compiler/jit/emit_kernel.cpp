@@ -6,7 +6,7 @@
 #include <cmath>
 #include <unordered_map>
 
-#include "compiler/lower/find_stretches.h"
+#include "compiler/lower/find_strips.h"
 
 namespace couplet {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 /// Keeps to instructions that LLVM's fast instruction selector knows: one that it does not starts up the slow one.
 class KernelEmitter {
  public:
-  KernelEmitter(const KernelSource& source, const Shape& shape, llvm::Module& module)
+  KernelEmitter(const KernelSource& source, const EquationShape& shape, llvm::Module& module)
       : graph_(source.graph), shape_(shape), module_(module), ir_(module.getContext()) {}
 
   void emit(const std::string& name, const std::vector<ExprId>* partials, bool uses_vectors) {
@@ -86,7 +86,7 @@ class KernelEmitter {
     type_ = llvm::FixedVectorType::get(ir_.getDoubleTy(), lane_count);
     row_ = function_->getArg(1);
     llvm::Value* targets = address(0);
-    for (const Stride stride : shape_.stretch->strides) {
+    for (const Stride stride : shape_.strip->strides) {
       llvm::Value* start = address(1 + starts_.size());
       starts_.push_back(stride == Stride::none ? ir_.CreateVectorSplat(lane_count, load(start)) : start);
     }
@@ -112,7 +112,7 @@ class KernelEmitter {
 
   llvm::Value* input(unsigned position) {
     if (!type_->isVectorTy()) return load(address(1 + position));
-    const Stride stride = shape_.stretch->strides[position];
+    const Stride stride = shape_.strip->strides[position];
     if (stride == Stride::none) return starts_[position];
     if (stride == Stride::one) {
       llvm::Value* first = ir_.CreateGEP(ir_.getDoubleTy(), starts_[position], first_in_group_);
@@ -226,7 +226,7 @@ class KernelEmitter {
   }
 
   const ExprGraph& graph_;
-  const Shape& shape_;
+  const EquationShape& shape_;
   llvm::Module& module_;
   llvm::IRBuilder<> ir_;
   llvm::Function* function_ = nullptr;

@@ -15,7 +15,7 @@ namespace couplet {
 struct KernelFunction {
   std::uint32_t shape;
   bool differentiates;
-  bool uses_vectors = false;  ///< Only to evaluate a shape whose rows come in stretches.
+  bool uses_vectors = false;  ///< Only to evaluate a shape whose rows come in strips.
 
   [[nodiscard]] std::string name() const {
     return (differentiates ? "differentiate." : "evaluate.") + std::to_string(shape);

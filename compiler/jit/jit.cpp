@@ -44,7 +44,7 @@ T checked(llvm::Expected<T> result) {
 std::vector<KernelFunction> functions_of(const KernelSource& source) {
   std::vector<KernelFunction> functions;
   for (std::uint32_t shape = 0; shape < source.shapes.size(); ++shape) {
-    functions.insert(functions.end(), {{shape, false, source.shapes[shape].stretch.has_value()}, {shape, true}});
+    functions.insert(functions.end(), {{shape, false, source.shapes[shape].strip.has_value()}, {shape, true}});
   }
   return functions;
 }
@@ -118,18 +118,18 @@ class MachineCode::Versions {
     std::vector<KernelFunction> quick;
     std::vector<KernelFunction> hot;
     for (const KernelFunction function : functions_of(source)) {
-      const Shape& shape = source.shapes[function.shape];
+      const EquationShape& shape = source.shapes[function.shape];
       const bool is_hot = !function.differentiates && shape.row_count >= rows_worth_optimizing;
       if (!function.differentiates) (is_hot ? hot : postponed_).push_back(function);
-      if (!is_hot && !shape.stretch) quick.push_back(function);
+      if (!is_hot && !shape.strip) quick.push_back(function);
     }
     session_.compile(source, quick, Target::quick, kernels);
     session_.compile(source, hot, Target::this_processor, kernels);
     for (std::size_t k = 0; k < kernels.size(); ++k) {
-      const Shape& shape = source.shapes[k];
-      if (!shape.stretch) continue;
-      kernels[k].differentiate = kernels[shape.stretch->plain].differentiate;
-      if (shape.row_count < rows_worth_optimizing) kernels[k].evaluate = kernels[shape.stretch->plain].evaluate;
+      const EquationShape& shape = source.shapes[k];
+      if (!shape.strip) continue;
+      kernels[k].differentiate = kernels[shape.strip->plain].differentiate;
+      if (shape.row_count < rows_worth_optimizing) kernels[k].evaluate = kernels[shape.strip->plain].evaluate;
     }
     seconds_to_wait_ = patience * runtime::seconds_since(began);
   }

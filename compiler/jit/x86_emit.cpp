@@ -4,7 +4,7 @@
 
 #include "compiler/jit/library_functions.h"
 #include "compiler/jit/x86_select.h"
-#include "compiler/lower/find_stretches.h"
+#include "compiler/lower/find_strips.h"
 
 namespace couplet::x86 {
 namespace {
@@ -154,7 +154,7 @@ class Emitter {
 
   [[nodiscard]] Stride stride_of(const Step& step) const {
     const bool is_in_group = step.kind == Step::Kind::input && lanes_ == Lanes::four;
-    return is_in_group ? shape_.stretch->strides[step.position - 1] : Stride::one;
+    return is_in_group ? shape_.strip->strides[step.position - 1] : Stride::one;
   }
 
   void load(Vector target, Value value) {
@@ -274,7 +274,7 @@ class Emitter {
     code_.vector(Opcode::store, lanes_, result, 0, target);
   }
 
-  const Shape& shape_;
+  const EquationShape& shape_;
   KernelFunction function_;
   Assembler& code_;
   std::vector<Step> steps_;

@@ -16,7 +16,7 @@ constexpr std::uint8_t round_down = 9;
 
 class Selector {
  public:
-  Selector(const ExprGraph& graph, const Shape& shape) : graph_(graph), shape_(shape) {}
+  Selector(const ExprGraph& graph, const EquationShape& shape) : graph_(graph), shape_(shape) {}
 
   std::vector<Step> run(std::span<const ExprId> results) {
     for (std::uint32_t k = 0; k < results.size(); ++k) {
@@ -135,7 +135,7 @@ class Selector {
   }
 
   const ExprGraph& graph_;
-  const Shape& shape_;
+  const EquationShape& shape_;
   std::vector<Step> steps_;
   std::unordered_map<ExprId, Value> values_;
   std::unordered_map<std::uint64_t, Value> constants_;
@@ -143,7 +143,7 @@ class Selector {
 
 }  // namespace
 
-std::vector<Step> select_steps(const ExprGraph& graph, const Shape& shape, std::span<const ExprId> results) {
+std::vector<Step> select_steps(const ExprGraph& graph, const EquationShape& shape, std::span<const ExprId> results) {
   return Selector(graph, shape).run(results);
 }
 

@@ -32,7 +32,7 @@ struct Step {
 };
 
 /// Instruction selection for expressions of a shape. The steps round as LLVM's kernels do.
-[[nodiscard]] std::vector<Step> select_steps(const ExprGraph& graph, const Shape& shape,
+[[nodiscard]] std::vector<Step> select_steps(const ExprGraph& graph, const EquationShape& shape,
                                              std::span<const ExprId> results);
 
 }  // namespace couplet::x86

@@ -6,7 +6,7 @@
 #include <map>
 #include <optional>
 
-#include "compiler/lower/find_stretches.h"
+#include "compiler/lower/find_strips.h"
 #include "compiler/lower/lower_events.h"
 #include "compiler/lower/order_rows.h"
 #include "compiler/lower/tape.h"
@@ -251,13 +251,13 @@ class Lowering {
     KernelSource& source = result_.kernels;
     source.graph = std::move(rows_.shape_graph);
     source.shapes = std::move(rows_.shapes);
-    for (const Shape& shape : source.shapes) {
+    for (const EquationShape& shape : source.shapes) {
       model_.program.kernels.push_back({nullptr, nullptr, shape.varying, 1 + shape.varying + shape.invariant,
                                         shape.is_crossing, shape.is_share, tape_of(source.graph, shape)});
     }
-    find_stretches(model_.program, source.graph, source.shapes);
+    find_strips(model_.program, source.graph, source.shapes);
     PartialDifferentiator partial(source.graph);
-    for (const Shape& shape : source.shapes) {
+    for (const EquationShape& shape : source.shapes) {
       std::vector<ExprId>& partials = source.partials.emplace_back();
       for (std::uint32_t k = 0; k < shape.varying; ++k) {
         partials.push_back(partial(shape.value, source.graph.variable(static_cast<VarId>(k))));

@@ -10,12 +10,12 @@ namespace couplet {
 /// What the kernels compute, in the order of the program's kernels.
 struct KernelSource {
   ExprGraph graph;
-  std::vector<Shape> shapes;
+  std::vector<EquationShape> shapes;
   std::vector<std::vector<ExprId>> partials;  ///< For each shape, by each varying input.
 };
 
 /// A number of the model that follows from parameters.
-struct Source {
+struct ParameterDependent {
   runtime::Slot slot;
   ExprId expression;
 };
@@ -27,8 +27,8 @@ struct LoweredModel {
   std::vector<Origin> row_origins;
   /// For each slot before the invariants, the unknown that it holds, or `no_slot`.
   std::vector<std::uint32_t> slot_unknowns;
-  std::vector<Source> start_value_sources;
-  std::vector<Source> nominal_sources;
+  std::vector<ParameterDependent> start_value_sources;
+  std::vector<ParameterDependent> nominal_sources;
 };
 
 /// Turns the sorted system into shapes, and a table of the slots that each of their rows reads and writes.

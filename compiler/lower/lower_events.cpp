@@ -28,13 +28,14 @@ std::uint32_t pressing_contact(const ExprGraph& graph, ExprId limit, const std::
 
 }  // namespace
 
-std::uint32_t EventLowering::held_count(const EventParts& events) {
+std::uint32_t EventLowering::held_count(const EventExpressions& events) {
   std::size_t count = events.held.size();
   for (const WhenBranch& branch : events.branches) count += 1 + branch.reinits.size();
   return static_cast<std::uint32_t>(count);
 }
 
-EventLowering::EventLowering(FlatModel& flat, const EventParts& events, RowBuilder& builder, runtime::Model& model)
+EventLowering::EventLowering(FlatModel& flat, const EventExpressions& events, RowBuilder& builder,
+                             runtime::Model& model)
     : graph_(flat.graph), events_(events), builder_(builder), model_(model) {
   add_contacts();
   add_branches();

@@ -12,10 +12,10 @@ namespace couplet {
 class EventLowering {
  public:
   /// The model's own held values, then one for each branch and each reinit.
-  static std::uint32_t held_count(const EventParts& events);
+  static std::uint32_t held_count(const EventExpressions& events);
 
   /// Adds the rows; those of the equations must be there already.
-  EventLowering(FlatModel& flat, const EventParts& events, RowBuilder& builder, runtime::Model& model);
+  EventLowering(FlatModel& flat, const EventExpressions& events, RowBuilder& builder, runtime::Model& model);
 
   void exchange_tickets(const std::function<runtime::Slot(Operand)>& slot_of);
 
@@ -28,7 +28,7 @@ class EventLowering {
   runtime::Slot held(HeldId id) { return ticket({builder_.held_cell(index_of(id))}); }
 
   ExprGraph& graph_;
-  const EventParts& events_;
+  const EventExpressions& events_;
   RowBuilder& builder_;
   runtime::Model& model_;
   std::vector<Operand> operands_;

@@ -6,7 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "compiler/structure/reduced_system.h"
+#include "compiler/structure/system/reduced_system.h"
 #include "runtime/model/model.h"
 
 namespace couplet {
@@ -16,7 +16,7 @@ enum class Stride : std::uint8_t { none, one, irregular };
 
 /// What many rows compute, as an expression in the shapes' own graph. Its variable leaves are a row's varying inputs,
 /// and its parameter leaves the invariant ones, each by position.
-struct Shape {
+struct EquationShape {
   ExprId value{};
   std::uint32_t varying = 0;
   std::uint32_t invariant = 0;
@@ -24,13 +24,13 @@ struct Shape {
   bool is_share = false;
   std::uint32_t row_count = 0;
 
-  /// For a shape whose rows come in independent stretches: the plain shape that computes the same, and a stride for
+  /// For a shape whose rows come in independent strips: the plain shape that computes the same, and a stride for
   /// each input.
-  struct Stretch {
+  struct Strip {
     std::uint32_t plain;
     std::vector<Stride> strides;
   };
-  std::optional<Stretch> stretch;
+  std::optional<Strip> strip;
 };
 
 /// A value before slots are laid out: an unknown by its number, then the time, the held values, and
@@ -51,7 +51,7 @@ struct Rows {
     Origin origin;
   };
   ExprGraph shape_graph;
-  std::vector<Shape> shapes;
+  std::vector<EquationShape> shapes;
   std::vector<Row> rows;
   std::vector<std::uint32_t> operands;
   Cell time = 0;

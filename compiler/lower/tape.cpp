@@ -27,7 +27,7 @@ struct Recorder {
 
 }  // namespace
 
-std::vector<runtime::Instruction> tape_of(const ExprGraph& graph, const Shape& shape) {
+std::vector<runtime::Instruction> tape_of(const ExprGraph& graph, const EquationShape& shape) {
   Recorder recorder{graph, shape.varying};
   recorder.record(shape.value);
   return std::move(recorder.tape);

@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 #include "runtime/graph/disjoint_sets.h"
 
 namespace couplet {
 
-bool check_contacts(const FlatModel& model, const EventParts& events, const EquationTable& equations,
+bool check_contacts(const FlatModel& model, const EventExpressions& events, const EquationTable& equations,
                     const Differentiation& differentiation, OccurrenceFinder& find, Diagnostics& diags) {
   if (model.contacts.empty()) return true;
   // The highest derivatives that the other equations tie together, and the one that each contact's own determines.

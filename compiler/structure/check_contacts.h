@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/structure/event_parts.h"
-#include "compiler/structure/pantelides.h"
+#include "compiler/structure/index/pantelides.h"
+#include "compiler/structure/system/event_expressions.h"
 #include "compiler/support/diagnostics.h"
 
 namespace couplet {
@@ -10,7 +10,8 @@ namespace couplet {
 /// Friction needs one, or a spring or a damper, unless its motion is prescribed. Reports the first that cannot.
 ///
 /// Cost: linear in the system Jacobian's pattern.
-[[nodiscard]] bool check_contacts(const FlatModel& model, const EventParts& events, const EquationTable& equations,
-                                  const Differentiation& differentiation, OccurrenceFinder& find, Diagnostics& diags);
+[[nodiscard]] bool check_contacts(const FlatModel& model, const EventExpressions& events,
+                                  const EquationTable& equations, const Differentiation& differentiation,
+                                  OccurrenceFinder& find, Diagnostics& diags);
 
 }  // namespace couplet

@@ -7,7 +7,7 @@
 #include <set>
 #include <tuple>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 
 namespace couplet {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "compiler/structure/reduced_system.h"
+#include "compiler/structure/system/reduced_system.h"
 #include "compiler/support/diagnostics.h"
 #include "compiler/symbolic/evaluate.h"
 

@@ -19,7 +19,7 @@ void reform(FlatModel& model, Contact& contact) {
 
 }  // namespace
 
-bool reform_massless_friction(FlatModel& model, const EventParts& events, const EquationTable& equations,
+bool reform_massless_friction(FlatModel& model, const EventExpressions& events, const EquationTable& equations,
                               const Differentiation& differentiation, OccurrenceFinder& find) {
   if (std::ranges::none_of(model.contacts, &Contact::is_friction)) return false;
   std::vector<std::uint32_t> equation_for(model.variables.size());

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "compiler/structure/event_parts.h"
-#include "compiler/structure/pantelides.h"
+#include "compiler/structure/index/pantelides.h"
+#include "compiler/structure/system/event_expressions.h"
 
 namespace couplet {
 
@@ -14,7 +14,8 @@ namespace couplet {
 ///
 /// `check_contacts` reports friction that not even the last form fits.
 /// Cost: linear in the system Jacobian's pattern, for each friction without mass; next to nothing for most others.
-[[nodiscard]] bool reform_massless_friction(FlatModel& model, const EventParts& events, const EquationTable& equations,
-                                            const Differentiation& differentiation, OccurrenceFinder& find);
+[[nodiscard]] bool reform_massless_friction(FlatModel& model, const EventExpressions& events,
+                                            const EquationTable& equations, const Differentiation& differentiation,
+                                            OccurrenceFinder& find);
 
 }  // namespace couplet

@@ -8,17 +8,17 @@
 
 #include "compiler/structure/check_contacts.h"
 #include "compiler/structure/check_types.h"
-#include "compiler/structure/continuous_switches.h"
-#include "compiler/structure/explain_structure.h"
-#include "compiler/structure/gather_tables.h"
-#include "compiler/structure/lift_roots.h"
+#include "compiler/structure/explain/explain_structure.h"
+#include "compiler/structure/explain/model_wording.h"
+#include "compiler/structure/index/select_states.h"
 #include "compiler/structure/massless_friction.h"
-#include "compiler/structure/model_wording.h"
-#include "compiler/structure/pairwise_sums.h"
 #include "compiler/structure/redundant_constraints.h"
-#include "compiler/structure/select_states.h"
-#include "compiler/structure/shared_parts.h"
-#include "compiler/structure/sort_equations.h"
+#include "compiler/structure/rewrite/continuous_crossings.h"
+#include "compiler/structure/rewrite/gather_tables.h"
+#include "compiler/structure/rewrite/lift_roots.h"
+#include "compiler/structure/rewrite/pairwise_sums.h"
+#include "compiler/structure/sort/sort_equations.h"
+#include "compiler/structure/system/shared_subexpressions.h"
 
 namespace couplet {
 namespace {
@@ -42,13 +42,14 @@ void sort_by_key(std::vector<std::uint32_t>& items, Key key) {
 
 class Reducer {
  public:
-  Reducer(FlatModel& model, InvariantEvaluator& evaluate, Redundancy& dropped, Diagnostics& diags, bool may_name_parts)
+  Reducer(FlatModel& model, InvariantEvaluator& evaluate, Redundancy& dropped, Diagnostics& diags,
+          bool may_add_auxiliaries)
       : model_(model),
         graph_(model.graph),
         evaluate_(evaluate),
         dropped_(dropped),
         diags_(diags),
-        may_name_parts_(may_name_parts) {}
+        may_add_auxiliaries_(may_add_auxiliaries) {}
 
   /// Whether `run` has given no result because it has changed the model.
   [[nodiscard]] bool has_changed_model() const { return has_changed_model_; }
@@ -70,14 +71,14 @@ class Reducer {
     if (has_changed_model_) return std::nullopt;
     if (!check_contacts(model_, system_.events, equations_, *differentiation, find_, diags_)) return std::nullopt;
     if (!differentiate(*differentiation)) return std::nullopt;
-    const StateSelection selection = select_states(equations_, *differentiation, reduced.unknowns, fingerprints_);
+    const StateSelection selection = select_states(equations_, *differentiation, reduced.unknowns, randomized_);
     sort(selection, reduced);
     prepare_start(*differentiation, selection, reduced);
     reduced.values = std::move(system_.values);
     reduced.events = std::move(system_.events);
     if (!check_types(model_, reduced, evaluate_, diags_)) return std::nullopt;
     lift_roots(graph_, reduced, evaluate_);
-    free_continuous_switches(graph_, reduced, evaluate_);
+    remove_continuous_crossings(graph_, reduced, evaluate_);
     gather_tables(graph_, reduced, evaluate_);
     sum_pairwise(graph_, equations_, reduced);
     return reduced;
@@ -86,13 +87,14 @@ class Reducer {
  private:
   // Equations that share nothing have at most two occurrences for each node.
   void fill_table() {
-    const std::size_t most = may_name_parts_ ? std::max(2 * std::size_t{graph_.size()}, cheap_occurrences) : SIZE_MAX;
+    const std::size_t most =
+        may_add_auxiliaries_ ? std::max(2 * std::size_t{graph_.size()}, cheap_occurrences) : SIZE_MAX;
     for (const Residual& residual : system_.equations) {
       equations_.add(residual);
       if (equations_.occurrence_count() > most) break;
     }
     if (equations_.occurrence_count() <= most) return;
-    name_shared_parts(graph_, system_);
+    name_shared_subexpressions(graph_, system_);
     equations_.clear();
     for (const Residual& residual : system_.equations) equations_.add(residual);
   }
@@ -179,7 +181,7 @@ class Reducer {
       }
       if (!within_limits(*differentiation)) return std::nullopt;
       const RankRepair repair =
-          reveal_hidden_constraints(graph_, equations_, *differentiation, fingerprints_, combinations_);
+          reveal_hidden_constraints(graph_, equations_, *differentiation, randomized_, combinations_);
       if (!repair.stuck_equations.empty()) {
         if (!tries_again(false)) explain_dependence(model_, equations_, repair, diags_);
         return std::nullopt;
@@ -278,11 +280,11 @@ class Reducer {
   InvariantEvaluator& evaluate_;
   Redundancy& dropped_;
   Diagnostics& diags_;
-  bool may_name_parts_;
+  bool may_add_auxiliaries_;
   AliasFreeSystem system_ = eliminate_aliases(model_, evaluate_);
   EquationTable equations_{graph_, evaluate_};
   OccurrenceFinder find_{graph_, evaluate_};
-  Fingerprints fingerprints_{graph_, evaluate_};
+  RandomizedEvaluator randomized_{graph_, evaluate_};
   Combinations combinations_;
   std::vector<std::uint32_t> first_derivatives_;
   bool has_changed_model_ = false;
@@ -298,13 +300,13 @@ std::optional<ReducedSystem> reduce(FlatModel& model, InvariantEvaluator& evalua
   }
   Redundancy dropped;
   // The checks of contacts follow a force through the equations as they are written.
-  bool may_name_parts = model.contacts.empty();
+  bool may_add_auxiliaries = model.contacts.empty();
   while (true) {
-    Reducer reducer(model, evaluate, dropped, diags, may_name_parts);
+    Reducer reducer(model, evaluate, dropped, diags, may_add_auxiliaries);
     std::optional<ReducedSystem> reduced = reducer.run();
     if (reduced && !report_redundancy(model, *reduced, dropped, diags)) return std::nullopt;
     if (!reducer.has_changed_model() && !reducer.needs_plain_equations()) return reduced;
-    may_name_parts = false;
+    may_add_auxiliaries = false;
   }
 }
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "compiler/structure/reduced_system.h"
+#include "compiler/structure/system/reduced_system.h"
 #include "compiler/support/diagnostics.h"
 
 namespace couplet {

@@ -2,7 +2,7 @@
 
 #include <functional>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 #include "compiler/structure/reduce.h"
 #include "compiler/symbolic/print_expr.h"
 

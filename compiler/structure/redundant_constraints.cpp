@@ -7,12 +7,12 @@
 #include <numeric>
 #include <set>
 
-#include "compiler/structure/dependent_loops.h"
-#include "compiler/structure/exact_elimination.h"
-#include "compiler/structure/fingerprints.h"
-#include "compiler/structure/ill_posed.h"
-#include "compiler/structure/model_wording.h"
-#include "compiler/structure/numeric_rank.h"
+#include "compiler/structure/explain/ill_posed.h"
+#include "compiler/structure/explain/model_wording.h"
+#include "compiler/structure/rank/dependent_loops.h"
+#include "compiler/structure/rank/exact_elimination.h"
+#include "compiler/structure/rank/numeric_rank.h"
+#include "compiler/structure/rank/randomized_evaluator.h"
 
 namespace couplet {
 namespace {
@@ -209,14 +209,14 @@ class RedundancyFinder {
       const auto found = relations.find(origin.instance);
       if (origin.kind == OriginKind::relation && found != relations.end()) found->second.push_back(id);
     }
-    Fingerprints fingerprints(graph_, on_.evaluate);
+    RandomizedEvaluator randomized(graph_, on_.evaluate);
     ExactElimination elimination;
     for (const auto& [instance, own] : relations) {
       std::map<Derivative, Index> columns;
-      std::vector<std::vector<Fingerprints::Slope>> gradients;
+      std::vector<std::vector<RandomizedEvaluator::Slope>> gradients;
       for (const EqId id : own) {
-        const auto slopes = fingerprints.gradient(graph_.subtract(model_.equations[id].lhs, model_.equations[id].rhs));
-        for (const Fingerprints::Slope& slope : slopes) columns.emplace(slope.derivative, columns.size());
+        const auto slopes = randomized.gradient(graph_.subtract(model_.equations[id].lhs, model_.equations[id].rhs));
+        for (const RandomizedEvaluator::Slope& slope : slopes) columns.emplace(slope.derivative, columns.size());
         gradients.emplace_back(slopes.begin(), slopes.end());
       }
       elimination.reset(static_cast<Index>(own.size()), static_cast<Index>(columns.size()));

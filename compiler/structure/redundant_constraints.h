@@ -3,7 +3,7 @@
 #include <span>
 #include <vector>
 
-#include "compiler/structure/reduced_system.h"
+#include "compiler/structure/system/reduced_system.h"
 #include "compiler/support/diagnostics.h"
 
 namespace couplet {

@@ -23,16 +23,16 @@ class Symbols {
   [[nodiscard]] std::uint32_t size() const { return static_cast<std::uint32_t>(texts_.size()); }
 
  private:
-  struct Slot {
+  struct Bucket {
     std::uint32_t hash = 0;
     Symbol symbol = no_id<Symbol>;
   };
 
-  [[nodiscard]] std::size_t slot_of(std::string_view text, std::uint32_t hash) const;
+  [[nodiscard]] std::size_t bucket_of(std::string_view text, std::uint32_t hash) const;
   void grow();
 
   std::deque<std::string> texts_;
-  std::vector<Slot> slots_ = std::vector<Slot>(1024);  ///< Open addressing; a power of two, at most half full.
+  std::vector<Bucket> buckets_ = std::vector<Bucket>(1024);  ///< Open addressing; a power of two, at most half full.
 };
 
 }  // namespace couplet

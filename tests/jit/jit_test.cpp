@@ -98,11 +98,11 @@ class RandomKernels {
       const bool has_calls = k % 2 == 0;
       add({expression(6, has_calls), inputs});
       if (has_calls) continue;
-      Shape stretch = source.shapes.back();
-      stretch.row_count = 1'000'000;
-      stretch.stretch = {plain, {}};
-      for (std::uint32_t input = 0; input < inputs; ++input) stretch.stretch->strides.push_back(Stride(input % 3));
-      add(stretch);
+      EquationShape strip = source.shapes.back();
+      strip.row_count = 1'000'000;
+      strip.strip = {plain, {}};
+      for (std::uint32_t input = 0; input < inputs; ++input) strip.strip->strides.push_back(Stride(input % 3));
+      add(strip);
     }
     for (std::uint32_t row = 0; row < rows; ++row) {
       table_.push_back(row);
@@ -147,7 +147,7 @@ class RandomKernels {
     return source.graph.apply(op, operands[0], operands[1], operands[2]);
   }
 
-  void add(const Shape& shape) {
+  void add(const EquationShape& shape) {
     source.shapes.push_back(shape);
     PartialDifferentiator partial(source.graph);
     std::vector<ExprId>& partials = source.partials.emplace_back();

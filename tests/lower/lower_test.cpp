@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "compiler/lower/find_stretches.h"
+#include "compiler/lower/find_strips.h"
 #include "tests/stages/stages.h"
 
 namespace couplet::testing {
@@ -9,9 +9,9 @@ namespace {
 using runtime::Row;
 using runtime::Slot;
 
-std::uint32_t rows_in_stretches(const LoweredModel& lowered) {
+std::uint32_t rows_in_strips(const LoweredModel& lowered) {
   std::uint32_t count = 0;
-  for (const Shape& shape : lowered.kernels.shapes) count += shape.stretch ? shape.row_count : 0;
+  for (const EquationShape& shape : lowered.kernels.shapes) count += shape.strip ? shape.row_count : 0;
   return count;
 }
 
@@ -33,11 +33,11 @@ TEST_CASE("a row reads only what is known before it") {
   }
 }
 
-TEST_CASE("independent rows form stretches, and the rows of a recurrence do not") {
+TEST_CASE("independent rows form strips, and the rows of a recurrence do not") {
   Stages rod(heated_rod, {{"N", "300"}});
-  CHECK(rows_in_stretches(rod.lowered()) > 0.95 * rod.lowered().model.program.size());
+  CHECK(rows_in_strips(rod.lowered()) > 0.95 * rod.lowered().model.program.size());
   Stages recurrence(component("variable x::Real[300]", "x[1] = time; for i in 2:300; x[i] = 2 / (1 + x[i - 1]); end"));
-  CHECK(rows_in_stretches(recurrence.lowered()) == 0);
+  CHECK(rows_in_strips(recurrence.lowered()) == 0);
 }
 
 TEST_CASE("a long sum is cut into rows of bounded width") {

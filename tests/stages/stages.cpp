@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 
 namespace couplet::testing {
 

@@ -1,4 +1,4 @@
-#include "compiler/structure/numeric_rank.h"
+#include "compiler/structure/rank/numeric_rank.h"
 
 #include <doctest/doctest.h>
 

@@ -1,4 +1,4 @@
-#include "compiler/structure/residue.h"
+#include "compiler/structure/rank/field_element.h"
 #include "tests/stages/stages.h"
 
 namespace couplet::testing {
@@ -9,11 +9,11 @@ std::string with_variables(std::string_view names, const std::string& relations,
   return component(declarations, relations);
 }
 
-TEST_CASE("residues compute with doubles exactly") {
-  CHECK(Residue::of(0.75) * Residue::of(-4) == -Residue(3));
-  CHECK(Residue::of(1e300) + Residue::of(1e-300) - Residue::of(1e300) == Residue::of(1e-300));
-  CHECK(Residue(3).inverse() * Residue(3) == Residue(1));
-  CHECK(Residue::of(1.0 / 3) != Residue(3).inverse());
+TEST_CASE("field elements compute with doubles exactly") {
+  CHECK(FieldElement::of(0.75) * FieldElement::of(-4) == -FieldElement(3));
+  CHECK(FieldElement::of(1e300) + FieldElement::of(1e-300) - FieldElement::of(1e300) == FieldElement::of(1e-300));
+  CHECK(FieldElement(3).inverse() * FieldElement(3) == FieldElement(1));
+  CHECK(FieldElement::of(1.0 / 3) != FieldElement(3).inverse());
 }
 
 TEST_CASE("aliases, their signs and derivatives leave one variable") {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 #include "runtime/analyses/linearize.h"
 #include "tools/api/linear_signals.h"
 #include "tools/api/operating_point.h"

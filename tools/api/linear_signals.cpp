@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <map>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 #include "compiler/support/suggest.h"
 #include "runtime/analyses/linearize.h"
 #include "tools/api/columns.h"

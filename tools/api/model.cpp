@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 #include "compiler/support/suggest.h"
 #include "runtime/results/result_writer.h"
 #include "tools/api/choose_model.h"

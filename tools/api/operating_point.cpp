@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 #include "runtime/analyses/instability.h"
 #include "runtime/analyses/sampled_paths.h"
 #include "runtime/analyses/steady_state.h"

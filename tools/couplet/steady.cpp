@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 #include "runtime/results/result_writer.h"
 #include "tools/api/columns.h"
 #include "tools/common/text.h"

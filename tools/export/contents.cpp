@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 #include "tools/api/operating_point.h"
 #include "tools/api/outside_signals.h"
 #include "tools/api/run_settings.h"

@@ -7,7 +7,7 @@
 #include <numeric>
 #include <unordered_map>
 
-#include "compiler/structure/model_wording.h"
+#include "compiler/structure/explain/model_wording.h"
 #include "runtime/results/result_writer.h"
 #include "tools/api/columns.h"
 #include "tools/api/free_parameters.h"

@@ -1,0 +1,6 @@
+couplet_library(system PUBLIC couplet_flatten)
+couplet_library(rank PUBLIC couplet_system couplet_graph PRIVATE couplet_linear Eigen3::Eigen)
+couplet_library(index PUBLIC couplet_rank PRIVATE couplet_linear)
+couplet_library(explain PUBLIC couplet_index)
+couplet_library(sort PUBLIC couplet_system PRIVATE couplet_graph)
+couplet_library(rewrite PUBLIC couplet_system)

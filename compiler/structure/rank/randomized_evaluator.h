@@ -1,0 +1,42 @@
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "compiler/structure/rank/field_element.h"
+#include "compiler/structure/system/equation_table.h"
+
+namespace couplet {
+
+/// Evaluates expressions exactly at one random point of a finite field, with the parameters at their real values.
+///
+/// A rational expression that is 0 there is identically 0, but for a chance of about its degree in 2^61 (Schwartz and
+/// Zippel). Other functions give a random value for each argument, except that sine and cosine lie on the circle.
+/// A choice between branches is a random blend of them, so it is 0 only if both are.
+class RandomizedEvaluator {
+ public:
+  struct Slope {
+    Derivative derivative;
+    FieldElement value;
+  };
+
+  RandomizedEvaluator(ExprGraph& graph, InvariantEvaluator& evaluate) : graph_(graph), evaluate_(evaluate) {}
+
+  FieldElement value(ExprId expression);
+  /// The partial derivative by each variable leaf. Valid until the next call.
+  std::span<const Slope> gradient(ExprId expression);
+
+ private:
+  FieldElement compute(ExprId id);
+  FieldElement local_slope(ExprId id, std::size_t operand);
+
+  ExprGraph& graph_;
+  InvariantEvaluator& evaluate_;
+  NodeMap<FieldElement> values_;
+  NodeOrder order_;
+  std::vector<ExprId> stack_;
+  std::vector<FieldElement> adjoints_;
+  std::vector<Slope> slopes_;
+};
+
+}  // namespace couplet

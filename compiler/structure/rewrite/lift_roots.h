@@ -1,0 +1,20 @@
+#pragma once
+
+#include "compiler/structure/system/reduced_system.h"
+#include "compiler/symbolic/evaluate.h"
+
+namespace couplet {
+
+/// Takes the infinite slopes of root laws, such as `sign(x) * sqrt(abs(x))`, out of all that the
+/// integrator iterates on.
+///
+/// Newton's method circles the tip of such a law, and no branch of it goes on past its switch. So the signed root `s`
+/// becomes an unknown of its own, with the constraint `s * abs(s) = x`, and the law is linear in `s`. Its switch goes,
+/// since nothing jumps there.
+///
+/// Promises: the same solutions. A law whose branches cannot be shown to meet is left as it is.
+///           The new unknowns and constraints are the last ones, in the same order.
+/// Cost:     one look at each node if there is no root; else the size of each equation times its number of laws.
+void lift_roots(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate);
+
+}  // namespace couplet

@@ -1,0 +1,196 @@
+#include "compiler/structure/sort/sort_equations.h"
+
+#include <algorithm>
+#include <stdexcept>
+#include <tuple>
+
+#include "compiler/structure/sort/solve_linear.h"
+#include "runtime/graph/blocks.h"
+
+namespace couplet {
+namespace {
+
+using graph::Index;
+using Laws = graph::Tearing::Laws;
+
+constexpr Laws law(Op op) { return Laws{1} << static_cast<unsigned>(op); }
+static_assert(law(Op::blend) != 0, "each operation needs a bit");
+
+/// What rotations, lever arms and the directions of rods are made of.
+constexpr Laws laws_of_geometry = law(Op::multiply) | law(Op::divide) | law(Op::sin) | law(Op::cos) | law(Op::sqrt);
+
+class Sorter {
+ public:
+  Sorter(ExprGraph& graph, const EquationTable& equations, std::span<const std::uint32_t> rows,
+         std::span<const Role> roles, ReducedSystem& system)
+      : graph_(graph),
+        equations_(equations),
+        rows_(rows),
+        roles_(roles),
+        system_(system),
+        solving_(graph, equations, system.unknowns),
+        uses_(roles.size()),
+        torn_(roles.size()) {}
+
+  void run() {
+    const graph::Matching matching = match();
+    const graph::Adjacency blocks = graph::sort_into_blocks(incidence_, matching);
+    graph::Tearing tearing(incidence_, coefficients_, matching.column_count());
+    std::vector<Index> columns;
+    system_.assignments.reserve(rows_.size());
+    for (Index block = 0; block < blocks.size(); ++block) {
+      columns.clear();
+      for (const Index row : blocks[block]) columns.push_back(matching.column_of(row));
+      solve(blocks[block], columns, tearing);
+    }
+    for (Index unknown = 0; unknown < roles_.size(); ++unknown) {
+      if (roles_[unknown] == Role::state) {
+        (torn_[unknown + 1] ? system_.implicit_states : system_.explicit_states).push_back(unknown);
+      } else if (torn_[unknown] && !is_rate_of(unknown, Role::state)) {
+        system_.algebraics.push_back(unknown);
+      }
+    }
+  }
+
+ private:
+  /// How a block uses one of its unknowns.
+  struct Use {
+    std::uint32_t linear = 0;
+    std::uint32_t nonlinear = 0;
+    bool in_block = false;
+  };
+
+  graph::Matching match() {
+    std::vector<bool> smooth;
+    for (const std::uint32_t equation : rows_) {
+      for (const Occurrence& occurrence : equations_.occurrences(equation)) {
+        const Index unknown = system_.unknowns.number(occurrence.derivative);
+        if (roles_[unknown] != Role::solved) continue;
+        incidence_.add(unknown);
+        coefficients_.push_back(occurrence.coefficient);
+        smooth.push_back(occurrence.smooth);
+      }
+      incidence_.end_row();
+    }
+    graph::Matching matching(incidence_.size(), static_cast<Index>(roles_.size()));
+    if (!matching.complete(incidence_, [&](Index, Index edge) { return smooth[edge]; })) {
+      throw std::logic_error("the reduced equations do not match their unknowns");
+    }
+    return matching;
+  }
+
+  [[nodiscard]] bool is_rate_of(Index unknown, Role role) const {
+    return system_.unknowns[unknown].derivative.order > 0 && roles_[unknown - 1] == role;
+  }
+
+  /// Returns whether the block is linear with invariant coefficients.
+  bool count_uses(std::span<const Index> block, std::span<const Index> columns) {
+    bool linear = true;
+    for (const Index column : columns) uses_[column].in_block = true;
+    for (const Index row : block) {
+      for (Index edge = incidence_.starts[row]; edge < incidence_.starts[row + 1]; ++edge) {
+        Use& use = uses_[incidence_.columns[edge]];
+        if (!use.in_block) continue;
+        ++(coefficients_[edge] != 0 ? use.linear : use.nonlinear);
+        linear &= coefficients_[edge] != 0;
+      }
+    }
+    for (const Index column : columns) uses_[column].in_block = false;
+    return linear;
+  }
+
+  /// Whether the equation reads a position that a constraint gives, which index reduction has differentiated twice.
+  [[nodiscard]] bool reads_geometry(Index row) const {
+    return std::ranges::any_of(equations_.occurrences(rows_[row]), [&](const Occurrence& occurrence) {
+      const Index position = system_.unknowns.number({occurrence.derivative.variable, 0});
+      return roles_[position] != Role::state && position + 2 < roles_.size() &&
+             system_.unknowns[position + 2].derivative == Derivative{occurrence.derivative.variable, 2};
+    });
+  }
+
+  /// The equation's nonlinear operations.
+  Laws laws_of(Index row) {
+    Laws laws = 0;
+    order_.collect(graph_, equations_[rows_[row]].expression);
+    for (const ExprId id : order_.nodes()) {
+      const Node& node = graph_[id];
+      const auto is_invariant = [&](std::size_t operand) { return graph_[node.fields[operand]].invariant(); };
+      const bool is_linear = node.op == Op::variable || node.op == Op::add || node.op == Op::subtract ||
+                             node.op == Op::negate || (node.op == Op::divide && is_invariant(1)) ||
+                             (node.op == Op::multiply && (is_invariant(0) || is_invariant(1)));
+      if (!is_linear && !is_piecewise_constant(node.op)) laws |= law(node.op);
+    }
+    return laws;
+  }
+
+  const graph::TornBlock& tear(std::span<const Index> block, std::vector<Index>& columns, bool linear,
+                               graph::Tearing& tearing) {
+    const auto is_rate = [&](Index unknown) {
+      return is_rate_of(unknown, Role::state) || is_rate_of(unknown, Role::candidate);
+    };
+    std::ranges::sort(columns, std::greater{}, [&](Index unknown) {
+      const Use& use = uses_[unknown];
+      const Unknowns::Traits& traits = system_.unknowns[unknown];
+      // An auxiliary variable has no guess to start from.
+      return std::tuple{is_rate(unknown),
+                        traits.is_real && !traits.is_auxiliary,
+                        use.linear == 0,
+                        use.nonlinear > 0,
+                        use.linear + use.nonlinear,
+                        ~unknown};
+    });
+    tearing.keeps_sparse = linear;
+    tearing.is_unfit = {};
+    if (linear || block.size() == 1) return tearing.tear(block, columns, 0);
+    // The sweeps through a mechanism do not amplify errors, however long they are; those through a network can.
+    const bool is_mechanism = std::ranges::any_of(block, [&](Index row) { return reads_geometry(row); });
+    is_auxiliary_.resize(roles_.size());
+    for (const Index column : columns) is_auxiliary_[column] = system_.unknowns[column].is_auxiliary ? 1 : 0;
+    tearing.is_unfit = is_auxiliary_;
+    tearing.keeps_sparse = !is_mechanism;
+    laws_.resize(rows_.size());
+    for (const Index row : block) laws_[row] = laws_of(row) & ~(is_mechanism ? laws_of_geometry : 0);
+    return tearing.tear(block, columns, is_mechanism ? std::ranges::count_if(columns, is_rate) : 0, laws_);
+  }
+
+  void solve(std::span<const Index> block, std::vector<Index>& columns, graph::Tearing& tearing) {
+    const bool linear = count_uses(block, columns);
+    if (linear && block.size() > 1 && block.size() <= SymbolicLinearSolver::largest_block) {
+      block_equations_.clear();
+      for (const Index row : block) block_equations_.push_back(rows_[row]);
+      if (solving_.solve(block_equations_, columns, system_.assignments)) {
+        for (const Index column : columns) tearing.mark_known(column);
+        return;
+      }
+    }
+    const graph::TornBlock& torn = tear(block, columns, linear, tearing);
+    for (const Index unknown : torn.tears) torn_[unknown] = true;
+    for (const auto [row, unknown] : torn.assignments)
+      system_.assignments.push_back(solving_.solve(rows_[row], unknown));
+    for (const Index row : torn.residuals) system_.constraints.push_back(equations_[rows_[row]]);
+  }
+
+  const ExprGraph& graph_;
+  const EquationTable& equations_;
+  std::span<const std::uint32_t> rows_;
+  std::span<const Role> roles_;
+  ReducedSystem& system_;
+  SymbolicLinearSolver solving_;
+  graph::Adjacency incidence_;
+  std::vector<double> coefficients_;
+  std::vector<Laws> laws_;                  ///< For each row, once a block needs any.
+  std::vector<std::uint8_t> is_auxiliary_;  ///< For each unknown, likewise.
+  NodeOrder order_;
+  std::vector<Use> uses_;
+  std::vector<bool> torn_;
+  std::vector<std::uint32_t> block_equations_;
+};
+
+}  // namespace
+
+void sort_equations(ExprGraph& graph, const EquationTable& equations, std::span<const std::uint32_t> rows,
+                    std::span<const Role> roles, ReducedSystem& system) {
+  Sorter(graph, equations, rows, roles, system).run();
+}
+
+}  // namespace couplet

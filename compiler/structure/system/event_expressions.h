@@ -1,0 +1,57 @@
+#pragma once
+
+#include <vector>
+
+#include "compiler/flatten/flat_model.h"
+
+namespace couplet {
+
+/// The expressions of a model that are no equations but are evaluated at events. The lists match the flat model's.
+struct EventExpressions {
+  struct ContactMotion {
+    Contact contact;
+    ExprId rate{};
+    ExprId acceleration{};
+  };
+
+  std::vector<ExprId> assertions;
+  Store<HeldId, Held> held;
+  std::vector<WhenBranch> branches;
+  std::vector<ContactMotion> contacts;
+
+  static EventExpressions of(FlatModel& model) {
+    EventExpressions parts{{}, model.held, model.when_branches};
+    for (const Assertion& assertion : model.assertions) parts.assertions.push_back(assertion.condition);
+    for (const Contact& contact : model.contacts) {
+      const ExprId rate = contact.is_friction ? contact.gap : model.graph.time_derivative(contact.gap);
+      ExprId integral = rate;  // of what the solver calls the acceleration
+      if (contact.load == Contact::Load::damper) integral = ExprGraph::zero;
+      if (contact.load == Contact::Load::spring) integral = model.graph.negate(contact.force);
+      parts.contacts.push_back({contact, rate, model.graph.time_derivative(integral)});
+    }
+    return parts;
+  }
+
+  /// Calls `visit` with a reference to each expression.
+  template <class Visit>
+  void for_each_expression(Visit visit) {
+    for (ExprId& assertion : assertions) visit(assertion);
+    for (Held& item : held) {
+      if (item.next != no_id<ExprId>) visit(item.next);
+      if (item.start != no_id<ExprId>) visit(item.start);
+    }
+    for (WhenBranch& branch : branches) {
+      visit(branch.fires);
+      for (WhenBranch::Reinit& reinit : branch.reinits) {
+        visit(reinit.variable);
+        visit(reinit.value);
+      }
+    }
+    for (auto& [contact, rate, acceleration] : contacts) {
+      for (ExprId* part : {&contact.gap, &contact.force, &rate, &acceleration}) visit(*part);
+      for (ExprId* law : {&contact.restitution, &contact.limit, &contact.peak}) visit(*law);
+    }
+  }
+};
+
+}  // namespace couplet

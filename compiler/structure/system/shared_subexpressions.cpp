@@ -1,0 +1,73 @@
+#include "compiler/structure/system/shared_subexpressions.h"
+
+#include <algorithm>
+
+namespace couplet {
+namespace {
+
+/// Below this depth, it costs less to look at a part again for each user than to solve for one more variable.
+constexpr std::uint32_t least_depth = 12;
+
+/// A condition must stay where its user can see it.
+bool is_arithmetic(Op op) { return !is_piecewise_constant(op) && op != Op::select && op != Op::no_event; }
+
+/// For each node with variables: by how many nodes and equations it is used, up to 2.
+std::vector<std::uint8_t> count_uses(const ExprGraph& graph, std::span<const Residual> equations) {
+  std::vector<std::uint8_t> uses(graph.size());
+  const auto use = [&](ExprId id) { uses[index_of(id)] += uses[index_of(id)] < 2 && graph[id].has_variable ? 1 : 0; };
+  for (const Residual& equation : equations) use(equation.expression);
+  for (std::uint32_t index = graph.size(); index-- > 0;) {
+    const Node node = graph[static_cast<ExprId>(index)];
+    if (uses[index] > 0) std::ranges::for_each(node.operands(), use);
+  }
+  return uses;
+}
+
+}  // namespace
+
+void name_shared_subexpressions(ExprGraph& graph, AliasFreeSystem& system) {
+  struct Part {
+    ExprId value{};
+    std::uint32_t depth = 0;
+  };
+  const std::vector<std::uint8_t> uses = count_uses(graph, system.equations);
+  NodeMap<Part> parts;
+  std::vector<ExprId> stack;
+  std::vector<Residual> equations;
+  const auto part_of = [&](ExprId id) { return graph[id].has_variable ? parts[id] : Part{id}; };
+  const auto rewrite = [&](ExprId& root, EqId source) {
+    const auto is_done = [&](ExprId id) { return !graph[id].has_variable || parts.contains(id); };
+    visit_operands_first(graph, root, stack, is_done, [&](ExprId id) {
+      const Node node = graph[id];
+      Part part{id};
+      auto operands = node.fields;
+      for (std::size_t k = 0; k < arity(node.op); ++k) {
+        part.depth = std::max(part.depth, part_of(operands[k]).depth + 1);
+        operands[k] = part_of(operands[k]).value;
+      }
+      if (operands != node.fields) part.value = graph.apply(node.op, operands[0], operands[1], operands[2]);
+      if (part.depth >= least_depth && uses[index_of(id)] > 1 && is_arithmetic(node.op)) {
+        system.kept.push_back(static_cast<VarId>(system.variable_count()));
+        ++system.auxiliary_count;
+        const ExprId leaf = graph.variable(system.kept.back());
+        equations.push_back({graph.subtract(leaf, part.value), source});
+        part = {leaf};
+      }
+      parts.set(id, part);
+    });
+    root = part_of(root).value;
+  };
+  for (Residual equation : system.equations) {
+    rewrite(equation.expression, equation.source);
+    equations.push_back(equation);
+  }
+  // These add no variable: whatever has two uses in the equations is done.
+  for (Equation& equation : system.initial_equations) {
+    rewrite(equation.lhs, {});
+    rewrite(equation.rhs, {});
+  }
+  system.events.for_each_expression([&](ExprId& expression) { rewrite(expression, {}); });
+  system.equations = std::move(equations);
+}
+
+}  // namespace couplet

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "compiler/structure/system/aliases.h"
+
+namespace couplet {
+
+/// Gives each deep part that several expressions share an auxiliary variable and an equation.
+///
+/// The later passes look at each equation on its own. Where N equations read one sum of N terms, or each a longer piece
+/// of it, as with `cumsum` or the streams of a junction, those passes would take quadratic time.
+///
+/// Promises: the same solutions, computed by the same operations.
+/// Cost:     linear in the graph.
+void name_shared_subexpressions(ExprGraph& graph, AliasFreeSystem& system);
+
+}  // namespace couplet
