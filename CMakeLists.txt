@@ -6,11 +6,13 @@ if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
 endif()
 
 include(cmake/targets.cmake)
+include(cmake/link_graph.cmake)
 include(cmake/dependencies.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools)
+couplet_check_link_graph(runtime compiler tools)
 include(cmake/package.cmake)
 
 include(CTest)

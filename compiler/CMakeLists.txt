@@ -9,6 +9,6 @@ couplet_library(flatten PUBLIC couplet_library couplet_symbolic couplet_graph PR
 add_subdirectory(structure)
 couplet_library(structure PUBLIC couplet_explain PRIVATE couplet_sort couplet_rewrite Eigen3::Eigen)
 couplet_library(lower PUBLIC couplet_system couplet_model PRIVATE couplet_graph)
-couplet_library(jit PUBLIC couplet_lower PRIVATE couplet::llvm)
+couplet_library(jit PUBLIC couplet_lower PRIVATE couplet_core couplet::llvm)
 couplet_library(driver PUBLIC couplet_flatten PRIVATE couplet_structure couplet_jit couplet_simulate)
 couplet_library(format PUBLIC couplet_flatten)

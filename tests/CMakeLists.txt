@@ -43,11 +43,11 @@ couplet_tests(lower couplet_stages)
 couplet_tests(jit couplet_stages)
 couplet_tests(solver couplet_stages couplet_simulate)
 
-find_program(DPKG_SHLIBDEPS dpkg-shlibdeps)
-if(DPKG_SHLIBDEPS)
-  add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/package_test ${PROJECT_BINARY_DIR})
-  set_tests_properties(package PROPERTIES ENVIRONMENT "CXXFLAGS=${CMAKE_CXX_FLAGS}") # the same sanitizers, if any
-endif()
+add_test(NAME link_graph COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/link_graph_test)
+
+add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/package_test ${PROJECT_BINARY_DIR})
+set_tests_properties(package PROPERTIES SKIP_RETURN_CODE 77
+  ENVIRONMENT "CXXFLAGS=${CMAKE_CXX_FLAGS}") # the same sanitizers, if any
 # The package's test builds this on its own; here it gets the project's warnings and linters.
 add_library(couplet_embedding_example OBJECT package/embedding/swing.cpp)
 target_link_libraries(couplet_embedding_example PRIVATE couplet_settings Couplet::couplet)

@@ -12,14 +12,15 @@ endif()
 find_package(Threads REQUIRED)
 
 couplet_library(common PUBLIC Threads::Threads PRIVATE fmt::fmt)
-couplet_library(api PUBLIC couplet_driver couplet_analyses PRIVATE couplet_common couplet_results ${CMAKE_DL_LIBS})
+couplet_library(api PUBLIC couplet_driver couplet_analyses couplet_explain couplet_lower
+  PRIVATE couplet_common couplet_results ${CMAKE_DL_LIBS})
 target_compile_definitions(couplet_api PRIVATE COUPLET_VERSION="${PROJECT_VERSION}"
   COUPLET_STDLIB_FROM_PROGRAM="${stdlib_from_program}" COUPLET_STDLIB_FROM_LIBRARY="${stdlib_from_library}"
   COUPLET_SUPPORT_FROM_PROGRAM="${support_from_program}")
 couplet_library(testing PUBLIC couplet_driver
   PRIVATE couplet_common couplet_results nlohmann_json::nlohmann_json Threads::Threads)
 
-couplet_library(report PUBLIC couplet_flatten PRIVATE couplet_common couplet_results)
+couplet_library(report PUBLIC couplet_flatten couplet_core PRIVATE couplet_common couplet_results)
 file(GLOB page_modules CONFIGURE_DEPENDS report/page/*.js)
 set(report_script ${CMAKE_CURRENT_BINARY_DIR}/report.js)
 add_custom_command(OUTPUT ${report_script} DEPENDS ${page_modules} VERBATIM

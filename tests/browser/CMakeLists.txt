@@ -1,14 +1,8 @@
-find_program(NODE node)
-find_program(CHROMIUM NAMES chromium chromium-browser google-chrome)
-if(NOT NODE OR NOT CHROMIUM)
-  message(STATUS "Without Node.js and Chromium, the browser tests are disabled")
-endif()
-
+# Node.js and Chromium are sought when a test runs, since they may be installed after the build is configured.
 file(GLOB scripts CONFIGURE_DEPENDS *_test.mjs)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
-  add_test(NAME browser/${name} COMMAND ${NODE} ${script})
+  add_test(NAME browser/${name} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/run ${script})
   set_tests_properties(browser/${name} PROPERTIES
-    ENVIRONMENT "COUPLET=$<TARGET_FILE:couplet>;CHROMIUM=${CHROMIUM}" TIMEOUT 600
-    DISABLED $<NOT:$<AND:$<BOOL:${NODE}>,$<BOOL:${CHROMIUM}>>>)
+    ENVIRONMENT "COUPLET=$<TARGET_FILE:couplet>" TIMEOUT 600 SKIP_RETURN_CODE 77)
 endforeach()

@@ -1,0 +1,112 @@
+# Makes CMake's link graph the rule for which folder may use which. All targets have the project's root as their include
+# path, so the compiler alone would let any file include any header.
+
+# couplet_check_link_graph(FOLDER...), for the targets that are defined in these folders and below. A cycle fails at once.
+# It adds the target `check_includes`, which fails if a file includes a header from outside its own folder, the public
+# headers, the libraries that its target links, and those that they link as PUBLIC.
+function(couplet_check_link_graph)
+  _couplet_targets_in(targets ${ARGN})
+  set(rules "")
+  set(all_files "")
+  foreach(target IN LISTS targets)
+    _couplet_linked(linked ${target} LINK_LIBRARIES)
+    if(target IN_LIST linked)
+      _couplet_fail_with_chain("The link graph has a cycle" ${target} ${target})
+    endif()
+
+    _couplet_linked(visible ${target} INTERFACE_LINK_LIBRARIES)
+    set(folders "")
+    foreach(library IN LISTS target visible)
+      _couplet_files(files ${library})
+      list(TRANSFORM files REPLACE "/[^/]*$" "")
+      list(APPEND folders ${files})
+    endforeach()
+    list(REMOVE_DUPLICATES folders)
+    _couplet_files(files ${target})
+    string(APPEND rules "check_includes(${target} \"${files}\" \"${folders};include/couplet\")\n")
+    list(APPEND all_files ${files})
+  endforeach()
+
+  set(rule_file ${PROJECT_BINARY_DIR}/include_rules.cmake)
+  set(script ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/check_includes.cmake)
+  file(CONFIGURE OUTPUT ${rule_file} CONTENT "${rules}" @ONLY)
+  list(TRANSFORM all_files PREPEND ${PROJECT_SOURCE_DIR}/)
+  add_custom_command(OUTPUT ${rule_file}.passed DEPENDS ${rule_file} ${script} ${all_files} VERBATIM
+    COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DRULES=${rule_file} -P ${script}
+    COMMAND ${CMAKE_COMMAND} -E touch ${rule_file}.passed
+    COMMENT "Checking includes against the link graph")
+  add_custom_target(check_includes ALL DEPENDS ${rule_file}.passed)
+endfunction()
+
+# couplet_forbid_link(LIBRARY TARGET...): fails if one of the targets links the library, however indirectly.
+function(couplet_forbid_link library)
+  foreach(target IN LISTS library ARGN)
+    if(NOT TARGET ${target})
+      message(FATAL_ERROR "There is no target ${target}")
+    endif()
+    _couplet_linked(linked ${target} LINK_LIBRARIES)
+    if(library IN_LIST linked)
+      _couplet_fail_with_chain("${target} must not link ${library}" ${target} ${library})
+    endif()
+  endforeach()
+endfunction()
+
+function(_couplet_targets_in result)
+  set(all "")
+  foreach(folder IN LISTS ARGN)
+    get_directory_property(own DIRECTORY ${folder} BUILDSYSTEM_TARGETS)
+    get_directory_property(subfolders DIRECTORY ${folder} SUBDIRECTORIES)
+    _couplet_targets_in(nested ${subfolders})
+    list(APPEND all ${own} ${nested})
+  endforeach()
+  set(${result} ${all} PARENT_SCOPE)
+endfunction()
+
+# The target's C++ files, from the project's root.
+function(_couplet_files result target)
+  get_property(sources TARGET ${target} PROPERTY SOURCES)
+  get_property(folder TARGET ${target} PROPERTY SOURCE_DIR)
+  list(FILTER sources INCLUDE REGEX "\\.(cpp|h)$")
+  set(files "")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source BASE_DIRECTORY ${folder} NORMALIZE)
+    cmake_path(RELATIVE_PATH source BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    list(APPEND files ${source})
+  endforeach()
+  list(FILTER files EXCLUDE REGEX "^include/")
+  set(${result} ${files} PARENT_SCOPE)
+endfunction()
+
+# The targets that `target` links, and then all that are reached from those through the property `onward`.
+function(_couplet_linked result target onward)
+  get_property(waiting TARGET ${target} PROPERTY LINK_LIBRARIES)
+  set(found "")
+  while(waiting)
+    list(POP_FRONT waiting library)
+    if(TARGET ${library} AND NOT library IN_LIST found) # a PRIVATE link stands in an interface as $<LINK_ONLY:...>
+      list(APPEND found ${library})
+      get_property(next TARGET ${library} PROPERTY ${onward})
+      list(APPEND waiting ${next})
+    endif()
+  endwhile()
+  set(${result} ${found} PARENT_SCOPE)
+endfunction()
+
+# Shows a shortest chain of links from one target to the other.
+function(_couplet_fail_with_chain complaint from to)
+  set(chains ${from})
+  set(seen "")
+  while(chains)
+    list(POP_FRONT chains chain)
+    string(REGEX MATCH "[^ ]+$" last ${chain})
+    get_property(links TARGET ${last} PROPERTY LINK_LIBRARIES)
+    foreach(library IN LISTS links)
+      if(library STREQUAL to)
+        message(FATAL_ERROR "${complaint}:\n  ${chain} -> ${to}")
+      elseif(TARGET ${library} AND NOT library IN_LIST seen)
+        list(APPEND seen ${library})
+        list(APPEND chains "${chain} -> ${library}")
+      endif()
+    endforeach()
+  endwhile()
+endfunction()
