@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/driver/tunable_model.h"
 #include "compiler/structure/explain/model_wording.h"
 #include "compiler/support/suggest.h"
 #include "runtime/results/result_writer.h"
@@ -14,7 +15,6 @@
 #include "tools/api/linear_analysis.h"
 #include "tools/api/operating_point.h"
 #include "tools/api/run_settings.h"
-#include "tools/api/tunable_model.h"
 #include "tools/common/text.h"
 
 namespace couplet {

@@ -34,18 +34,18 @@ std::map<VarId, HeldId> open_inputs(FlatModel& flat) {
 
 void add_signal(Contents& contents, NameId name, Role role, ValueType type, std::uint32_t place, bool negated = false) {
   contents.image.signals.push_back(
-      {contents.model.compiled.flat().names.text(name), role, type_of(type), place, negated});
+      {contents.model.compiled().flat().names.text(name), role, type_of(type), place, negated});
   contents.origins.push_back(name);
 }
 
 void add_parameters(Contents& contents, const FlatModel& flat) {
-  const auto& cells = contents.model.parameters.cells;
+  const auto& cells = contents.model.parameters().cells;
   runtime::ParameterProgram& program = contents.image.parameters;
-  for (const ParamId id : contents.model.free) {
+  for (const ParamId id : contents.model.free()) {
     add_signal(contents, flat.parameters[id].name, Role::parameter, flat.parameters[id].type, cells[id]);
   }
   for (const ParamId id : flat.parameters.ids()) {
-    if (std::ranges::binary_search(contents.model.free, id)) continue;
+    if (std::ranges::binary_search(contents.model.free(), id)) continue;
     std::uint32_t cell = cells[id];
     if (cell == UINT32_MAX) {
       cell = static_cast<std::uint32_t>(program.cells.size());
@@ -68,12 +68,12 @@ Contents gather_contents(ModelHandle& handle, const Settings& asked) {
   const std::map<VarId, HeldId> inputs = open_inputs(flat);
 
   Contents contents{compile_general(handle, flat, settings)};
-  const Provenance provenance = contents.model.compiled.provenance();
+  const Provenance provenance = contents.model.compiled().provenance();
   runtime::Image& image = contents.image;
   image.model = provenance.lowered.model;
-  image.parameters = contents.model.parameters.program;
+  image.parameters = contents.model.parameters().program;
   image.parameters.apply(image.parameters.cells, image.model);
-  image.free_count = static_cast<std::uint32_t>(contents.model.free.size());
+  image.free_count = static_cast<std::uint32_t>(contents.model.free().size());
   image.settings = settings;
   image.settings.rows.listed.clear();
   for (runtime::Slot slot = 0; slot < image.model.first_invariant(); ++slot) {

@@ -8,7 +8,7 @@ namespace couplet::exchange {
 
 /// What goes into an FMU of either version.
 struct Contents {
-  GeneralModel model;
+  TunableModel model;
   runtime::Image image;         ///< Without its token.
   std::vector<NameId> origins;  ///< For each signal, the name that has its unit and description.
 };

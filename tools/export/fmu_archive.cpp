@@ -117,7 +117,7 @@ std::string fmu_archive(Contents& contents, FmiVersion version) {
   runtime::Image& image = contents.image;
   image.token =
       fmt::format("{{{:016x}{:016x}}}", digest(pack_image(image)), digest(model_description(contents, version)));
-  const std::string object = kernel_object(contents.model.compiled.provenance().lowered.kernels, pack_image(image));
+  const std::string object = kernel_object(contents.model.compiled().provenance().lowered.kernels, pack_image(image));
   const WorkFolder folder;
   return zipped(folder, {{"modelDescription.xml", model_description(contents, version)},
                          {fmt::format("binaries/{}/{}.so", platform(version), model_identifier(contents)),

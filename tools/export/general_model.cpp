@@ -10,6 +10,8 @@ namespace couplet::exchange {
 namespace {
 
 constexpr std::size_t most_attempts = 64;
+/// Small enough to keep the model near its own, and large enough that no pass takes it for rounding.
+constexpr double in_place_of_zero = 1e-3;
 
 /// The values of all variables at the start; empty if there is none.
 std::vector<double> start_of(const CompiledModel& model, const runtime::Model* tuned, runtime::RunSettings settings,
@@ -47,15 +49,15 @@ class Generalizer {
   }
 
   /// Tries all zeros at once, then the halves of each group that fails.
-  [[nodiscard]] std::optional<GeneralModel> search() const {
-    std::optional<GeneralModel> best;
+  [[nodiscard]] std::optional<TunableModel> search() const {
+    std::optional<TunableModel> best;
     std::vector<ParamId> moved;
     std::deque<std::span<const ParamId>> groups{zeros_};
     for (std::size_t count = 0; count < most_attempts && !groups.empty(); ++count, groups.pop_front()) {
       const std::span<const ParamId> group = groups.front();
       std::vector<ParamId> trial = moved;
       trial.insert(trial.end(), group.begin(), group.end());
-      if (std::optional<GeneralModel> model = attempt(trial)) {
+      if (std::optional<TunableModel> model = attempt(trial)) {
         best = std::move(model);
         moved = std::move(trial);
       } else if (group.size() > 1) {
@@ -65,40 +67,29 @@ class Generalizer {
     return best || zeros_.empty() ? std::move(best) : attempt({});
   }
 
-  GeneralModel without_parameters() && {
-    TracedParameters parameters = trace_parameters(exact_.flat(), exact_.provenance().lowered, {});
-    return {std::move(exact_), {}, std::move(parameters)};
-  }
+  TunableModel without_parameters() && { return TunableModel(std::move(exact_)); }
 
  private:
-  [[nodiscard]] std::optional<GeneralModel> attempt(std::vector<ParamId> moved_zeros) const {
+  [[nodiscard]] std::optional<TunableModel> attempt(std::vector<ParamId> moved_zeros) const {
     std::ranges::sort(moved_zeros);
-    std::vector<double> nearby;
+    std::vector<double> centers;
+    centers.reserve(free_.size());
     for (const ParamId id : free_) {
-      const double value = std::ranges::binary_search(moved_zeros, id) ? 1e-3 : flat_.parameter_values[id];
-      nearby.push_back(flat_.parameters[id].type == ValueType::real ? nearby_value(value, nearby.size()) : value);
+      centers.push_back(std::ranges::binary_search(moved_zeros, id) ? in_place_of_zero : flat_.parameter_values[id]);
     }
-    FlatModel general = flat_;
-    if (!assign_parameters(general, free_, nearby)) return std::nullopt;
     Diagnostics diags;
-    std::vector<ExprId> decisions;
-    std::optional<CompiledModel> compiled = CompiledModel::compile(std::move(general), diags, &decisions);
-    if (!compiled || compiled->provenance().reduced.state_count() != exact_.provenance().reduced.state_count()) {
+    auto model = TunableModel::compile_near(flat_, free_, centers, TunableModel::Premises::decisions, diags);
+    if (!model || model->compiled().provenance().reduced.state_count() != exact_.provenance().reduced.state_count()) {
       return std::nullopt;
     }
-    const LoweredModel& lowered = compiled->provenance().lowered;
-    TracedParameters parameters = trace_parameters(compiled->flat(), lowered, free_, &decisions);
-    runtime::ParameterProgram& program = parameters.program;
-    for (std::size_t k = 0; k < free_.size(); ++k) program.cells[k] = flat_.parameter_values[free_[k]];
-    if (program.run(program.cells) != nullptr) return std::nullopt;
-    runtime::Model tuned = lowered.model;
-    program.apply(program.cells, tuned);
+    const runtime::Model tuned = model->tuned({});
     RunOutcome outcome{};
     const auto agree = [&](double a, double b) {
       return std::abs(a - b) <= settings_.rtol * std::abs(a) + settings_.atol;
     };
-    if (!std::ranges::equal(start_, start_of(*compiled, &tuned, settings_, diags, outcome), agree)) return std::nullopt;
-    return GeneralModel{std::move(*compiled), free_, std::move(parameters)};
+    if (!std::ranges::equal(start_, start_of(model->compiled(), &tuned, settings_, diags, outcome), agree))
+      return std::nullopt;
+    return model;
   }
 
   const FlatModel& flat_;
@@ -111,9 +102,9 @@ class Generalizer {
 
 }  // namespace
 
-GeneralModel compile_general(ModelHandle& handle, const FlatModel& flat, const runtime::RunSettings& settings) {
+TunableModel compile_general(ModelHandle& handle, const FlatModel& flat, const runtime::RunSettings& settings) {
   Generalizer generalizer(handle, flat, settings);
-  if (std::optional<GeneralModel> model = generalizer.search()) return std::move(*model);
+  if (std::optional<TunableModel> model = generalizer.search()) return std::move(*model);
   handle.diags()
       .warning("parameters-frozen", flat.definition,
                "the model's structure depends on the exact values of its parameters, so the FMU cannot change any")

@@ -63,7 +63,7 @@ class DescriptionWriter {
   }
 
  private:
-  [[nodiscard]] const NameTree& names() const { return contents_.model.compiled.flat().names; }
+  [[nodiscard]] const NameTree& names() const { return contents_.model.compiled().flat().names; }
 
   [[nodiscard]] std::string unit_of(std::size_t reference) const {
     if (reference == 0) return "s";
@@ -72,7 +72,7 @@ class DescriptionWriter {
 
   void add_heading() {
     set(root_, "fmiVersion", is_3_ ? "3.0" : "2.0");
-    set(root_, "modelName", contents_.model.compiled.flat().name);
+    set(root_, "modelName", contents_.model.compiled().flat().name);
     set(root_, is_3_ ? "instantiationToken" : "guid", image_.token);
     set(root_, "description", without_margins(names().description(NameTree::root)));
     set(root_, "generationTool", "Couplet " COUPLET_VERSION);
@@ -163,7 +163,7 @@ class DescriptionWriter {
 }  // namespace
 
 std::string model_identifier(const Contents& contents) {
-  std::string identifier = contents.model.compiled.flat().name;
+  std::string identifier = contents.model.compiled().flat().name;
   std::ranges::replace_if(identifier, std::not_fn(is_word_character), '_');
   return identifier;
 }

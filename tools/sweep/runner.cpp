@@ -7,12 +7,12 @@
 #include <numeric>
 #include <unordered_map>
 
+#include "compiler/driver/tunable_model.h"
 #include "compiler/structure/explain/model_wording.h"
 #include "runtime/results/result_writer.h"
 #include "tools/api/columns.h"
 #include "tools/api/free_parameters.h"
 #include "tools/api/run_settings.h"
-#include "tools/api/tunable_model.h"
 #include "tools/common/text.h"
 
 namespace couplet::sweep {
