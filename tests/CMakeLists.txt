@@ -41,7 +41,7 @@ target_compile_options(couplet_stages PRIVATE -O0)
 couplet_tests(structure couplet_stages Eigen3::Eigen)
 couplet_tests(lower couplet_stages)
 couplet_tests(jit couplet_stages)
-couplet_tests(solver couplet_stages couplet_simulate)
+couplet_tests(solver couplet_stages couplet_runs)
 
 add_test(NAME link_graph COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/link_graph_test)
 

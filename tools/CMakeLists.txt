@@ -12,7 +12,7 @@ endif()
 find_package(Threads REQUIRED)
 
 couplet_library(common PUBLIC Threads::Threads PRIVATE fmt::fmt)
-couplet_library(api PUBLIC couplet_driver couplet_analyses couplet_explain couplet_lower
+couplet_library(api PUBLIC couplet_driver couplet_analyses couplet_runs couplet_explain couplet_lower
   PRIVATE couplet_common couplet_results ${CMAKE_DL_LIBS})
 target_compile_definitions(couplet_api PRIVATE COUPLET_VERSION="${PROJECT_VERSION}"
   COUPLET_STDLIB_FROM_PROGRAM="${stdlib_from_program}" COUPLET_STDLIB_FROM_LIBRARY="${stdlib_from_library}"
@@ -42,7 +42,7 @@ get_target_property(sources couplet_sweep SOURCES)
 list(FILTER sources EXCLUDE REGEX "/mpi_cluster\\.cpp$")
 set_target_properties(couplet_sweep PROPERTIES SOURCES "${sources}")
 target_compile_definitions(couplet_sweep PRIVATE COUPLET_VERSION="${PROJECT_VERSION}")
-couplet_library(export PUBLIC couplet_api couplet_image
+couplet_library(export PUBLIC couplet_api couplet_serialize
   PRIVATE couplet_jit couplet_common couplet_results couplet::pugixml couplet::minizip)
 set(fmu_licences ${PROJECT_SOURCE_DIR}/runtime/fmu/notice.txt ${PROJECT_SOURCE_DIR}/LICENSE)
 file(GLOB packaged_licences /usr/share/doc/libsundials-dev/copyright /usr/share/doc/libcereal-dev/copyright)

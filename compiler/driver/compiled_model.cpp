@@ -6,7 +6,7 @@
 #include "compiler/driver/explain_run.h"
 #include "compiler/jit/jit.h"
 #include "compiler/structure/reduce.h"
-#include "runtime/simulate/simulate.h"
+#include "runtime/runs/simulate.h"
 
 namespace couplet {
 
@@ -114,7 +114,7 @@ RunResult CompiledModel::simulate(const runtime::RunSettings& settings, std::spa
     return !observer.progress || observer.progress(time);
   };
   const runtime::RunReport report =
-      runtime::simulate(model, settings, outputs, {observer.row, progress, observer.extremes}, listener);
+      runtime::simulate(model, settings, outputs, {observer.output_point, progress, observer.extremes}, listener);
   RunOutcome outcome = report.interrupted ? RunOutcome::interrupted : RunOutcome::finished;
   if (report.failure) outcome = explain(*report.failure, diagnostics);
   std::optional<std::string> termination;

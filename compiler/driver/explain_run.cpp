@@ -61,14 +61,14 @@ class RunExplainer {
 
   /// The model's held value in a slot, if it has a variable.
   [[nodiscard]] const Held* held_at(Slot slot) const {
-    if (!model_.is_held(slot) || slot - model_.first_held() >= flat_.held.size()) return nullptr;
-    const Held& held = flat_.held[static_cast<HeldId>(slot - model_.first_held())];
+    if (!model_.is_discrete(slot) || slot - model_.first_discrete() >= flat_.held.size()) return nullptr;
+    const Held& held = flat_.held[static_cast<HeldId>(slot - model_.first_discrete())];
     return held.variable == no_id<VarId> ? nullptr : &held;
   }
 
   [[nodiscard]] bool has_name(Slot slot) const {
     if (held_at(slot) != nullptr) return true;
-    return slot < model_.first_invariant() && lowered_.slot_unknowns[slot] != no_slot;
+    return slot < model_.first_parameter() && lowered_.slot_unknowns[slot] != no_slot;
   }
 
   [[nodiscard]] Named named(RunDiagnostic::Variable variable) const {

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "compiler/lower/lower.h"
-#include "runtime/analyses/parameter_program.h"
+#include "runtime/model/parameter_program.h"
 
 namespace couplet {
 

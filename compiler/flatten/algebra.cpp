@@ -356,7 +356,7 @@ Node Algebra::varying_leaf(ExprId id) const {
 std::string Algebra::dependency(ExprId id) const {
   const Node leaf = varying_leaf(id);
   if (leaf.op == Op::time) return "`time`";
-  if (leaf.op == Op::held) return "a value that events change";
+  if (leaf.op == Op::discrete) return "a value that events change";
   if (leaf.op == Op::parameter) {
     return fmt::format("the parameter `{}`", model_.names.text(model_.parameters[leaf.parameter()].name));
   }

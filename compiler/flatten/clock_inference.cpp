@@ -36,7 +36,7 @@ void Clocks::spread() {
           const Node node = model.graph[id];
           is_done[index_of(id)] = true;
           if (node.op == Op::variable) elements_[id] = first_variable + index_of(node.derivative().variable);
-          if (node.op == Op::held) elements_[id] = held_clocks_[node.held()];
+          if (node.op == Op::discrete) elements_[id] = held_clocks_[node.held()];
           for (const ExprId operand : node.operands()) elements_[id] = merge(elements_[id], elements_[operand]);
         });
     return elements_[root];

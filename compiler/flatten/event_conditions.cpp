@@ -50,7 +50,7 @@ class Events::Conditions {
     const auto done = [&](ExprId id) {
       if (discrete_.contains(id)) return true;
       const Node node = graph_[id];
-      if (node.invariant() || node.op == Op::held || is_correction(node.op) || is_watched(node)) {
+      if (node.invariant() || node.op == Op::discrete || is_correction(node.op) || is_watched(node)) {
         discrete_.set(id, 1);
       } else if (arity(node.op) == 0) {
         discrete_.set(id, 0);  // also ends a cycle of definitions
@@ -231,7 +231,7 @@ void Events::initialize_previous(Conditions& conditions) {
   }
   if (written.empty()) return;
   const auto is_assigned = [&](ExprId id) {
-    return graph_[id].op == Op::held && model.held[graph_[id].held()].kind == Held::Kind::discrete;
+    return graph_[id].op == Op::discrete && model.held[graph_[id].held()].kind == Held::Kind::discrete;
   };
   for (Equation& equation : model.initial_equations) {
     if (const VarId variable = conditions.plain_variable(equation.lhs); variable != no_id<VarId>) {
@@ -241,7 +241,7 @@ void Events::initialize_previous(Conditions& conditions) {
       if (conditions.depends_on(found->second, before)) equation.lhs = before;
     }
     for (ExprId* side : {&equation.lhs, &equation.rhs}) {
-      if (graph_[*side].op != Op::held) continue;
+      if (graph_[*side].op != Op::discrete) continue;
       Held& held = model.held[graph_[*side].held()];
       if (held.kind != Held::Kind::previous || held.variable == no_id<VarId>) continue;
       if (std::ranges::any_of(conditions.definitions(held.variable), is_assigned)) {

@@ -107,7 +107,7 @@ void require_readable(Context& context, std::span<const ExprId> values, SourceSp
     visit_operands_first(graph, value, stack, is_done, [&](ExprId id) {
       seen.insert(id);
       const Node node = graph[id];
-      if (node.op != Op::held && (node.op != Op::variable || node.derivative().order == 0)) return;
+      if (node.op != Op::discrete && (node.op != Op::variable || node.derivative().order == 0)) return;
       context.report.fail("not-drawable", span, "a shape cannot use a derivative, `pre` or `sample`",
                           "give that value to a variable, and draw the variable");
     });

@@ -80,8 +80,8 @@ struct AnalysisPoint {
   Origin origin;
 };
 
-/// What an `Op::held` leaf stands for. An event is a series of rounds. In each, the `discrete` values take their `next`
-/// until nothing changes, then the reinits apply, and then the `previous` values take theirs.
+/// What an `Op::discrete` leaf stands for. An event is a series of rounds. In each, the `discrete` values take their
+/// `next` until nothing changes, then the reinits apply, and then the `previous` values take theirs.
 struct Held {
   enum class Kind : std::uint8_t {
     discrete,  ///< Assigned by a `when`; an initial equation gives its first value.

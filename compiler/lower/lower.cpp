@@ -39,9 +39,9 @@ class Lowering {
     find_families();
     for (const auto [expression, negated] : system_.values) {
       const Node node = graph_[expression];
-      const Slot slot = node.op == Op::variable ? slots_[system_.unknowns.number(node.derivative())]
-                        : node.op == Op::held   ? model_.first_held() + index_of(node.held())
-                                                : invariant_slot(expression);
+      const Slot slot = node.op == Op::variable   ? slots_[system_.unknowns.number(node.derivative())]
+                        : node.op == Op::discrete ? model_.first_discrete() + index_of(node.held())
+                                                  : invariant_slot(expression);
       result_.outputs.add({slot, negated});
     }
     for (const auto& [variable, limit, is_upper] : flat_.bounds) {
@@ -54,7 +54,7 @@ class Lowering {
 
  private:
   void build_rows() {
-    model_.held_count = builder_.held_count();
+    model_.discrete_count = builder_.held_count();
     for (const Assignment& assignment : system_.assignments) {
       builder_.assign(assignment, flat_.equations[assignment.source].origin);
     }
@@ -90,7 +90,7 @@ class Lowering {
     slots_.assign(rows_.cell_count, no_slot);
     for (Slot slot = 0; slot < unknowns.size(); ++slot) slots_[unknowns[slot]] = slot;
     for (const std::uint32_t state : system_.implicit_states) slots_[state + 1] = model_.rate_slot(slots_[state]);
-    for (std::uint32_t k = 0; k <= model_.held_count; ++k) slots_[rows_.time + k] = model_.time_slot() + k;
+    for (std::uint32_t k = 0; k <= model_.discrete_count; ++k) slots_[rows_.time + k] = model_.time_slot() + k;
   }
 
   void lay_out_rows() {
@@ -174,7 +174,7 @@ class Lowering {
     }
     for (const runtime::ZeroCrossing& item : rows_.crossings) {
       const Slot table = item.table == no_slot ? no_slot : slot_of({item.table, true});
-      model_.crossings.push_back({slots_[item.held], slots_[item.input], item.kind, item.affine_in_time, table});
+      model_.crossings.push_back({slots_[item.result], slots_[item.input], item.kind, item.affine_in_time, table});
       if (item.band == no_slot) continue;
       model_.crossings.back().band = slots_[item.band];
       model_.crossings.back().share = slots_[item.share];
@@ -185,7 +185,7 @@ class Lowering {
 
   void describe_shares() {
     if (std::ranges::all_of(model_.crossings, [](const auto& item) { return item.share == no_slot; })) return;
-    std::vector<bool> is_implicit(model_.first_invariant());
+    std::vector<bool> is_implicit(model_.first_parameter());
     std::fill(is_implicit.begin() + model_.state_count,
               is_implicit.begin() + model_.state_count + model_.algebraic_count, true);
     const runtime::Program& program = model_.program;
@@ -201,9 +201,9 @@ class Lowering {
     for (const auto& [left, right] : conditions_) model_.initial_conditions.push_back({slot_of(left), slot_of(right)});
     if (idle_) model_.initial_conditions.push_back({0, invariant_slot(ExprGraph::zero)});
     model_.fallback_states = slots_of(system_.fallback_states);
-    model_.nominals.resize(model_.first_invariant());
+    model_.nominals.resize(model_.first_parameter());
     std::fill_n(model_.nominals.begin(), model_.unknown_count, 1.0);
-    result_.slot_unknowns.assign(model_.first_invariant(), no_slot);
+    result_.slot_unknowns.assign(model_.first_parameter(), no_slot);
     for (std::uint32_t unknown = 0; unknown < system_.unknowns.size(); ++unknown) {
       const Unknowns::Traits& traits = system_.unknowns[unknown];
       const Slot slot = slots_[unknown];
@@ -224,7 +224,7 @@ class Lowering {
     for (const HeldId id : flat_.held.ids()) {
       const Held& held = flat_.held[id];
       if (held.variable == no_id<VarId>) continue;
-      const Slot slot = model_.first_held() + index_of(id);
+      const Slot slot = model_.first_discrete() + index_of(id);
       const ExprId guess = flat_.variables[held.variable].guess;
       if (guess != no_id<ExprId>) set_start_value(slot, guess);
       if (held.is_initialized) model_.nominals[slot] = 1;

@@ -140,11 +140,11 @@ void EventLowering::add_branches() {
 void EventLowering::exchange_tickets(const std::function<Slot(Operand)>& slot_of) {
   const auto exchange = [&](auto&... slots) { ((slots = slot_of(operands_[slots])), ...); };
   for (auto* updates : {&model_.discretes, &model_.previous, &model_.starts}) {
-    for (runtime::Update& update : *updates) exchange(update.held, update.next);
+    for (runtime::Update& update : *updates) exchange(update.target, update.next);
   }
   for (runtime::WhenBranch& branch : model_.branches) {
     exchange(branch.edge, branch.fired);
-    for (runtime::Reinit& reinit : branch.reinits) exchange(reinit.variable, reinit.value, reinit.held);
+    for (runtime::Reinit& reinit : branch.reinits) exchange(reinit.variable, reinit.value, reinit.kept);
   }
   for (runtime::Contact& c : model_.contacts) {
     exchange(c.gap, c.rate, c.acceleration, c.force, c.restitution, c.limit, c.peak);

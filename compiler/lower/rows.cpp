@@ -50,7 +50,7 @@ RowBuilder::Facts RowBuilder::facts_of(ExprId id) const {
   const Node node = graph_[id];
   if (node.invariant()) return {};
   if (node.op == Op::time) return {rows_.time, 0, 0, Motion::affine_in_time};
-  if (node.op == Op::held) return {held_cell(index_of(node.held()))};
+  if (node.op == Op::discrete) return {held_cell(index_of(node.held()))};
   if (node.op != Op::variable) return facts_[id];
   const Cell cell = unknowns_.number(node.derivative());
   return {cell, 0, 0, unknown_motions_[cell], unknown_shares_[cell]};
@@ -73,7 +73,7 @@ RowBuilder::Motion RowBuilder::motion_of(const Node& node) const {
 
 Cell RowBuilder::add_share(runtime::ZeroCrossing& crossing) {
   ExprGraph& shapes = rows_.shape_graph;
-  varying_ = {crossing.input, crossing.band, crossing.held};
+  varying_ = {crossing.input, crossing.band, crossing.result};
   const ExprId held = shapes.variable(VarId{2});
   const ExprId middle = shapes.constant(runtime::ZeroCrossing::within_band);
   const ExprId place = shapes.divide(shapes.variable(VarId{0}), shapes.variable(VarId{1}));

@@ -36,7 +36,7 @@ class TypeChecker {
   bool run() {
     classify_unknowns();
     for (const auto& [lhs, rhs, source] : system_.initial_conditions) {
-      if (graph_[lhs].op == Op::held) initial_values_.set(lhs, classify(rhs));
+      if (graph_[lhs].op == Op::discrete) initial_values_.set(lhs, classify(rhs));
     }
     const std::size_t errors = diags_.error_count();
     std::set<std::tuple<ExprId, bool, ValueType>> checked;
@@ -74,7 +74,7 @@ class TypeChecker {
       case Op::parameter: return values_of(model_.parameters[node.parameter()].type);
       case Op::variable: return unknowns_[system_.unknowns.number(node.derivative())];
       case Op::time: return Values::continuous;
-      case Op::held: {
+      case Op::discrete: {
         // That variable has a check of its own.
         const VarId variable = model_.held[node.held()].variable;
         return variable == no_id<VarId> ? Values::any : values_of(model_.variables[variable].type);
@@ -115,7 +115,7 @@ class TypeChecker {
 
   /// For a held value, all that it can be given: at events and by an initial equation.
   Values classify_given(ExprId value) {
-    if (graph_[value].op != Op::held) return classify(value);
+    if (graph_[value].op != Op::discrete) return classify(value);
     const Held& held = system_.events.held[graph_[value].held()];
     if (held.next == no_id<ExprId> || !initial_values_.contains(value)) return Values::any;
     return std::min(std::max(classify(held.next), initial_values_[value]), Values::any);
@@ -123,7 +123,7 @@ class TypeChecker {
 
   [[nodiscard]] Origin origin_of(VarId id) const {
     const Node node = graph_[system_.values[id].expression];
-    if (node.op == Op::held) return model_.held[node.held()].origin;
+    if (node.op == Op::discrete) return model_.held[node.held()].origin;
     const EqId source = node.op == Op::variable ? sources_[system_.unknowns.number(node.derivative())] : no_id<EqId>;
     if (source != no_id<EqId>) return model_.equations[source].origin;
     return {model_.variables[id].declaration, model_.variables[id].owner};
@@ -136,7 +136,7 @@ class TypeChecker {
     }
     const ExprId miss = graph_.apply(Op::abs, graph_.subtract(value, nearest));
     // It is watched unless only events change the value.
-    const bool is_still = graph_[value].op == Op::held;
+    const bool is_still = graph_[value].op == Op::discrete;
     return graph_.apply(Op::less_equal, is_still ? graph_.apply(Op::no_event, miss) : miss,
                         graph_.constant(rounding_slack));
   }

@@ -33,7 +33,7 @@ ExprGraph::ExprGraph(Zeros zeros) : zeros_(zeros), table_(256, no_id<ExprId>) {
 
 ExprId ExprGraph::add_node(Op op, const std::array<ExprId, 3>& fields) {
   bool has_variable = op == Op::variable;
-  bool has_time = op == Op::time || op == Op::held;
+  bool has_time = op == Op::time || op == Op::discrete;
   for (std::size_t k = 0; k < arity(op); ++k) {
     has_variable |= nodes_[fields[k]].has_variable;
     has_time |= nodes_[fields[k]].has_time;
@@ -113,7 +113,7 @@ ExprId ExprGraph::parameter(ParamId id) {
   return parameters_[id];
 }
 
-ExprId ExprGraph::held(HeldId id) { return intern_by_hash(Op::held, {static_cast<ExprId>(id)}); }
+ExprId ExprGraph::held(HeldId id) { return intern_by_hash(Op::discrete, {static_cast<ExprId>(id)}); }
 
 ExprId ExprGraph::table(std::vector<double> entries) {
   const auto position = static_cast<std::size_t>(std::ranges::find(tables_, entries) - tables_.begin());

@@ -8,7 +8,7 @@ std::vector<Clock> clocks_of(const Model& model) {
   std::vector<Clock> clocks;
   clocks.reserve(model.starts.size());
   for (const Update& start : model.starts) {
-    clocks.push_back({std::ranges::find(model.previous, start.held, &Update::held)->next, start.held});
+    clocks.push_back({std::ranges::find(model.previous, start.target, &Update::target)->next, start.target});
   }
   return clocks;
 }
@@ -67,8 +67,8 @@ std::vector<Update> sampled_values(const Model& model, std::span<const Clock> cl
     known = wanted.size();
     const Schedule schedule = model.schedule(wanted, Crossings::live);
     for (const Update& update : model.previous) {
-      if (is_taken[update.held] || !schedule.needs(update.held)) continue;
-      is_taken[update.held] = true;
+      if (is_taken[update.target] || !schedule.needs(update.target)) continue;
+      is_taken[update.target] = true;
       sampled.push_back(update);
       wanted.push_back(update.next);
     }

@@ -91,7 +91,7 @@ bool fill_sparsely(const Model& model, const RunData& data, Tangent& tangent, st
   graph::Adjacency pattern;
   for (const Slot effect : effects) {
     if (dependences.is_wide(effect)) {
-      std::fill_n(adjoints.begin(), model.first_invariant(), 0.0);
+      std::fill_n(adjoints.begin(), model.first_parameter(), 0.0);
       adjoints[effect] = 1;
       propagate_adjoints(model.program, tangent.schedule(), data.partials.data(), adjoints.data());
       std::ranges::transform(causes, table[pattern.size()].begin(), [&](Slot cause) { return adjoints[cause]; });

@@ -4,10 +4,10 @@
 #include <complex>
 #include <utility>
 
-#include "runtime/analyses/eigenvalues.h"
 #include "runtime/analyses/linearize.h"
 #include "runtime/analyses/sampled_poles.h"
 #include "runtime/core/diagnostic.h"
+#include "runtime/spectrum/eigenvalues.h"
 
 namespace couplet::runtime {
 namespace {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "include/couplet/error.h"
-#include "runtime/analyses/eigenvalues.h"
+#include "runtime/spectrum/eigenvalues.h"
 
 namespace couplet {
 namespace {

@@ -7,7 +7,7 @@
 #include "runtime/analyses/derivative_table.h"
 #include "runtime/analyses/sampled_paths.h"
 #include "runtime/analyses/slopes.h"
-#include "runtime/analyses/uncertain.h"
+#include "runtime/spectrum/uncertain.h"
 
 namespace couplet::runtime {
 namespace {
@@ -109,7 +109,7 @@ class Linearizer {
     DiscreteParts parts = find_discrete_parts(model_, data_, dynamics_, ends);
     if (!parts.sampled.empty()) throw NoLinearModel{Reason::sampled, 0, std::move(parts.sampled)};
     if (!parts.resetting.empty()) throw NoLinearModel{Reason::reset, parts.resetting[0]};
-    result_.held_signals = std::move(parts.read);
+    result_.discrete_signals = std::move(parts.read);
   }
 
   [[nodiscard]] Matrix with_signs(Matrix table) const {
@@ -243,7 +243,7 @@ class Linearizer {
       rates.push_back(first_rate_ + pivot.row - first_chosen_);
     }
     for (std::size_t column = 0; request_.states.empty() && column < own_.size(); ++column) {
-      const bool is_idle = own_[column].rate >= model_.first_invariant() && own_.size() == 1;
+      const bool is_idle = own_[column].rate >= model_.first_parameter() && own_.size() == 1;
       if (taken_[column] || is_idle) continue;
       columns.push_back(column);
       rates.push_back(first_rate_ + column);

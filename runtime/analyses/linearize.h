@@ -34,9 +34,9 @@ struct LinearRequest {
 struct Linearization {
   std::vector<Slot> own_states;  ///< If the request chose none.
   Matrix a, b, c, d, e;
-  std::vector<double> values;      ///< Of all slots.
-  std::vector<Slot> kinks;         ///< Rates and outputs with a corner or a step here; the matrices hold on one side.
-  std::vector<Slot> held_signals;  ///< The discrete variables that the matrices take as constant.
+  std::vector<double> values;  ///< Of all slots.
+  std::vector<Slot> kinks;     ///< Rates and outputs with a corner or a step here; the matrices hold on one side.
+  std::vector<Slot> discrete_signals;  ///< The discrete variables that the matrices take as constant.
 };
 
 /// Thrown if there is no such linear model.

@@ -27,7 +27,7 @@ class RoundingEstimator {
     result_.partials.resize(data.partials.size());
     for (Slot slot = 0; slot < model.first_target(); ++slot) {
       const double value = data.values[slot];
-      if (slot < model.time_slot() || (model.is_held(slot) && !is_whole(value))) totals_[slot] = rounding_of(value);
+      if (slot < model.time_slot() || (model.is_discrete(slot) && !is_whole(value))) totals_[slot] = rounding_of(value);
     }
   }
 

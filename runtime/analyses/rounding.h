@@ -3,8 +3,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/analyses/uncertain.h"
 #include "runtime/core/residuals.h"
+#include "runtime/spectrum/uncertain.h"
 
 namespace couplet::runtime {
 

@@ -88,8 +88,8 @@ std::vector<Slot> recurring_crossings(const Model& model, const SignalEnds& ends
   // What an event can move: a time that is due, or a timer.
   std::vector<Slot> rearmed;
   rearmed.reserve(model.discretes.size() + model.previous.size());
-  for (const Update& update : model.discretes) rearmed.push_back(update.held);
-  for (const Update& update : model.previous) rearmed.push_back(update.held);
+  for (const Update& update : model.discretes) rearmed.push_back(update.target);
+  for (const Update& update : model.previous) rearmed.push_back(update.target);
   for (const WhenBranch& branch : model.branches) {
     for (const Reinit& reinit : branch.reinits) rearmed.push_back(reinit.variable);
   }
@@ -101,7 +101,7 @@ std::vector<Slot> recurring_crossings(const Model& model, const SignalEnds& ends
   for (const ZeroCrossing& crossing : model.crossings) {
     const bool recurs = crossing.kind == ZeroCrossing::Kind::floor || by_events.has[crossing.input] ||
                         (by_time.has[crossing.input] && !crossing.affine_in_time);
-    if (recurs && timed.has[crossing.input] && !driven.has[crossing.input]) found.push_back(crossing.held);
+    if (recurs && timed.has[crossing.input] && !driven.has[crossing.input]) found.push_back(crossing.result);
   }
   return found;
 }
@@ -114,7 +114,7 @@ DiscreteParts find_discrete_parts(const Model& model, const RunData& data, Dynam
   DiscreteParts parts;
   const Reach read_now(sources, ends.effects);
   for (const Update& update : model.discretes) {
-    if (read_now.has[update.held]) parts.read.push_back(update.held);
+    if (read_now.has[update.target]) parts.read.push_back(update.target);
   }
 
   Edges triggered = reversed(sources);

@@ -9,10 +9,10 @@
 #include <utility>
 
 #include "runtime/analyses/clocks.h"
-#include "runtime/analyses/eigenvalues.h"
 #include "runtime/analyses/instability.h"
-#include "runtime/analyses/pencil_factors.h"
 #include "runtime/analyses/slopes.h"
+#include "runtime/spectrum/eigenvalues.h"
+#include "runtime/spectrum/pencil_factors.h"
 
 namespace couplet::runtime {
 namespace {
@@ -105,7 +105,7 @@ class SampledMaps {
     state_count_ = size();
     for (const auto [held, next] : sampled_values(model, clocks_, point_)) {
       add_coordinate(held, next);
-      if (std::ranges::count(model.discretes, held, &Update::held) > 0) ++discrete_count_;
+      if (std::ranges::count(model.discretes, held, &Update::target) > 0) ++discrete_count_;
     }
     for (const WhenBranch& branch : model.branches) {
       for (const Reinit& reinit : branch.reinits) effects_.push_back(reinit.value);
@@ -157,7 +157,7 @@ class SampledMaps {
     std::vector<CornerSides::Cause> moving;
     for (const Slot slot : causes_) {
       // A held 0 or 1 may be a condition, which any displacement would flip.
-      if (!model_.is_held(slot) || (point_[slot] != 0 && point_[slot] != 1))
+      if (!model_.is_discrete(slot) || (point_[slot] != 0 && point_[slot] != 1))
         moving.push_back({slot, std::abs(point_[slot])});
     }
     const Slopes found = find_slopes(model_, data_, dynamics_, tangent, causes_, effects_, moving);

@@ -24,9 +24,9 @@ SteadyEquations::SteadyEquations(const Model& model, std::vector<double> point, 
       dynamics_(model, data_, tolerance),
       unknowns_(model.unknown_count) {
   std::iota(unknowns_.begin(), unknowns_.end(), 0);
-  for (const Update& update : sampled_) unknowns_.push_back(update.held);
+  for (const Update& update : sampled_) unknowns_.push_back(update.target);
   std::vector<Slot> held(model.crossings.size());
-  std::ranges::transform(model.crossings, held.begin(), &ZeroCrossing::held);
+  std::ranges::transform(model.crossings, held.begin(), &ZeroCrossing::result);
   crossings_ = model.schedule(held, Crossings::live);
   std::fill_n(data_.values.begin() + model.rate_slot(0), model.unknown_count, 0.0);
   build();

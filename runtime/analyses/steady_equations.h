@@ -4,9 +4,9 @@
 #include <vector>
 
 #include "runtime/analyses/clocks.h"
-#include "runtime/analyses/pencil_factors.h"
 #include "runtime/analyses/rounding.h"
 #include "runtime/dae/dynamics.h"
+#include "runtime/spectrum/pencil_factors.h"
 
 namespace couplet::runtime {
 
@@ -28,7 +28,7 @@ class SteadyEquations {
 
   [[nodiscard]] const std::vector<Slot>& unknowns() const { return unknowns_; }
   /// Whether it is a state or a sampled value, which the other unknowns follow.
-  [[nodiscard]] bool has_memory(Slot slot) const { return model_.is_held(slot) || dynamics_.is_state(slot); }
+  [[nodiscard]] bool has_memory(Slot slot) const { return model_.is_discrete(slot) || dynamics_.is_state(slot); }
   [[nodiscard]] bool is_constant(Slot slot) const;
   /// Of all slots. The caller moves the unknowns here.
   [[nodiscard]] std::vector<double>& values() { return data_.values; }

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <utility>
 
-#include "runtime/analyses/eigenvalues.h"
 #include "runtime/dae/tangent.h"
+#include "runtime/spectrum/eigenvalues.h"
 
 namespace couplet::runtime {
 namespace {

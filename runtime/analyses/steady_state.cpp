@@ -38,7 +38,7 @@ class SteadySearcher {
     settings_.stop = std::min(end_, settings_.start + std::max(1.0, 1e-6 * std::abs(settings_.start)));
     settings_.is_checked = false;  // so that what has died away is left alone
     for (Slot slot = 0; slot < model.first_target(); ++slot) {
-      if (model.nominals[slot] > 0 && (slot < model.unknown_count || model.is_held(slot))) watched_.push_back(slot);
+      if (model.nominals[slot] > 0 && (slot < model.unknown_count || model.is_discrete(slot))) watched_.push_back(slot);
     }
   }
 
@@ -123,12 +123,12 @@ class SteadySearcher {
     };
     if (result_.last_window >= least_stillness)
       still_point_ = std::ranges::all_of(watched_, is_still) ? point_ : std::vector<double>();
-    result_.restless.clear();
+    result_.unsettled.clear();
     for (const Slot slot : watched_) {
       const double noise = std::min(allowance(point_, slot), settings_.rtol * (highest_[slot] - lowest_[slot]));
-      if (changes[slot] > visible_change * noise) result_.restless.push_back({slot, changes[slot]});
+      if (changes[slot] > visible_change * noise) result_.unsettled.push_back({slot, changes[slot]});
     }
-    std::ranges::stable_sort(result_.restless, std::greater{},
+    std::ranges::stable_sort(result_.unsettled, std::greater{},
                              [&](RunDiagnostic::Variable at) { return at.value / model_.nominals[at.slot]; });
   }
 
@@ -143,7 +143,7 @@ class SteadySearcher {
   /// contact close.
   [[nodiscard]] std::vector<double> after_events(const std::vector<double>& from, const std::vector<double>& to) const {
     std::vector<Simulation::Assignment> jump;
-    for (Slot slot = 0; slot < model_.first_invariant(); ++slot) {
+    for (Slot slot = 0; slot < model_.first_parameter(); ++slot) {
       if (slot == model_.time_slot() || slot == model_.time_remainder_slot()) continue;
       jump.push_back({slot, slot < model_.first_target() ? to[slot] : from[slot]});
     }

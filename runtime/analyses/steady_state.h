@@ -21,9 +21,9 @@ struct SteadySearch {
   std::uint64_t steps = 0;
 
   // If none was found:
-  std::vector<RunDiagnostic::Variable> restless;  ///< What changed most near the end, and by how much.
-  double last_window = 0;                         ///< In this time.
-  std::optional<RunDiagnostic> failure;           ///< What ended the run.
+  std::vector<RunDiagnostic::Variable> unsettled;  ///< What changed most near the end, and by how much.
+  double last_window = 0;                          ///< In this time.
+  std::optional<RunDiagnostic> failure;            ///< What ended the run.
 };
 
 /// Seeks a point at which all rates are 0, no event is due and no tick changes anything, by Newton's method from the

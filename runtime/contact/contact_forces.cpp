@@ -48,7 +48,7 @@ RunFailure Contacts::explain_jam(const ContactGroup& group) const {
 /// a body on redundant contacts would rock on it for ever. Friction has no such equation.
 bool Contacts::recovers(std::uint32_t index) const {
   if (contact(index).is_friction) return false;
-  return opened_[index].closed != 0 || std::abs(records_[index].rate) <= recovery_speed(index);
+  return opened_[index].closed != 0 || std::abs(records_[index].rate) <= baumgarte_speed(index);
 }
 
 /// What the equations of closed contacts add to the accelerations, to take back a drift.
@@ -99,7 +99,7 @@ void Contacts::note_slacks(const GroupSolver& solver, const Vector& corrections)
   const ContactGroup& group = solver.group();
   const double largest_force = largest_magnitude(solver.x());
   // Taking back a drift moves the members that are not active, and is no reason to look at them again.
-  const double recovery = static_cast<double>(group.members.size()) * largest_magnitude(corrections);
+  const double stabilization = static_cast<double>(group.members.size()) * largest_magnitude(corrections);
   double largest_acceleration = largest_magnitude(group.free_accelerations);
   for (std::size_t k = 0; k < group.members.size(); ++k) {
     largest_acceleration = std::max(largest_acceleration, std::abs(group.delassus(k, k) * solver.x()[k]));
@@ -109,9 +109,9 @@ void Contacts::note_slacks(const GroupSolver& solver, const Vector& corrections)
     Record& record = records_[index];
     record.is_decided = true;
     record.force_slack = margins_[index].force + load_rounding * largest_force;
-    record.acceleration_slack = margins_[index].acceleration + load_rounding * largest_acceleration + recovery;
+    record.acceleration_slack = margins_[index].acceleration + load_rounding * largest_acceleration + stabilization;
     if (!solver.is_active(k)) continue;
-    record.recovery_force = value(index, &Contact::baumgarte) * recovery_speed(index) / group.delassus(k, k);
+    record.baumgarte_force = value(index, &Contact::baumgarte) * baumgarte_speed(index) / group.delassus(k, k);
   }
 }
 

@@ -32,17 +32,17 @@ double Contacts::resting_speed(std::uint32_t index) const {
   const Record& record = records_[index];
   const Margins::Of& margin = margins_[index];
   if (starting_) return margin.speed;
-  return std::max(margin.speed + record.rate_error, std::sqrt(2 * margin.hop * record.pressing));
+  return std::max(margin.speed + record.rate_error, std::sqrt(2 * margin.lowest_bounce * record.pressing));
 }
 
 /// What taking back the drift of closed gaps may leave in this one's rate.
-double Contacts::recovery_speed(std::uint32_t index) const {
+double Contacts::baumgarte_speed(std::uint32_t index) const {
   return value(index, &Contact::baumgarte) * margins_[index].gap;
 }
 
 bool Contacts::is_closing(std::uint32_t index) const {
   return !contact(index).is_friction && !is_closed(index) && touches(index) &&
-         value(index, &Contact::rate) < -margins_[index].speed - recovery_speed(index);
+         value(index, &Contact::rate) < -margins_[index].speed - baumgarte_speed(index);
 }
 
 bool Contacts::is_parting(std::uint32_t index) const {
@@ -141,7 +141,7 @@ void Contacts::set_thresholds() {
     const Margins::Of& of = margins_[index];
     // What others hold still moves by the errors of the integration.
     const double speed = values_[item.stuck] != 0 ? std::max(of.speed, records_[index].rate_error / 2) : of.speed;
-    const double margin = is_closed(index)   ? of.force + records_[index].recovery_force
+    const double margin = is_closed(index)   ? of.force + records_[index].baumgarte_force
                           : item.is_friction ? speed
                                              : of.gap;
     const double left = reserve(index);
@@ -225,9 +225,9 @@ Contacts::Outcome Contacts::resolve() {
   notice_jumps();
   // An impact can close a neighbour that was just parting, and that the first again. Between heavy bodies a light one
   // may rattle so without end, while their speeds draw together.
-  constexpr int most_rattles = 1000;
+  constexpr int most_impacts = 1000;
   int impacts = 0;
-  while (impacts <= most_rattles && strike(impacts == most_rattles)) {
+  while (impacts <= most_impacts && strike(impacts == most_impacts)) {
     notice_jumps();
     ++impacts;
   }

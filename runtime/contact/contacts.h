@@ -45,12 +45,12 @@ class Contacts {
     double pressing = 0;                             ///< The acceleration with which the gap would close.
     bool is_decided = false;                         ///< Its load, that is.
     double force_slack = 0, acceleration_slack = 0;  // the rounding that this may leave
-    double recovery_force = 0;  ///< What taking back a drift within the margin may add to its force.
-    bool holds_on = false;      ///< It has been closed, and its gap has not jumped since.
-    bool jolted = false;        ///< Its rate has jumped.
-    bool struck = false;        ///< It has taken part in an impact.
-    double impulse = 0;         ///< That it has taken in this round.
-    bool has_impact = false;    ///< It has closed at speed in this round.
+    double baumgarte_force = 0;  ///< What taking back a drift within the margin may add to its force.
+    bool holds_on = false;       ///< It has been closed, and its gap has not jumped since.
+    bool jolted = false;         ///< Its rate has jumped.
+    bool struck = false;         ///< It has taken part in an impact.
+    double impulse = 0;          ///< That it has taken in this round.
+    bool has_impact = false;     ///< It has closed at speed in this round.
   };
   /// The search for the impulses of one group.
   struct Impact {
@@ -83,7 +83,7 @@ class Contacts {
   [[nodiscard]] Mode friction_mode(const GroupSolver& group, std::size_t place, double limit) const;
   [[nodiscard]] bool touches(std::uint32_t index) const;
   [[nodiscard]] double resting_speed(std::uint32_t index) const;
-  [[nodiscard]] double recovery_speed(std::uint32_t index) const;
+  [[nodiscard]] double baumgarte_speed(std::uint32_t index) const;
   [[nodiscard]] bool recovers(std::uint32_t index) const;
   [[nodiscard]] bool is_closing(std::uint32_t index) const;
   [[nodiscard]] bool is_parting(std::uint32_t index) const;

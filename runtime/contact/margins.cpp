@@ -13,7 +13,7 @@ namespace {
 constexpr double tolerance_share = 0.1;
 constexpr double least_share = 1e-4;
 /// The speed of the last bounce is lost, and goes with the root of its height.
-constexpr double hop_share = 0.1;
+constexpr double bounce_share = 0.1;
 /// The size of what has only ever been 0, as a fraction of its nominal value.
 constexpr double resting_size = 1e-14;
 constexpr double noise_margin = 64;
@@ -82,7 +82,7 @@ void Margins::update() {
     const double delay = 2 * data_.event_delay;
     Of& of = margins_[k];
     of.gap = margin(sizes.gap, nominal) + sizes.gap_noise + delay * size_of(contact.rate);
-    of.hop = hop_share * tolerance_share * data_.resting_tolerance * sizes.gap + sizes.gap_noise;
+    of.lowest_bounce = bounce_share * tolerance_share * data_.resting_tolerance * sizes.gap + sizes.gap_noise;
     of.speed = margin(sizes.speed, nominal) + sizes.speed_noise + delay * size_of(contact.acceleration);
     of.acceleration = margin(sizes.acceleration, nominal);
     of.force = margin(sizes.force, nominal);

@@ -14,11 +14,11 @@ class Margins {
  public:
   struct Of {
     double gap = 0, speed = 0, acceleration = 0, force = 0;
-    double hop = 0;          ///< The height of the lowest bounce.
-    double first_gap = 0;    ///< At the start, when the run has no scale yet and the user's digits may be few.
-    double speed_error = 0;  ///< What the integration's relative tolerance allows in the speed.
-    double length = 0;       ///< Of the motion.
-    double pace = 0;         ///< Its speed, in such lengths.
+    double lowest_bounce = 0;  ///< The height of the lowest bounce.
+    double first_gap = 0;      ///< At the start, when the run has no scale yet and the user's digits may be few.
+    double speed_error = 0;    ///< What the integration's relative tolerance allows in the speed.
+    double length = 0;         ///< Of the motion.
+    double pace = 0;           ///< Its speed, in such lengths.
   };
 
   Margins(const Model& model, RunData& data, Tolerance tolerance);

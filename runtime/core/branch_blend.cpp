@@ -28,13 +28,13 @@ void add_blend(double& sum, double plain, double share, double if_true, double i
 
 void SwitchingSurface::take_branch(const Program& program, bool branch, double* values) const {
   for (const auto [crossing, slope] : members) {
-    values[crossing->held] = values[crossing->share] = branch == (slope > 0) ? 1 : 0;
+    values[crossing->result] = values[crossing->share] = branch == (slope > 0) ? 1 : 0;
   }
   for (const Row row : rows) program.evaluate(row, values);
 }
 
 BranchBlend::BranchBlend(const Model& model, std::vector<SwitchingSurface> surfaces)
-    : model_(model), surfaces_(std::move(surfaces)), result_(model.first_invariant()), jumps_(result_) {
+    : model_(model), surfaces_(std::move(surfaces)), result_(model.first_parameter()), jumps_(result_) {
   std::vector<Slot> wanted;
   for (const SwitchingSurface& surface : surfaces_) {
     if (surface.lead > 0) wanted.push_back(surface.first().input);
@@ -75,7 +75,7 @@ void BranchBlend::evaluate_branches(const SwitchingSurface& surface, double* val
   const Program& program = model_.program;
   const auto for_each_slot = [&](auto visit) {
     for (const SwitchingSurface::Member& member : surface.members) {
-      visit(member.crossing->held);
+      visit(member.crossing->result);
       visit(member.crossing->share);
     }
     for (const Row row : surface.rows) visit(program.target(row));

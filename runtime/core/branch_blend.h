@@ -21,7 +21,7 @@ struct SwitchingSurface {
 
   [[nodiscard]] const ZeroCrossing& first() const { return *members.front().crossing; }
   [[nodiscard]] bool is_sliding(const double* values) const {
-    return values[first().held] == ZeroCrossing::within_band;
+    return values[first().result] == ZeroCrossing::within_band;
   }
   /// Gives the members the results of one side, that of the first being `branch`, and evaluates the rows. Comparisons
   /// among those get that side's results too.

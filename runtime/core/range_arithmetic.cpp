@@ -18,15 +18,15 @@ struct Interval {
   double high;
 };
 
-double magnitude(const Course& x) { return std::max(std::abs(x.low), std::abs(x.high)); }
-double distance(const Course& x, double point) { return std::max({x.low - point, point - x.high, 0.0}); }
+double magnitude(const SampledRange& x) { return std::max(std::abs(x.low), std::abs(x.high)); }
+double distance(const SampledRange& x, double point) { return std::max({x.low - point, point - x.high, 0.0}); }
 /// With 0 times infinity as 0.
 double times(double a, double b) { return a == 0 || b == 0 ? 0 : a * b; }
 Interval ordered(double a, double b) { return {std::min(a, b), std::max(a, b)}; }
 
 /// Of a smooth function. Each half is nearly the parabola through its three samples, and may stray from that by a
 /// fraction of how far the whole strays from its own.
-Interval smooth_range(const Course::Samples& y) {
+Interval smooth_range(const SampledRange::Samples& y) {
   const double misfit =
       std::max(std::abs(y[1] - (3 * y[0] + 6 * y[2] - y[4]) / 8), std::abs(y[3] - (3 * y[4] + 6 * y[2] - y[0]) / 8));
   Interval range = ordered(y[0], y[4]);
@@ -46,7 +46,7 @@ Interval smooth_range(const Course::Samples& y) {
 }
 
 /// Gives it the narrower of two ranges: the bounds, and that of its samples with what may be hidden.
-Course bounded(Course x, Interval bounds) {
+SampledRange bounded(SampledRange x, Interval bounds) {
   auto [low, high] = smooth_range(x.samples);
   low -= x.hidden;
   high += x.hidden;
@@ -56,33 +56,35 @@ Course bounded(Course x, Interval bounds) {
 }
 
 template <class Function>
-Course sampled(const Course& a, const Course& b, Function function) {
-  Course x;
+SampledRange sampled(const SampledRange& a, const SampledRange& b, Function function) {
+  SampledRange x;
   std::ranges::transform(a.samples, b.samples, x.samples.begin(), function);
   return x;
 }
 
-Course sampled(Op op, const Course& a, const Course& b) {
+SampledRange sampled(Op op, const SampledRange& a, const SampledRange& b) {
   return sampled(a, b, [op](double x, double y) { return compute(op, x, y); });
 }
 
-Course negated(const Course& a) {
+SampledRange negated(const SampledRange& a) {
   return {sampled(a, a, [](double x, double) { return -x; }).samples, a.hidden, -a.high, -a.low};
 }
 
 /// With a constant, the bounds are as narrow as the samples could make them.
-Course bounded_unless_exact(const Course& x, Interval bounds, const Course& a, const Course& b) {
-  return a.is_constant() || b.is_constant() ? Course{x.samples, x.hidden, bounds.low, bounds.high} : bounded(x, bounds);
+SampledRange bounded_unless_exact(const SampledRange& x, Interval bounds, const SampledRange& a,
+                                  const SampledRange& b) {
+  return a.is_constant() || b.is_constant() ? SampledRange{x.samples, x.hidden, bounds.low, bounds.high}
+                                            : bounded(x, bounds);
 }
 
-Course sum(const Course& a, const Course& b) {
-  Course x = sampled(a, b, std::plus{});
+SampledRange sum(const SampledRange& a, const SampledRange& b) {
+  SampledRange x = sampled(a, b, std::plus{});
   x.hidden = a.hidden + b.hidden;
   return bounded_unless_exact(x, {a.low + b.low, a.high + b.high}, a, b);
 }
 
-Course product(const Course& a, const Course& b) {
-  Course x = sampled(a, b, std::multiplies{});
+SampledRange product(const SampledRange& a, const SampledRange& b) {
+  SampledRange x = sampled(a, b, std::multiplies{});
   x.hidden = times(magnitude(a), b.hidden) + times(magnitude(b), a.hidden);
   const auto [low, high] =
       std::minmax({times(a.low, b.low), times(a.low, b.high), times(a.high, b.low), times(a.high, b.high)});
@@ -90,7 +92,7 @@ Course product(const Course& a, const Course& b) {
 }
 
 /// Whether the range holds `phase` plus a multiple of `period`.
-bool passes(const Course& x, double phase, double period) {
+bool passes(const SampledRange& x, double phase, double period) {
   return std::floor((x.high - phase) / period) * period + phase >= x.low;
 }
 
@@ -100,7 +102,7 @@ bool is_cosine(Op op) { return op == Op::cos || op == Op::cosd || op == Op::cosp
 double half_turn(Op op) { return op == Op::sind || op == Op::cosd ? 180 : op == Op::sinpi || op == Op::cospi ? 1 : pi; }
 
 /// Of a function of one operand, or of a power with a fixed exponent.
-Interval range_of(Op op, const Course& a, double exponent) {
+Interval range_of(Op op, const SampledRange& a, double exponent) {
   double from = a.low;
   double to = a.high;
   const bool is_root = op == Op::power && exponent != std::floor(exponent);
@@ -124,7 +126,7 @@ Interval range_of(Op op, const Course& a, double exponent) {
 }
 
 /// How far the operand moves, in units of the distance over which the function is nearly a parabola.
-double reach(Op op, const Course& a, double exponent) {
+double reach(Op op, const SampledRange& a, double exponent) {
   // Near a singular point, that distance is a few times the one to the point.
   const auto near = [&](double gap) { return a.width() / (3 * gap); };
   switch (op) {
@@ -150,9 +152,9 @@ double reach(Op op, const Course& a, double exponent) {
   }
 }
 
-Course function_of(Op op, const Course& a, double exponent = 0) {
-  if (a.is_constant()) return Course::constant(compute(op, a.low, exponent));
-  Course x = sampled(op, a, Course::constant(exponent));
+SampledRange function_of(Op op, const SampledRange& a, double exponent = 0) {
+  if (a.is_constant()) return SampledRange::constant(compute(op, a.low, exponent));
+  SampledRange x = sampled(op, a, SampledRange::constant(exponent));
   const Interval range = range_of(op, a, exponent);
   const double width = range.high - range.low;
   x.hidden = reach(op, a, exponent) > 1 ? width : times(width / a.width(), a.hidden);
@@ -160,59 +162,59 @@ Course function_of(Op op, const Course& a, double exponent = 0) {
   return bounded(x, range);
 }
 
-Course reciprocal(const Course& a) {
-  if (a.is_constant()) return Course::constant(1 / a.low);
+SampledRange reciprocal(const SampledRange& a) {
+  if (a.is_constant()) return SampledRange::constant(1 / a.low);
   if (reach(Op::power, a, -1) > 1) return function_of(Op::power, a, -1);
-  Course x = sampled(a, a, [](double value, double) { return 1 / value; });
+  SampledRange x = sampled(a, a, [](double value, double) { return 1 / value; });
   x.hidden = a.hidden / a.low / a.high;
   return bounded(x, {1 / a.high, 1 / a.low});
 }
 
-Course power(const Course& base, const Course& exponent) {
+SampledRange power(const SampledRange& base, const SampledRange& exponent) {
   if (!exponent.is_constant()) return function_of(Op::exp, product(exponent, function_of(Op::log, base)));
   if (!is_low_polynomial(exponent.low)) return function_of(Op::power, base, exponent.low);
-  if (exponent.low < 2) return exponent.low == 0 ? Course::constant(1) : base;
-  const Course square = product(base, base);
+  if (exponent.low < 2) return exponent.low == 0 ? SampledRange::constant(1) : base;
+  const SampledRange square = product(base, base);
   return exponent.low == 2 ? square : product(square, exponent.low == 3 ? base : square);
 }
 
 /// Whether `a - b` takes both signs.
-bool meet(const Course& a, const Course& b) {
-  const Course gap = sum(a, negated(b));
+bool meet(const SampledRange& a, const SampledRange& b) {
+  const SampledRange gap = sum(a, negated(b));
   return gap.low < 0 && gap.high > 0;
 }
 
-Course lesser(const Course& a, const Course& b) {
-  const Course gap = sum(a, negated(b));
+SampledRange lesser(const SampledRange& a, const SampledRange& b) {
+  const SampledRange gap = sum(a, negated(b));
   if (gap.high <= 0) return a;
   if (!(gap.low < 0)) return b;
-  Course x = sampled(Op::min, a, b);
+  SampledRange x = sampled(Op::min, a, b);
   x.hidden = std::min(-gap.low, gap.high) + std::max(a.hidden, b.hidden);
   return bounded(x, {std::min(a.low, b.low), std::min(a.high, b.high)});
 }
 
 /// Of a result that only ever jumps.
-Course stepping(Course x, double low, double high) {
-  if (!(low < high)) return Course::constant(low);
+SampledRange stepping(SampledRange x, double low, double high) {
+  if (!(low < high)) return SampledRange::constant(low);
   return {x.samples, high - low, low, high};
 }
 
-Course selection(const Course& condition, const Course& b, const Course& c) {
+SampledRange selection(const SampledRange& condition, const SampledRange& b, const SampledRange& c) {
   if (!(condition.low <= 0 && condition.high >= 0)) return b;
   if (condition.is_constant()) return c;
-  Course x;
+  SampledRange x;
   for (std::size_t k = 0; k < x.samples.size(); ++k) x.samples[k] = (condition.samples[k] != 0 ? b : c).samples[k];
   x.hidden = std::fmax(magnitude(sum(b, negated(c))), std::fmax(b.hidden, c.hidden));
   return bounded(x, {std::fmin(b.low, c.low), std::fmax(b.high, c.high)});
 }
 
 /// The size of the box of both operands, over its distance from the origin.
-double sweep_of_angle(const Course& y, const Course& x) {
+double sweep_of_angle(const SampledRange& y, const SampledRange& x) {
   return std::hypot(y.width(), x.width()) / std::hypot(distance(y, 0), distance(x, 0));
 }
 
-Course angle(const Course& y, const Course& x) {
-  Course result = sampled(Op::atan2, y, x);
+SampledRange angle(const SampledRange& y, const SampledRange& x) {
+  SampledRange result = sampled(Op::atan2, y, x);
   result.hidden =
       sweep_of_angle(y, x) > 1 ? 2 * pi : (y.hidden + x.hidden) / std::hypot(distance(y, 0), distance(x, 0));
   return bounded(result, {-pi, pi});
@@ -220,7 +222,7 @@ Course angle(const Course& y, const Course& x) {
 
 }  // namespace
 
-Course Course::through(const Samples& samples) { return bounded({samples}, {-infinity, infinity}); }
+SampledRange SampledRange::through(const Samples& samples) { return bounded({samples}, {-infinity, infinity}); }
 
 bool can_hide_features(Op op) {
   // An equality holds only for an instant, and the operations on its result pass on what others have hidden.
@@ -229,7 +231,7 @@ bool can_hide_features(Op op) {
 
 bool is_low_polynomial(double exponent) { return exponent >= 0 && exponent <= 4 && exponent == std::floor(exponent); }
 
-bool is_resolved(Op op, const Course& a, const Course& b) {
+bool is_resolved(Op op, const SampledRange& a, const SampledRange& b) {
   switch (op) {
     case Op::floor: return !(std::floor(a.low) < std::floor(a.high));
     case Op::abs: return !(a.low < 0 && a.high > 0);
@@ -247,12 +249,12 @@ bool is_resolved(Op op, const Course& a, const Course& b) {
   }
 }
 
-Course apply(Op op, const Course& a, const Course& b, const Course& c) {
+SampledRange apply(Op op, const SampledRange& a, const SampledRange& b, const SampledRange& c) {
   const bool is_whole = a.is_constant() && (a.low == 0 || a.low == 1);
   if (op == Op::select || (op == Op::blend && is_whole)) return selection(a, b, c);
   if (op == Op::blend) return sum(c, product(a, sum(b, negated(c))));
-  if (is_correction(op)) return Course::constant(0);
-  if (a.is_constant() && (arity(op) == 1 || b.is_constant())) return Course::constant(compute(op, a.low, b.low));
+  if (is_correction(op)) return SampledRange::constant(0);
+  if (a.is_constant() && (arity(op) == 1 || b.is_constant())) return SampledRange::constant(compute(op, a.low, b.low));
   switch (op) {
     case Op::negate: return negated(a);
     case Op::add: return sum(a, b);
@@ -265,15 +267,16 @@ Course apply(Op op, const Course& a, const Course& b, const Course& c) {
     case Op::min: return lesser(a, b);
     case Op::max: return negated(lesser(negated(a), negated(b)));
     case Op::abs: {
-      Course x = negated(lesser(a, negated(a)));
+      SampledRange x = negated(lesser(a, negated(a)));
       x.low = std::max(x.low, 0.0);
       return x;
     }
     case Op::floor: return stepping(sampled(op, a, a), std::floor(a.low), std::floor(a.high));
     case Op::less:
     case Op::less_equal:
-      return meet(a, b) ? stepping(sampled(op, a, b), 0, 1) : Course::constant(compute(op, a.samples[2], b.samples[2]));
-    case Op::equal: return Course::constant(0);
+      return meet(a, b) ? stepping(sampled(op, a, b), 0, 1)
+                        : SampledRange::constant(compute(op, a.samples[2], b.samples[2]));
+    case Op::equal: return SampledRange::constant(0);
     case Op::logical_not: return stepping(sampled(op, a, a), compute(op, a.high), compute(op, a.low));
     case Op::logical_and:
     case Op::logical_or: return stepping(sampled(op, a, b), compute(op, a.low, b.low), compute(op, a.high, b.high));
@@ -281,9 +284,9 @@ Course apply(Op op, const Course& a, const Course& b, const Course& c) {
   }
 }
 
-Course apply_to_table(Op op, const Course& a, std::span<const double> table) {
+SampledRange apply_to_table(Op op, const SampledRange& a, std::span<const double> table) {
   const auto function = op == Op::search ? search_table : look_up;
-  const Course x = sampled(a, a, [&](double value, double) { return function(value, table); });
+  const SampledRange x = sampled(a, a, [&](double value, double) { return function(value, table); });
   if (op == Op::search || !(a.low < a.high)) return stepping(x, function(a.low, table), function(a.high, table));
   const auto place = [&](double position) {
     return static_cast<std::size_t>(std::clamp(position, 0.0, static_cast<double>(table.size() - 1)));

@@ -9,7 +9,7 @@ namespace couplet::runtime {
 
 /// What a quantity does over a stretch of time: interval arithmetic, with samples that keep `x - y` narrow where both
 /// move alike.
-struct Course {
+struct SampledRange {
   using Samples = std::array<double, 5>;
 
   Samples samples{};  ///< Evenly spaced, with both ends.
@@ -17,9 +17,11 @@ struct Course {
   double low = 0;
   double high = 0;
 
-  [[nodiscard]] static Course constant(double value) { return {{value, value, value, value, value}, 0, value, value}; }
+  [[nodiscard]] static SampledRange constant(double value) {
+    return {{value, value, value, value, value}, 0, value, value};
+  }
   /// Of a quantity that is smooth between the samples.
-  [[nodiscard]] static Course through(const Samples& samples);
+  [[nodiscard]] static SampledRange through(const Samples& samples);
   [[nodiscard]] bool is_constant() const { return low == high; }
   [[nodiscard]] double width() const { return high - low; }
 };
@@ -31,11 +33,11 @@ struct Course {
 
 /// Whether the operands move so little that a few samples show all that the operation does: less than a third of a
 /// period of a sine, a small factor in a denominator, no corner.
-[[nodiscard]] bool is_resolved(Op op, const Course& a, const Course& b);
+[[nodiscard]] bool is_resolved(Op op, const SampledRange& a, const SampledRange& b);
 
 /// Any operation but those on tables. What is not resolved counts as hidden, by its whole range.
-[[nodiscard]] Course apply(Op op, const Course& a, const Course& b, const Course& c);
+[[nodiscard]] SampledRange apply(Op op, const SampledRange& a, const SampledRange& b, const SampledRange& c);
 /// `search` or `lookup`.
-[[nodiscard]] Course apply_to_table(Op op, const Course& a, std::span<const double> table);
+[[nodiscard]] SampledRange apply_to_table(Op op, const SampledRange& a, std::span<const double> table);
 
 }  // namespace couplet::runtime

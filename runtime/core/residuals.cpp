@@ -35,7 +35,7 @@ Residuals::Residuals(const Program& program, RunData& data, std::vector<Equality
       live_(std::ranges::any_of(program.kernels, &Kernel::is_crossing)
                 ? Schedule(program, data.values.size(), slots_of(equalities_), Crossings::live)
                 : Schedule()),
-      switches_(program, live_) {}
+      crossings_(program, live_) {}
 
 bool Residuals::subtract_sides(double* residuals) const {
   const double* values = data_.values.data();
@@ -50,10 +50,10 @@ bool Residuals::subtract_sides(double* residuals) const {
 bool Residuals::compute(double* residuals) {
   data_.evaluate(held_);
   if (subtract_sides(residuals)) return true;
-  if (switches_.empty()) return false;
-  switches_.save(data_.values);
+  if (crossings_.empty()) return false;
+  crossings_.save(data_.values);
   live_.evaluate(data_.values.data());
-  switches_.restore(data_.values);
+  crossings_.restore(data_.values);
   return subtract_sides(residuals);
 }
 

@@ -45,7 +45,7 @@ class Residuals {
   std::vector<Equality> equalities_;
   Schedule held_;
   Schedule live_;
-  CrossingResults switches_;
+  CrossingResults crossings_;
 };
 
 }  // namespace couplet::runtime

@@ -11,7 +11,7 @@
 namespace couplet::runtime {
 
 /// The times at which a run reports: those `listed` (ascending), or else `points` evenly spaced ones.
-struct RowTimes {
+struct OutputGrid {
   std::size_t points = 501;
   std::vector<double> listed;
 };
@@ -23,7 +23,7 @@ struct RunSettings {
   double atol = 1e-6;
   double max_step = 0;             ///< 0 leaves it to the solver.
   std::vector<double> stop_times;  ///< Times that no step may cross.
-  RowTimes rows;
+  OutputGrid output_grid;
   /// Nobody has stated the tolerances: they are only a first try, and `simulate` answers for the result.
   bool is_checked = false;
   std::size_t threads = 1;  ///< That `simulate` may use. The result does not depend on it.
@@ -39,7 +39,7 @@ struct RunSettings {
 /// What the caller sees of a run. An exception from either function ends the run and passes through.
 struct RunObserver {
   /// One row, with the values in the order in which they were asked for.
-  std::function<void(double time, std::span<const double> values)> row;
+  std::function<void(double time, std::span<const double> values)> output_point;
   /// Called after each step, if set; returning false stops the run.
   std::function<bool(double time)> progress;
   /// If set, called at the end with the least and the greatest value that each column has had, between the rows too.
@@ -52,7 +52,7 @@ inline double seconds_since(std::chrono::steady_clock::time_point start) {
 
 struct RunStatistics {
   double initialization_seconds = 0;
-  double solving_seconds = 0;  ///< Without the time spent in `RunObserver::row`.
+  double solving_seconds = 0;  ///< Without the time spent in `RunObserver::output_point`.
   double writing_seconds = 0;
   std::uint64_t steps = 0;
   std::uint64_t failed_steps = 0;

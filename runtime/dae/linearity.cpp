@@ -23,7 +23,7 @@ Form form_of(Op op, Form a, Form b, Form c, bool is_polynomial) {
 
 Linearity linearity_of(const Model& model, const Schedule& schedule) {
   const Program& program = model.program;
-  std::vector<Form> slot_forms(model.first_invariant(), Form::signal);
+  std::vector<Form> slot_forms(model.first_parameter(), Form::signal);
   std::fill_n(slot_forms.begin(), model.time_slot(), Form::linear);
   std::vector<Form> forms;
   Form worst = Form::linear;

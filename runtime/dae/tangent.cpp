@@ -23,12 +23,12 @@ std::vector<State> states_of(const Model& model, const Dynamics& dynamics) {
 
 bool is_constant(const Model& model, const std::vector<double>& values, State state) {
   if (values[state.rate] != 0) return false;
-  return state.rate >= model.first_invariant() ||
+  return state.rate >= model.first_parameter() ||
          (model.is_target(state.rate) && model.program.inputs(model.row_of(state.rate)).empty());
 }
 
 Schedule whole_schedule(const Model& model) {
-  std::vector<Slot> slots(model.first_invariant());
+  std::vector<Slot> slots(model.first_parameter());
   std::iota(slots.begin(), slots.end(), 0);
   return model.schedule(slots);
 }

@@ -121,33 +121,33 @@ Oscillation BranchProbe::oscillation(const SwitchingSurface& surface) {
   return {model_, data_, dynamics_, finder_.inputs(), surface};
 }
 
-bool BranchProbe::solve(bool with_switches) {
+bool BranchProbe::solve(bool with_crossings) {
   std::vector<double>& values = data_.values;
   for (int round = 0; round < most_rounds; ++round) {
     const bool is_solved = model_.constraints.empty() || dynamics_.implicit_part().search();
     data_.evaluate(all_);
-    if (!with_switches) return is_solved;
+    if (!with_crossings) return is_solved;
     bool has_changed = false;
     for (std::size_t k = 0; k < model_.crossings.size(); ++k) {
       const ZeroCrossing& item = model_.crossings[k];
       const double input = values[item.input];
       const bool has_moved = differ(input, mean_inputs_[k], run_.crossing_scales[k].rounding);
-      if (is_forced_[model_.row_of(item.held)] || values[item.held] == ZeroCrossing::within_band || !has_moved)
+      if (is_forced_[model_.row_of(item.result)] || values[item.result] == ZeroCrossing::within_band || !has_moved)
         continue;
-      const double result = item.result(input, values.data());
-      has_changed |= !same_result(std::exchange(values[item.held], result), result);
+      const double result = item.result_for(input, values.data());
+      has_changed |= !same_result(std::exchange(values[item.result], result), result);
     }
     if (!has_changed) return is_solved;
   }
   return false;
 }
 
-bool BranchProbe::solve_sides(const SwitchingSurface& surface, const std::vector<double>& from, bool with_switches,
+bool BranchProbe::solve_sides(const SwitchingSurface& surface, const std::vector<double>& from, bool with_crossings,
                               Sides& sides) {
   for (const bool branch : {false, true}) {
     data_.values = from;
     surface.take_branch(model_.program, branch, data_.values.data());
-    if (!solve(with_switches)) return false;
+    if (!solve(with_crossings)) return false;
     sides[branch ? 1 : 0] = data_.values;
   }
   return true;
@@ -217,7 +217,7 @@ bool BranchProbe::interacts(const SwitchingSurface& surface, std::span<const Swi
   for (const SwitchingSurface* other : others) {
     if (!other->is_sliding(corner.data())) continue;
     other->take_branch(model_.program, pattern_at(count++, 0) > 0, corner.data());
-    for (const auto& member : other->members) is_forced_[model_.row_of(member.crossing->held)] = true;
+    for (const auto& member : other->members) is_forced_[model_.row_of(member.crossing->result)] = true;
   }
   Sides forced;
   if (!solve_sides(surface, corner, true, forced)) return true;
@@ -249,7 +249,7 @@ BranchProbe::Verdict BranchProbe::judge(const SwitchingSurface& surface,
   data_ = run_;
   dynamics_.choose_states();
   is_forced_.assign(model_.program.size(), false);
-  for (const auto& member : surface.members) is_forced_[model_.row_of(member.crossing->held)] = true;
+  for (const auto& member : surface.members) is_forced_[model_.row_of(member.crossing->result)] = true;
   const ZeroCrossing& first = surface.first();
   const bool reads_loop = dynamics_.reads_implicit_part(model_.schedule(std::span(&first.input, 1)));
   // Where only the run's own solver gets on, as at a higher index, there is nothing to compare.
@@ -265,7 +265,7 @@ BranchProbe::Verdict BranchProbe::judge(const SwitchingSurface& surface,
   }
   if (!solve_sides(surface, mean, true, sides)) return Verdict::unsound;
   const auto fires = [&](const ZeroCrossing& item) {
-    return finder_.is_condition(item) && !same_result(sides[0][item.held], sides[1][item.held]);
+    return finder_.is_condition(item) && !same_result(sides[0][item.result], sides[1][item.result]);
   };
   if (std::ranges::any_of(model_.crossings, fires)) return Verdict::fires;
   const bool is_sound = is_mean(mean, mean[first.share], sides) && !interacts(surface, others, mean, sides);

@@ -36,8 +36,8 @@ class BranchProbe {
   using Sides = std::array<std::vector<double>, 2>;
 
   std::vector<double> jumps_at(const SwitchingSurface& surface, std::span<const double> direction, double distance);
-  bool solve(bool with_switches);
-  bool solve_sides(const SwitchingSurface& surface, const std::vector<double>& from, bool with_switches, Sides& sides);
+  bool solve(bool with_crossings);
+  bool solve_sides(const SwitchingSurface& surface, const std::vector<double>& from, bool with_crossings, Sides& sides);
   std::vector<double> jumps_of_constraints(const SwitchingSurface& surface, const std::vector<double>& point);
   bool is_set_valued(const SwitchingSurface& surface, const std::vector<double>& mean, const Sides& sides);
   [[nodiscard]] bool is_mean(const std::vector<double>& mean, double share, const Sides& sides) const;

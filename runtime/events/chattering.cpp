@@ -26,10 +26,10 @@ double ChatterDetector::event_offset(const RootFinder::Crossing& crossing, doubl
 }
 
 std::optional<double> ChatterDetector::chatters_since() {
-  using enum Progress::Move;
-  if (!is_in_series()) progress_.forgive(instant_event);
-  if (progress_.has_stalled(instant_event, data_.offset)) return progress_.since(instant_event);
-  return progress_.has_stalled(event, data_.offset) ? std::optional(data_.now().rounded) : std::nullopt;
+  using enum StallDetector::Move;
+  if (!is_in_series()) stalls_.forgive(instant_event);
+  if (stalls_.has_stalled(instant_event, data_.offset)) return stalls_.since(instant_event);
+  return stalls_.has_stalled(event, data_.offset) ? std::optional(data_.now().rounded) : std::nullopt;
 }
 
 }  // namespace couplet::runtime

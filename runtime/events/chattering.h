@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "runtime/core/progress.h"
+#include "runtime/core/stall_detector.h"
 #include "runtime/events/root_finder.h"
 
 namespace couplet::runtime {
@@ -14,7 +14,7 @@ namespace couplet::runtime {
 /// even so is chattering.
 class ChatterDetector {
  public:
-  ChatterDetector(const RunData& data, Progress& progress) : data_(data), progress_(progress) {}
+  ChatterDetector(const RunData& data, StallDetector& stalls) : data_(data), stalls_(stalls) {}
 
   /// The offset at which to take the event of a crossing in a step of this length, if the solution is known up to
   /// `end`.
@@ -28,7 +28,7 @@ class ChatterDetector {
 
  private:
   const RunData& data_;
-  Progress& progress_;
+  StallDetector& stalls_;
   Time last_{-infinity};
   double delay_ = 0;
   std::size_t length_ = 0;

@@ -29,7 +29,7 @@ std::vector<Slot> inputs_of(const Model& model, std::span<const std::uint32_t> c
 
 std::vector<Slot> read_at_events(const Model& model, const EventScope::Members& members) {
   std::vector<Slot> slots = members.assertions;
-  for (const std::uint32_t k : members.crossings) slots.push_back(model.crossings[k].held);
+  for (const std::uint32_t k : members.crossings) slots.push_back(model.crossings[k].result);
   for (const auto* updates : {&members.discretes, &members.previous}) {
     for (const Update& update : *updates) slots.push_back(update.next);
   }
@@ -37,7 +37,7 @@ std::vector<Slot> read_at_events(const Model& model, const EventScope::Members& 
     slots.push_back(model.branches[k].edge);
     for (const Reinit& reinit : model.branches[k].reinits) slots.push_back(reinit.value);
   }
-  if (members.held.size() == model.held_count) {
+  if (members.discrete_slots.size() == model.discrete_count) {
     for (const Update& update : model.starts) slots.push_back(update.next);
   }
   return slots;
@@ -54,7 +54,7 @@ EventScope::Members all_of(const Model& model) {
           model.discretes,
           model.previous,
           model.assertions,
-          from(model.first_held(), model.held_count)};
+          from(model.first_discrete(), model.discrete_count)};
 }
 
 /// What the constraints, the contacts and the `reinit`s read or write.
@@ -86,11 +86,11 @@ std::vector<bool> readers_of(const Model& model, std::vector<bool> sources) {
 
 std::vector<bool> moving_slots(const Model& model) {
   std::vector<bool> sources(model.start_values.size());
-  std::fill_n(sources.begin(), model.first_held(), true);
+  std::fill_n(sources.begin(), model.first_discrete(), true);
   return readers_of(model, std::move(sources));
 }
 
-bool has_unwatched_changes(const Model& model, Dynamics& dynamics) {
+bool has_no_event_changes(const Model& model, Dynamics& dynamics) {
   const std::vector<bool> moves = moving_slots(model);
   std::vector<Slot> slots = read_by_variables(model);
   for (const ZeroCrossing& item : model.crossings) slots.push_back(item.input);
@@ -100,7 +100,8 @@ bool has_unwatched_changes(const Model& model, Dynamics& dynamics) {
   };
   return std::ranges::any_of(model.assertions, [&](Slot slot) { return moves[slot]; }) ||
          std::ranges::any_of(model.branches, [&](const WhenBranch& branch) { return moves[branch.edge]; }) ||
-         std::ranges::any_of(model.previous, [&](Update update) { return moves[update.next] && is_read(update.held); });
+         std::ranges::any_of(model.previous,
+                             [&](Update update) { return moves[update.next] && is_read(update.target); });
 }
 
 EventScope::EventScope(const Model& model, Members given)
@@ -108,20 +109,20 @@ EventScope::EventScope(const Model& model, Members given)
       live(model.schedule(read_at_events(model, members), Crossings::live)),
       left_limits(model.schedule(sources_of(members.previous))),
       inputs(model.schedule(inputs_of(model, members.crossings))),
-      switches_before(model.program, live),
-      scratch_switches(switches_before) {}
+      results_before(model.program, live),
+      scratch_results(results_before) {}
 
 EventScopes::EventScopes(const Model& model, RunData& data, Dynamics& dynamics)
     : model_(model), data_(data), dynamics_(dynamics), whole_(model, all_of(model)) {}
 
 void EventScopes::find_clusters() {
-  if (!model_.groups.empty() || has_unwatched_changes(model_, dynamics_)) return;
+  if (!model_.groups.empty() || has_no_event_changes(model_, dynamics_)) return;
   const Program& program = model_.program;
   // The time stands for the whole. Only what an event can change joins anything.
   const Slot whole = model_.time_slot();
   graph::DisjointSets sets(data_.values.size());
   std::vector<bool> changes(data_.values.size());
-  std::fill(changes.begin() + model_.first_held(), changes.begin() + model_.time_remainder_slot(), true);
+  std::fill(changes.begin() + model_.first_discrete(), changes.begin() + model_.time_remainder_slot(), true);
   const auto join = [&](Slot slot, Slot other) {
     if (changes[other]) sets.join(slot, other);
   };
@@ -147,7 +148,7 @@ void EventScopes::find_clusters() {
   std::vector<std::uint32_t> numbers(data_.values.size());
   members_.resize(1);
   for (std::uint32_t k = 0; k < model_.crossings.size(); ++k) {
-    const Slot root = sets.find(model_.crossings[k].held);
+    const Slot root = sets.find(model_.crossings[k].result);
     if (numbers[root] == 0 && root != sets.find(whole)) {
       numbers[root] = static_cast<std::uint32_t>(members_.size());
       members_.emplace_back();
@@ -156,10 +157,10 @@ void EventScopes::find_clusters() {
   }
   const auto members_of = [&](Slot slot) -> EventScope::Members& { return members_[numbers[sets.find(slot)]]; };
   for (const std::uint32_t k : whole_.members.branches) members_of(model_.branches[k].fired).branches.push_back(k);
-  for (const Update& update : model_.discretes) members_of(update.held).discretes.push_back(update);
-  for (const Update& update : model_.previous) members_of(update.held).previous.push_back(update);
+  for (const Update& update : model_.discretes) members_of(update.target).discretes.push_back(update);
+  for (const Update& update : model_.previous) members_of(update.target).previous.push_back(update);
   for (const Slot slot : model_.assertions) members_of(slot).assertions.push_back(slot);
-  for (const Slot slot : whole_.members.held) members_of(slot).held.push_back(slot);
+  for (const Slot slot : whole_.members.discrete_slots) members_of(slot).discrete_slots.push_back(slot);
   scopes_.resize(members_.size());
   if (2 * members_[0].crossings.size() > model_.crossings.size()) clusters_.clear();
 }

@@ -13,7 +13,7 @@ struct EventScope {
   struct Members {
     std::vector<std::uint32_t> crossings, branches;
     std::vector<Update> discretes, previous;
-    std::vector<Slot> assertions, held;
+    std::vector<Slot> assertions, discrete_slots;
   };
 
   EventScope(const Model& model, Members given);
@@ -22,8 +22,8 @@ struct EventScope {
   Schedule live;
   Schedule left_limits;
   Schedule inputs;  ///< Of the zero crossings.
-  CrossingResults switches_before;
-  CrossingResults scratch_switches;
+  CrossingResults results_before;
+  CrossingResults scratch_results;
 };
 
 /// Splits a model's switches, `when`s and held values into clusters that meet only in the states, as the thermostats
@@ -56,8 +56,8 @@ class EventScopes {
 [[nodiscard]] inline bool is_due(const ZeroCrossing& item, double input, const double* values) {
   // Most are comparisons that are far from changing, and a branch for each side would be hard to predict.
   const bool is_comparison = item.kind <= ZeroCrossing::Kind::less_equal;
-  if (is_comparison && input * (ZeroCrossing::within_band - values[item.held]) > 0) return false;
-  return !same_result(item.result(input, values), values[item.held]);
+  if (is_comparison && input * (ZeroCrossing::within_band - values[item.result]) > 0) return false;
+  return !same_result(item.result_for(input, values), values[item.result]);
 }
 
 /// The assigned variables, and what the variables outside a submodel read of it.
@@ -67,6 +67,6 @@ class EventScopes {
 /// The same for the time and the unknowns.
 [[nodiscard]] std::vector<bool> moving_slots(const Model& model);
 /// Whether a condition, an assertion or a `pre` changes with no zero crossing to show it, so that any event must look.
-[[nodiscard]] bool has_unwatched_changes(const Model& model, Dynamics& dynamics);
+[[nodiscard]] bool has_no_event_changes(const Model& model, Dynamics& dynamics);
 
 }  // namespace couplet::runtime

@@ -16,7 +16,7 @@ constexpr std::size_t most_rounds = 1000;
 /// Two changes settle the contacts, unless rounding has them alternate.
 constexpr std::size_t most_contact_changes = 50;
 /// Switches that have been put between their branches may bring others there.
-constexpr int most_bridges = 4;
+constexpr int most_blends = 4;
 /// A remembered value starts another round if it changes by this fraction of the tolerance. Only after the first rounds
 /// does the absolute one count, which ends the noise in a value that is 0 but would overlook a small one.
 constexpr double remembered_share = 1e-3;
@@ -24,57 +24,57 @@ constexpr std::size_t exact_rounds = 8;
 
 }  // namespace
 
-EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dynamics, LoopSwitches& loop_switches,
-                               Tolerance tolerance, const Listener& listener, Bridge bridge)
+EventIteration::EventIteration(const Model& model, RunData& data, Dynamics& dynamics, LoopCrossings& loop_crossings,
+                               Tolerance tolerance, const Listener& listener, Blend blend)
     : model_(model),
       data_(data),
       dynamics_(dynamics),
-      loop_switches_(loop_switches),
+      loop_crossings_(loop_crossings),
       tolerance_(tolerance),
       listener_(listener),
-      bridge_(std::move(bridge)),
+      blend_(std::move(blend)),
       contacts_(model, data, dynamics, tolerance, listener),
       zeno_(model, data, dynamics, tolerance),
       scopes_(model, data, dynamics),
       continuous_(model.schedule(model.crossings.empty() ? std::vector<Slot>() : read_by_variables(model))) {}
 
 RunDiagnostic EventIteration::chattering() const {
-  return diagnostic_about(RunDiagnostic::Kind::chattering, model_, values_, restless_);
+  return diagnostic_about(RunDiagnostic::Kind::chattering, model_, values_, unsettled_);
 }
 
-void EventIteration::settle_switches() {
+void EventIteration::settle_crossings() {
   if (is_local()) {
     scope_->live.evaluate(values_.data());
     return;
   }
   dynamics_.allow_impulse(true);
-  const UpdateSwitches update = [&] {
-    loop_switches_.update(scope_->live);
+  const UpdateCrossings update = [&] {
+    loop_crossings_.update(scope_->live);
     data_.blend_values(scope_->live, Crossings::live);
   };
-  Settling settling = settle(update, scope_->scratch_switches, data_, dynamics_.implicit_part());
-  for (int tries = 0; tries < most_bridges && (!settling.solved || !settling.restless.empty()); ++tries) {
-    if (!bridge_(settling.solved ? settling.restless : scope_->switches_before.changed(values_))) break;
-    settling = settle(update, scope_->scratch_switches, data_, dynamics_.implicit_part());
+  Settling settling = settle(update, scope_->scratch_results, data_, dynamics_.implicit_part());
+  for (int tries = 0; tries < most_blends && (!settling.solved || !settling.unsettled.empty()); ++tries) {
+    if (!blend_(settling.solved ? settling.unsettled : scope_->results_before.changed(values_))) break;
+    settling = settle(update, scope_->scratch_results, data_, dynamics_.implicit_part());
   }
   dynamics_.allow_impulse(false);
   if (!settling.solved) throw RunFailure{dynamics_.explain_failure()};
   if (const Slot slot = dynamics_.impulsive_slot(); slot != no_slot)
     throw RunFailure{diagnostic_about(RunDiagnostic::Kind::singular, model_, values_, {slot})};
   // Rounding can leave a switch undecided right on its threshold. The run goes on, and the next instants decide.
-  undecided_ = settling.restless.empty() ? 0 : undecided_ + (settling.leaps ? 1 : 0);
+  undecided_ = settling.unsettled.empty() ? 0 : undecided_ + (settling.leaps ? 1 : 0);
   if (undecided_ <= 10) return;
-  restless_ = std::move(settling.restless);
+  unsettled_ = std::move(settling.unsettled);
   throw RunFailure{chattering()};
 }
 
 /// Ends a series of rounds that does not settle. Its last few show all that takes part.
 void EventIteration::count_round(std::size_t round) {
-  const std::size_t most = model_.held_count + most_rounds;
+  const std::size_t most = model_.discrete_count + most_rounds;
   suspects_loop_ = round + 10 > most;
   if (round <= most) return;
-  std::ranges::sort(restless_);
-  restless_.erase(std::ranges::unique(restless_).begin(), restless_.end());
+  std::ranges::sort(unsettled_);
+  unsettled_.erase(std::ranges::unique(unsettled_).begin(), unsettled_.end());
   throw RunFailure{chattering()};
 }
 
@@ -88,8 +88,8 @@ bool EventIteration::take(const std::vector<Update>& updates, Tolerance toleranc
     if (value == values_[held] || !std::isfinite(value)) continue;
     changes.emplace_back(held, value);
     if (std::abs(value - values_[held]) <= tolerance.relative * std::abs(value) + tolerance.absolute) continue;
-    if (!std::exchange(changed, true) && !suspects_loop_) restless_.clear();
-    restless_.push_back(held);
+    if (!std::exchange(changed, true) && !suspects_loop_) unsettled_.clear();
+    unsettled_.push_back(held);
   }
   for (const auto& [held, value] : changes) values_[held] = value;
   return changed;
@@ -101,7 +101,7 @@ bool EventIteration::settle_branches() {
   for (bool any = false;; any = true) {
     for (std::size_t sweep = 0; any && take(scope_->members.discretes, {1e-13, 0}); ++sweep) {
       if (sweep > 0) count_round(sweep);
-      settle_switches();
+      settle_crossings();
     }
     bool more = false;
     for (const std::uint32_t index : scope_->members.branches) {
@@ -111,7 +111,7 @@ bool EventIteration::settle_branches() {
       more = true;
     }
     if (!more) return any;
-    settle_switches();
+    settle_crossings();
   }
 }
 
@@ -119,8 +119,8 @@ void EventIteration::reinitialize(const std::vector<Reinit>& reinits) {
   std::vector<Equality> conditions;
   for (const Reinit& reinit : reinits) {
     if (!std::isfinite(values_[reinit.value])) throw RunFailure{trace_not_finite(model_, values_, reinit.value)};
-    values_[reinit.held] = values_[reinit.value];
-    conditions.push_back({reinit.variable, reinit.held});
+    values_[reinit.kept] = values_[reinit.value];
+    conditions.push_back({reinit.variable, reinit.kept});
   }
   const auto is_met = [&](Equality condition) { return values_[condition.left] == values_[condition.right]; };
   if (std::ranges::all_of(conditions, [&](Equality condition) { return dynamics_.is_state(condition.left); })) {
@@ -133,7 +133,7 @@ void EventIteration::reinitialize(const std::vector<Reinit>& reinits) {
     move_states(model_, data_, tolerance_, conditions, states);
   } catch (const RunFailure&) {
     RunDiagnostic diagnostic{RunDiagnostic::Kind::reinit_failed, now()};
-    for (const Reinit& reinit : reinits) diagnostic.variables.push_back({reinit.variable, values_[reinit.held]});
+    for (const Reinit& reinit : reinits) diagnostic.variables.push_back({reinit.variable, values_[reinit.kept]});
     throw RunFailure{std::move(diagnostic)};
   }
   dynamics_.choose_states();
@@ -157,7 +157,7 @@ void EventIteration::finish_branches(Outcome& outcome) {
   if (reinits.empty()) return;
   reinitialize(reinits);
   outcome.jumped = true;
-  settle_switches();
+  settle_crossings();
 }
 
 void EventIteration::check_assertions() const {
@@ -170,7 +170,7 @@ void EventIteration::check_assertions() const {
 /// Finds out whether the integrator's equations read anything that has changed.
 void EventIteration::note_changes(Outcome& outcome) {
   const Schedule& dynamic = dynamics_.residuals().schedule();
-  std::vector<Slot> changed = scope_->switches_before.changed(values_);
+  std::vector<Slot> changed = scope_->results_before.changed(values_);
   bool restarts = outcome.jumped;
   for (const Slot held : changed) {
     restarts |= dynamic.needs(held);
@@ -178,11 +178,11 @@ void EventIteration::note_changes(Outcome& outcome) {
       listener_.event({Event::Kind::switched, now(), model_.row_of(held)});
   }
   for (std::size_t k = 0; k < held_before_.size(); ++k) {
-    const Slot held = scope_->members.held[k];
+    const Slot held = scope_->members.discrete_slots[k];
     restarts |= !same_result(values_[held], held_before_[k]) && dynamic.needs(held);
   }
   zeno_.follow(restarts ? changed : std::span<const Slot>(), first_branch_, *scope_);
-  if (!changed.empty()) restless_ = std::move(changed);
+  if (!changed.empty()) unsettled_ = std::move(changed);
   outcome.restarts = restarts;
 }
 
@@ -193,14 +193,15 @@ Contacts::Outcome EventIteration::resolve_contacts(std::size_t changes_so_far) {
     return {};
   }
   const Contacts::Outcome outcome = contacts_.resolve();
-  if (!outcome.is_idle) settle_switches();
+  if (!outcome.is_idle) settle_crossings();
   return outcome;
 }
 
 EventIteration::Outcome EventIteration::iterate(bool checks_assertions, const std::function<void()>& prelude) {
-  scope_->switches_before.save(values_);
-  held_before_.resize(scope_->members.held.size());
-  std::ranges::transform(scope_->members.held, held_before_.begin(), [&](Slot slot) { return values_[slot]; });
+  scope_->results_before.save(values_);
+  held_before_.resize(scope_->members.discrete_slots.size());
+  std::ranges::transform(scope_->members.discrete_slots, held_before_.begin(),
+                         [&](Slot slot) { return values_[slot]; });
   if (prelude) prelude();
   if (!is_local()) contacts_.begin_event();
   first_branch_.reset();
@@ -208,7 +209,7 @@ EventIteration::Outcome EventIteration::iterate(bool checks_assertions, const st
   std::size_t contact_changes = 0;
   for (std::size_t round = 0;; ++round) {
     count_round(round);
-    settle_switches();
+    settle_crossings();
     const Contacts::Outcome touched = resolve_contacts(contact_changes);
     contact_changes += touched.changed ? 1 : 0;
     outcome.jumped |= touched.jumped;
@@ -237,32 +238,32 @@ bool EventIteration::initial_conditions_hold() {
 // Initialization knew of no contact force and no friction. A condition that these bear on has to be met anew.
 void EventIteration::start_contacts() {
   for (int attempt = 0; contacts_.start(); ++attempt) {
-    settle_switches();
+    settle_crossings();
     if (initial_conditions_hold()) return;
     if (attempt == 20) {
       throw RunFailure{diagnostic_about(RunDiagnostic::Kind::no_start, model_, values_, {model_.contacts[0].force})};
     }
     std::ignore = initialize(model_, data_, tolerance_);
     dynamics_.choose_states();
-    settle_switches();
+    settle_crossings();
   }
 }
 
 EventIteration::Outcome EventIteration::start() {
-  settle_switches();
+  settle_crossings();
   if (!model_.contacts.empty()) start_contacts();
   for (std::size_t round = 0;
        take(scope_->members.previous, {tolerance_.relative, round < exact_rounds ? 0 : tolerance_.absolute}); ++round) {
     count_round(round);
-    settle_switches();
+    settle_crossings();
   }
   take(model_.starts, exactly);
   return iterate(true);
 }
 
-bool EventIteration::switch_over(const Mode& mode) {
-  if (zeno_.is_watching() || !switching().run(mode)) return false;
-  restless_.assign(switching().changed().begin(), switching().changed().end());
+bool EventIteration::switch_mode(const Mode& mode) {
+  if (zeno_.is_watching() || !mode_switch().run(mode)) return false;
+  unsettled_.assign(mode_switch().changed().begin(), mode_switch().changed().end());
   return true;
 }
 

@@ -6,8 +6,8 @@
 
 #include "runtime/contact/contacts.h"
 #include "runtime/events/event_scope.h"
-#include "runtime/events/loop_switches.h"
-#include "runtime/events/switching.h"
+#include "runtime/events/loop_crossings.h"
+#include "runtime/events/mode_switch.h"
 #include "runtime/events/zeno.h"
 #include "runtime/nonlinear/settle.h"
 
@@ -27,33 +27,35 @@ class EventIteration {
   enum class Cause : std::uint8_t { any, crossings };
 
   /// Is given the results of switches that hold on neither side, and says whether it has put any between them.
-  using Bridge = std::function<bool(std::span<const Slot>)>;
+  using Blend = std::function<bool(std::span<const Slot>)>;
 
-  EventIteration(const Model& model, RunData& data, Dynamics& dynamics, LoopSwitches& loop_switches,
-                 Tolerance tolerance, const Listener& listener, Bridge bridge);
+  EventIteration(const Model& model, RunData& data, Dynamics& dynamics, LoopCrossings& loop_crossings,
+                 Tolerance tolerance, const Listener& listener, Blend blend);
 
   /// After initialization. A condition that is true now has not become true, but a clock may tick.
   Outcome start();
   /// The data holds the consistent point just before the event.
   /// `prelude` may move on from there, once the values before the event have been noted.
   Outcome run(bool checks_assertions, Cause cause = Cause::any, const std::function<void()>& prelude = {});
-  /// Whether `switch_over` may serve for this zero crossing's event.
-  [[nodiscard]] bool is_plain(std::size_t crossing) { return switching().is_plain(crossing); }
+  /// Whether `switch_mode` may serve for this zero crossing's event.
+  [[nodiscard]] bool is_plain(std::size_t crossing) { return mode_switch().is_plain(crossing); }
   /// In place of `run`, from the time and the states alone. False, with nothing changed, if more than switches change.
-  bool switch_over(const Mode& mode);
+  bool switch_mode(const Mode& mode);
   /// At the end of a step without an event.
   void check_step() { zeno_.check(); }
   /// The switches that have changed last.
   [[nodiscard]] RunDiagnostic chattering() const;
-  [[nodiscard]] std::span<const Slot> last_changed() const { return restless_; }
+  [[nodiscard]] std::span<const Slot> last_changed() const { return unsettled_; }
 
  private:
-  Switching& switching() { return switching_ ? *switching_ : switching_.emplace(model_, data_, dynamics_, listener_); }
+  ModeSwitch& mode_switch() {
+    return mode_switch_ ? *mode_switch_ : mode_switch_.emplace(model_, data_, dynamics_, listener_);
+  }
   Outcome iterate(bool checks_assertions, const std::function<void()>& prelude = {});
   bool initial_conditions_hold();
   void start_contacts();
   Contacts::Outcome resolve_contacts(std::size_t changes_so_far);
-  void settle_switches();
+  void settle_crossings();
   bool take(const std::vector<Update>& updates, Tolerance tolerance);
   bool settle_branches();
   void finish_branches(Outcome& outcome);
@@ -68,20 +70,20 @@ class EventIteration {
   RunData& data_;
   std::vector<double>& values_ = data_.values;
   Dynamics& dynamics_;
-  LoopSwitches& loop_switches_;
+  LoopCrossings& loop_crossings_;
   Tolerance tolerance_;
   const Listener& listener_;
-  Bridge bridge_;
+  Blend blend_;
   Contacts contacts_;
   ZenoDetector zeno_;
-  std::optional<Switching> switching_;
+  std::optional<ModeSwitch> mode_switch_;
   EventScopes scopes_;
   EventScope* scope_ = &scopes_.whole();  ///< Of the present event.
   Schedule continuous_;                   ///< What the equations read, rather than only the conditions of branches.
   std::vector<double> held_before_;
-  std::vector<Slot> restless_;
+  std::vector<Slot> unsettled_;
   std::optional<std::uint32_t> first_branch_;  ///< To fire in this event.
-  bool suspects_loop_ = false;                 ///< `restless_` then keeps all that changes.
+  bool suspects_loop_ = false;                 ///< `unsettled_` then keeps all that changes.
   int undecided_ = 0;
 };
 

@@ -12,7 +12,7 @@ RestingStates::RestingStates(const Model& model, RunData& data)
       live_rates_(model.crossings.empty() ? Schedule() : model.schedule(model.explicit_rates, Crossings::live)) {
   constexpr std::size_t most_rows = 8;
   for (const ZeroCrossing& item : model.crossings) {
-    if (item.kind >= ZeroCrossing::Kind::floor || !live_rates_.needs(item.held)) continue;
+    if (item.kind >= ZeroCrossing::Kind::floor || !live_rates_.needs(item.result)) continue;
     Threshold threshold{item, item.input};
     while (model.is_target(threshold.state) && threshold.rows.size() < most_rows) {
       const Row row = model.row_of(threshold.state);
@@ -35,7 +35,7 @@ bool RestingStates::comes_to_rest(const Threshold& threshold) {
   std::vector<double>& values = data_.values;
   const Program& program = model_.program;
   const double excess = input(threshold);
-  if (excess == 0 || threshold.comparison.result(excess, values.data()) == values[threshold.comparison.held]) {
+  if (excess == 0 || threshold.comparison.result_for(excess, values.data()) == values[threshold.comparison.result]) {
     return false;
   }
   double slope = 1;
@@ -49,9 +49,9 @@ bool RestingStates::comes_to_rest(const Threshold& threshold) {
   if (input(threshold) == 0 &&
       std::abs(state - before) <
           overshoot * (std::abs(before) + model_.nominals[threshold.state] + data_.ranges[threshold.state])) {
-    switches_.save(values);
+    crossings_.save(values);
     live_rates_.evaluate(values.data());
-    switches_.restore(values);
+    crossings_.restore(values);
     if (values[model_.explicit_rates[threshold.state]] == 0) return true;
   }
   state = before;

@@ -31,7 +31,7 @@ class RestingStates {
   RunData& data_;
   std::vector<Threshold> thresholds_;
   Schedule live_rates_;
-  CrossingResults switches_{model_.program, live_rates_};
+  CrossingResults crossings_{model_.program, live_rates_};
 };
 
 }  // namespace couplet::runtime

@@ -47,11 +47,11 @@ RootFinder::RootFinder(const Model& model, RunData& data, Dynamics& dynamics, In
       input_slots_(inputs_of(model)),
       inputs_(model, data, dynamics, integrator, input_slots_),
       perturbation_(model, data, dynamics),
-      watches_(model.crossings.size()),
+      tracked_(model.crossings.size()),
       reads_implicit_part_(dynamics.reads_implicit_part(inputs_.schedule())),
       negligible_share_(reads_implicit_part_ ? negligible_implicit_share : negligible_share) {
-  data.crossing_scales.resize(watches_.size());
-  for (Point* point : {&earlier_, &last_, &next_}) point->inputs.resize(watches_.size());
+  data.crossing_scales.resize(tracked_.size());
+  for (Point* point : {&earlier_, &last_, &next_}) point->inputs.resize(tracked_.size());
   if (!inputs_.schedule().needs(model.time_slot())) return;
   std::vector<bool> reads_time(values_.size());
   reads_time[model.time_slot()] = true;
@@ -59,7 +59,7 @@ RootFinder::RootFinder(const Model& model, RunData& data, Dynamics& dynamics, In
     reads_time[model.program.target(row)] =
         std::ranges::any_of(model.program.inputs(row), [&](Slot input) { return reads_time[input]; });
   }
-  for (std::size_t k = 0; k < watches_.size(); ++k) watches_[k].reads_time = reads_time[input_slots_[k]];
+  for (std::size_t k = 0; k < tracked_.size(); ++k) tracked_[k].reads_time = reads_time[input_slots_[k]];
 }
 
 double RootFinder::timed_window(double offset) const {
@@ -78,7 +78,7 @@ void RootFinder::sample(double time, Point& point) const {
 }
 
 void RootFinder::take_in(const Point& point) {
-  for (std::size_t k = 0; k < watches_.size(); ++k) take_in(k, point.inputs[k]);
+  for (std::size_t k = 0; k < tracked_.size(); ++k) take_in(k, point.inputs[k]);
 }
 
 void RootFinder::restart() {
@@ -91,21 +91,21 @@ void RootFinder::restart() {
   }
   has_earlier_ = false;
   blurred_in_.reset();
-  for (std::size_t k = 0; k < watches_.size(); ++k) {
+  for (std::size_t k = 0; k < tracked_.size(); ++k) {
     const ZeroCrossing& item = model_.crossings[k];
-    Watch& watch = watches_[k];
-    if (!has_series) watch.lowest = watch.highest = last_.inputs[k];
+    Tracked& tracked = tracked_[k];
+    if (!has_series) tracked.lowest = tracked.highest = last_.inputs[k];
     const double band = item.band == no_slot ? 0 : values_[item.band];
-    if (values_[item.held] == watch.result && band == watch.band && watch.blur == 0) continue;
-    if (has_series) watch = {.least_rounding = watch.least_rounding, .reads_time = watch.reads_time};
-    watch.blur = 0;
-    watch.result = values_[item.held];
-    watch.band = band;
-    watch.below = item.threshold(false, values_.data());
-    watch.above = item.threshold(true, values_.data());
+    if (values_[item.result] == tracked.result && band == tracked.band && tracked.blur == 0) continue;
+    if (has_series) tracked = {.least_rounding = tracked.least_rounding, .reads_time = tracked.reads_time};
+    tracked.blur = 0;
+    tracked.result = values_[item.result];
+    tracked.band = band;
+    tracked.below = item.threshold(false, values_.data());
+    tracked.above = item.threshold(true, values_.data());
     if (item.kind != ZeroCrossing::Kind::less && item.kind != ZeroCrossing::Kind::less_equal) continue;
-    watch.below = watch.result == 0 ? band : watch.result == 1 ? -infinity : -band;
-    watch.above = watch.result == 1 ? -band : watch.result == 0 ? infinity : band;
+    tracked.below = tracked.result == 0 ? band : tracked.result == 1 ? -infinity : -band;
+    tracked.above = tracked.result == 1 ? -band : tracked.result == 0 ? infinity : band;
   }
 }
 
@@ -118,21 +118,21 @@ void RootFinder::measure_rounding() {
   const std::vector<double> errors = perturbation_.errors_in(
       input_slots_, state_errors, rounding_of_rows(model_.program, *with_constraints_, values_));
   for (std::size_t k = 0; k < errors.size(); ++k) {
-    data_.crossing_scales[k].rounding = std::max(noise_margin * errors[k], watches_[k].least_rounding);
+    data_.crossing_scales[k].rounding = std::max(noise_margin * errors[k], tracked_[k].least_rounding);
   }
 }
 
 void RootFinder::distrust(std::size_t index, double scale) {
-  const double rounding = std::max(data_.crossing_scales[index].rounding, watches_[index].least_rounding);
-  watches_[index].least_rounding =
+  const double rounding = std::max(data_.crossing_scales[index].rounding, tracked_[index].least_rounding);
+  tracked_[index].least_rounding =
       std::min({noise_margin * rounding, tolerance_.absolute, tolerance_.relative * scale});
 }
 
 // A diode that carries no current has an input that is all noise, with either result. Returns whether it has looked.
 bool RootFinder::blur_thresholds(std::size_t changed) {
   const auto [range, rounding] = data_.crossing_scales[changed];
-  const bool is_close = watches_[changed].distance(next_.inputs[changed]) <= faint_share * range + rounding;
-  if (!reads_implicit_part_ || !(is_close || watches_[changed].least_rounding > 0) ||
+  const bool is_close = tracked_[changed].distance(next_.inputs[changed]) <= faint_share * range + rounding;
+  if (!reads_implicit_part_ || !(is_close || tracked_[changed].least_rounding > 0) ||
       std::exchange(blurred_in_, integrator_.time()) == integrator_.time())
     return false;
   measure_rounding();
@@ -140,18 +140,18 @@ bool RootFinder::blur_thresholds(std::size_t changed) {
   std::vector<double> last_digits(values_.size());
   for (Slot k = 0; k < model_.unknown_count; ++k) last_digits[k] = epsilon * data_.ranges[k];
   propagate_bounds(model_.program, *with_constraints_, data_.partials.data(), last_digits.data());
-  for (std::size_t k = 0; k < watches_.size(); ++k) {
-    Watch& watch = watches_[k];
+  for (std::size_t k = 0; k < tracked_.size(); ++k) {
+    Tracked& tracked = tracked_[k];
     const ZeroCrossing& item = model_.crossings[k];
-    if (item.affine_in_time || item.kind > ZeroCrossing::Kind::less_equal || watch.band > 0) continue;
+    if (item.affine_in_time || item.kind > ZeroCrossing::Kind::less_equal || tracked.band > 0) continue;
     Scale& scale = data_.crossing_scales[k];
     if (std::isfinite(last_digits[item.input]))
       scale.rounding =
           std::max(scale.rounding, noise_margin * std::min(last_digits[item.input], epsilon * scale.range));
-    const double widening = std::max(scale.rounding - watch.blur, 0.0);
-    watch.blur += widening;
-    watch.below -= widening;
-    watch.above += widening;
+    const double widening = std::max(scale.rounding - tracked.blur, 0.0);
+    tracked.blur += widening;
+    tracked.below -= widening;
+    tracked.above += widening;
   }
   return true;
 }
@@ -163,8 +163,8 @@ inline double RootFinder::noise(std::size_t index) const {
 
 /// As a fraction of the way.
 double RootFinder::secant_root(std::size_t index, double from, double to, double weight) const {
-  const Watch& watch = watches_[index];
-  const double level = std::abs(to - watch.below) < std::abs(to - watch.above) ? watch.below : watch.above;
+  const Tracked& tracked = tracked_[index];
+  const double level = std::abs(to - tracked.below) < std::abs(to - tracked.above) ? tracked.below : tracked.above;
   const double near = weight * (from - level);
   const double fraction = near / (near - (to - level));
   return fraction >= 0 && fraction <= 1 ? fraction : 0.5;
@@ -187,18 +187,18 @@ std::optional<std::size_t> RootFinder::first_to_change() const {
 // from its threshold nor clearly monotonic.
 double RootFinder::roughness() const {
   if (!has_earlier_) return 0;
-  const double stretch = (next_.time - last_.time) / (last_.time - earlier_.time);
+  const double step_ratio = (next_.time - last_.time) / (last_.time - earlier_.time);
   double worst = 0;
   for (std::size_t k = 0; k < next_.inputs.size(); ++k) {
     const double from = last_.inputs[k];
     const double to = next_.inputs[k];
-    const double foreseen = from + stretch * (from - earlier_.inputs[k]);
+    const double foreseen = from + step_ratio * (from - earlier_.inputs[k]);
     const double bend = std::abs(to - foreseen);
     // One that was heading across and has not arrived may have been there, like the distance to a peg in the path.
     const bool turned_away = changes(k, foreseen) && !changes(k, to);
     const double rise = turned_away ? 0 : 0.5 * std::abs(to - from);
     const double allowed =
-        0.5 * std::max(std::min(watches_[k].distance(from), watches_[k].distance(to)), rise) + noise(k);
+        0.5 * std::max(std::min(tracked_[k].distance(from), tracked_[k].distance(to)), rise) + noise(k);
     if (bend > worst * allowed && !model_.crossings[k].affine_in_time) worst = bend / allowed;
   }
   return worst;
@@ -206,8 +206,8 @@ double RootFinder::roughness() const {
 
 bool RootFinder::may_hide_crossing(double from, double to) {
   enclosure_.enclose(integrator_.method(), from, to);
-  for (std::size_t k = 0; k < watches_.size(); ++k) {
-    const Course input = enclosure_[input_slots_[k]];
+  for (std::size_t k = 0; k < tracked_.size(); ++k) {
+    const SampledRange input = enclosure_[input_slots_[k]];
     if (input.hidden > noise(k) && (changes(k, input.low) || changes(k, input.high))) return true;
   }
   return false;
@@ -283,7 +283,7 @@ void RootFinder::judge_swing(Crossing& crossing) {
   // The noise changes slowly, so it is measured ever more rarely.
   if (std::has_single_bit(++crossings_found_)) measure_rounding();
   const auto [range, rounding] = data_.crossing_scales[crossing.index];
-  crossing.swing = watches_[crossing.index].highest - watches_[crossing.index].lowest;
+  crossing.swing = tracked_[crossing.index].highest - tracked_[crossing.index].lowest;
   crossing.is_faint = !(crossing.swing > faint_share * range + rounding);
 }
 
@@ -302,7 +302,7 @@ RootFinder::Crossing RootFinder::locate_first(std::size_t likely, double step) {
     likely = *earlier;
     crossing = locate(likely, resolution);
   }
-  if (watches_[likely].reads_time) crossing.window = timed_window(crossing.after);
+  if (tracked_[likely].reads_time) crossing.window = timed_window(crossing.after);
   if (!model_.crossings[likely].affine_in_time) judge_swing(crossing);
   return crossing;
 }

@@ -25,7 +25,7 @@ class RootFinder {
     double swing = infinity;  ///< The input's range since the last event.
   };
 
-  /// Says of a zero crossing whether its event would be left to `Switching`.
+  /// Says of a zero crossing whether its event would be left to `ModeSwitch`.
   using IsPlain = std::function<bool(std::size_t)>;
 
   RootFinder(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator, Tolerance tolerance,
@@ -50,7 +50,7 @@ class RootFinder {
     std::vector<double> inputs;
   };
   /// What is kept for each zero crossing.
-  struct Watch {
+  struct Tracked {
     double result = std::nan("");  ///< The held one.
     double below = 0, above = 0;   // the thresholds around it; strictly between them it is sure to hold
     double lowest = infinity, highest = -infinity;  // of the input since the last restart
@@ -76,11 +76,11 @@ class RootFinder {
   void sample(double time, Point& point) const;
   void take_in(const Point& point);
   void take_in(std::size_t index, double input) {
-    Watch& watch = watches_[index];
-    watch.lowest = std::min(watch.lowest, input);
-    watch.highest = std::max(watch.highest, input);
+    Tracked& tracked = tracked_[index];
+    tracked.lowest = std::min(tracked.lowest, input);
+    tracked.highest = std::max(tracked.highest, input);
     double& range = data_.crossing_scales[index].range;
-    range = std::max(range, watch.highest - watch.lowest);
+    range = std::max(range, tracked.highest - tracked.lowest);
   }
   [[nodiscard]] double sample_one(std::size_t index, double time);
   [[nodiscard]] double resolution_at(double time, double step) const;
@@ -89,9 +89,9 @@ class RootFinder {
   bool blur_thresholds(std::size_t changed);
   [[nodiscard]] double noise(std::size_t index) const;
   [[nodiscard]] bool changes(std::size_t index, double input) const {
-    const Watch& watch = watches_[index];
-    if (input > watch.below && input < watch.above) return false;
-    return !same_result(model_.crossings[index].result(input, values_.data()), watch.result);
+    const Tracked& tracked = tracked_[index];
+    if (input > tracked.below && input < tracked.above) return false;
+    return !same_result(model_.crossings[index].result_for(input, values_.data()), tracked.result);
   }
   [[nodiscard]] double secant_root(std::size_t index, double from, double to, double weight) const;
   [[nodiscard]] std::optional<std::size_t> first_to_change() const;
@@ -116,7 +116,7 @@ class RootFinder {
   Enclosure enclosure_{model_, data_, inputs_.schedule()};
   Perturbation perturbation_;
   std::optional<Schedule> with_constraints_;
-  std::vector<Watch> watches_;
+  std::vector<Tracked> tracked_;
   bool reads_implicit_part_;
   double negligible_share_;
   std::optional<double> blurred_in_;  ///< The step, by its end.

@@ -28,7 +28,7 @@ double RootFinder::first_exit(const PowerSeries& series, std::size_t index, doub
   const double start = series.start_time();
   const double exit = series.polynomial(series.mode().inputs[index])
                           .first_exit((from - start) / series.unit(), (to - start) / series.unit(),
-                                      {watches_[index].below, watches_[index].above});
+                                      {tracked_[index].below, tracked_[index].above});
   return std::max(from, start + exit * series.unit());
 }
 
@@ -57,14 +57,14 @@ std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series,
     if (time <= end) candidates_.push_back({time, mode.timed_crossings[k]});
   }
   for (const std::uint32_t index : mode.curved_crossings) {
-    const Watch& watch = watches_[index];
+    const Tracked& tracked = tracked_[index];
     const Polynomial input = series.polynomial(mode.inputs[index]);
-    if (first_share == 0 || watch.lowest > watch.highest)
+    if (first_share == 0 || tracked.lowest > tracked.highest)
       take_in(index, first_share == 0 ? input[0] : input.at(first_share));
     double reach = 0;
     for (std::size_t order = 1; order <= input.degree; ++order) reach += std::abs(input[order]);
-    if (last_share < past_end && input[0] - reach_margin * reach > watch.below &&
-        input[0] + reach_margin * reach < watch.above)
+    if (last_share < past_end && input[0] - reach_margin * reach > tracked.below &&
+        input[0] + reach_margin * reach < tracked.above)
       continue;
     const double time = first_exit(series, index, last_.time, end);
     if (time <= end) candidates_.push_back({time, index});
@@ -76,7 +76,7 @@ std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series,
     const std::size_t index = first.index;
     const bool is_timed = model_.crossings[index].affine_in_time;
     const double resolution = resolution_at(first.time, integrator_.last_step());
-    const double window = watches_[index].reads_time ? timed_window(first.time) : resolution;
+    const double window = tracked_[index].reads_time ? timed_window(first.time) : resolution;
     const double after = std::min(first.time + resolution / 2, end);
     const double tried = is_timed ? after + window : after;
     if (changes(index, sample_one(index, tried))) {

@@ -55,7 +55,7 @@ Sliding::Sliding(const Model& model, RunData& data, Dynamics& dynamics, Toleranc
       listener_(listener),
       records_(model.crossings.size()) {}
 
-bool Sliding::is_restless(std::size_t crossing, bool is_faint, std::uint64_t steps, double remaining) {
+bool Sliding::keeps_returning(std::size_t crossing, bool is_faint, std::uint64_t steps, double remaining) {
   Record& record = records_[crossing];
   const double elapsed = data_.elapsed();
   const double interval = (elapsed - std::exchange(record.last_time, elapsed)) / (elapsed + remaining);
@@ -67,7 +67,7 @@ bool Sliding::is_restless(std::size_t crossing, bool is_faint, std::uint64_t ste
   if (item.share == no_slot || record.quick_returns < restless_returns) return false;
   if (model_.nominals[item.share] == 0 && record.quick_returns < restless_implicit_returns) {
     // Where the rates jump there is no getting across, and each event of a series would overshoot further.
-    if (record.quick_returns > restless_returns || !is_quick || candidates(std::span(&item.held, 1)).empty())
+    if (record.quick_returns > restless_returns || !is_quick || candidates(std::span(&item.result, 1)).empty())
       return false;
     const double band = least_band(item);
     if (!probe_->jumps(finder_->surface_of(item, band), band)) return false;
@@ -77,7 +77,7 @@ bool Sliding::is_restless(std::size_t crossing, bool is_faint, std::uint64_t ste
 }
 
 void Sliding::report(Event::Kind kind, const ZeroCrossing& item) {
-  listener_.event({kind, data_.values[model_.time_slot()], model_.row_of(item.held)});
+  listener_.event({kind, data_.values[model_.time_slot()], model_.row_of(item.result)});
 }
 
 /// For each slot that a crossing reads, what an uncertainty in the unknowns leaves open in it. That of an unknown is
@@ -98,7 +98,7 @@ std::vector<const ZeroCrossing*> Sliding::candidates(std::span<const Slot> resul
   if (!finder_) finder_.emplace(model_, data_);
   std::vector<const ZeroCrossing*> found;
   for (const ZeroCrossing& item : model_.crossings) {
-    if (finder_->may_slide(item) && std::ranges::find(results, item.held) != results.end()) found.push_back(&item);
+    if (finder_->may_slide(item) && std::ranges::find(results, item.result) != results.end()) found.push_back(&item);
   }
   if (found.empty()) return found;
   if (!probe_) probe_.emplace(model_, data_, *finder_, tolerance_);
@@ -150,7 +150,7 @@ bool Sliding::end_oscillation(SwitchingSurface& surface, double& band, double re
 void Sliding::open(Slide slide, double band) {
   for (const auto [crossing, slope] : slide.surface.members) {
     if (std::exchange(data_.values[crossing->band], band * std::abs(slope)) == 0) report(Event::Kind::slide, *crossing);
-    data_.values[crossing->held] = ZeroCrossing::within_band;
+    data_.values[crossing->result] = ZeroCrossing::within_band;
     for (Slide& other : slides_) {
       std::erase_if(other.surface.members, [&](const auto& member) { return member.crossing == crossing; });
     }
@@ -180,7 +180,7 @@ void Sliding::judge(Slide& slide, double remaining) {
   const BranchProbe::Verdict verdict = probe_->judge(slide.surface, others, data_.elapsed() + remaining);
   if (std::exchange(slide.is_algebraic, verdict == algebraic) != (verdict == algebraic)) renew_blend();
   if (verdict == sound || verdict == algebraic) return;
-  const Slot result = slide.surface.first().held;
+  const Slot result = slide.surface.first().result;
   RunDiagnostic diagnostic = diagnostic_about(RunDiagnostic::Kind::chattering, model_, data_.values, {result});
   if (verdict == unsound) diagnostic.equations.push_back({{EquationRef::Kind::row, model_.row_of(result)}});
   throw RunFailure{std::move(diagnostic)};
@@ -201,7 +201,7 @@ bool Sliding::open_bands(std::span<const Slot> results, double remaining) {
   std::size_t count = 0;
   for (const ZeroCrossing* item : items) {
     Record& record = records_[index_of(*item)];
-    if (is_done[model_.row_of(item->held)] || record.widenings >= most_widenings) continue;
+    if (is_done[model_.row_of(item->result)] || record.widenings >= most_widenings) continue;
     const double old_band = data_.values[item->band];
     const double overshoot = old_band == 0 ? std::abs(data_.values[item->input]) : 0;
     const double range = data_.crossing_scales[index_of(*item)].range;
@@ -211,7 +211,7 @@ bool Sliding::open_bands(std::span<const Slot> results, double remaining) {
     double band = std::max(wanted, least_band(slide.surface));
     slide.jumps = probe_->jumps(slide.surface, band);
     for (const SwitchingSurface::Member& member : slide.surface.members)
-      is_done[model_.row_of(member.crossing->held)] = true;
+      is_done[model_.row_of(member.crossing->result)] = true;
     if (slide.jumps && !end_oscillation(slide.surface, band, remaining)) continue;
     for (const SwitchingSurface::Member& member : slide.surface.members) {
       records_[index_of(*member.crossing)].widenings += old_band == 0 ? 0 : 1;
@@ -229,7 +229,7 @@ bool Sliding::open_bands(std::span<const Slot> results, double remaining) {
 void Sliding::settle_through_bands() {
   std::vector<double>& values = data_.values;
   std::vector<Slot> results(model_.crossings.size());
-  std::ranges::transform(model_.crossings, results.begin(), &ZeroCrossing::held);
+  std::ranges::transform(model_.crossings, results.begin(), &ZeroCrossing::result);
   const Schedule live = model_.schedule(results, Crossings::live);
   CrossingResults scratch(model_.program, live);
   std::vector<double> before(results.size());
@@ -245,7 +245,7 @@ void Sliding::settle_through_bands() {
   std::ignore = settle_on_the_spot(update, scratch, data_, dynamics_.implicit_part());
 }
 
-bool Sliding::bridge(std::span<const Slot> results, double remaining) {
+bool Sliding::blend_loop(std::span<const Slot> results, double remaining) {
   std::vector<std::pair<SwitchingSurface, double>> tried;
   std::map<const ZeroCrossing*, double> other_bands;  // the bands that are tried, and meanwhile those before
   for (const ZeroCrossing* item : candidates(results)) {
@@ -262,7 +262,7 @@ bool Sliding::bridge(std::span<const Slot> results, double remaining) {
   if (tried.empty()) return false;
   for (auto& [item, band] : other_bands) {
     std::swap(data_.values[item->band], band);
-    data_.values[item->held] = ZeroCrossing::within_band;
+    data_.values[item->result] = ZeroCrossing::within_band;
   }
   settle_through_bands();
   for (const auto& [item, band] : other_bands) data_.values[item->band] = band;
@@ -280,8 +280,8 @@ void Sliding::start() {
   std::vector<Slot> results;
   for (const ZeroCrossing& item : model_.crossings) {
     if (item.band == no_slot) continue;
-    if (data_.values[item.held] == ZeroCrossing::within_band)
-      results.push_back(item.held);
+    if (data_.values[item.result] == ZeroCrossing::within_band)
+      results.push_back(item.result);
     else
       data_.values[item.band] = 0;
   }
@@ -302,7 +302,7 @@ bool Sliding::close_bands() {
   for (Slide& slide : slides_) {
     count += std::erase_if(slide.surface.members, [&](const SwitchingSurface::Member& member) {
       const ZeroCrossing& item = *member.crossing;
-      if (data_.values[item.held] == ZeroCrossing::within_band) return false;
+      if (data_.values[item.result] == ZeroCrossing::within_band) return false;
       data_.values[item.band] = 0;
       records_[index_of(item)].widenings = 0;
       report(Event::Kind::slide_end, item);

@@ -24,13 +24,13 @@ class Sliding {
   /// Takes over the bands that initialization has opened.
   void start();
   /// After an event of this crossing, with the number of steps so far: whether it keeps coming back unresolved.
-  [[nodiscard]] bool is_restless(std::size_t crossing, bool is_faint, std::uint64_t steps, double remaining);
+  [[nodiscard]] bool keeps_returning(std::size_t crossing, bool is_faint, std::uint64_t steps, double remaining);
   /// Gives a band, or a wider one, to the crossings with these results that are on their thresholds. False if none can
   /// have one.
   bool open_bands(std::span<const Slot> results, double remaining);
   /// Within an event, for switches of an algebraic loop that hold on neither side: puts those across which the
   /// constraints jump into a band, and solves the loop there. False if there are none.
-  bool bridge(std::span<const Slot> results, double remaining);
+  bool blend_loop(std::span<const Slot> results, double remaining);
   /// After an event: takes the bands from those that have left them. Returns whether there were any.
   bool close_bands();
 

@@ -63,7 +63,7 @@ SurfaceFinder::SurfaceFinder(const Model& model, RunData& data)
       conditions_(model.schedule(slots_of(model.branches, &WhenBranch::edge))),
       inputs_(model.schedule(slots_of(model.crossings, &ZeroCrossing::input))),
       readers_(model.program.size()) {
-  std::vector<bool> is_implicit(model.first_invariant());
+  std::vector<bool> is_implicit(model.first_parameter());
   std::fill_n(is_implicit.begin() + model.state_count, model.algebraic_count, true);
   std::fill(is_implicit.begin() + model.rate_slot(static_cast<Slot>(model.explicit_rates.size())),
             is_implicit.begin() + model.rate_slot(model.state_count), true);
@@ -117,7 +117,7 @@ void SurfaceFinder::find_rows(SwitchingSurface& surface) const {
   // Targets are in the order of their rows, so the loop comes to each reader that it adds, after all its inputs.
   std::map<Slot, Degree> degrees;
   for (const SwitchingSurface::Member& member : surface.members) {
-    degrees[member.crossing->held] = degrees[member.crossing->share] = Degree::affine;
+    degrees[member.crossing->result] = degrees[member.crossing->share] = Degree::affine;
   }
   for (auto& [slot, degree] : degrees) {
     const Row row = model_.row_of(slot);

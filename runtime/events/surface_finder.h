@@ -18,7 +18,7 @@ class SurfaceFinder {
     return item.band != no_slot && !conditions_.needs(item.share);
   }
   /// Whether a `when` reads the result.
-  [[nodiscard]] bool is_condition(const ZeroCrossing& item) const { return conditions_.needs(item.held); }
+  [[nodiscard]] bool is_condition(const ZeroCrossing& item) const { return conditions_.needs(item.result); }
   /// The rows that the inputs of all crossings need.
   [[nodiscard]] const Schedule& inputs() const { return inputs_; }
 

@@ -31,7 +31,7 @@ ZenoDetector::ZenoDetector(const Model& model, RunData& data, Dynamics& dynamics
   const Schedule remembered = model.schedule(slots);
   for (std::size_t k = 0; k < model.crossings.size(); ++k) {
     const ZeroCrossing& item = model.crossings[k];
-    if (item.kind > ZeroCrossing::Kind::less_equal || item.affine_in_time || !remembered.needs(item.held)) continue;
+    if (item.kind > ZeroCrossing::Kind::less_equal || item.affine_in_time || !remembered.needs(item.result)) continue;
     is_trigger_.resize(model.crossings.size());
     is_trigger_[k] = true;
   }
@@ -53,8 +53,8 @@ void ZenoDetector::count(std::uint32_t branch) {
 void ZenoDetector::find_rates(const Schedule& inputs) {
   dynamics_.update_rates();
   inputs.differentiate(values_.data(), data_.partials.data());
-  rates_.resize(model_.first_invariant());
-  terms_.resize(model_.first_invariant());
+  rates_.resize(model_.first_parameter());
+  terms_.resize(model_.first_parameter());
   for (Slot slot = 0; slot < model_.unknown_count; ++slot) {
     if (!inputs.needs(slot) && !inputs.needs(model_.rate_slot(slot))) continue;
     const bool is_algebraic = slot >= model_.state_count && slot < model_.state_count + model_.algebraic_count;
@@ -72,41 +72,42 @@ bool ZenoDetector::is_near(std::size_t crossing) const {
   return std::abs(values_[model_.crossings[crossing].input]) <= tolerance_.relative * range + rounding;
 }
 
-bool ZenoDetector::has_returned(const Rebound& rebound) const {
-  const ZeroCrossing& item = model_.crossings[rebound.crossing];
-  return item.result(values_[item.input], values_.data()) != rebound.result;
+bool ZenoDetector::has_returned(const PendingReturn& pending) const {
+  const ZeroCrossing& item = model_.crossings[pending.crossing];
+  return item.result_for(values_[item.input], values_.data()) != pending.result;
 }
 
 void ZenoDetector::evaluate_pending() {
   const Schedule* last = nullptr;
-  for (const Rebound& rebound : pending_) {
-    if (std::exchange(last, rebound.inputs) != rebound.inputs) rebound.inputs->evaluate(values_.data());
+  for (const PendingReturn& pending : pending_) {
+    if (std::exchange(last, pending.inputs) != pending.inputs) pending.inputs->evaluate(values_.data());
   }
 }
 
 void ZenoDetector::follow(std::span<const Slot> changed, std::optional<std::uint32_t> branch, const EventScope& scope) {
   evaluate_pending();
-  std::erase_if(pending_, [&](const Rebound& rebound) { return has_returned(rebound) || !is_near(rebound.crossing); });
+  std::erase_if(pending_,
+                [&](const PendingReturn& pending) { return has_returned(pending) || !is_near(pending.crossing); });
   if (is_trigger_.empty() || changed.empty()) return;
   // The event iteration has left the inputs of its scope.
   bool has_rates = false;
   for (const std::size_t crossing : scope.members.crossings) {
     const ZeroCrossing& item = model_.crossings[crossing];
-    if (!is_trigger_[crossing] || !std::ranges::binary_search(changed, item.held) || !is_near(crossing)) continue;
+    if (!is_trigger_[crossing] || !std::ranges::binary_search(changed, item.result) || !is_near(crossing)) continue;
     if (!std::exchange(has_rates, true)) find_rates(scope.inputs);
-    const double backward = values_[item.held] != 0 ? rates_[item.input] : -rates_[item.input];
+    const double backward = values_[item.result] != 0 ? rates_[item.input] : -rates_[item.input];
     if (backward > rate_rounding * terms_[item.input]) {
-      pending_.push_back({crossing, values_[item.held], values_[model_.time_slot()], branch, &scope.inputs});
+      pending_.push_back({crossing, values_[item.result], values_[model_.time_slot()], branch, &scope.inputs});
     }
   }
 }
 
 void ZenoDetector::check() {
   evaluate_pending();
-  std::erase_if(pending_, [&](const Rebound& rebound) { return has_returned(rebound); });
-  for (const Rebound& rebound : pending_) {
-    if (!is_near(rebound.crossing))
-      throw pile_up(rebound.time, model_.crossings[rebound.crossing].held, rebound.branch);
+  std::erase_if(pending_, [&](const PendingReturn& pending) { return has_returned(pending); });
+  for (const PendingReturn& pending : pending_) {
+    if (!is_near(pending.crossing))
+      throw pile_up(pending.time, model_.crossings[pending.crossing].result, pending.branch);
   }
 }
 

@@ -34,7 +34,7 @@ class ZenoDetector {
     int shrinking = 0;          ///< How many intervals in a row were shorter than the one before.
     double first_interval = 0;  ///< Of those.
   };
-  struct Rebound {
+  struct PendingReturn {
     std::size_t crossing;
     double result;
     double time;
@@ -45,7 +45,7 @@ class ZenoDetector {
   void find_rates(const Schedule& inputs);
   void evaluate_pending();
   [[nodiscard]] bool is_near(std::size_t crossing) const;
-  [[nodiscard]] bool has_returned(const Rebound& rebound) const;
+  [[nodiscard]] bool has_returned(const PendingReturn& pending) const;
 
   const Model& model_;
   RunData& data_;
@@ -56,7 +56,7 @@ class ZenoDetector {
       is_trigger_;  ///< For each zero crossing: a comparison that the model remembers, by a `when` or a `pre`.
   std::vector<double> rates_, terms_;  // for each slot: its rate, and the size of what that is a sum of
   std::vector<Firings> firings_;
-  std::vector<Rebound> pending_;
+  std::vector<PendingReturn> pending_;
 };
 
 }  // namespace couplet::runtime

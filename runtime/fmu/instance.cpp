@@ -30,10 +30,10 @@ Instance* Instance::create(const char* token, const Log& log) noexcept {
   return nullptr;
 }
 
-Instance::Instance(Log log) : log_(std::move(log)), image_(linked_model()), everything_(whole_schedule(model_)) {
+Instance::Instance(Log log) : log_(std::move(log)), serialized_(linked_model()), everything_(whole_schedule(model_)) {
   listener_.warning = [this](const runtime::RunDiagnostic& diagnostic) {
     has_warned_ = true;
-    log_(Status::warning, "logStatusWarning", diagnostic_text(image_, diagnostic));
+    log_(Status::warning, "logStatusWarning", diagnostic_text(serialized_, diagnostic));
   };
   listener_.event = [](const runtime::Event&) {};
   reset();
@@ -45,7 +45,7 @@ Status Instance::guarded(const std::function<void()>& action) noexcept {
     action();
     return has_warned_ ? Status::warning : Status::ok;
   } catch (const runtime::RunFailure& failure) {
-    log_(Status::error, "logStatusError", diagnostic_text(image_, failure.diagnostic));
+    log_(Status::error, "logStatusError", diagnostic_text(serialized_, failure.diagnostic));
   } catch (const std::exception& error) {
     log_(Status::error, "logStatusError", error.what());
   }
@@ -62,14 +62,14 @@ void Instance::reset() {
   simulation_.reset();
   values_ = nullptr;
   phase_ = Phase::instantiated;
-  settings_ = image_.settings;
+  settings_ = serialized_.settings;
   settings_.stop = runtime::infinity;  // that of the export is only a suggestion to the importer
   settings_.threads = 1;               // the process is the importer's
   stop_.reset();
   time_ = settings_.start;
-  cells_ = image_.parameters.cells;
-  const auto held = image_.model.start_values.begin() + model_.first_held();
-  inputs_.assign(held, held + model_.held_count);
+  cells_ = serialized_.parameters.cells;
+  const auto held = serialized_.model.start_values.begin() + model_.first_discrete();
+  inputs_.assign(held, held + model_.discrete_count);
   changed_inputs_.clear();
 }
 
@@ -81,7 +81,7 @@ void Instance::set_experiment(std::optional<double> tolerance, double start, std
   if (!std::isfinite(start) || !(stop.value_or(start) >= start)) {
     throw std::runtime_error("the start time must be finite, and the stop time must not come before it");
   }
-  const runtime::RunSettings& given = image_.settings;
+  const runtime::RunSettings& given = serialized_.settings;
   settings_.rtol = tolerance.value_or(given.rtol);
   settings_.atol = given.atol * (settings_.rtol / given.rtol);
   settings_.is_checked = given.is_checked && !tolerance;
@@ -124,12 +124,13 @@ void Instance::step(double from, double length) {
 
 void Instance::bring_up_to_date() {
   if (!simulation_) {
-    if (const auto* broken = image_.parameters.run(cells_))
-      throw std::runtime_error(premise_text(image_, cells_, *broken));
-    image_.parameters.apply(cells_, model_);
+    if (const auto* broken = serialized_.parameters.run(cells_))
+      throw std::runtime_error(premise_text(serialized_, cells_, *broken));
+    serialized_.parameters.apply(cells_, model_);
     std::vector<double> start_values = model_.start_values;
-    std::ranges::copy(inputs_, start_values.begin() + model_.first_held());
-    for (const auto [cell, slot] : image_.parameters.start_values) start_values[slot] = cells_[cell];  // held ones too
+    std::ranges::copy(inputs_, start_values.begin() + model_.first_discrete());
+    for (const auto [cell, slot] : serialized_.parameters.start_values)
+      start_values[slot] = cells_[cell];  // held ones too
     simulation_ =
         std::make_unique<runtime::Simulation>(model_, settings_, std::move(start_values), listener_, statistics_);
     values_ = nullptr;
@@ -141,14 +142,15 @@ void Instance::bring_up_to_date() {
 }
 
 const Signal& Instance::signal(Reference reference, Type type) const {
-  if (reference < image_.signals.size() && image_.signals[reference].type == type) return image_.signals[reference];
+  if (reference < serialized_.signals.size() && serialized_.signals[reference].type == type)
+    return serialized_.signals[reference];
   throw std::runtime_error("no variable of this type has the value reference " + std::to_string(reference));
 }
 
 double Instance::value_of(const Signal& signal) {
   if (signal.role == Role::time) return time_;
-  if (signal.role == Role::input) return inputs_[signal.place - model_.first_held()];
-  if (signal.role == Role::calculated && !simulation_) image_.parameters.run(cells_);
+  if (signal.role == Role::input) return inputs_[signal.place - model_.first_discrete()];
+  if (signal.role == Role::calculated && !simulation_) serialized_.parameters.run(cells_);
   if (signal.is_cell()) return cells_[signal.place];
   require(true);
   bring_up_to_date();
@@ -164,7 +166,8 @@ void Instance::assign(const Signal& signal, double value) {
   if (signal.role != Role::parameter && signal.role != Role::input) refuse("is computed, and cannot be set");
   if (!std::isfinite(value)) refuse("must be finite");
   if (signal.type == Type::boolean) value = value != 0 ? 1 : 0;
-  double& kept = signal.role == Role::parameter ? cells_[signal.place] : inputs_[signal.place - model_.first_held()];
+  double& kept =
+      signal.role == Role::parameter ? cells_[signal.place] : inputs_[signal.place - model_.first_discrete()];
   if (kept == value) return;
   if (phase_ != Phase::stepping) {
     simulation_.reset();

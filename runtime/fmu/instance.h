@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/image/image.h"
+#include "runtime/serialize/serialized_model.h"
 #include "runtime/simulate/simulation.h"
 
 namespace couplet::fmu {
@@ -68,8 +68,8 @@ class Instance {
   void bring_up_to_date();
 
   Log log_;
-  const runtime::Image& image_;
-  runtime::Model model_ = image_.model;
+  const runtime::SerializedModel& serialized_;
+  runtime::Model model_ = serialized_.model;
   runtime::Schedule everything_;
   runtime::Listener listener_;
   runtime::RunStatistics statistics_;

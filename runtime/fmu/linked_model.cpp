@@ -26,15 +26,15 @@ double lookup(double position, const double* table) {
 
 namespace couplet::fmu {
 
-const runtime::Image& linked_model() {
-  static const runtime::Image linked = [] {
-    runtime::Image image = runtime::unpack_image({couplet_data, couplet_data_size});
+const runtime::SerializedModel& linked_model() {
+  static const runtime::SerializedModel linked = [] {
+    runtime::SerializedModel serialized = runtime::deserialize_model({couplet_data, couplet_data_size});
     const KernelCode* code = couplet_kernels;
-    for (Kernel& kernel : image.model.program.kernels) {
+    for (Kernel& kernel : serialized.model.program.kernels) {
       kernel.evaluate = code->evaluate;
       kernel.differentiate = (code++)->differentiate;
     }
-    return image;
+    return serialized;
   }();
   return linked;
 }

@@ -1,10 +1,10 @@
 #pragma once
 
-#include "runtime/image/image.h"
+#include "runtime/serialize/serialized_model.h"
 
 namespace couplet::fmu {
 
 /// The model that `couplet export` has linked with this runtime, with the code of its kernels filled in.
-const runtime::Image& linked_model();
+const runtime::SerializedModel& linked_model();
 
 }  // namespace couplet::fmu

@@ -41,18 +41,18 @@ const char* phrase_for(RunDiagnostic::Kind kind) {
 }
 
 /// In place of an intermediate, what it is computed from.
-std::string names_in(const runtime::Image& image, const RunDiagnostic& diagnostic) {
+std::string names_in(const runtime::SerializedModel& serialized, const RunDiagnostic& diagnostic) {
   std::vector<runtime::Slot> slots(diagnostic.variables.size());
   std::ranges::transform(diagnostic.variables, slots.begin(), &RunDiagnostic::Variable::slot);
   std::set<runtime::Slot> seen;
   std::string text;
   for (std::size_t next = 0, count = 0; next < slots.size() && count < most_names; ++next) {
     const runtime::Slot slot = slots[next];
-    if (slot >= image.slot_names.size() || !seen.insert(slot).second) continue;
-    if (!image.slot_names[slot].empty()) {
-      text += (count++ == 0 ? "; see `" : ", `") + image.slot_names[slot] + '`';
-    } else if (image.model.is_target(slot)) {
-      const auto inputs = image.model.program.inputs(image.model.row_of(slot));
+    if (slot >= serialized.slot_names.size() || !seen.insert(slot).second) continue;
+    if (!serialized.slot_names[slot].empty()) {
+      text += (count++ == 0 ? "; see `" : ", `") + serialized.slot_names[slot] + '`';
+    } else if (serialized.model.is_target(slot)) {
+      const auto inputs = serialized.model.program.inputs(serialized.model.row_of(slot));
       slots.insert(slots.end(), inputs.begin(), inputs.end());
     }
   }
@@ -66,23 +66,24 @@ std::string number_text(double value) {
   return {text.data(), std::to_chars(text.begin(), text.end(), value, std::chars_format::general, 12).ptr};
 }
 
-std::string diagnostic_text(const runtime::Image& image, const RunDiagnostic& diagnostic) {
+std::string diagnostic_text(const runtime::SerializedModel& serialized, const RunDiagnostic& diagnostic) {
   std::string text = "at time " + number_text(diagnostic.time) + ", " + phrase_for(diagnostic.kind);
   if (diagnostic.kind == RunDiagnostic::Kind::assertion) {
-    const auto& assertions = image.model.assertions;
-    text += ": " +
-            image.assertion_messages[std::ranges::find(assertions, diagnostic.variables[0].slot) - assertions.begin()];
+    const auto& assertions = serialized.model.assertions;
+    text +=
+        ": " +
+        serialized.assertion_messages[std::ranges::find(assertions, diagnostic.variables[0].slot) - assertions.begin()];
   }
-  return text + names_in(image, diagnostic);
+  return text + names_in(serialized, diagnostic);
 }
 
-std::string premise_text(const runtime::Image& image, const std::vector<double>& cells,
+std::string premise_text(const runtime::SerializedModel& serialized, const std::vector<double>& cells,
                          runtime::ParameterProgram::Premise premise) {
   using Kind = runtime::ParameterProgram::Premise::Kind;
   std::string changed;
-  for (const auto cell : image.parameters.origins(premise.cell, image.free_count)) {
-    if (cells[cell] == image.parameters.cells[cell]) continue;
-    changed += (changed.empty() ? "`" : ", `") + image.signals[1 + cell].name + "` = " + number_text(cells[cell]);
+  for (const auto cell : serialized.parameters.origins(premise.cell, serialized.free_count)) {
+    if (cells[cell] == serialized.parameters.cells[cell]) continue;
+    changed += (changed.empty() ? "`" : ", `") + serialized.signals[1 + cell].name + "` = " + number_text(cells[cell]);
   }
   if (premise.kind == Kind::finite || premise.kind == Kind::whole) {
     return "with " + changed + ", a parameter is not " + (premise.kind == Kind::whole ? "a whole number" : "finite");

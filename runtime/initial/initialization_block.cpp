@@ -32,11 +32,11 @@ bool open_bands(const Model& model, std::span<const Slot> local_of, std::span<co
   constexpr double narrowest = 1e-11;
   bool has_opened = false;
   for (const ZeroCrossing& item : model.crossings) {
-    if (item.band == no_slot || std::ranges::find(results, local_of[item.held]) == results.end()) continue;
+    if (item.band == no_slot || std::ranges::find(results, local_of[item.result]) == results.end()) continue;
     double& band = values[local_of[item.band]];
     if (band == 0) band = std::max(tolerance.relative, narrowest) * std::abs(values[local_of[item.input]]);
     if (!(band > 0)) continue;
-    values[local_of[item.held]] = ZeroCrossing::within_band;
+    values[local_of[item.result]] = ZeroCrossing::within_band;
     has_opened = true;
   }
   return has_opened;
@@ -110,9 +110,9 @@ graph::TornBlock InitializationBlockSolver::untorn(const graph::TornBlock& block
   const Model& model = system_.model();
   graph::TornBlock result{block.tears, {}, block.residuals};
   for (const auto assignment : block.assignments) {
-    const bool is_switch =
+    const bool is_crossing =
         system_.is_row(assignment.row) && model.program.kernel(system_.row(assignment.row)).is_crossing;
-    if (is_switch || model.nominals[assignment.column] == 0) {
+    if (is_crossing || model.nominals[assignment.column] == 0) {
       result.assignments.push_back(assignment);
     } else {
       result.tears.push_back(assignment.column);
@@ -163,14 +163,14 @@ std::optional<RunDiagnostic> InitializationBlockSolver::solve_as_torn(const grap
 
   const Schedule live(program_, global_of_.size(), slots_of(equalities), Crossings::live);
   Newton newton(program_, data, std::move(unknowns), std::move(equalities), tolerance_, 1e-6);
-  CrossingResults switches(program_, live);
+  CrossingResults crossings(program_, live);
   const std::vector<double> start = data.values;
-  const UpdateSwitches update = [&] { live.evaluate(data.values.data()); };
-  Settling settling = settle(update, switches, data, newton);
-  for (std::size_t k = 0; k < switches.slots().size() && settling.leaps; ++k) {
-    if (!open_bands(model, local_of_, settling.restless, tolerance_, data.values)) break;
+  const UpdateCrossings update = [&] { live.evaluate(data.values.data()); };
+  Settling settling = settle(update, crossings, data, newton);
+  for (std::size_t k = 0; k < crossings.slots().size() && settling.leaps; ++k) {
+    if (!open_bands(model, local_of_, settling.unsettled, tolerance_, data.values)) break;
     newton.search();
-    settling = settle(update, switches, data, newton);
+    settling = settle(update, crossings, data, newton);
   }
   const auto write_back = [&] {
     for (std::size_t k = 0; k < global_of_.size(); ++k) {
@@ -198,7 +198,7 @@ std::optional<RunDiagnostic> InitializationBlockSolver::solve_as_torn(const grap
         throw RunFailure{trace_not_finite(model, values, slot)};
       }
     }
-    if (has_condition && switches.empty() && newton.is_linear()) {
+    if (has_condition && crossings.empty() && newton.is_linear()) {
       RunDiagnostic diagnostic{RunDiagnostic::Kind::contradiction, values[model.time_slot()]};
       for (const graph::Index equation : equations) diagnostic.equations.push_back({system_.reference(equation)});
       throw RunFailure{std::move(diagnostic)};
@@ -212,7 +212,7 @@ std::optional<RunDiagnostic> InitializationBlockSolver::solve_as_torn(const grap
   std::vector<bool> guessed;
   guessed.reserve(block.tears.size());
   for (const Slot tear : block.tears) guessed.push_back(system_.is_guessed(tear));
-  seek_nearest_solution(live, switches, data, newton, start, guessed, [&] {
+  seek_nearest_solution(live, crossings, data, newton, start, guessed, [&] {
     write_back();
     return miss();
   });

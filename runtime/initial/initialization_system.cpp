@@ -23,10 +23,10 @@ InitializationSystem::InitializationSystem(const Model& model, std::span<const E
     : model_(model),
       conditions_(conditions),
       schedule_(rows_that_matter(model, conditions)),
-      is_guessed_(model.first_invariant()) {
+      is_guessed_(model.first_parameter()) {
   for (const Slot slot : model.guessed) is_guessed_[slot] = true;
   const auto add = [&](Slot slot, bool assignable) {
-    if (slot == model.time_slot() || slot >= model.first_invariant()) return;
+    if (slot == model.time_slot() || slot >= model.first_parameter()) return;
     graph_.add(slot);
     assignable_.push_back(assignable ? 1 : 0);
   };
@@ -125,8 +125,8 @@ bool InitializationSystem::invert(Row at, Slot slot, std::vector<double>& values
 }
 
 void InitializationSystem::spread_guesses(std::vector<double>& values, std::vector<double>& partials) const {
-  const graph::Adjacency equations_of = graph_.transposed(model_.first_invariant());
-  std::vector<bool> seeded(model_.first_invariant());
+  const graph::Adjacency equations_of = graph_.transposed(model_.first_parameter());
+  std::vector<bool> seeded(model_.first_parameter());
   std::vector<Index> open_count(graph_.size());
   std::vector<Index> ready;
   const auto mark = [&](Slot slot) {
@@ -156,7 +156,7 @@ void InitializationSystem::spread_guesses(std::vector<double>& values, std::vect
     ready.clear();
   };
   for (const Slot slot : model_.guessed) mark(slot);
-  for (Slot held = model_.first_held(); held < model_.first_target(); ++held) mark(held);
+  for (Slot held = model_.first_discrete(); held < model_.first_target(); ++held) mark(held);
   spread();
   for (const Slot target : model_.guessed) {
     // Some libraries give every variable the guess 0.

@@ -34,7 +34,7 @@ class Initializer {
         values_(data.values),
         partials_(data.partials),
         tolerance_(tolerance),
-        matching_(graph_.size(), model_.first_invariant()) {}
+        matching_(graph_.size(), model_.first_parameter()) {}
 
   /// Takes the conditions and the fallbacks. Of those that say the same, the ones late in the order are left out, and
   /// such conditions are only checked.
@@ -52,7 +52,7 @@ class Initializer {
   void match(std::span<const Index> conditions) {
     bool held_through_rows = false;
     const auto usable = [&](Index equation, Index edge) {
-      if (model_.is_held(graph_.columns[edge]) &&
+      if (model_.is_discrete(graph_.columns[edge]) &&
           (occasion_ == Occasion::event || (equation < system_.first_condition() && !held_through_rows))) {
         return false;
       }
@@ -88,7 +88,8 @@ class Initializer {
     matching_.reopen();
     std::erase_if(redundant_, [&](Index condition) {
       return matching_.augment(graph_, condition, [&](Index at, Index edge) {
-        return usable(at, edge) && (!model_.is_held(graph_.columns[edge]) || model_.nominals[graph_.columns[edge]] > 0);
+        return usable(at, edge) &&
+               (!model_.is_discrete(graph_.columns[edge]) || model_.nominals[graph_.columns[edge]] > 0);
       });
     });
     held_through_rows = false;
@@ -110,7 +111,7 @@ class Initializer {
   /// The compiler has made sure that the rows alone are no unstable recurrence, but conditions can join them into one,
   /// as `initial x[i + 1] = 3 * x[i] - x[i - 1]` does. So the sides of all conditions count as one law.
   [[nodiscard]] std::vector<graph::Tearing::Laws> laws_of_conditions() const {
-    std::vector<bool> is_side(model_.first_invariant());
+    std::vector<bool> is_side(model_.first_parameter());
     for (Index condition = system_.first_condition(); condition < system_.first_fallback(); ++condition) {
       for (const Slot side : graph_[condition]) is_side[side] = true;
     }
@@ -127,7 +128,7 @@ class Initializer {
 
   [[nodiscard]] std::vector<Stage> stages_of(const graph::Adjacency& blocks) const {
     std::vector<Stage> stages(1);
-    std::vector<Index> stage_of(model_.first_invariant());
+    std::vector<Index> stage_of(model_.first_parameter());
     for (Index number = 0; number < blocks.size(); ++number) {
       const std::span<const Index> block = blocks[number];
       Index stage = 0;
@@ -179,8 +180,8 @@ class Initializer {
     }
     const std::vector<double> guesses = values_;
     if (occasion_ == Occasion::start) system_.spread_guesses(values_, partials_);
-    graph::Tearing tearing(graph_, system_.assignable(), model_.first_invariant());
-    for (Slot held = model_.first_held(); held < model_.first_target(); ++held) {
+    graph::Tearing tearing(graph_, system_.assignable(), model_.first_parameter());
+    for (Slot held = model_.first_discrete(); held < model_.first_target(); ++held) {
       if (matching_.row_of(held) == none) tearing.mark_known(held);
     }
     const std::vector<graph::Tearing::Laws> laws = laws_of_conditions();
@@ -286,7 +287,7 @@ void require_negligible(const RunDiagnostic& contradiction, const Model& model, 
   double magnitude = 0;
   for (std::size_t k = 0; k < data.ranges.size(); ++k)
     magnitude = std::max({magnitude, data.ranges[k], std::abs(data.values[k])});
-  for (Slot slot = model.first_target(); slot < model.first_invariant(); ++slot) {
+  for (Slot slot = model.first_target(); slot < model.first_parameter(); ++slot) {
     if (model.nominals[slot] > 0) magnitude = std::max(magnitude, std::abs(data.values[slot]));
   }
   const double miss = std::abs(contradiction.variables[0].value - contradiction.variables[1].value);

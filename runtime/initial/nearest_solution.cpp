@@ -25,14 +25,14 @@ double offset_at(std::size_t index) {
 
 }  // namespace
 
-void seek_nearest_solution(const Schedule& live, CrossingResults& switches, RunData& data, Newton& newton,
+void seek_nearest_solution(const Schedule& live, CrossingResults& crossings, RunData& data, Newton& newton,
                            const std::vector<double>& start, const std::vector<bool>& guessed,
                            const std::function<double()>& miss) {
   const std::span<const Newton::Unknown> unknowns = newton.unknowns();
   const std::size_t count = unknowns.size();
   if (count == 0 || count > most_unknowns) return;
   double least_miss = miss();
-  if (least_miss == 0 || (switches.empty() && newton.is_linear())) return;
+  if (least_miss == 0 || (crossings.empty() && newton.is_linear())) return;
 
   std::vector<double>& values = data.values;
   const auto travel = [&] {
@@ -51,10 +51,10 @@ void seek_nearest_solution(const Schedule& live, CrossingResults& switches, RunD
       values[slot] = start[slot] + (attempt % 2 == 0 ? reach : -reach) * offset_at(attempt / 2 * count + k);
     }
     live.evaluate(values.data());
-    switches.save(values);
+    crossings.save(values);
     if (!newton.refine()) continue;
     live.evaluate(values.data());
-    if (!switches.changed(values).empty()) continue;
+    if (!crossings.changed(values).empty()) continue;
     // Of equally good solutions, that without needless turns of an angle is the better.
     const double found = miss();
     const bool is_tie = std::abs(found - least_miss) <= same_miss * least_miss;

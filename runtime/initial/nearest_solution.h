@@ -14,7 +14,7 @@ namespace couplet::runtime {
 ///           that says how far the solution now in the data is from the guesses. `switches` are those of `live`.
 /// Promises: a solution that is no further from the guesses, and the same one in every run.
 /// Cost:     some dozens of solutions for a small nonlinear system. A large one is left as it is.
-void seek_nearest_solution(const Schedule& live, CrossingResults& switches, RunData& data, Newton& newton,
+void seek_nearest_solution(const Schedule& live, CrossingResults& crossings, RunData& data, Newton& newton,
                            const std::vector<double>& start, const std::vector<bool>& guessed,
                            const std::function<double()>& miss);
 

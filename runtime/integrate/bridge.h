@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "runtime/dae/loop_determinants.h"
-#include "runtime/integrate/branch_watch.h"
+#include "runtime/integrate/branch_point_predictor.h"
 #include "runtime/integrate/collocation.h"
 
 namespace couplet::runtime {

@@ -4,8 +4,8 @@
 #include <span>
 #include <vector>
 
-#include "runtime/integrate/method.h"
 #include "runtime/integrate/snapshots.h"
+#include "runtime/methods/method.h"
 
 namespace couplet::runtime {
 

@@ -39,7 +39,7 @@ Enclosure::Enclosure(const Model& model, RunData& data, const Schedule& schedule
   const auto has_tests = [&](Row row) { return !kernel_uses_[model.program.row_kernels[row]].tested_inputs.empty(); };
   if (std::ranges::none_of(schedule.rows(), has_tests)) return;
   moves_.resize(model.start_values.size());
-  std::fill_n(moves_.begin(), model.first_held(), true);
+  std::fill_n(moves_.begin(), model.first_discrete(), true);
   moves_[model.time_remainder_slot()] = true;
   for (const Row row : schedule.rows()) {
     moves_[model.program.target(row)] =
@@ -92,8 +92,8 @@ Enclosure::Plan Enclosure::plan(bool computes_all) {
   return result;
 }
 
-Course Enclosure::operator[](Slot slot) const {
-  return places_[slot] == no_slot ? Course::constant(data_.values[slot]) : courses_[places_[slot]];
+SampledRange Enclosure::operator[](Slot slot) const {
+  return places_[slot] == no_slot ? SampledRange::constant(data_.values[slot]) : courses_[places_[slot]];
 }
 
 void Enclosure::sample(const Plan& plan, Method& method, double from, double to) {
@@ -104,12 +104,12 @@ void Enclosure::sample(const Plan& plan, Method& method, double from, double to)
     }
   };
   const bool wants_few = plan.rates.empty() && 2 * plan.unknowns.size() < model_.unknown_count;
-  constexpr std::size_t last = std::tuple_size_v<Course::Samples> - 1;
+  constexpr std::size_t last = std::tuple_size_v<SampledRange::Samples> - 1;
   for (std::size_t k = 0; k <= last; ++k) {
     method.interpolate(std::lerp(from, to, static_cast<double>(k) / last), wants_few ? &plan.unknowns : nullptr);
-    for_each_source([k](Course& course, double value) { course.samples[k] = value; });
+    for_each_source([k](SampledRange& course, double value) { course.samples[k] = value; });
   }
-  for_each_source([](Course& course, double) { course = Course::through(course.samples); });
+  for_each_source([](SampledRange& course, double) { course = SampledRange::through(course.samples); });
 }
 
 bool Enclosure::run(const Plan& plan, bool tests) {
@@ -124,7 +124,7 @@ bool Enclosure::run(const Plan& plan, bool tests) {
       if (!computes && uses[k] == Use::skip) continue;
       const auto& [op, at, constant] = tape[k];
       if (arity(op) == 0) {
-        results_[k] = op == Op::constant ? Course::constant(constant) : (*this)[slots[at[0]]];
+        results_[k] = op == Op::constant ? SampledRange::constant(constant) : (*this)[slots[at[0]]];
       } else if (op == Op::search || op == Op::lookup) {
         results_[k] = apply_to_table(op, results_[at[0]], table_at(&data_.values[slots[tape[at[1]].operands[0]]]));
         if (tests && results_[k].hidden > 0) return false;

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "runtime/core/range_arithmetic.h"
-#include "runtime/integrate/method.h"
+#include "runtime/methods/method.h"
 
 namespace couplet::runtime {
 
@@ -26,7 +26,7 @@ class Enclosure {
   [[nodiscard]] bool is_resolved(Method& method, double from, double to);
   void enclose(Method& method, double from, double to);
   /// After `enclose`.
-  [[nodiscard]] Course operator[](Slot slot) const;
+  [[nodiscard]] SampledRange operator[](Slot slot) const;
 
  private:
   /// What the screen does with an instruction.
@@ -58,8 +58,8 @@ class Enclosure {
   std::optional<Plan> screen_;
   std::optional<Plan> whole_;
   std::vector<std::uint32_t> places_;  ///< For each slot, that of its course.
-  std::vector<Course> courses_;
-  std::vector<Course> results_;  ///< Of one row's instructions.
+  std::vector<SampledRange> courses_;
+  std::vector<SampledRange> results_;  ///< Of one row's instructions.
 };
 
 }  // namespace couplet::runtime

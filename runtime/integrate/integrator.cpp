@@ -3,13 +3,13 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/integrate/first_step.h"
+#include "runtime/methods/first_step.h"
 
 namespace couplet::runtime {
 namespace {
 
 /// IDA needs about this many steps to reach its order and step size.
-constexpr int short_stretch = 40;
+constexpr int short_segment = 40;
 constexpr int most_explicit_steps = 12;
 constexpr int fewest_stiff_abstentions = 8;
 /// A run with fewer restarts would not pay for the plan of its modes.
@@ -42,7 +42,7 @@ bool Integrator::start_series(double horizon) {
   return true;
 }
 
-bool Integrator::expects_short_stretch() {
+bool Integrator::expects_short_segment() {
   if (std::exchange(is_stiff_, false) && method_ == &runge_kutta_)
     abstentions_ = std::max(abstentions_, fewest_stiff_abstentions);
   else if (method_ == &runge_kutta_) {
@@ -50,7 +50,7 @@ bool Integrator::expects_short_stretch() {
     return true;
   }
   if (began_explicitly_) abstentions_left_ = abstentions_ = std::min(2 * abstentions_ + 1, 1000);
-  if (abstentions_left_ == 0) return stretch_steps_ <= short_stretch;
+  if (abstentions_left_ == 0) return segment_steps_ <= short_segment;
   --abstentions_left_;
   return false;
 }
@@ -59,7 +59,7 @@ void Integrator::start_bdf(double longest) {
   guard_.restart();
   bdf_->restart(prepare_first_step(on_, longest));
   method_ = bdf_.get();
-  stretch_steps_ = 0;
+  segment_steps_ = 0;
 }
 
 void Integrator::restart(double horizon, double cautious_step) {
@@ -68,7 +68,7 @@ void Integrator::restart(double horizon, double cautious_step) {
     return;
   }
   if (start_series(horizon)) return;
-  began_explicitly_ = expects_short_stretch() && !on_.dynamics.implicit_part().is_singular();
+  began_explicitly_ = expects_short_segment() && !on_.dynamics.implicit_part().is_singular();
   guard_.restart();
   const double longest = std::max(last_step(), cautious_step);
   if (began_explicitly_) {
@@ -77,7 +77,7 @@ void Integrator::restart(double horizon, double cautious_step) {
     std::fill_n(&on_.data.values[on_.model.rate_slot(on_.model.state_count)], on_.model.algebraic_count, 0.0);
     runge_kutta_.restart(std::min(wish, horizon));
     method_ = &runge_kutta_;
-    stretch_steps_ = 0;
+    segment_steps_ = 0;
   } else {
     start_bdf(std::min(longest, 1e-3 * horizon));
   }
@@ -132,10 +132,10 @@ bool Integrator::step(double limit) {
   if (is_bridging()) return method_->step(limit);
   limit = std::min(limit, passage_.horizon());
   if (method_ == &runge_kutta_) {
-    if (++stretch_steps_ <= most_explicit_steps && step_explicitly(limit)) return true;
+    if (++segment_steps_ <= most_explicit_steps && step_explicitly(limit)) return true;
     hand_over();
   }
-  stretch_steps_ = std::min(stretch_steps_, short_stretch) + 1;
+  segment_steps_ = std::min(segment_steps_, short_segment) + 1;
   return step_implicitly(limit);
 }
 

@@ -2,11 +2,11 @@
 
 #include <memory>
 
-#include "runtime/integrate/bdf.h"
 #include "runtime/integrate/passage.h"
-#include "runtime/integrate/power_series.h"
-#include "runtime/integrate/runge_kutta.h"
 #include "runtime/integrate/step_guard.h"
+#include "runtime/methods/bdf.h"
+#include "runtime/methods/power_series.h"
+#include "runtime/methods/runge_kutta.h"
 
 namespace couplet::runtime {
 
@@ -60,7 +60,7 @@ class Integrator {
   [[nodiscard]] RunDiagnostic diagnose();
 
  private:
-  [[nodiscard]] bool expects_short_stretch();
+  [[nodiscard]] bool expects_short_segment();
   [[nodiscard]] bool start_series(double horizon);
   void start_bdf(double longest);
   void hand_over();
@@ -75,7 +75,7 @@ class Integrator {
   StepGuard guard_{on_, [this](std::vector<double>& errors, double step) { respond(errors, step, false); }};
   Passage passage_{on_, guard_};
 
-  int stretch_steps_ = 0;  ///< Of the present method.
+  int segment_steps_ = 0;  ///< Of the present method.
   bool began_explicitly_ = false;
   bool was_cut_short_ = false;
   bool is_stiff_ = false;

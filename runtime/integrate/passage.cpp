@@ -28,15 +28,15 @@ void Passage::look(Method& present) {
     determinants_.emplace(on_.model, on_.data, on_.dynamics);
     present.interpolate(present.time(), nullptr);
     const std::vector<double> values = determinants_->compute();
-    watch_.begin(on_.data.now(), values, determinants_->uncertainties());
-  } else if (watch_.is_due(on_.data.origin + present.time())) {
+    predictor_.begin(on_.data.now(), values, determinants_->uncertainties());
+  } else if (predictor_.is_due(on_.data.origin + present.time())) {
     present.interpolate(present.time(), nullptr);
-    watch_.observe(on_.data.now(), determinants_->compute());
+    predictor_.observe(on_.data.now(), determinants_->compute());
   }
 }
 
 bool Passage::is_time_to_bridge(const Method& present, double limit) const {
-  const std::optional<BranchWatch::Forecast>& forecast = watch_.forecast();
+  const std::optional<BranchPointPredictor::Forecast>& forecast = predictor_.forecast();
   const Time now = on_.data.origin + present.time();
   if (!forecast) return false;
   const double ahead = forecast->point.time - now;
@@ -68,9 +68,9 @@ Method& Passage::method_after(Method& present, double limit) {
   on_.dynamics.implicit_part().suspend(false);
   look(present);
   const bool is_time = is_time_to_bridge(present, limit);
-  on_.data.is_near_branch_point = is_time || watch_.is_near();
+  on_.data.is_near_branch_point = is_time || predictor_.is_near();
   if (!is_time) return present;
-  const BranchPoint point = watch_.forecast()->point;
+  const BranchPoint point = predictor_.forecast()->point;
   if (!bridge_) bridge_.emplace(on_, *determinants_);
   present.interpolate(present.time(), nullptr);
   const Time now = on_.data.now();
@@ -80,7 +80,7 @@ Method& Passage::method_after(Method& present, double limit) {
     require_determined(present, point.block);
     return present;
   }
-  watch_.recede_from(bridge_->centre());
+  predictor_.recede_from(bridge_->centre());
   if (bridge_->core_radius() < least_core_) {
     least_core_ = bridge_->core_radius();
     bridge_->move_to_edge();
@@ -89,7 +89,7 @@ Method& Passage::method_after(Method& present, double limit) {
   return *bridge_;
 }
 
-double Passage::horizon() const { return is_needed_ ? watch_.horizon(on_.data.origin) : infinity; }
+double Passage::horizon() const { return is_needed_ ? predictor_.horizon(on_.data.origin) : infinity; }
 
 Method* Passage::resume() {
   return on_.dynamics.implicit_part().is_suspended() && bridge_->span_from_core() ? &*bridge_ : nullptr;

@@ -38,7 +38,7 @@ class Passage {
   Integrand on_;
   StepGuard& guard_;
   bool is_needed_;
-  BranchWatch watch_;
+  BranchPointPredictor predictor_;
   std::optional<LoopDeterminants> determinants_;
   std::optional<Bridge> bridge_;
   struct Failure {

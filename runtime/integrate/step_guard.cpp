@@ -49,7 +49,7 @@ bool StepGuard::is_clear(Method& method, double from, double to, bool in_hindsig
   unseen_.clear();
   for (const auto [left, right] : on_.dynamics.residuals().equalities()) {
     // One side is a rate or 0. Past the end of the equations' domain, the other is NaN.
-    const Course course = enclosure_[on_.model.is_target(left) ? left : right];
+    const SampledRange course = enclosure_[on_.model.is_target(left) ? left : right];
     hidden_.push_back(std::isnan(course.hidden) ? 0 : course.hidden);
     const bool shows = hidden_.back() <= most_unseen * std::abs(course.samples.back() - course.samples.front());
     unseen_.push_back(shows && hidden_.back() < infinity ? 0 : hidden_.back());

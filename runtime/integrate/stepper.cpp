@@ -34,12 +34,12 @@ constexpr double long_step_decay = 0.999;
 
 }  // namespace
 
-Stepper::Stepper(const Model& model, RunData& data, Dynamics& dynamics, Progress& progress, const RunSettings& settings,
-                 RunStatistics& statistics)
+Stepper::Stepper(const Model& model, RunData& data, Dynamics& dynamics, StallDetector& stalls,
+                 const RunSettings& settings, RunStatistics& statistics)
     : model_(model),
       data_(data),
       dynamics_(dynamics),
-      progress_(progress),
+      stalls_(stalls),
       statistics_(statistics),
       weights_(model, data, dynamics, settings),
       integrand_{model, data, dynamics, weights_, settings.max_step, settings.is_reference, statistics},
@@ -114,8 +114,8 @@ bool Stepper::has_stalled() {
   if (integrator_.is_implicit())
     rejection_share_ +=
         ((rejections > 0 || integrator_.was_cut_short() ? 1 : 0) - rejection_share_) / steps_of_a_struggle;
-  return progress_.has_stalled(Progress::Move::step, integrator_.time()) ||
-         (rejections > 0 && progress_.has_stalled(Progress::Move::rejected_step, integrator_.time(), rejections));
+  return stalls_.has_stalled(StallDetector::Move::step, integrator_.time()) ||
+         (rejections > 0 && stalls_.has_stalled(StallDetector::Move::rejected_step, integrator_.time(), rejections));
 }
 
 bool Stepper::step(double limit) {
@@ -146,8 +146,8 @@ void Stepper::ease(bool has_failed) {
 
 void Stepper::recover(const RunDiagnostic& diagnostic) {
   integrator_.interpolate(integrator_.time());
-  if (progress_.is_forgiven(Progress::Move::failure)) first_failure_ = diagnostic;
-  if (progress_.has_stalled(Progress::Move::failure, data_.offset)) throw RunFailure{first_failure_};
+  if (stalls_.is_forgiven(StallDetector::Move::failure)) first_failure_ = diagnostic;
+  if (stalls_.has_stalled(StallDetector::Move::failure, data_.offset)) throw RunFailure{first_failure_};
   if (!dynamics_.implicit_part().refine()) throw RunFailure{diagnostic};
   ease(true);
   prepare_restart();

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/progress.h"
+#include "runtime/core/stall_detector.h"
 #include "runtime/integrate/integrator.h"
 
 namespace couplet::runtime {
@@ -9,7 +9,7 @@ namespace couplet::runtime {
 /// Its times are offsets from the run's origin, which each restart moves to the run's point.
 class Stepper {
  public:
-  Stepper(const Model& model, RunData& data, Dynamics& dynamics, Progress& progress, const RunSettings& settings,
+  Stepper(const Model& model, RunData& data, Dynamics& dynamics, StallDetector& stalls, const RunSettings& settings,
           RunStatistics& statistics);
 
   /// From the run's point, which must be consistent. `jumped` says whether the states have. It `seems_stiff` after an
@@ -39,7 +39,7 @@ class Stepper {
   const Model& model_;
   RunData& data_;
   Dynamics& dynamics_;
-  Progress& progress_;
+  StallDetector& stalls_;
   RunStatistics& statistics_;
   ErrorWeights weights_;
   Integrand integrand_;

@@ -16,23 +16,23 @@ struct Equality {
   Slot right;
 };
 
-/// A comparison of `input` with 0, its floor, or its place in a table. The result is `held` until an event changes it.
+/// A comparison of `input` with 0, its floor, or its place in a table. The result is held until an event changes it.
 struct ZeroCrossing {
   enum class Kind : std::uint8_t { less, less_equal, equal, floor, search };
-  Slot held;
+  Slot result;
   Slot input;
   Kind kind;
   bool affine_in_time;  ///< Between events, so that the time of the next change can be computed.
   Slot table = no_slot;
   /// For a comparison that the motion may slide along: the held half-width of a band around 0, and what the equations
-  /// read in place of `held`. That is the same but within the band, where it passes from 1 to 0. It has a
+  /// read in place of `result`. That is the same but within the band, where it passes from 1 to 0. It has a
   /// nominal value if the input follows from the states outright.
   Slot band = no_slot;
   Slot share = no_slot;
 
   static constexpr double within_band = 0.5;
 
-  [[nodiscard]] double result(double value, const double* values) const {
+  [[nodiscard]] double result_for(double value, const double* values) const {
     if (band != no_slot && std::abs(value) < values[band]) return within_band;
     switch (kind) {
       case Kind::less: return value < 0 ? 1 : 0;
@@ -47,7 +47,7 @@ struct ZeroCrossing {
   /// The input at which the held result ends, upward or downward.
   [[nodiscard]] double threshold(bool upward, const double* values) const {
     if (kind < Kind::floor) return 0;
-    const double position = values[held] + (upward ? 1 : 0);
+    const double position = values[result] + (upward ? 1 : 0);
     if (kind == Kind::floor) return position;
     if (position < 1 || position > values[table]) return upward ? HUGE_VAL : -HUGE_VAL;
     return look_up(position - 1, table_at(values + table));
@@ -64,16 +64,16 @@ struct StateGroup {
   std::vector<std::uint32_t> constraints;
 };
 
-/// At an event, `held` takes the value of `next`.
+/// At an event, `target` takes the value of `next`.
 struct Update {
-  Slot held;
+  Slot target;
   Slot next;
 };
 
 struct Reinit {
   Slot variable;
   Slot value;
-  Slot held;  ///< Keeps the value while the variable is moved there.
+  Slot kept;  ///< Keeps the value while the variable is moved there.
 };
 
 struct WhenBranch {
@@ -144,7 +144,7 @@ struct Model {
   /// Of a submodel: the results of switches that a variable of the whole model reads.
   std::vector<Slot> read_outside;
 
-  std::uint32_t held_count = 0;
+  std::uint32_t discrete_count = 0;
   std::vector<Update> discretes;
   std::vector<Update> previous;  ///< The values of `pre`.
   std::vector<Update> starts;    ///< Made once, before the event at the start time.
@@ -158,18 +158,18 @@ struct Model {
 
   [[nodiscard]] Slot rate_slot(Slot unknown) const { return unknown_count + unknown; }
   [[nodiscard]] Slot time_slot() const { return 2 * unknown_count; }
-  [[nodiscard]] Slot first_held() const { return time_slot() + 1; }
-  [[nodiscard]] Slot first_target() const { return first_held() + held_count; }
+  [[nodiscard]] Slot first_discrete() const { return time_slot() + 1; }
+  [[nodiscard]] Slot first_target() const { return first_discrete() + discrete_count; }
   /// The last held value: what rounding has cut off the time. Differences of the time and a constant add it back.
   [[nodiscard]] Slot time_remainder_slot() const { return first_target() - 1; }
-  [[nodiscard]] bool is_held(Slot slot) const { return slot >= first_held() && slot < first_target(); }
-  [[nodiscard]] Slot first_invariant() const { return first_target() + program.size(); }
-  [[nodiscard]] bool is_target(Slot slot) const { return slot >= first_target() && slot < first_invariant(); }
+  [[nodiscard]] bool is_discrete(Slot slot) const { return slot >= first_discrete() && slot < first_target(); }
+  [[nodiscard]] Slot first_parameter() const { return first_target() + program.size(); }
+  [[nodiscard]] bool is_target(Slot slot) const { return slot >= first_target() && slot < first_parameter(); }
   [[nodiscard]] Row row_of(Slot target) const { return target - first_target(); }
   /// The targets that are variables of the model.
   [[nodiscard]] std::vector<Slot> assigned_variables() const {
     std::vector<Slot> slots;
-    for (Slot slot = first_target(); slot < first_invariant(); ++slot) {
+    for (Slot slot = first_target(); slot < first_parameter(); ++slot) {
       if (nominals[slot] > 0) slots.push_back(slot);
     }
     return slots;

@@ -4,7 +4,7 @@
 
 namespace couplet::runtime {
 
-[[nodiscard]] inline std::array<Slot, 10> held_slots(const Contact& item) {
+[[nodiscard]] inline std::array<Slot, 10> discrete_slots(const Contact& item) {
   return {item.closed, item.applied, item.baumgarte, item.direction, item.smoothing,
           item.low,    item.high,    item.impact,    item.impulse,   item.stuck};
 }
@@ -18,7 +18,7 @@ void for_each_slot(Slot& slot, Visit visit) {
 
 template <class Visit>
 void for_each_slot(ZeroCrossing& item, Visit visit) {
-  for (Slot* slot : {&item.held, &item.input, &item.table, &item.band, &item.share}) {
+  for (Slot* slot : {&item.result, &item.input, &item.table, &item.band, &item.share}) {
     if (*slot != no_slot) visit(*slot);
   }
 }
@@ -31,7 +31,7 @@ void for_each_slot(StateGroup& item, Visit visit) {
 
 template <class Visit>
 void for_each_slot(Update& item, Visit visit) {
-  visit(item.held);
+  visit(item.target);
   visit(item.next);
 }
 

@@ -42,7 +42,7 @@ double modulo_error(double a, double b) {
 std::string_view spelling(Op op) {
   // clang-format off
   static constexpr std::array<std::string_view, static_cast<std::size_t>(Op::blend) + 1> names{
-      "constant", "parameter", "variable", "time", "held", "table", "-", "noevent", "not", "signed_zero", "floor",
+      "constant", "parameter", "variable", "time", "discrete", "table", "-", "noevent", "not", "signed_zero", "floor",
       "abs", "sqrt", "cbrt", "exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "sind", "cosd", "sinpi",
       "cospi", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "+", "-", "*", "/",
       "^", "atan2", "hypot", "min", "max", "<", "<=", "==", "and", "or", "quotient_excess", "modulo_error", "search",
@@ -111,7 +111,7 @@ double compute(Op op, double a, double b, double c) {
     case Op::parameter:
     case Op::variable:
     case Op::time:
-    case Op::held:
+    case Op::discrete:
     case Op::table:
     case Op::search:
     case Op::lookup: break;

@@ -12,8 +12,8 @@ enum class Op : std::uint8_t {
   parameter,
   variable,
   time,
-  held,   ///< A value that only events change.
-  table,  ///< A list of numbers, as the second operand of `search` or `lookup`.
+  discrete,  ///< A value that only events change.
+  table,     ///< A list of numbers, as the second operand of `search` or `lookup`.
 
   negate,
   no_event,  ///< Its operand. A comparison, floor or search with such an operand causes no event.
@@ -87,7 +87,7 @@ constexpr bool is_correction(Op op) {
 
 /// Whether the result only ever jumps, so that its derivative is 0.
 constexpr bool is_piecewise_constant(Op op) {
-  return is_crossing(op) || op == Op::held || op == Op::lookup || op == Op::logical_not || op == Op::logical_and ||
+  return is_crossing(op) || op == Op::discrete || op == Op::lookup || op == Op::logical_not || op == Op::logical_and ||
          op == Op::logical_or || is_correction(op);
 }
 

@@ -4,11 +4,11 @@
 
 namespace couplet::runtime {
 
-Schedule::Schedule(const Program& program, std::size_t slot_count, std::span<const Slot> wanted, Crossings switches)
+Schedule::Schedule(const Program& program, std::size_t slot_count, std::span<const Slot> wanted, Crossings mode)
     : table_(program.table.data()), needed_(slot_count) {
   for (const Slot slot : wanted) needed_[slot] = true;
   for (Row row = wanted.empty() ? 0 : program.size(); row-- > 0;) {
-    if (!needed_[program.target(row)] || (switches == Crossings::held && program.kernel(row).is_crossing)) continue;
+    if (!needed_[program.target(row)] || (mode == Crossings::held && program.kernel(row).is_crossing)) continue;
     rows_.push_back(row);
     for (const Slot input : program.inputs(row)) needed_[input] = true;
   }

@@ -88,7 +88,7 @@ class Schedule {
  public:
   Schedule() = default;
   /// The rows that `wanted` depend on. Held switches cut the dependence.
-  Schedule(const Program& program, std::size_t slot_count, std::span<const Slot> wanted, Crossings switches);
+  Schedule(const Program& program, std::size_t slot_count, std::span<const Slot> wanted, Crossings mode);
 
   void evaluate(double* values) const {
     for (const Run& run : runs_) run.kernel->evaluate(values, table_ + run.start, run.count);

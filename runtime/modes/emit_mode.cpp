@@ -128,11 +128,11 @@ class Emitter {
       for (NodeId id = graph_.one(); id < nodes_.size(); ++id) {
         if (parts_[id] == unused || !has_turn(id)) continue;
         numbers_[id] = mode_.size++;
-        if (nodes_[id].op == Op::held) mode_.sources.push_back(nodes_[id].operands[0]);
+        if (nodes_[id].op == Op::discrete) mode_.sources.push_back(nodes_[id].operands[0]);
         if (nodes_[id].op == Op::constant) mode_.constants.push_back(nodes_[id].number);
       }
     };
-    number([&](NodeId id) { return nodes_[id].op == Op::held; });
+    number([&](NodeId id) { return nodes_[id].op == Op::discrete; });
     number([&](NodeId id) { return nodes_[id].op == Op::constant; });
     number([&](NodeId id) { return is_computed(id); });
   }

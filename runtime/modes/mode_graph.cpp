@@ -39,7 +39,7 @@ NodeId ModeGraph::add(const Node& node) {
 }
 
 Value ModeGraph::held(Slot slot) {
-  return leaf(add({.op = Op::held, .motion = still, .operands = {slot}, .number = values_[slot]}));
+  return leaf(add({.op = Op::discrete, .motion = still, .operands = {slot}, .number = values_[slot]}));
 }
 Value ModeGraph::unknown() { return leaf(add({Op::parameter, unsolved})); }
 

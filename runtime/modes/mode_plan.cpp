@@ -76,8 +76,8 @@ ModePlan::ModePlan(const Model& model) {
   wanted.insert(wanted.end(), model.explicit_rates.begin(), model.explicit_rates.end());
   for (const ZeroCrossing& item : model.crossings) wanted.push_back(item.input);
   const Schedule schedule = model.schedule(wanted);
-  std::vector<Stage> stages(model.first_invariant(), still);
-  std::fill_n(stages.begin(), model.first_held(), moving);
+  std::vector<Stage> stages(model.first_parameter(), still);
+  std::fill_n(stages.begin(), model.first_discrete(), moving);
   for (Stage k = 1; k < blocks.size(); ++k) {
     for (const Slot slot : blocks[k].unknowns) stages[slot] = moving + k;
   }
@@ -111,13 +111,13 @@ ModePlan::ModePlan(const Model& model) {
     mark_steering(program, *row, stages, is_in_loop[target] ? stages[target] : never, steers);
     mark_steering(program, *row, stages, moving, scales);
   }
-  for (Slot slot = model.first_held(); slot < model.time_remainder_slot(); ++slot) {
+  for (Slot slot = model.first_discrete(); slot < model.time_remainder_slot(); ++slot) {
     if (steers[slot]) key.push_back(slot);
   }
   // A floor or a place in a table may never recur. A switch that can slide must show whether it does.
   for (const ZeroCrossing& item : model.crossings) {
     const bool may_slide = item.share != no_slot && schedule.needs(item.share);
-    if (item.kind < ZeroCrossing::Kind::floor && (scales[item.held] || may_slide)) key.push_back(item.held);
+    if (item.kind < ZeroCrossing::Kind::floor && (scales[item.result] || may_slide)) key.push_back(item.result);
   }
 }
 

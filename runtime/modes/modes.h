@@ -12,13 +12,13 @@ namespace couplet::runtime {
 class Modes {
  public:
   /// What the integrator has learnt of a mode.
-  struct Experience {
-    virtual ~Experience() = default;
+  struct History {
+    virtual ~History() = default;
   };
   struct Entry {
     std::vector<double> key;
     std::optional<Mode> mode;
-    std::unique_ptr<Experience> experience;
+    std::unique_ptr<History> history;
   };
 
   Modes(const Model& model, RunData& data);

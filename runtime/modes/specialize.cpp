@@ -19,19 +19,19 @@ constexpr std::size_t largest_loop = 256;
 
 bool Specializer::seed(const double* values) {
   graph_.reset(model_, values);
-  slots_.assign(model_.first_invariant(), std::nullopt);
+  slots_.assign(model_.first_parameter(), std::nullopt);
   for (Slot state = 0; state < model_.state_count; ++state) slots_[state] = graph_.leaf(state);
   slots_[model_.time_slot()] = graph_.leaf(model_.state_count);
   for (const Slot slot : plan_.key) slots_[slot] = ModeGraph::constant(values[slot]);
   return std::ranges::none_of(model_.crossings, [&](const ZeroCrossing& item) {
-    return item.band != no_slot && slots_[item.held] && values[item.held] == ZeroCrossing::within_band;
+    return item.band != no_slot && slots_[item.result] && values[item.result] == ZeroCrossing::within_band;
   });
 }
 
 Specializer::Value Specializer::read(Slot slot, const double* values) {
   if (slot >= slots_.size()) return ModeGraph::constant(values[slot]);
   std::optional<Value>& value = slots_[slot];
-  if (!value) value = slot >= model_.first_held() ? graph_.held(slot) : Value();
+  if (!value) value = slot >= model_.first_discrete() ? graph_.held(slot) : Value();
   return *value;
 }
 

@@ -59,7 +59,7 @@ class PlateauSearch {
         size_(std::ssize(unknowns_)),
         live_(newton.program(), data.values.size(), slots_of(equalities_), Crossings::live),
         held_(newton.program(), data.values.size(), slots_of(equalities_), Crossings::held),
-        switches_(newton.program(), live_),
+        crossings_(newton.program(), live_),
         jacobian_(newton.program(), held_, data.values.size(), columns_of(newton), equalities_,
                   Jacobian::Intermediates::eliminate),
         point_(size_),
@@ -88,7 +88,7 @@ class PlateauSearch {
   struct Sample {
     double distance;
     double rest;  ///< What the gauge shows.
-    std::vector<double> switches;
+    std::vector<double> crossings;
   };
   /// Two distances, of which only the second is off the plateau.
   struct Edge {
@@ -186,12 +186,12 @@ class PlateauSearch {
 
   Sample sample(const Line& line, double distance) {
     Sample result{distance, line.gauge.dot(residuals_along(line.direction, distance))};
-    for (const Slot slot : switches_.slots()) result.switches.push_back(data_.values[slot]);
+    for (const Slot slot : crossings_.slots()) result.crossings.push_back(data_.values[slot]);
     return result;
   }
 
   std::optional<Edge> first_edge(const Line& line, const Sample& near, const Sample& far, int halvings) {
-    if (halvings > 0 && !std::ranges::equal(near.switches, far.switches, same_result)) {
+    if (halvings > 0 && !std::ranges::equal(near.crossings, far.crossings, same_result)) {
       const Sample middle = sample(line, (near.distance + far.distance) / 2);
       if (auto edge = first_edge(line, near, middle, halvings - 1)) return edge;
       return first_edge(line, middle, far, halvings - 1);
@@ -238,7 +238,7 @@ class PlateauSearch {
   Eigen::Index size_;
   Schedule live_;
   Schedule held_;
-  CrossingResults switches_;
+  CrossingResults crossings_;
   Jacobian jacobian_;
   VectorXd point_, scales_, weights_, residuals_, step_;
   MatrixXd range_;  ///< An orthonormal basis of the changes in the residuals that steps can make.

@@ -12,22 +12,22 @@ constexpr int most_rounds = 200;
 /// There only the switches that are on their thresholds can still change.
 constexpr int rounds_near_solution = 4;
 
-Settling iterate(const UpdateSwitches& update, CrossingResults& switches, std::vector<double>& values, Newton& newton,
+Settling iterate(const UpdateCrossings& update, CrossingResults& crossings, std::vector<double>& values, Newton& newton,
                  int all_rounds) {
   constexpr int joint_rounds = 12;
   Settling result;
   for (int round = 0; round < all_rounds; ++round) {
-    switches.save(values);
+    crossings.save(values);
     // Noise alone may be what drives a switch to and fro.
     if (round >= joint_rounds) newton.expect_singular();
     result.solved = newton.search();
     update();
-    result.restless = switches.changed(values);
-    if (result.restless.empty()) return result;
+    result.unsettled = crossings.changed(values);
+    if (result.unsettled.empty()) return result;
     if (round >= joint_rounds) {
-      const double first = values[result.restless.front()];
-      switches.restore(values);
-      values[result.restless.front()] = first;
+      const double first = values[result.unsettled.front()];
+      crossings.restore(values);
+      values[result.unsettled.front()] = first;
     }
   }
   const std::vector<double> before = values;
@@ -41,21 +41,21 @@ Settling iterate(const UpdateSwitches& update, CrossingResults& switches, std::v
 
 }  // namespace
 
-Settling settle_on_the_spot(const UpdateSwitches& update, CrossingResults& switches, RunData& data, Newton& newton) {
-  return iterate(update, switches, data.values, newton, most_rounds);
+Settling settle_on_the_spot(const UpdateCrossings& update, CrossingResults& crossings, RunData& data, Newton& newton) {
+  return iterate(update, crossings, data.values, newton, most_rounds);
 }
 
-Settling settle(const UpdateSwitches& update, CrossingResults& switches, RunData& data, Newton& newton) {
+Settling settle(const UpdateCrossings& update, CrossingResults& crossings, RunData& data, Newton& newton) {
   std::vector<double>& values = data.values;
   update();
   if (newton.unknowns().empty()) return {true};
-  Settling result = iterate(update, switches, values, newton, most_rounds);
+  Settling result = iterate(update, crossings, values, newton, most_rounds);
   if (result.solved && !result.leaps) return result;
   const std::vector<double> stuck = values;
   const bool has_moved = cross_plateaus(newton, data);
   if (has_moved) {
     update();
-    Settling second = iterate(update, switches, values, newton, rounds_near_solution);
+    Settling second = iterate(update, crossings, values, newton, rounds_near_solution);
     if (second.solved && !second.leaps) return second;
   }
   std::ranges::copy(stuck, values.begin());

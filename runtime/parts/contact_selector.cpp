@@ -17,21 +17,21 @@ ContactSelector::ContactSelector(const Model& model, std::span<const RemovableCo
   std::vector<bool> is_own_constraint(model.constraints.size());
   for (const RemovableContact& contact : contacts) {
     for (const RemovableContact::Member& member : contact.members) {
-      for (const Slot slot : held_slots(model.contacts[member.contact])) is_removed_[slot] = true;
-      for (const Slot slot : member.switches) is_removed_[slot] = true;
+      for (const Slot slot : discrete_slots(model.contacts[member.contact])) is_removed_[slot] = true;
+      for (const Slot slot : member.crossings) is_removed_[slot] = true;
       is_own_constraint[member.constraint] = true;
     }
   }
   std::vector<Slot>& roots = base_.slots;
   for (Slot slot = 0; slot < model.first_target(); ++slot) {
-    if (slot < model.unknown_count || model.is_held(slot)) roots.push_back(slot);
+    if (slot < model.unknown_count || model.is_discrete(slot)) roots.push_back(slot);
   }
   for (std::uint32_t k = 0; k < model.constraints.size(); ++k) {
     if (is_own_constraint[k]) continue;
     base_.constraints.push_back(k);
     roots.insert(roots.end(), {model.constraints[k].left, model.constraints[k].right});
   }
-  for (const ZeroCrossing& item : model.crossings) roots.push_back(item.held);
+  for (const ZeroCrossing& item : model.crossings) roots.push_back(item.result);
   for (const Bound& bound : model.bounds) roots.push_back(bound.variable.slot);
   for (const Output column : columns) roots.push_back(column.slot);
   roots.insert(roots.end(), model.assertions.begin(), model.assertions.end());
@@ -52,7 +52,7 @@ bool ContactSelector::is_idle(std::size_t k, std::span<const double> values) con
   return std::ranges::all_of(contacts_[k].members, [&](const RemovableContact::Member& member) {
     const Contact& item = model_.contacts[member.contact];
     const std::array modes{item.closed, item.direction, item.smoothing, item.stuck, item.low, item.high};
-    return std::ranges::all_of(modes, is_zero) && std::ranges::all_of(member.switches, is_zero);
+    return std::ranges::all_of(modes, is_zero) && std::ranges::all_of(member.crossings, is_zero);
   });
 }
 
@@ -100,8 +100,8 @@ Submodel ContactSelector::select(std::span<const std::uint32_t> kept, std::span<
   std::vector<Slot> revived;
   for (const std::uint32_t k : kept) {
     for (const RemovableContact::Member& member : contacts_[k].members) {
-      const auto held = held_slots(model_.contacts[member.contact]);
-      for (const std::span<const Slot> slots : {std::span<const Slot>(held), {member.switches}, {&member.force, 1}}) {
+      const auto held = discrete_slots(model_.contacts[member.contact]);
+      for (const std::span<const Slot> slots : {std::span<const Slot>(held), {member.crossings}, {&member.force, 1}}) {
         for (const Slot slot : slots) is_barred[slot] = false;
         roots.insert(roots.end(), slots.begin(), slots.end());
       }

@@ -28,7 +28,7 @@ class ContactSelector {
   const Model& model_;
   std::span<const RemovableContact> contacts_;
   SlotGraph graph_{model_};
-  graph::Adjacency readers_ = graph_.sources.transposed(model_.first_invariant());
+  graph::Adjacency readers_ = graph_.sources.transposed(model_.first_parameter());
   SubmodelMaker maker_{model_};
   std::vector<bool> vanishes_;
   std::vector<Slot> vanishing_;

@@ -10,7 +10,7 @@ namespace {
 
 /// Marks slots, and keeps a list of them.
 struct Marks {
-  explicit Marks(const Model& of) : model(of), has(of.first_invariant()) {}
+  explicit Marks(const Model& of) : model(of), has(of.first_parameter()) {}
 
   bool take(Slot slot) {
     if (!is_computed(model, slot) || has[slot]) return false;
@@ -31,22 +31,22 @@ std::vector<bool> untimed_slots(const Model& model, const SlotGraph& graph) {
   Marks marks(model);
   for (Slot slot = 0; slot < model.time_slot(); ++slot) marks.add(slot);
   for (const Contact& item : model.contacts) {
-    for (const Slot slot : held_slots(item)) marks.add(slot);
+    for (const Slot slot : discrete_slots(item)) marks.add(slot);
   }
   for (const WhenBranch& branch : model.branches) {
-    for (const Reinit& reinit : branch.reinits) marks.add(reinit.held);
+    for (const Reinit& reinit : branch.reinits) marks.add(reinit.kept);
   }
   std::vector<bool> is_given(model.first_target());
   for (const auto [left, right] : model.initial_conditions) {
     for (const auto [side, other] : {Equality{left, right}, Equality{right, left}}) {
-      if (model.is_held(side) && other >= model.first_invariant()) is_given[side] = true;
-      if (model.is_held(side) && other < model.first_invariant()) marks.add(side);
+      if (model.is_discrete(side) && other >= model.first_parameter()) is_given[side] = true;
+      if (model.is_discrete(side) && other < model.first_parameter()) marks.add(side);
     }
   }
-  for (Slot held = model.first_held(); held < model.first_target(); ++held) {
+  for (Slot held = model.first_discrete(); held < model.first_target(); ++held) {
     if (model.nominals[held] > 0 && !is_given[held]) marks.add(held);
   }
-  const graph::Adjacency readers = graph.sources.transposed(model.first_invariant());
+  const graph::Adjacency readers = graph.sources.transposed(model.first_parameter());
   for (std::size_t next = 0; next < marks.slots.size(); ++next) {
     for (const Slot reader : readers[marks.slots[next]]) marks.add(reader);
   }
@@ -62,7 +62,7 @@ std::vector<bool> needed_slots(const Model& model, const SlotGraph& graph, std::
     for (const Slot slot : slots) marks.add(slot);
   }
   for (const Slot slot : joining) marks.add(slot);
-  for (const ZeroCrossing& item : model.crossings) marks.add(item.held);
+  for (const ZeroCrossing& item : model.crossings) marks.add(item.result);
   for (const Bound& bound : model.bounds) marks.add(bound.variable.slot);
   graph.add_needs(marks.slots, [&](Slot slot) { return marks.take(slot); });
   return std::move(marks.has);
@@ -92,7 +92,7 @@ std::vector<std::uint32_t> sole_readers(const SlotGraph& graph, const std::vecto
 }  // namespace
 
 IndependentParts::IndependentParts(const Model& model, const SlotGraph& graph, std::span<const Slot> joining)
-    : of_slot(model.first_invariant(), timed) {
+    : of_slot(model.first_parameter(), timed) {
   const std::vector<bool> is_untimed = untimed_slots(model, graph);
   const std::vector<bool> is_needed = needed_slots(model, graph, joining);
   graph::DisjointSets sets(of_slot.size());
@@ -105,8 +105,8 @@ IndependentParts::IndependentParts(const Model& model, const SlotGraph& graph, s
   Slot end = no_slot;
   for (const WhenBranch& branch : model.branches) {
     // The `reinit`s of one branch are carried out together.
-    for (const Reinit& reinit : branch.reinits) sets.join(reinit.held, branch.reinits[0].held);
-    const Slot slot = branch.reinits.empty() ? branch.fired : branch.reinits[0].held;
+    for (const Reinit& reinit : branch.reinits) sets.join(reinit.kept, branch.reinits[0].kept);
+    const Slot slot = branch.reinits.empty() ? branch.fired : branch.reinits[0].kept;
     if (!branch.terminates || !is_untimed[slot]) continue;
     if (end != no_slot) sets.join(end, slot);
     end = slot;
@@ -129,7 +129,7 @@ IndependentParts::IndependentParts(const Model& model, const SlotGraph& graph, s
     if (model.is_target(slot)) ++sizes[readers[slot]].rows;
   }
   for (const ZeroCrossing& item : model.crossings) {
-    if (readers[item.held] < sizes.size()) ++sizes[readers[item.held]].crossings;
+    if (readers[item.result] < sizes.size()) ++sizes[readers[item.result]].crossings;
   }
 }
 

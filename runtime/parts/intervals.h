@@ -11,7 +11,7 @@ struct Interval {
 };
 
 /// Bounds for the targets of a schedule's rows, wherever in their bounds the other slots lie, but for rounding.
-/// Unlike a `Course`, they assume nothing about the motion. An operation that is rare in geometry gets no bounds.
+/// Unlike a `SampledRange`, they assume nothing about the motion. An operation that is rare in geometry gets no bounds.
 void enclose_rows(const Program& program, const Schedule& schedule, std::span<Interval> slots);
 
 }  // namespace couplet::runtime

@@ -42,7 +42,7 @@ std::vector<Slot> blended_slots(const Model& model, std::span<const Slot> column
   if (std::ranges::none_of(program.kernels, &Kernel::is_share)) return slots;
   std::vector<char> affine(program.kernels.size());
   std::ranges::transform(program.kernels, affine.begin(), is_affine);
-  std::vector<bool> reads_share(model.first_invariant());
+  std::vector<bool> reads_share(model.first_parameter());
   const Schedule schedule = model.schedule(columns);
   for (const Row row : schedule.rows()) {
     const Slot target = program.target(row);
@@ -187,7 +187,7 @@ class Partitioner {
       for (const Slot slot : slots) by_bundle.add(slot);
       by_bundle.end_row();
     }
-    takers_ = by_bundle.transposed(model_.first_invariant());
+    takers_ = by_bundle.transposed(model_.first_parameter());
   }
 
   void deal_out(std::span<const Equality> equalities, std::vector<std::uint32_t> Selection::* list) {
@@ -209,7 +209,7 @@ class Partitioner {
     std::vector<bool> is_set(homes_.size());
     for (std::uint32_t k = 0; k < model_.branches.size(); ++k) {
       const WhenBranch& branch = model_.branches[k];
-      std::uint32_t bundle = home(branch.reinits.empty() ? branch.fired : branch.reinits[0].held);
+      std::uint32_t bundle = home(branch.reinits.empty() ? branch.fired : branch.reinits[0].kept);
       if (bundle == timed) bundle = takers_[branch.fired][0];
       selections_[bundle].branches.push_back(k);
       if (is_set[branch.fired]) continue;

@@ -41,7 +41,7 @@ std::vector<Member> members_of(const Model& model) {
     for (const Slot input : model.program.inputs(row)) owner = std::min(owner, owners[input]);
   }
   for (const ZeroCrossing& item : model.crossings) {
-    if (owners[item.held] != Contact::none) members[owners[item.held]].switches.push_back(item.held);
+    if (owners[item.result] != Contact::none) members[owners[item.result]].crossings.push_back(item.result);
   }
   std::vector<int> constraints(members.size());
   for (std::uint32_t k = 0; k < model.constraints.size(); ++k) {
@@ -100,7 +100,7 @@ std::vector<RemovableContact> removable_contacts(const Model& model) {
 }
 
 std::vector<bool> vanishing_slots(const Model& model, std::span<const RemovableContact> contacts) {
-  std::vector<bool> is_zero(model.first_invariant());
+  std::vector<bool> is_zero(model.first_parameter());
   for (const RemovableContact& item : contacts) {
     for (const Member& member : item.members) is_zero[member.force] = true;
   }

@@ -14,7 +14,7 @@ struct RemovableContact {
     std::uint32_t contact = 0;
     Slot force = no_slot;  ///< The unknown.
     std::uint32_t constraint = 0;
-    std::vector<Slot> switches;  ///< The results of those that watch its mode.
+    std::vector<Slot> crossings;  ///< The results of those that watch its mode.
   };
 
   Slot gap;

@@ -22,7 +22,7 @@ class Edges {
   }
 
   [[nodiscard]] graph::Adjacency by_slot() const {
-    graph::Adjacency result{std::vector<graph::Index>(model_.first_invariant() + 2), std::vector<Slot>(edges_.size())};
+    graph::Adjacency result{std::vector<graph::Index>(model_.first_parameter() + 2), std::vector<Slot>(edges_.size())};
     for (const Edge edge : edges_) ++result.starts[edge.from + 2];
     for (std::size_t k = 2; k < result.starts.size(); ++k) result.starts[k] += result.starts[k - 1];
     for (const Edge edge : edges_) result.columns[result.starts[edge.from + 1]++] = edge.to;
@@ -71,7 +71,7 @@ graph::Adjacency ties_of(const Model& model) {
   }
   for (const WhenBranch& branch : model.branches) {
     for (const Reinit& reinit : branch.reinits) {
-      for (const Slot slot : {reinit.variable, reinit.value, branch.fired}) edges.add(reinit.held, slot);
+      for (const Slot slot : {reinit.variable, reinit.value, branch.fired}) edges.add(reinit.kept, slot);
     }
   }
   return edges.by_slot();

@@ -37,7 +37,7 @@ struct SlotGraph {
 
 /// Whether it is neither an invariant nor the time.
 [[nodiscard]] inline bool is_computed(const Model& model, Slot slot) {
-  return slot < model.first_invariant() && slot != model.time_slot() && slot != model.time_remainder_slot();
+  return slot < model.first_parameter() && slot != model.time_slot() && slot != model.time_remainder_slot();
 }
 
 }  // namespace couplet::runtime

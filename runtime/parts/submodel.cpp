@@ -41,7 +41,7 @@ std::vector<std::uint32_t> plain_kernels_of(const Program& program) {
 }  // namespace
 
 void Submodel::copy_back(std::span<const double> own, std::span<double> whole) const {
-  for (Slot slot = 0; slot < model.first_invariant(); ++slot) {
+  for (Slot slot = 0; slot < model.first_parameter(); ++slot) {
     if (slot < first_frozen || slot >= model.first_target()) whole[slots[slot]] = own[slot];
   }
 }
@@ -94,7 +94,7 @@ SubmodelMaker::SubmodelMaker(const Model& whole)
   for_each_list([&](auto list) {
     for (const auto& item : whole.*list) {
       const Slot slot = first_slot(item);
-      slots.add(slot < whole.first_invariant() ? slot : whole.time_slot());
+      slots.add(slot < whole.first_parameter() ? slot : whole.time_slot());
       slots.end_row();
     }
   });
@@ -102,12 +102,12 @@ SubmodelMaker::SubmodelMaker(const Model& whole)
     for (const Slot slot : family) slots.add(slot);
     slots.end_row();
   }
-  items_ = slots.transposed(whole.first_invariant());
+  items_ = slots.transposed(whole.first_parameter());
   std::vector<Slot> read = whole.assigned_variables();
   read.insert(read.end(), whole.read_outside.begin(), whole.read_outside.end());
   const Schedule variables = whole.schedule(read);
-  is_reported_.resize(whole.first_invariant());
-  for (const ZeroCrossing& item : whole.crossings) is_reported_[item.held] = variables.needs(item.held);
+  is_reported_.resize(whole.first_parameter());
+  for (const ZeroCrossing& item : whole.crossings) is_reported_[item.result] = variables.needs(item.result);
 }
 
 /// The inputs of a row are no invariants, so those that are not selected become held values.
@@ -144,7 +144,7 @@ void SubmodelMaker::lay_out(const Selection& selection, std::span<const double> 
   slots.assign(chosen.begin(), chosen.begin() + model.unknown_count);
   for (Slot k = 0; k < model.unknown_count; ++k) slots.push_back(whole_.rate_slot(chosen[k]));
   slots.push_back(whole_.time_slot());
-  slots.insert(slots.end(), chosen.begin() + place_in(chosen, whole_.first_held()),
+  slots.insert(slots.end(), chosen.begin() + place_in(chosen, whole_.first_discrete()),
                chosen.begin() + place_in(chosen, whole_.time_remainder_slot()));
   part.first_frozen = static_cast<Slot>(slots.size());
   const std::span<const Slot> targets = chosen.subspan(place_in(chosen, whole_.first_target()));
@@ -154,7 +154,7 @@ void SubmodelMaker::lay_out(const Selection& selection, std::span<const double> 
   own_slots_[whole_.time_remainder_slot()] = 0;
   freeze_inputs(selection, values, part);
   slots.push_back(whole_.time_remainder_slot());
-  model.held_count = static_cast<std::uint32_t>(slots.size()) - model.first_held();
+  model.discrete_count = static_cast<std::uint32_t>(slots.size()) - model.first_discrete();
   auto pruned = selection.pruned_rows.begin();
   for (const Slot target : targets) {
     const bool is_pruned = pruned != selection.pruned_rows.end() && pruned->target == target;
@@ -187,14 +187,14 @@ void SubmodelMaker::take_rows(std::span<const PrunedRow> pruned_rows, std::span<
   Program& program = part.model.program;
   std::ranges::transform(arithmetic, std::back_inserter(program.kernels), arithmetic_kernel);
   const auto own_input = [&](Slot slot) {
-    return slot < whole_.first_invariant() && own_slots_[slot] == no_slot ? frozen_[bits_of(values[slot])]
+    return slot < whole_.first_parameter() && own_slots_[slot] == no_slot ? frozen_[bits_of(values[slot])]
                                                                           : own(slot, part);
   };
   std::unordered_map<std::uint32_t, std::uint32_t> own_kernels;
   std::vector<Slot> slots;
   auto pruned = pruned_rows.begin();
-  while (part.model.first_invariant() < part.model.nominals.size()) {
-    const Slot first = part.model.first_invariant();
+  while (part.model.first_parameter() < part.model.nominals.size()) {
+    const Slot first = part.model.first_parameter();
     if (pruned != pruned_rows.end() && pruned->target == part.slots[first]) {
       const auto own_operand = [&](const PrunedRow::Operand& operand) {
         using enum PrunedRow::Operand::Kind;
@@ -204,7 +204,7 @@ void SubmodelMaker::take_rows(std::span<const PrunedRow> pruned_rows, std::span<
       };
       for (const auto& [op, operands] : (pruned++)->steps) {
         program.add_row(static_cast<std::uint32_t>(std::ranges::find(arithmetic, op) - arithmetic.begin()),
-                        std::array{part.model.first_invariant(), own_operand(operands[0]), own_operand(operands[1])});
+                        std::array{part.model.first_parameter(), own_operand(operands[0]), own_operand(operands[1])});
       }
       continue;
     }
@@ -224,7 +224,7 @@ void SubmodelMaker::take_rows(std::span<const PrunedRow> pruned_rows, std::span<
 void SubmodelMaker::take_items(Submodel& part) {
   Model& model = part.model;
   std::vector<std::uint32_t> numbers;
-  for (Slot slot = 0; slot < model.first_invariant(); ++slot) {
+  for (Slot slot = 0; slot < model.first_parameter(); ++slot) {
     if (own_slots_[part.slots[slot]] == slot) std::ranges::copy(items_[part.slots[slot]], std::back_inserter(numbers));
   }
   std::ranges::sort(numbers);
@@ -259,7 +259,7 @@ void SubmodelMaker::take_branches(Submodel& part) {
     const WhenBranch& branch = whole_.branches[index];
     part.model.branches.push_back({own(branch.edge, part), own(branch.fired, part), {}, branch.terminates});
     for (const auto [variable, value, held] : branch.reinits) {
-      if (own_slots_[held] >= part.model.first_invariant()) continue;
+      if (own_slots_[held] >= part.model.first_parameter()) continue;
       part.model.branches.back().reinits.push_back({own(variable, part), own(value, part), own(held, part)});
     }
   }

@@ -47,13 +47,13 @@ std::optional<ResultFormat> result_format(const std::string& target) {
   return std::nullopt;
 }
 
-ResultWriter::ResultWriter(std::span<const std::string> targets, ResultShape shape,
+ResultWriter::ResultWriter(std::span<const std::string> targets, ResultLayout layout,
                            const std::optional<std::string>& event_target)
-    : shape_(std::move(shape)) {
-  const std::uint64_t width = shape_.columns.size() + 1;
-  if (!targets.empty() && shape_.rows > max_result_values / width) {
+    : layout_(std::move(layout)) {
+  const std::uint64_t width = layout_.columns.size() + 1;
+  if (!targets.empty() && layout_.rows > max_result_values / width) {
     throw OutputError(fmt::format("{} rows of {} columns pass the limit of {} numbers in a result; ask for fewer",
-                                  shape_.rows, width, max_result_values));
+                                  layout_.rows, width, max_result_values));
   }
   for (const std::string& target : targets) {
     const std::optional<ResultFormat> format = result_format(target);
@@ -63,7 +63,7 @@ ResultWriter::ResultWriter(std::span<const std::string> targets, ResultShape sha
       throw OutputError(fmt::format("`{}` and `{}` are one file", other->file->target(), target));
     }
     outputs_.push_back({std::make_unique<OutputFile>(target), *format});
-    outputs_.back().file->require_room(2 * width * shape_.rows);  // a digit and a separator, at the least
+    outputs_.back().file->require_room(2 * width * layout_.rows);  // a digit and a separator, at the least
   }
   if (event_target) {
     if (output_at(*event_target) != nullptr) {
@@ -89,9 +89,9 @@ const ResultWriter::Output* ResultWriter::output_at(const std::string& target) c
 void ResultWriter::write_header(OutputFile& file, ResultFormat format) const {
   const bool json = format == ResultFormat::json;
   file.write(json ? fmt::format("{{\"version\":{},\"model\":{},\n\"columns\":[\"time\"", json_layout_version,
-                                json_string(shape_.model))
+                                json_string(layout_.model))
                   : "time");
-  for (const std::string& column : shape_.columns) {
+  for (const std::string& column : layout_.columns) {
     file.write(",");
     file.write(json ? json_string(column) : csv_field(column));
   }

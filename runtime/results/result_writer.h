@@ -20,7 +20,7 @@ inline constexpr std::uint64_t max_result_values = 1'000'000'000;
 /// The format that the target's ending asks for, in either case. A stream with neither ending gets CSV.
 std::optional<ResultFormat> result_format(const std::string& target);
 
-struct ResultShape {
+struct ResultLayout {
   std::string model;
   std::size_t rows = 0;              ///< How many a finished run has.
   std::vector<std::string> columns;  ///< Without `time`.
@@ -42,7 +42,7 @@ struct EventRecord {
 /// Fails:    with `OutputError`; for a bad path, a result past the limit or one that cannot fit, on construction.
 class ResultWriter {
  public:
-  ResultWriter(std::span<const std::string> targets, ResultShape shape,
+  ResultWriter(std::span<const std::string> targets, ResultLayout layout,
                const std::optional<std::string>& event_target = {});
 
   void write_row(double time, std::span<const double> values);
@@ -72,7 +72,7 @@ class ResultWriter {
   void write_header(OutputFile& file, ResultFormat format) const;
   void copy_as_csv(const Output& output, const std::string& path) const;
 
-  ResultShape shape_;
+  ResultLayout layout_;
   std::vector<Output> outputs_;
   std::optional<OutputFile> event_log_;
   RowFormatter formatter_;

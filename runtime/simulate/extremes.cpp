@@ -54,21 +54,23 @@ bool Extremes::exceeds(std::size_t k, double low, double high) const {
   return low < lowest_[k] - margin || high > highest_[k] + margin;
 }
 
-bool Extremes::may_hide_extreme(Stretch& stretch) {
-  stretch.is_resolved = stretch.is_resolved || enclosure_->is_resolved(integrator_.method(), stretch.from, stretch.to);
-  if (stretch.is_resolved) return false;
-  enclosure_->enclose(integrator_.method(), stretch.from, stretch.to);
+bool Extremes::may_hide_extreme(Interval& interval) {
+  interval.is_resolved =
+      interval.is_resolved || enclosure_->is_resolved(integrator_.method(), interval.from, interval.to);
+  if (interval.is_resolved) return false;
+  enclosure_->enclose(integrator_.method(), interval.from, interval.to);
   for (std::size_t k = 0; k < columns_.size(); ++k) {
-    const Course course = (*enclosure_)[columns_[k].slot];
+    const SampledRange course = (*enclosure_)[columns_[k].slot];
     if (!(course.hidden > hidden_precision * (highest_[k] - lowest_[k]))) continue;
     if (columns_[k].negated ? exceeds(k, -course.high, -course.low) : exceeds(k, course.low, course.high)) return true;
   }
   return false;
 }
 
-bool Extremes::may_bend_to_extreme(const Stretch& stretch, const Values& early, const Values& late) const {
+bool Extremes::may_bend_to_extreme(const Interval& interval, const Values& early, const Values& late) const {
   for (std::size_t k = 0; k < columns_.size(); ++k) {
-    const Course course = Course::through({stretch.start[k], early[k], stretch.middle[k], late[k], stretch.end[k]});
+    const SampledRange course =
+        SampledRange::through({interval.start[k], early[k], interval.middle[k], late[k], interval.end[k]});
     if (exceeds(k, course.low, course.high)) return true;
   }
   return false;
@@ -77,23 +79,24 @@ bool Extremes::may_bend_to_extreme(const Stretch& stretch, const Values& early, 
 void Extremes::search(double from, double to) {
   if (!(from < to) || columns_.empty()) return;
   if (!enclosure_) enclosure_.emplace(model_, data_, outputs_.schedule());
-  std::vector<Stretch> open{{from, to, sample(from), sample((from + to) / 2), sample(to), false}};
+  std::vector<Interval> open{{from, to, sample(from), sample((from + to) / 2), sample(to), false}};
   int smooth_halvings_left = most_smooth_halvings;
   for (int halvings = 0; !open.empty() && halvings < most_halvings; ++halvings) {
-    Stretch stretch = std::move(open.back());
+    Interval interval = std::move(open.back());
     open.pop_back();
-    const double middle = (stretch.from + stretch.to) / 2;
-    if (middle - stretch.from < instant(to, to - from)) continue;
-    Values early = sample((stretch.from + middle) / 2);
-    Values late = sample((middle + stretch.to) / 2);
-    if (may_hide_extreme(stretch)) {
+    const double middle = (interval.from + interval.to) / 2;
+    if (middle - interval.from < instant(to, to - from)) continue;
+    Values early = sample((interval.from + middle) / 2);
+    Values late = sample((middle + interval.to) / 2);
+    if (may_hide_extreme(interval)) {
       smooth_halvings_left += most_smooth_halvings;
-    } else if (!may_bend_to_extreme(stretch, early, late) || --smooth_halvings_left < 0) {
+    } else if (!may_bend_to_extreme(interval, early, late) || --smooth_halvings_left < 0) {
       continue;
     }
-    open.push_back({middle, stretch.to, stretch.middle, std::move(late), std::move(stretch.end), stretch.is_resolved});
-    open.push_back({stretch.from, middle, std::move(stretch.start), std::move(early), std::move(stretch.middle),
-                    stretch.is_resolved});
+    open.push_back(
+        {middle, interval.to, interval.middle, std::move(late), std::move(interval.end), interval.is_resolved});
+    open.push_back({interval.from, middle, std::move(interval.start), std::move(early), std::move(interval.middle),
+                    interval.is_resolved});
   }
 }
 

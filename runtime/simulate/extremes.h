@@ -17,7 +17,7 @@ class Extremes {
 
   /// From the run's point, where the columns must be evaluated.
   void take_in_point();
-  /// All between two offsets in the last step, by branch and bound: a stretch is halved while it may hold a value
+  /// All between two offsets in the last step, by branch and bound: an interval is halved while it may hold a value
   /// beyond those known.
   void search(double from, double to);
 
@@ -26,7 +26,7 @@ class Extremes {
 
  private:
   using Values = std::vector<double>;
-  struct Stretch {
+  struct Interval {
     double from, to;
     Values start, middle, end;
     bool is_resolved;
@@ -35,8 +35,8 @@ class Extremes {
   [[nodiscard]] double column(std::size_t k) const;
   Values sample(double time);
   [[nodiscard]] bool exceeds(std::size_t k, double low, double high) const;
-  [[nodiscard]] bool may_hide_extreme(Stretch& stretch);
-  [[nodiscard]] bool may_bend_to_extreme(const Stretch& stretch, const Values& early, const Values& late) const;
+  [[nodiscard]] bool may_hide_extreme(Interval& interval);
+  [[nodiscard]] bool may_bend_to_extreme(const Interval& interval, const Values& early, const Values& late) const;
 
   const Model& model_;
   RunData& data_;

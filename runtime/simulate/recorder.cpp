@@ -21,13 +21,13 @@ std::vector<Slot> slots_of(std::span<const Output> columns) {
 
 }  // namespace
 
-std::size_t row_count(const RunSettings& settings) {
-  return settings.rows.listed.empty() ? settings.rows.points : settings.rows.listed.size();
+std::size_t output_point_count(const RunSettings& settings) {
+  return settings.output_grid.listed.empty() ? settings.output_grid.points : settings.output_grid.listed.size();
 }
 
-double row_time(const RunSettings& settings, std::size_t row) {
-  if (!settings.rows.listed.empty()) return settings.rows.listed[row];
-  const std::size_t last = settings.rows.points - 1;
+double output_time(const RunSettings& settings, std::size_t row) {
+  if (!settings.output_grid.listed.empty()) return settings.output_grid.listed[row];
+  const std::size_t last = settings.output_grid.points - 1;
   if (row == last) return settings.stop;
   // Multiplying first gives round times where there are any.
   return settings.start + (settings.stop - settings.start) * static_cast<double>(row) / static_cast<double>(last);
@@ -45,14 +45,15 @@ Recorder::Recorder(const Model& model, RunData& data, Dynamics& dynamics, Integr
       extremes_(model, data, integrator, outputs_,
                 recording.ranges == Recording::Ranges::none ? std::span<const Output>() : recording.columns),
       row_(slots_.size()),
-      next_row_(recording.first_row),
+      next_output_(recording.first_output),
       next_extra_(recording.first_extra_point),
-      extra_count_(recording.extra_point && (!settings.rows.listed.empty() || settings.rows.points < extra_points)
+      extra_count_(recording.extra_point &&
+                           (!settings.output_grid.listed.empty() || settings.output_grid.points < extra_points)
                        ? extra_points
                        : 0) {}
 
-double Recorder::next_row_time() const {
-  return next_row_ < row_count(settings_) ? row_time(settings_, next_row_) : infinity;
+double Recorder::next_output_time() const {
+  return next_output_ < output_point_count(settings_) ? output_time(settings_, next_output_) : infinity;
 }
 
 double Recorder::next_extra_time() const {
@@ -69,30 +70,30 @@ void Recorder::read_columns() {
   extremes_.take_in_point();
 }
 
-void Recorder::report_row(double time) {
+void Recorder::report_output(double time) {
   for (const Slot slot : std::span(slots_).first(std::min(slots_.size(), recording_.finite_columns))) {
     if (!std::isfinite(data_.values[slot])) throw RunFailure{trace_not_finite(model_, data_.values, slot)};
   }
   read_columns();
-  ++next_row_;
-  recording_.row(time, row_);
+  ++next_output_;
+  recording_.output_point(time, row_);
 }
 
 void Recorder::record_start() {
   data_.evaluate(outputs_.schedule());
   extremes_.take_in_point();
-  while (next_row_time() <= settings_.start) report_row(next_row_time());
+  while (next_output_time() <= settings_.start) report_output(next_output_time());
 }
 
-void Recorder::record_rows(double until, double earliest) {
+void Recorder::record_outputs(double until, double earliest) {
   while (true) {
-    const double time = std::min(next_row_time(), next_extra_time());
+    const double time = std::min(next_output_time(), next_extra_time());
     if (time == infinity) return;
     const double offset = data_.origin.offset_to(time);
     if (offset > until) return;
-    if (time == next_row_time()) {
+    if (time == next_output_time()) {
       outputs_.solve(std::max(offset, earliest), offset < earliest ? std::nullopt : std::optional(time));
-      report_row(time);
+      report_output(time);
     } else {
       const bool is_solved = outputs_.sample(std::max(offset, earliest));
       if (is_solved) read_columns();
@@ -110,7 +111,7 @@ bool Recorder::is_time_to_sample() {
   return true;
 }
 
-void Recorder::record_stretch(double from, double to) {
+void Recorder::record_interval(double from, double to) {
   if (recording_.ranges == Recording::Ranges::exact) extremes_.search(from, to);
   if (is_time_to_sample() && outputs_.sample(to)) extremes_.take_in_point();
 }
@@ -125,9 +126,9 @@ void Recorder::record_event() {
 
 void Recorder::record_end(double time) {
   data_.evaluate(outputs_.schedule());
-  next_row_ = row_count(settings_) - 1;
+  next_output_ = output_point_count(settings_) - 1;
   next_extra_ = extra_count_;
-  report_row(time);
+  report_output(time);
 }
 
 }  // namespace couplet::runtime

@@ -10,8 +10,8 @@
 
 namespace couplet::runtime {
 
-[[nodiscard]] std::size_t row_count(const RunSettings& settings);
-[[nodiscard]] double row_time(const RunSettings& settings, std::size_t row);
+[[nodiscard]] std::size_t output_point_count(const RunSettings& settings);
+[[nodiscard]] double output_time(const RunSettings& settings, std::size_t row);
 
 /// What is wanted of a run.
 struct Recording {
@@ -20,12 +20,12 @@ struct Recording {
   using Receiver = std::function<void(double time, std::span<const double> values)>;
 
   std::span<const Output> columns;
-  Receiver row;
+  Receiver output_point;
   /// If set, it gets the columns at some more times where the rows are few. Those values need not be finite.
   Receiver extra_point;
   Ranges ranges = Ranges::none;
   std::size_t finite_columns = SIZE_MAX;  ///< The others only lead to columns, perhaps through an idle branch.
-  std::size_t first_row = 0, first_extra_point = 0;  // an earlier simulation has reported those before
+  std::size_t first_output = 0, first_extra_point = 0;  // an earlier simulation has reported those before
 };
 
 /// Takes a run's columns at the times of the rows, and follows their ranges. Its times are offsets from the run's
@@ -38,9 +38,9 @@ class Recorder {
   /// The rows at the start time, from the run's point.
   void record_start();
   /// The rows that are due, within the integrator's last step. None is taken before `earliest`.
-  void record_rows(double until, double earliest);
+  void record_outputs(double until, double earliest);
   /// A part of the last step, free of events.
-  void record_stretch(double from, double to);
+  void record_interval(double from, double to);
   /// The run's point just after an event.
   void record_event();
   /// For a run that the model ends: one last row, from the run's point.
@@ -50,10 +50,10 @@ class Recorder {
   [[nodiscard]] const std::vector<Slot>& slots() const { return slots_; }
 
  private:
-  [[nodiscard]] double next_row_time() const;
+  [[nodiscard]] double next_output_time() const;
   [[nodiscard]] double next_extra_time() const;
   void read_columns();
-  void report_row(double time);
+  void report_output(double time);
   bool is_time_to_sample();
 
   const Model& model_;
@@ -65,7 +65,7 @@ class Recorder {
   DenseOutput outputs_;
   Extremes extremes_;
   std::vector<double> row_;
-  std::size_t next_row_;
+  std::size_t next_output_;
   std::size_t next_extra_;
   std::size_t extra_count_;
   std::uint64_t next_sample_ = 0;

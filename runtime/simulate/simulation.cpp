@@ -8,17 +8,17 @@
 #include "runtime/events/chattering.h"
 #include "runtime/events/events.h"
 #include "runtime/events/jump_detector.h"
-#include "runtime/events/loop_switches.h"
+#include "runtime/events/loop_crossings.h"
 #include "runtime/events/resting_states.h"
 #include "runtime/events/sliding.h"
 #include "runtime/events/timed_changes.h"
 #include "runtime/initial/initialize.h"
 #include "runtime/integrate/stepper.h"
-#include "runtime/simulate/bound_watch.h"
-#include "runtime/simulate/dormancy.h"
-#include "runtime/simulate/fence.h"
+#include "runtime/simulate/bound_monitor.h"
+#include "runtime/simulate/instability_monitor.h"
 #include "runtime/simulate/recorder.h"
-#include "runtime/simulate/undetermined_watch.h"
+#include "runtime/simulate/state_box.h"
+#include "runtime/simulate/undetermined_monitor.h"
 
 namespace couplet::runtime {
 namespace {
@@ -110,17 +110,18 @@ class Simulation::Loop {
   void advance_to(double end, const std::function<bool(double)>& progress) {
     if (end > settings_.stop) settings_.stop = infinity;
     end_ = end;
-    while (time_ < end && !terminating_branch_ && !has_left_fence_) {
+    while (time_ < end && !terminating_branch_ && !has_left_state_box_) {
       if (reached_ <= handled_ && !reach_further()) continue;
       const double until = std::min(reached_, offset_of(end));
-      const double inside = fence_.is_empty() ? until : fence_.inside_until(integrator_, data_, handled_, until);
+      const double inside =
+          state_box_.is_empty() ? until : state_box_.inside_until(integrator_, data_, handled_, until);
       const std::uint64_t events = statistics_.events;
       pass_to(inside);
-      has_left_fence_ = inside < until && handled_ >= inside && statistics_.events == events;
+      has_left_state_box_ = inside < until && handled_ >= inside && statistics_.events == events;
       if (progress && !progress(time_)) return;
     }
     if (time_ < settings_.stop || !recorder_) return;
-    recorder_->record_rows(infinity, last_event_);
+    recorder_->record_outputs(infinity, last_event_);
     for (const RunDiagnostic& contradiction : tiny_contradictions_) require_negligible(contradiction, model_, data_);
   }
 
@@ -135,7 +136,7 @@ class Simulation::Loop {
     move_to_present(true);
     jumps_.before_event();
     for (const auto [slot, value] : assignments) {
-      if (std::exchange(data_.values[slot], value) != value && slot >= model_.first_invariant())
+      if (std::exchange(data_.values[slot], value) != value && slot >= model_.first_parameter())
         dynamics_.forget_parameters();
     }
     const EventIteration::Outcome outcome = events_.run(true);
@@ -188,19 +189,19 @@ class Simulation::Loop {
   }
 
   std::optional<double> growth_missing_since() {
-    if (terminating_branch_ || !stepper_.weights().scales().follows_decay()) return dormancy_.missing_since();
+    if (terminating_branch_ || !stepper_.weights().scales().follows_decay()) return instability_.missing_since();
     const std::vector<double> point = data_.values;
     integrator_.interpolate(handled_);
-    dormancy_.look(dynamics_, statistics_.events);
+    instability_.look(dynamics_, statistics_.events);
     std::ranges::copy(point, data_.values.begin());
-    return dormancy_.missing_since();
+    return instability_.missing_since();
   }
 
   void set_tolerance(Tolerance tolerance) { stepper_.weights().set_tolerance(tolerance); }
   [[nodiscard]] const Extremes& extremes() const { return recorder_->extremes(); }
   [[nodiscard]] bool is_undetermined(Slot slot) { return is_at_branch_point() || undetermined_.is_open(slot); }
-  [[nodiscard]] Fence& fence() { return fence_; }
-  [[nodiscard]] bool has_left_fence() const { return has_left_fence_; }
+  [[nodiscard]] StateBox& state_box() { return state_box_; }
+  [[nodiscard]] bool has_left_state_box() const { return has_left_state_box_; }
   [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] std::optional<std::uint32_t> terminating_branch() const { return terminating_branch_; }
 
@@ -232,7 +233,7 @@ class Simulation::Loop {
   /// False if the integrator had to be restarted instead.
   bool reach_further() {
     limit_ = next_limit();
-    progress_.set_remaining(remaining());
+    stalls_.set_remaining(remaining());
     const bool steps = limit_ - integrator_.time() > 4 * instant(integrator_.time());
     if (steps && !stepper_.step(limit_)) {
       resume();
@@ -256,20 +257,20 @@ class Simulation::Loop {
     if (until == reached_) finish_step();
   }
 
-  void record_until(double rows_end, double stretch_end) {
+  void record_until(double outputs_end, double interval_end) {
     // Within the stretch, since a switch at either end may be right on its threshold.
     const bool may_be_singular =
-        integrator_.series() == nullptr && (integrator_.may_be_singular() || loop_switches_.has_ever_stepped());
-    if (may_be_singular && !integrator_.is_bridging() && stretch_end > handled_) {
-      integrator_.interpolate((handled_ + stretch_end) / 2);
+        integrator_.series() == nullptr && (integrator_.may_be_singular() || loop_crossings_.has_ever_stepped());
+    if (may_be_singular && !integrator_.is_bridging() && interval_end > handled_) {
+      integrator_.interpolate((handled_ + interval_end) / 2);
       undetermined_.look(integrator_.last_step(), stepper_.long_step());
-    } else if (stretch_end > handled_) {
+    } else if (interval_end > handled_) {
       undetermined_.forget();
     }
     if (!recorder_) return;
-    if (bounds_) bounds_->check_stretch(handled_, stretch_end);
-    recorder_->record_rows(rows_end, last_event_);
-    recorder_->record_stretch(handled_, stretch_end);
+    if (bounds_) bounds_->check_interval(handled_, interval_end);
+    recorder_->record_outputs(outputs_end, last_event_);
+    recorder_->record_interval(handled_, interval_end);
   }
 
   void finish_step() {
@@ -293,7 +294,7 @@ class Simulation::Loop {
     data_.event_delay = last_event_ - crossing.before;
     ++statistics_.events;
     statistics_.last_event_time = time_;
-    if (switch_over(crossing)) return true;
+    if (switch_mode(crossing)) return true;
     integrator_.interpolate(last_event_);
     stepper_.weights().scales().observe(data_.values.data());
     dynamics_.implicit_part().refine();
@@ -301,14 +302,14 @@ class Simulation::Loop {
     jumps_.before_event();
     const bool has_moved = resting_.put_on_thresholds();
     bool has_stepped = false;
-    const double& result = data_.values[model_.crossings[crossing.index].held];
+    const double& result = data_.values[model_.crossings[crossing.index].result];
     const double result_before = result;
-    const bool is_simple = !has_moved && !sliding_.is_active() && !loop_switches_.has(crossing.index);
+    const bool is_simple = !has_moved && !sliding_.is_active() && !loop_crossings_.has(crossing.index);
     const auto cause = is_simple ? EventIteration::Cause::crossings : EventIteration::Cause::any;
     const EventIteration::Outcome outcome =
         events_.run(last_event_ < offset_of(settings_.stop), cause, [&] { has_stepped = step_across(crossing); });
     if (terminate(outcome)) return true;
-    if (has_stepped && result == result_before) roots_.distrust(crossing.index, loop_switches_.largest_range());
+    if (has_stepped && result == result_before) roots_.distrust(crossing.index, loop_crossings_.largest_range());
     if (outcome.jumped) chatter_.interrupt();
     if (!outcome.jumped && !has_stepped) jumps_.after_event();
     const bool restarts = slide(crossing, outcome.jumped || has_stepped) || outcome.restarts || has_moved ||
@@ -324,16 +325,16 @@ class Simulation::Loop {
   }
 
   /// Carries out an event at which the power series only change their mode, and restarts. False for any other.
-  bool switch_over(const RootFinder::Crossing& crossing) {
+  bool switch_mode(const RootFinder::Crossing& crossing) {
     PowerSeries* series = integrator_.series();
     if (series == nullptr) return false;
     const bool is_plain = events_.is_plain(crossing.index);
     const bool is_doubtful = crossing.is_faint || chatter_.is_in_series();
     // After a `when`, its condition may rightly come back at once.
-    if (is_doubtful && (is_plain || loop_switches_.has(crossing.index))) integrator_.avoid_series();
+    if (is_doubtful && (is_plain || loop_crossings_.has(crossing.index))) integrator_.avoid_series();
     if (is_doubtful || !is_plain || sliding_.is_active()) return false;
     series->sample_inputs(last_event_);
-    if (resting_.put_on_thresholds() || !events_.switch_over(series->mode())) return false;
+    if (resting_.put_on_thresholds() || !events_.switch_mode(series->mode())) return false;
     slide(crossing, false);
     if (recorder_) recorder_->record_event();
     stepper_.restart(false);
@@ -343,18 +344,18 @@ class Simulation::Loop {
 
   /// Where the instant of a loop's switch is in doubt, lets a moment pass. Returns whether it has.
   bool step_across(const RootFinder::Crossing& crossing) {
-    if (!loop_switches_.has(crossing.index)) return false;
+    if (!loop_crossings_.has(crossing.index)) return false;
     const bool is_spurious =
-        loop_switches_.returns_quickly(crossing.index, statistics_.steps) && crossing.swing <= tolerance_.absolute;
-    if (is_spurious) roots_.distrust(crossing.index, loop_switches_.largest_range());
+        loop_crossings_.returns_quickly(crossing.index, statistics_.steps) && crossing.swing <= tolerance_.absolute;
+    if (is_spurious) roots_.distrust(crossing.index, loop_crossings_.largest_range());
     const bool is_in_doubt =
-        is_spurious || chatter_.is_in_series() || loop_switches_.follows_steps() || integrator_.may_be_singular();
+        is_spurious || chatter_.is_in_series() || loop_crossings_.follows_steps() || integrator_.may_be_singular();
     if (!is_in_doubt) return false;
     const double least = std::max(moment_share * std::sqrt(tolerance_.relative) * stepper_.long_step(),
                                   moment_in_delays * data_.event_delay);
     const double room = (std::min(limit_, offset_of(end_)) - last_event_) / 4;
     const double most = std::min(room, std::max(least, longest_moment_share * stepper_.long_step()));
-    if (!(most > data_.event_delay) || !loop_switches_.step_across(least, most)) return false;
+    if (!(most > data_.event_delay) || !loop_crossings_.step_across(least, most)) return false;
     last_event_ = data_.offset;
     mark_handled(last_event_);
     chatter_.interrupt();
@@ -365,10 +366,10 @@ class Simulation::Loop {
   bool slide(const RootFinder::Crossing& crossing, bool has_jumped) {
     const bool has_left = sliding_.close_bands();
     const std::optional<double> since = chatter_.chatters_since();
-    const bool is_restless = sliding_.is_restless(
+    const bool keeps_returning = sliding_.keeps_returning(
         crossing.index, (crossing.is_faint || chatter_.is_in_series()) && !has_jumped, statistics_.steps, remaining());
-    if ((since || is_restless) && integrator_.series() != nullptr) dynamics_.implicit_part().refine();
-    if ((since || is_restless) && sliding_.open_bands(events_.last_changed(), remaining())) {
+    if ((since || keeps_returning) && integrator_.series() != nullptr) dynamics_.implicit_part().refine();
+    if ((since || keeps_returning) && sliding_.open_bands(events_.last_changed(), remaining())) {
       chatter_.interrupt();
       events_.run(true);
       stepper_.renew_weights();
@@ -380,8 +381,8 @@ class Simulation::Loop {
     throw RunFailure{diagnostic};
   }
 
-  bool bridge(std::span<const Slot> results) {
-    if (!sliding_.bridge(results, remaining())) return false;
+  bool blend_loop(std::span<const Slot> results) {
+    if (!sliding_.blend_loop(results, remaining())) return false;
     stepper_.renew_weights();
     return true;
   }
@@ -413,28 +414,28 @@ class Simulation::Loop {
 
   Tolerance tolerance_{settings_.rtol, settings_.atol};
   Dynamics dynamics_{model_, data_, tolerance_};
-  Progress progress_{model_, data_};
-  Stepper stepper_{model_, data_, dynamics_, progress_, settings_, statistics_};
+  StallDetector stalls_{model_, data_};
+  Stepper stepper_{model_, data_, dynamics_, stalls_, settings_, statistics_};
   Integrator& integrator_ = stepper_.integrator();
   RootFinder roots_{model_,      data_,      dynamics_,
                     integrator_, tolerance_, [this](std::size_t crossing) { return events_.is_plain(crossing); }};
   TimedChanges timed_changes_{model_, data_};
-  LoopSwitches loop_switches_{model_, data_, dynamics_};
+  LoopCrossings loop_crossings_{model_, data_, dynamics_};
   EventIteration events_{
-      model_, data_, dynamics_, loop_switches_, tolerance_, listener_, [this](std::span<const Slot> results) {
-        return bridge(results);
+      model_, data_, dynamics_, loop_crossings_, tolerance_, listener_, [this](std::span<const Slot> results) {
+        return blend_loop(results);
       }};
   RestingStates resting_{model_, data_};
   JumpDetector jumps_{model_, data_, dynamics_, tolerance_, listener_};
   Sliding sliding_{model_, data_, dynamics_, tolerance_, listener_};
-  ChatterDetector chatter_{data_, progress_};
-  UndeterminedWatch undetermined_{model_, data_, dynamics_, loop_switches_, listener_};
-  DormancyWatch dormancy_{model_, data_};
+  ChatterDetector chatter_{data_, stalls_};
+  UndeterminedMonitor undetermined_{model_, data_, dynamics_, loop_crossings_, listener_};
+  InstabilityMonitor instability_{model_, data_};
   std::optional<Recorder> recorder_;
-  std::optional<BoundWatch> bounds_;
+  std::optional<BoundMonitor> bounds_;
   std::optional<Schedule> column_rows_;
-  Fence fence_{model_};
-  bool has_left_fence_ = false;
+  StateBox state_box_{model_};
+  bool has_left_state_box_ = false;
 
   double time_ = settings_.start;  ///< As the caller sees it.
   double end_ = time_;             ///< The time that the caller has asked for.
@@ -461,8 +462,8 @@ void Simulation::advance_to(double time, const std::function<bool(double)>& prog
 }
 const std::vector<double>& Simulation::evaluate(const Schedule& schedule) { return loop_->evaluate(schedule); }
 void Simulation::assign(std::span<const Assignment> assignments) { loop_->assign(assignments); }
-Fence& Simulation::fence() { return loop_->fence(); }
-bool Simulation::has_left_fence() const { return loop_->has_left_fence(); }
+StateBox& Simulation::state_box() { return loop_->state_box(); }
+bool Simulation::has_left_state_box() const { return loop_->has_left_state_box(); }
 Handover Simulation::hand_over() { return loop_->hand_over(); }
 void Simulation::set_tolerance(double relative, double absolute) { loop_->set_tolerance({relative, absolute}); }
 std::span<const double> Simulation::lowest() const { return loop_->extremes().lowest(); }

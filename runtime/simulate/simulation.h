@@ -12,7 +12,7 @@
 
 namespace couplet::runtime {
 
-class Fence;
+class StateBox;
 struct Recording;
 
 /// The point at which one simulation has stopped, for another to go on from.
@@ -57,8 +57,8 @@ class Simulation {
   void assign(std::span<const Assignment> assignments);
 
   /// `advance_to` stops short where the unknowns would leave it.
-  [[nodiscard]] Fence& fence();
-  [[nodiscard]] bool has_left_fence() const;
+  [[nodiscard]] StateBox& state_box();
+  [[nodiscard]] bool has_left_state_box() const;
   [[nodiscard]] Handover hand_over();
 
   /// For the steps from now on.
@@ -69,7 +69,7 @@ class Simulation {
   [[nodiscard]] std::span<const double> highest() const;
   /// It has no effect on the run.
   [[nodiscard]] ColumnFloors column_floors();
-  /// Takes a look for `DormancyWatch`, and returns its finding. It has no effect on the run either.
+  /// Takes a look for `InstabilityMonitor`, and returns its finding. It has no effect on the run either.
   [[nodiscard]] std::optional<double> growth_missing_since();
 
   /// Whether the equations leave the value of this slot open, in the step that the last row lies in.

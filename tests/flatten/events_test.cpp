@@ -9,7 +9,7 @@ namespace {
 const Held& held_in(const Outcome& flat, std::uint32_t equation) {
   REQUIRE_MESSAGE(flat.model.has_value(), flat.messages);
   const Node node = flat.model->graph[flat.model->equations[EqId{equation}].rhs];
-  REQUIRE(node.op == Op::held);
+  REQUIRE(node.op == Op::discrete);
   return flat.model->held[node.held()];
 }
 
@@ -108,7 +108,7 @@ TEST_CASE("a clock spreads through equations and connections, and is handed to s
       flatten_text(tally + component(clock + "variable x::Real", "x = sin(time); clock.y = x; tally.u = 2 * x"));
   CHECK(flat.parameter("tally.c.interval") == 0.25);
   const Node sine = flat.model->graph[flat.model->equations[EqId{0}].rhs];
-  CHECK(flat.model->graph[sine.fields[0]].op == Op::held);
+  CHECK(flat.model->graph[sine.fields[0]].op == Op::discrete);
   CHECK(flat.initial_equations().at(0).ends_with(" = 4"));
 
   const Outcome handed = flatten_text(

@@ -20,7 +20,7 @@ namespace {
 using harness::ScratchFolder;
 using Names = std::vector<std::string>;
 
-ResultShape two_columns() { return {.model = "Tank", .rows = 2, .columns = {"h", "T[2,3]"}}; }
+ResultLayout two_columns() { return {.model = "Tank", .rows = 2, .columns = {"h", "T[2,3]"}}; }
 
 void write_two_rows(ResultWriter& writer) {
   writer.write_row(0, std::array{0.1, -0.0});

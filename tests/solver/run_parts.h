@@ -15,7 +15,7 @@ struct RunParts {
     runtime::RunData result(model.program, model.start_values);
     REQUIRE(initialize(model, result, tolerance).empty());
     std::vector<runtime::Slot> results(model.crossings.size());
-    std::ranges::transform(model.crossings, results.begin(), &runtime::ZeroCrossing::held);
+    std::ranges::transform(model.crossings, results.begin(), &runtime::ZeroCrossing::result);
     model.schedule(results, runtime::Crossings::live).evaluate(result.values.data());
     return result;
   }
@@ -28,8 +28,8 @@ struct RunParts {
   runtime::RunStatistics statistics;
   runtime::RunData data = started();
   runtime::Dynamics dynamics{model, data, tolerance};
-  runtime::Progress progress{model, data};
-  runtime::Stepper stepper{model, data, dynamics, progress, settings, statistics};
+  runtime::StallDetector stalls{model, data};
+  runtime::Stepper stepper{model, data, dynamics, stalls, settings, statistics};
 };
 
 }  // namespace couplet::testing

@@ -59,9 +59,9 @@ class LinearAnalysis {
   }
 
  private:
-  [[nodiscard]] Slot slot(HeldId id) const { return model_.first_held() + index_of(id); }
+  [[nodiscard]] Slot slot(HeldId id) const { return model_.first_discrete() + index_of(id); }
   [[nodiscard]] Output reading(HeldId id) const {
-    return {std::ranges::find(model_.previous, slot(id), &runtime::Update::held)->next, false};
+    return {std::ranges::find(model_.previous, slot(id), &runtime::Update::target)->next, false};
   }
   [[nodiscard]] Output place(const LinearSignals::Quantity& quantity) const {
     return quantity.what.order == 0 ? lowered_.outputs[quantity.what.variable] : reading(quantity.derivative);
@@ -105,7 +105,7 @@ class LinearAnalysis {
   }
 
   [[nodiscard]] const Held& held_in(Slot at) const {
-    return compiled_.flat().held[static_cast<HeldId>(at - model_.first_held())];
+    return compiled_.flat().held[static_cast<HeldId>(at - model_.first_discrete())];
   }
 
   /// Of discrete values, each once: the variable, or for a clocked value that is none, its component.
@@ -243,10 +243,10 @@ class LinearAnalysis {
                                names_of(found_.kinks)))
           .help("look for an `abs`, a limit or a condition that is right at its threshold");
     }
-    if (!found_.held_signals.empty()) {
+    if (!found_.discrete_signals.empty()) {
       handle_.diags()
-          .warning("discrete-held", place_of(compiled_.flat(), held_in(found_.held_signals[0]).origin),
-                   fmt::format("the matrices take {} as constant", listed(discrete_names(found_.held_signals))))
+          .warning("discrete-held", place_of(compiled_.flat(), held_in(found_.discrete_signals[0]).origin),
+                   fmt::format("the matrices take {} as constant", listed(discrete_names(found_.discrete_signals))))
           .help("they hold until an event changes a discrete value; --at chooses another time");
     }
   }

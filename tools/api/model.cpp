@@ -144,7 +144,7 @@ Result Model::simulate(const Settings& settings) {
   const runtime::RunSettings run = run_settings(settings, known->settings);
   const std::optional<std::vector<VarId>> columns = select_columns(compiled.flat(), settings.variables, handle.diags());
   if (!columns) handle.fail();
-  if (row_count(run.rows) > runtime::max_result_values / (columns->size() + 1)) {
+  if (row_count(run.output_grid) > runtime::max_result_values / (columns->size() + 1)) {
     throw UsageError(fmt::format("a result may hold {} numbers", runtime::max_result_values));
   }
 

@@ -11,7 +11,7 @@
 #include "runtime/analyses/sampled_paths.h"
 #include "runtime/analyses/steady_state.h"
 #include "runtime/dae/tangent.h"
-#include "runtime/simulate/simulate.h"
+#include "runtime/runs/simulate.h"
 #include "runtime/simulate/simulation.h"
 #include "tools/api/outside_signals.h"
 #include "tools/api/run_settings.h"
@@ -38,7 +38,7 @@ void read_point(ModelHandle& handle, const CompiledModel& model, const std::vect
 [[noreturn]] void report_no_rest(ModelHandle& handle, const CompiledModel& model, const runtime::SteadySearch& search) {
   std::vector<SlotName> names;
   std::vector<std::string> changes;
-  for (const auto [slot, change] : search.restless) {
+  for (const auto [slot, change] : search.unsettled) {
     SlotName name = name_of_slot(model.provenance(), slot);
     if (name.text.empty()) continue;
     changes.push_back(fmt::format("`{}` by {:.3g}", name.text, change));
@@ -67,7 +67,7 @@ void refuse_unclocked_sampling(ModelHandle& handle, const runtime::RunSettings& 
   if (parts.sampled.empty() && parts.resetting.empty()) return;
   const Origin& origin = parts.sampled.empty()
                              ? flat.when_branches[parts.resetting[0]].reinits[0].origin
-                             : flat.held[static_cast<HeldId>(parts.sampled[0] - lowered.first_held())].origin;
+                             : flat.held[static_cast<HeldId>(parts.sampled[0] - lowered.first_discrete())].origin;
   Diagnostic& error =
       handle.diags().error("sampled-part", place_of(flat, origin),
                            fmt::format("{} samples by a condition on the time, which stands still in a steady state",
@@ -98,7 +98,7 @@ runtime::RunSettings checked(const runtime::Model& model, runtime::RunSettings s
   const auto pass_on = [&](const RunDiagnostic& warning) {
     if (warning.kind == RunDiagnostic::Kind::accuracy_limited) listener.warning(warning);
   };
-  settings.rows.points = 2;
+  settings.output_grid.points = 2;
   const double tightening =
       simulate(model, settings, unknowns, {[](double, std::span<const double>) {}}, {pass_on}).tightening;
   settings.rtol *= tightening;
@@ -111,12 +111,12 @@ runtime::RunSettings checked(const runtime::Model& model, runtime::RunSettings s
 SlotName name_of_slot(const Provenance& provenance, runtime::Slot slot) {
   const auto& [flat, reduced, lowered] = provenance;
   const runtime::Model& model = lowered.model;
-  if (model.is_held(slot) && slot - model.first_held() < flat.held.size()) {
-    const VarId variable = flat.held[static_cast<HeldId>(slot - model.first_held())].variable;
+  if (model.is_discrete(slot) && slot - model.first_discrete() < flat.held.size()) {
+    const VarId variable = flat.held[static_cast<HeldId>(slot - model.first_discrete())].variable;
     if (variable == no_id<VarId>) return {};
     return {variable_name(flat, variable), false, flat.variables[variable].declaration};
   }
-  if (slot >= model.first_invariant() || lowered.slot_unknowns[slot] == runtime::no_slot) return {};
+  if (slot >= model.first_parameter() || lowered.slot_unknowns[slot] == runtime::no_slot) return {};
   auto [text, variable] = unknown_name(flat, reduced.unknowns, lowered.slot_unknowns[slot]);
   return {std::move(text), reduced.values[variable].negated, flat.variables[variable].declaration};
 }

@@ -16,7 +16,7 @@ namespace {
 constexpr double most_saved_rows = 1e8;
 
 /// A row after each interval, and one at the stop.
-runtime::RowTimes rows_every(double interval, double start, double stop) {
+runtime::OutputGrid rows_every(double interval, double start, double stop) {
   const double intervals = (stop - start) / interval;
   if (intervals > most_saved_rows) {
     throw runtime::OutputError(fmt::format("`saveat = {}` asks for {:.3g} rows, and its limit is {:.0f}", interval,
@@ -25,7 +25,7 @@ runtime::RowTimes rows_every(double interval, double start, double stop) {
   if (std::abs(intervals - std::round(intervals)) < 1e-12 * intervals) {
     return {.points = static_cast<std::size_t>(std::round(intervals)) + 1};
   }
-  runtime::RowTimes rows;
+  runtime::OutputGrid rows;
   for (std::size_t row = 0; row == 0 || static_cast<double>(row) < intervals; ++row) {
     rows.listed.push_back(std::min(start + static_cast<double>(row) * interval, stop));
   }
@@ -80,11 +80,11 @@ runtime::RunSettings run_settings(const Settings& asked, const TransientSettings
   if (!asked.times.empty()) {
     require_in_span(asked.times.front(), settings);
     require_in_span(asked.times.back(), settings);
-    settings.rows.listed = asked.times;
+    settings.output_grid.listed = asked.times;
   } else if (asked.points) {
-    settings.rows.points = *asked.points;
+    settings.output_grid.points = *asked.points;
   } else if (analysis.saveat > 0) {
-    settings.rows = rows_every(analysis.saveat, settings.start, settings.stop);
+    settings.output_grid = rows_every(analysis.saveat, settings.start, settings.stop);
   }
   return settings;
 }

@@ -16,7 +16,7 @@ runtime::RunSettings run_settings(const Settings& asked, const TransientSettings
 /// Throws `UsageError` for an analysis of another kind.
 void require_transient(const TransientAnalysis& analysis, const Definition& definition);
 
-inline std::size_t row_count(const runtime::RowTimes& rows) {
+inline std::size_t row_count(const runtime::OutputGrid& rows) {
   return rows.listed.empty() ? rows.points : rows.listed.size();
 }
 

@@ -37,7 +37,7 @@ void export_model(Session& session, ModelHandle& handle, const ExportOptions& op
   file.commit();
   session.statistics.lap("optimize, link and zip");
   const auto signals = [&](Role role, std::string_view noun) {
-    return counted(std::ranges::count(contents.image.signals, role, &runtime::Signal::role), noun);
+    return counted(std::ranges::count(contents.serialized.signals, role, &runtime::Signal::role), noun);
   };
   print(fmt::format("{}: FMI {}.0 co-simulation with {}, {}, {} and {}\n", target, static_cast<int>(options.version),
                     signals(Role::parameter, "parameter"), signals(Role::input, "input"),

@@ -237,10 +237,11 @@ ExitStatus simulate(const SimulateOptions& options) {
   for (const std::string& target : options.pages) session.refuse_overwriting_input(target);
   if (options.events) session.refuse_overwriting_input(*options.events);
   if (!session.report() || !columns || !plotted) return session.finish(ExitStatus::wrong_input);
-  runtime::ResultWriter writer(
-      options.outputs,
-      {.model = analysis->model.name, .rows = row_count(settings.rows), .columns = names_of(analysis->model, *columns)},
-      options.events);
+  runtime::ResultWriter writer(options.outputs,
+                               {.model = analysis->model.name,
+                                .rows = row_count(settings.output_grid),
+                                .columns = names_of(analysis->model, *columns)},
+                               options.events);
   Views views(options.pages);
   session.statistics.lap("open the outputs");
 

@@ -33,14 +33,14 @@ std::map<VarId, HeldId> open_inputs(FlatModel& flat) {
 }
 
 void add_signal(Contents& contents, NameId name, Role role, ValueType type, std::uint32_t place, bool negated = false) {
-  contents.image.signals.push_back(
+  contents.serialized.signals.push_back(
       {contents.model.compiled().flat().names.text(name), role, type_of(type), place, negated});
   contents.origins.push_back(name);
 }
 
 void add_parameters(Contents& contents, const FlatModel& flat) {
   const auto& cells = contents.model.parameters().cells;
-  runtime::ParameterProgram& program = contents.image.parameters;
+  runtime::ParameterProgram& program = contents.serialized.parameters;
   for (const ParamId id : contents.model.free()) {
     add_signal(contents, flat.parameters[id].name, Role::parameter, flat.parameters[id].type, cells[id]);
   }
@@ -69,26 +69,27 @@ Contents gather_contents(ModelHandle& handle, const Settings& asked) {
 
   Contents contents{compile_general(handle, flat, settings)};
   const Provenance provenance = contents.model.compiled().provenance();
-  runtime::Image& image = contents.image;
-  image.model = provenance.lowered.model;
-  image.parameters = contents.model.parameters().program;
-  image.parameters.apply(image.parameters.cells, image.model);
-  image.free_count = static_cast<std::uint32_t>(contents.model.free().size());
-  image.settings = settings;
-  image.settings.rows.listed.clear();
-  for (runtime::Slot slot = 0; slot < image.model.first_invariant(); ++slot) {
-    image.slot_names.push_back(name_of_slot(provenance, slot).text);
+  runtime::SerializedModel& serialized = contents.serialized;
+  serialized.model = provenance.lowered.model;
+  serialized.parameters = contents.model.parameters().program;
+  serialized.parameters.apply(serialized.parameters.cells, serialized.model);
+  serialized.free_count = static_cast<std::uint32_t>(contents.model.free().size());
+  serialized.settings = settings;
+  serialized.settings.output_grid.listed.clear();
+  for (runtime::Slot slot = 0; slot < serialized.model.first_parameter(); ++slot) {
+    serialized.slot_names.push_back(name_of_slot(provenance, slot).text);
   }
-  for (const Assertion& assertion : provenance.flat.assertions) image.assertion_messages.push_back(assertion.message);
+  for (const Assertion& assertion : provenance.flat.assertions)
+    serialized.assertion_messages.push_back(assertion.message);
 
-  image.signals.push_back({"time", Role::time});
+  serialized.signals.push_back({"time", Role::time});
   contents.origins.push_back(NameTree::root);
   add_parameters(contents, flat);
   for (const VarId id : flat.variables.ids()) {
     const Variable& variable = flat.variables[id];
     if (const auto input = inputs.find(id); input != inputs.end()) {
       add_signal(contents, variable.name, Role::input, variable.type,
-                 image.model.first_held() + index_of(input->second));
+                 serialized.model.first_discrete() + index_of(input->second));
       continue;
     }
     const bool is_output = is_chosen[index_of(id)] || is_top_level(variable, VariableRole::output);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "include/couplet/settings.h"
-#include "runtime/image/image.h"
+#include "runtime/serialize/serialized_model.h"
 #include "tools/export/general_model.h"
 
 namespace couplet::exchange {
@@ -9,8 +9,8 @@ namespace couplet::exchange {
 /// What goes into an FMU of either version.
 struct Contents {
   TunableModel model;
-  runtime::Image image;         ///< Without its token.
-  std::vector<NameId> origins;  ///< For each signal, the name that has its unit and description.
+  runtime::SerializedModel serialized;  ///< Without its token.
+  std::vector<NameId> origins;          ///< For each signal, the name that has its unit and description.
 };
 
 /// Top-level inputs without an equation become the FMU's inputs. Its outputs are the top-level ones and the

@@ -114,10 +114,11 @@ std::string zipped(const WorkFolder& folder, std::initializer_list<std::pair<std
 }  // namespace
 
 std::string fmu_archive(Contents& contents, FmiVersion version) {
-  runtime::Image& image = contents.image;
-  image.token =
-      fmt::format("{{{:016x}{:016x}}}", digest(pack_image(image)), digest(model_description(contents, version)));
-  const std::string object = kernel_object(contents.model.compiled().provenance().lowered.kernels, pack_image(image));
+  runtime::SerializedModel& serialized = contents.serialized;
+  serialized.token = fmt::format("{{{:016x}{:016x}}}", digest(serialize_model(serialized)),
+                                 digest(model_description(contents, version)));
+  const std::string object =
+      kernel_object(contents.model.compiled().provenance().lowered.kernels, serialize_model(serialized));
   const WorkFolder folder;
   return zipped(folder, {{"modelDescription.xml", model_description(contents, version)},
                          {fmt::format("binaries/{}/{}.so", platform(version), model_identifier(contents)),

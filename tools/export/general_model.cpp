@@ -18,7 +18,7 @@ std::vector<double> start_of(const CompiledModel& model, const runtime::Model* t
                              Diagnostics& diags, RunOutcome& outcome) {
   std::vector<VarId> all;
   for (const VarId id : model.flat().variables.ids()) all.push_back(id);
-  settings.rows = {.listed = {settings.start}};
+  settings.output_grid = {.listed = {settings.start}};
   struct Started {
     std::vector<double> values;
   };

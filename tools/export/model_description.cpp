@@ -41,7 +41,7 @@ std::string without_margins(const std::string& text) {
 class DescriptionWriter {
  public:
   DescriptionWriter(const Contents& contents, FmiVersion version)
-      : contents_(contents), image_(contents.image), is_3_(version == FmiVersion::three) {}
+      : contents_(contents), serialized_(contents.serialized), is_3_(version == FmiVersion::three) {}
 
   std::string text() {
     pugi::xml_node declaration = document_.append_child(pugi::node_declaration);
@@ -55,7 +55,8 @@ class DescriptionWriter {
       set(categories.append_child("Category"), "name", name);
     add_experiment();
     const pugi::xml_node variables = root_.append_child("ModelVariables");
-    for (std::size_t reference = 0; reference < image_.signals.size(); ++reference) add_variable(variables, reference);
+    for (std::size_t reference = 0; reference < serialized_.signals.size(); ++reference)
+      add_variable(variables, reference);
     add_structure();
     std::ostringstream stream;
     document_.save(stream, "  ");
@@ -67,16 +68,17 @@ class DescriptionWriter {
 
   [[nodiscard]] std::string unit_of(std::size_t reference) const {
     if (reference == 0) return "s";
-    return image_.signals[reference].type == Type::real ? names().unit(contents_.origins[reference]) : "";
+    return serialized_.signals[reference].type == Type::real ? names().unit(contents_.origins[reference]) : "";
   }
 
   void add_heading() {
     set(root_, "fmiVersion", is_3_ ? "3.0" : "2.0");
     set(root_, "modelName", contents_.model.compiled().flat().name);
-    set(root_, is_3_ ? "instantiationToken" : "guid", image_.token);
+    set(root_, is_3_ ? "instantiationToken" : "guid", serialized_.token);
     set(root_, "description", without_margins(names().description(NameTree::root)));
     set(root_, "generationTool", "Couplet " COUPLET_VERSION);
-    set(root_, "variableNamingConvention", std::ranges::all_of(image_.signals, is_structured) ? "structured" : "flat");
+    set(root_, "variableNamingConvention",
+        std::ranges::all_of(serialized_.signals, is_structured) ? "structured" : "flat");
     const pugi::xml_node interface = root_.append_child("CoSimulation");
     set(interface, "modelIdentifier", model_identifier(contents_));
     set(interface, "canHandleVariableCommunicationStepSize", "true");
@@ -85,7 +87,8 @@ class DescriptionWriter {
 
   void add_units() {
     std::set<std::string> used;
-    for (std::size_t reference = 0; reference < image_.signals.size(); ++reference) used.insert(unit_of(reference));
+    for (std::size_t reference = 0; reference < serialized_.signals.size(); ++reference)
+      used.insert(unit_of(reference));
     used.erase("");
     pugi::xml_node definitions = root_.append_child("UnitDefinitions");
     for (const std::string& name : used) {
@@ -105,19 +108,20 @@ class DescriptionWriter {
   }
 
   void add_experiment() {
-    const runtime::RunSettings& settings = image_.settings;
+    const runtime::RunSettings& settings = serialized_.settings;
     const pugi::xml_node experiment = root_.append_child("DefaultExperiment");
     set(experiment, "startTime", settings.start);
     set(experiment, "stopTime", settings.stop);
     set(experiment, "tolerance", settings.rtol);
-    set(experiment, "stepSize", (settings.stop - settings.start) / static_cast<double>(settings.rows.points - 1));
+    set(experiment, "stepSize",
+        (settings.stop - settings.start) / static_cast<double>(settings.output_grid.points - 1));
   }
 
   void add_variable(pugi::xml_node variables, std::size_t reference) {
     constexpr std::array causalities{"independent", "parameter", "calculatedParameter", "input", "output", "local"};
     constexpr std::array types_2{"Real", "Integer", "Boolean"};
     constexpr std::array types_3{"Float64", "Int32", "Boolean"};
-    const Signal& signal = image_.signals[reference];
+    const Signal& signal = serialized_.signals[reference];
     const auto type = static_cast<std::size_t>(signal.type);
     pugi::xml_node variable = variables.append_child(is_3_ ? types_3[type] : "ScalarVariable");
     set(variable, "name", signal.name);
@@ -128,7 +132,7 @@ class DescriptionWriter {
     const pugi::xml_node details = is_3_ ? variable : variable.append_child(types_2[type]);
     set(details, "unit", unit_of(reference));
     if (signal.role != Role::parameter && signal.role != Role::input) return;
-    const double start = signal.role == Role::input ? 0 : image_.parameters.cells[signal.place];
+    const double start = signal.role == Role::input ? 0 : serialized_.parameters.cells[signal.place];
     if (signal.type == Type::boolean) {
       set(details, "start", start != 0 ? "true" : "false");
     } else {
@@ -141,8 +145,8 @@ class DescriptionWriter {
     pugi::xml_node structure = root_.append_child("ModelStructure");
     const auto list = [&](const char* element, const char* group, Role other_role) {
       pugi::xml_node parent = is_3_ ? structure : pugi::xml_node();
-      for (std::size_t reference = 0; reference < image_.signals.size(); ++reference) {
-        const Role role = image_.signals[reference].role;
+      for (std::size_t reference = 0; reference < serialized_.signals.size(); ++reference) {
+        const Role role = serialized_.signals[reference].role;
         if (role != Role::output && role != other_role) continue;
         if (!parent) parent = structure.append_child(group);
         if (is_3_) set(parent.append_child(element), "valueReference", std::to_string(reference));
@@ -154,7 +158,7 @@ class DescriptionWriter {
   }
 
   const Contents& contents_;
-  const runtime::Image& image_;
+  const runtime::SerializedModel& serialized_;
   bool is_3_;
   pugi::xml_document document_;
   pugi::xml_node root_;

@@ -36,7 +36,8 @@ std::string numbered_list(const std::unordered_map<std::string, std::size_t>& nu
 Excerpt::Excerpt(const FlatModel& model, std::span<const VarId> offered, const runtime::RunSettings& settings,
                  std::size_t series)
     : columns(offered.size()) {
-  const std::size_t all_rows = settings.rows.listed.empty() ? settings.rows.points : settings.rows.listed.size();
+  const std::size_t all_rows =
+      settings.output_grid.listed.empty() ? settings.output_grid.points : settings.output_grid.listed.size();
   const std::size_t room = std::clamp(most_page_values / std::max<std::size_t>(offered.size() * series, 1),
                                       fewest_thinned_rows, most_page_rows);
   if (all_rows > room) stride = (all_rows - 2) / (room - 1) + 1;

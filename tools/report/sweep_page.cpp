@@ -15,9 +15,9 @@ constexpr std::size_t most_shown_runs = 24;
 constexpr std::size_t series_of_spread = 3;
 
 double time_of_row(const runtime::RunSettings& settings, std::size_t row) {
-  if (!settings.rows.listed.empty()) return settings.rows.listed[row];
+  if (!settings.output_grid.listed.empty()) return settings.output_grid.listed[row];
   const double span = settings.stop - settings.start;
-  return settings.start + span * static_cast<double>(row) / static_cast<double>(settings.rows.points - 1);
+  return settings.start + span * static_cast<double>(row) / static_cast<double>(settings.output_grid.points - 1);
 }
 
 }  // namespace
@@ -33,7 +33,8 @@ SweepPage::SweepPage(const FlatModel& model, std::span<const VarId> columns, con
       mean_(least_),
       greatest_(least_),
       counts_(excerpt_.rows) {
-  const std::size_t last = (settings.rows.listed.empty() ? settings.rows.points : settings.rows.listed.size()) - 1;
+  const std::size_t last =
+      (settings.output_grid.listed.empty() ? settings.output_grid.points : settings.output_grid.listed.size()) - 1;
   for (std::size_t row = 0; row < excerpt_.rows; ++row) {
     kept_rows_.push_back(std::min(row * excerpt_.stride, last));
     times_.push_back(time_of_row(settings, kept_rows_.back()));

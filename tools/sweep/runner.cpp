@@ -54,7 +54,7 @@ Runner::Runner(ModelHandle& handle, const Cases& cases, Settings settings, bool 
   if (!columns) handle.fail();
   columns_ = *columns;
   column_names_ = variable_names(model(), columns_);
-  const std::uint64_t rows = row_count(sample_settings_.rows) * cases.size();
+  const std::uint64_t rows = row_count(sample_settings_.output_grid) * cases.size();
   if (keeps_rows && rows > runtime::max_result_values / (columns_.size() + 1)) {
     throw UsageError(fmt::format("the trajectories would hold more than {} numbers", runtime::max_result_values),
                      "ask for fewer with --var and --points");
@@ -105,7 +105,7 @@ void Runner::compute_digest() {
   const runtime::RunSettings& run = sample_settings_;
   std::string text =
       fmt::format("{} {} {} {} {} {} {} {} {} {} {}", COUPLET_VERSION, handle_.definition().full_name(), column_names_,
-                  keeps_rows_, run.start, run.stop, run.rtol, run.atol, run.rows.points, run.rows.listed,
+                  keeps_rows_, run.start, run.stop, run.rtol, run.atol, run.output_grid.points, run.output_grid.listed,
                   std::array{settings_.start.has_value(), settings_.stop.has_value(), run.is_checked});
   for (const Override& fixed : fixed_) text += fmt::format("{}", std::pair(fixed.name, fixed.expression));
   for (const Axis& axis : cases_.axes()) text += fmt::format("{}{}", axis.names, axis.columns);

@@ -136,7 +136,7 @@ class CaseRun {
                                         .stop = test_.stop,
                                         .rtol = solver_tolerance(test_.reltol),
                                         .atol = solver_tolerance(test_.abstol),
-                                        .rows = {.listed = times_}};
+                                        .output_grid = {.listed = times_}};
     const auto take_row = [&](double, std::span<const double> row) {
       for (std::size_t column = 0; column < row.size(); ++column) column_traces[column]->values.push_back(row[column]);
     };

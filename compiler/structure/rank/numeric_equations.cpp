@@ -86,14 +86,14 @@ Index NumericEquations::column_of(const Node& leaf) const {
 
 double NumericEquations::compute(ExprId id) {
   const Node node = graph_[id];
-  if (node.op == Op::held) return arbitrary_number(index_of(node.held()));
+  if (node.op == Op::discrete) return arbitrary_number(index_of(node.held()));
   if (arity(node.op) == 0) return values_[column_of(node)];
   std::array<double, 3> operands{};
   for (std::size_t k = 0; k < arity(node.op); ++k) operands[k] = node_values_[node.fields[k]];
   const auto [a, b, c] = operands;
   if (node.op == Op::search) return runtime::search_table(a, graph_.entries(node.fields[1]));
   if (node.op == Op::lookup) return runtime::look_up(a, graph_.entries(node.fields[1]));
-  if (node.op == Op::select && graph_[node.fields[0]].op == Op::held) return std::lerp(c, b, a);
+  if (node.op == Op::select && graph_[node.fields[0]].op == Op::discrete) return std::lerp(c, b, a);
   return couplet::compute(node.op, a, b, c);
 }
 

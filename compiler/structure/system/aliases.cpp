@@ -127,7 +127,7 @@ class AliasEliminator {
       return true;
     }
     switch (node.op) {
-      case Op::held: sum.invariants[sum.invariant_count++] = {id, negated}; return true;
+      case Op::discrete: sum.invariants[sum.invariant_count++] = {id, negated}; return true;
       case Op::negate: return collect(node.fields[0], !negated, sum);
       case Op::add:
       case Op::subtract:
@@ -170,8 +170,8 @@ class AliasEliminator {
     }
     value = graph_.divide(value, graph_.constant(factor));
     if (!graph_[value].invariant()) {
-      if (graph_[value].op == Op::held) classes_.bind(root.variable, value);
-      return graph_[value].op == Op::held;
+      if (graph_[value].op == Op::discrete) classes_.bind(root.variable, value);
+      return graph_[value].op == Op::discrete;
     }
     // A fault in the value should be reported at this equation, so the equation must stay.
     if (!std::isfinite(evaluate_(value))) return false;

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <vector>
+
+#include "runtime/core/range_arithmetic.h"
+#include "runtime/integrate/integrator.h"
+
+namespace couplet::runtime {
+
+/// A box that some of a run's unknowns must not leave. It causes no event and changes no step.
+class StateBox {
+ public:
+  explicit StateBox(const Model& model) : state_count_(model.state_count) {}
+
+  /// In ascending order.
+  void add(Slot unknown, double low, double high);
+  [[nodiscard]] bool is_empty() const { return unknowns_.empty(); }
+
+  /// An offset from `from` to `to`, within the integrator's last step, up to which all stay inside. Unless it is `to`,
+  /// one leaves soon after. It leaves the run's time and unknowns undefined.
+  [[nodiscard]] double inside_until(Integrator& integrator, const RunData& data, double from, double to);
+
+ private:
+  bool stays_inside(Integrator& integrator, const RunData& data, double from, double to);
+
+  std::uint32_t state_count_;
+  std::vector<Slot> unknowns_;
+  std::vector<double> lows_, highs_;
+  std::vector<SampledRange::Samples> samples_;
+};
+
+}  // namespace couplet::runtime

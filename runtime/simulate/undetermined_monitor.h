@@ -1,0 +1,53 @@
+#pragma once
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "runtime/events/loop_crossings.h"
+
+namespace couplet::runtime {
+
+/// Looks at unknowns that the equations leave open, such as the pressure between two shut valves. They keep their
+/// value. That is harmless only while the motion does not depend on them.
+class UndeterminedMonitor {
+ public:
+  UndeterminedMonitor(const Model& model, RunData& data, Dynamics& dynamics, LoopCrossings& crossings,
+                      const Listener& listener)
+      : model_(model), data_(data), dynamics_(dynamics), crossings_(crossings), listener_(listener) {}
+
+  /// At a point of the run where the Jacobian may be singular, in a step of this length, while the longest of late had
+  /// the second. It reports each such unknown once, and throws a `RunFailure` if a state depends on one.
+  void look(double step, double long_step);
+  /// After an event, or at a regular point: what it has seen no longer holds.
+  void forget() {
+    loose_.clear();
+    changes_.clear();
+    flipped_.clear();
+  }
+  /// Whether the slot's value was open at the last look.
+  [[nodiscard]] bool is_open(Slot slot) const {
+    return (slot < changes_.size() && changes_[slot] != 0) || std::ranges::binary_search(flipped_, slot);
+  }
+
+ private:
+  bool examine(double step, double long_step, bool may_refuse);
+  void flip(std::span<const Slot> results);
+  void find_changes(const std::vector<double>& direction);
+  [[nodiscard]] bool moves_a_state(std::span<const double> tangent, double step) const;
+
+  const Model& model_;
+  RunData& data_;
+  Dynamics& dynamics_;
+  LoopCrossings& crossings_;
+  const Listener& listener_;
+  std::optional<Schedule> schedule_;
+  std::vector<bool> loose_;
+  Time loose_since_;
+  double next_look_ = 0;  ///< After that time.
+  std::vector<double> changes_;
+  std::vector<Slot> flipped_;  ///< The truth values that follow a switch which rests on its threshold.
+  std::vector<bool> is_reported_;
+};
+
+}  // namespace couplet::runtime
