@@ -13,6 +13,7 @@ add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools)
 couplet_check_link_graph(runtime compiler tools)
+couplet_forbid_link(couplet_syntax couplet_builtins couplet_structure couplet_lower couplet_jit couplet_driver)
 include(cmake/package.cmake)
 
 include(CTest)

@@ -16,14 +16,16 @@ target_compile_options(couplet_settings INTERFACE -Wall -Wextra -Wshadow -Wno-mi
 # GCC 12 raises this one falsely inside std::string.
 target_compile_options(couplet_settings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
-# couplet_library(FOLDER [PUBLIC ...] [PRIVATE ...]): the folder's sources as the target couplet_FOLDER.
+# couplet_library(FOLDER [PUBLIC ...] [PRIVATE ...]): the folder's sources as the target couplet_NAME, where NAME
+# is the last part of the folder's path.
 function(couplet_library folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
-  add_library(couplet_${folder} STATIC ${sources})
+  cmake_path(GET folder FILENAME name)
+  add_library(couplet_${name} STATIC ${sources})
   # They go into the shared library and into FMUs too, which hide their symbols: so calls need no detour.
-  set_target_properties(couplet_${folder} PROPERTIES LINKER_LANGUAGE CXX POSITION_INDEPENDENT_CODE ON)
-  target_compile_options(couplet_${folder} PRIVATE -fno-semantic-interposition)
-  target_link_libraries(couplet_${folder} PUBLIC couplet_settings ${ARGN})
+  set_target_properties(couplet_${name} PROPERTIES LINKER_LANGUAGE CXX POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(couplet_${name} PRIVATE -fno-semantic-interposition)
+  target_link_libraries(couplet_${name} PUBLIC couplet_settings ${ARGN})
 endfunction()
 
 # couplet_embed(TARGET NAME FILE...): the files' text, joined, for COUPLET_EMBEDDED(NAME). It costs nothing at start-up.

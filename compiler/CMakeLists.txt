@@ -1,14 +1,29 @@
 couplet_library(support PUBLIC fmt::fmt)
-couplet_library(syntax PUBLIC couplet_support PRIVATE nlohmann_json::nlohmann_json)
-couplet_library(library PUBLIC couplet_syntax)
+couplet_library(symbolic PUBLIC couplet_support couplet_model)
+couplet_library(flat PUBLIC couplet_symbolic)
+couplet_library(data PUBLIC couplet_flat PRIVATE couplet::csv)
+
+# What every front end builds a flat model with.
+couplet_library(build/values PUBLIC couplet_flat)
+couplet_library(build PUBLIC couplet_values couplet_graph)
+couplet_library(build/builtins PUBLIC couplet_build PRIVATE couplet_data)
+
+# The front end for Dyad.
+couplet_library(dyad/syntax PUBLIC couplet_support PRIVATE nlohmann_json::nlohmann_json)
+couplet_library(dyad/library PUBLIC couplet_syntax)
 # Its headers alone, since loading its shared library would slow every start.
 target_include_directories(couplet_library SYSTEM PRIVATE
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
-couplet_library(symbolic PUBLIC couplet_support couplet_model)
-couplet_library(flatten PUBLIC couplet_library couplet_symbolic couplet_graph PRIVATE couplet::csv)
+couplet_library(dyad/classes PUBLIC couplet_library couplet_values)
+couplet_library(dyad/format PUBLIC couplet_library PRIVATE couplet_classes)
+couplet_library(dyad/compat PUBLIC couplet_classes couplet_build)
+couplet_library(dyad/instantiate PUBLIC couplet_compat couplet_builtins couplet_data)
+couplet_library(dyad/relations PUBLIC couplet_instantiate)
+couplet_library(dyad PUBLIC couplet_library couplet_flat PRIVATE couplet_relations)
+
+# The back end.
 add_subdirectory(structure)
 couplet_library(structure PUBLIC couplet_explain PRIVATE couplet_sort couplet_rewrite Eigen3::Eigen)
 couplet_library(lower PUBLIC couplet_system couplet_model PRIVATE couplet_graph)
 couplet_library(jit PUBLIC couplet_lower PRIVATE couplet_core couplet::llvm)
-couplet_library(driver PUBLIC couplet_flatten couplet_lower PRIVATE couplet_structure couplet_jit couplet_runs)
-couplet_library(format PUBLIC couplet_flatten)
+couplet_library(driver PUBLIC couplet_lower PRIVATE couplet_structure couplet_jit couplet_runs)

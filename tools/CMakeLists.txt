@@ -12,15 +12,15 @@ endif()
 find_package(Threads REQUIRED)
 
 couplet_library(common PUBLIC Threads::Threads PRIVATE fmt::fmt)
-couplet_library(api PUBLIC couplet_driver couplet_analyses couplet_runs couplet_explain couplet_lower
+couplet_library(api PUBLIC couplet_dyad couplet_driver couplet_analyses couplet_runs couplet_explain couplet_lower
   PRIVATE couplet_common couplet_results ${CMAKE_DL_LIBS})
 target_compile_definitions(couplet_api PRIVATE COUPLET_VERSION="${PROJECT_VERSION}"
   COUPLET_STDLIB_FROM_PROGRAM="${stdlib_from_program}" COUPLET_STDLIB_FROM_LIBRARY="${stdlib_from_library}"
   COUPLET_SUPPORT_FROM_PROGRAM="${support_from_program}")
-couplet_library(testing PUBLIC couplet_driver
+couplet_library(testing PUBLIC couplet_dyad couplet_driver
   PRIVATE couplet_common couplet_results nlohmann_json::nlohmann_json Threads::Threads)
 
-couplet_library(report PUBLIC couplet_flatten couplet_core PRIVATE couplet_common couplet_results)
+couplet_library(report PUBLIC couplet_flat couplet_core PRIVATE couplet_common couplet_results)
 file(GLOB page_modules CONFIGURE_DEPENDS report/page/*.js)
 set(report_script ${CMAKE_CURRENT_BINARY_DIR}/report.js)
 add_custom_command(OUTPUT ${report_script} DEPENDS ${page_modules} VERBATIM
@@ -43,7 +43,7 @@ list(FILTER sources EXCLUDE REGEX "/mpi_cluster\\.cpp$")
 set_target_properties(couplet_sweep PROPERTIES SOURCES "${sources}")
 target_compile_definitions(couplet_sweep PRIVATE COUPLET_VERSION="${PROJECT_VERSION}")
 couplet_library(export PUBLIC couplet_api couplet_serialize
-  PRIVATE couplet_jit couplet_common couplet_results couplet::pugixml couplet::minizip)
+  PRIVATE couplet_data couplet_jit couplet_common couplet_results couplet::pugixml couplet::minizip)
 set(fmu_licences ${PROJECT_SOURCE_DIR}/runtime/fmu/notice.txt ${PROJECT_SOURCE_DIR}/LICENSE)
 file(GLOB packaged_licences /usr/share/doc/libsundials-dev/copyright /usr/share/doc/libcereal-dev/copyright)
 couplet_embed(couplet_export fmu_licences ${fmu_licences} ${packaged_licences})
@@ -52,7 +52,7 @@ target_compile_definitions(couplet_export PRIVATE COUPLET_VERSION="${PROJECT_VER
 file(GLOB sources CONFIGURE_DEPENDS couplet/*.cpp couplet/*.h)
 add_executable(couplet ${sources})
 target_link_libraries(couplet PRIVATE
-  couplet_sweep couplet_export couplet_doc couplet_report couplet_testing couplet_common CLI11::CLI11)
+  couplet_data couplet_sweep couplet_export couplet_doc couplet_report couplet_testing couplet_common CLI11::CLI11)
 add_dependencies(couplet fmu_runtime)
 target_compile_definitions(couplet PRIVATE COUPLET_VERSION="${PROJECT_VERSION}")
 set_target_properties(couplet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -73,7 +73,7 @@ std::optional<CompiledModel> CompiledModel::compile(FlatModel flat, Diagnostics&
     statistics.stages.push_back({name, runtime::seconds_since(began)});
     began = std::chrono::steady_clock::now();
   };
-  InvariantEvaluator evaluate(flat.graph, flat.parameter_values);
+  ParameterEvaluator evaluate(flat.graph, flat.parameter_values);
   evaluate.decisions = decisions;
   std::optional<ReducedSystem> reduced = reduce(flat, evaluate, diagnostics);
   if (!reduced) return std::nullopt;
@@ -123,19 +123,19 @@ RunResult CompiledModel::simulate(const runtime::RunSettings& settings, std::spa
 }
 
 bool check_structure(FlatModel flat, Diagnostics& diagnostics) {
-  InvariantEvaluator evaluate(flat.graph, flat.parameter_values);
+  ParameterEvaluator evaluate(flat.graph, flat.parameter_values);
   return reduce(flat, evaluate, diagnostics).has_value();
 }
 
 std::optional<std::string> reduced_text(FlatModel flat, Diagnostics& diagnostics) {
-  InvariantEvaluator evaluate(flat.graph, flat.parameter_values);
+  ParameterEvaluator evaluate(flat.graph, flat.parameter_values);
   const std::optional<ReducedSystem> reduced = reduce(flat, evaluate, diagnostics);
   if (!reduced) return std::nullopt;
   return reduced_text(flat, *reduced);
 }
 
 std::optional<std::string> llvm_text(FlatModel flat, Diagnostics& diagnostics) {
-  InvariantEvaluator evaluate(flat.graph, flat.parameter_values);
+  ParameterEvaluator evaluate(flat.graph, flat.parameter_values);
   const std::optional<ReducedSystem> reduced = reduce(flat, evaluate, diagnostics);
   if (!reduced) return std::nullopt;
   return kernel_text(lower(flat, *reduced, evaluate).kernels);

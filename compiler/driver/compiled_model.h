@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/flatten/flat_model.h"
+#include "compiler/flat/flat_model.h"
 #include "compiler/support/diagnostics.h"
 #include "runtime/core/run.h"
 

@@ -60,9 +60,9 @@ class RunExplainer {
   };
 
   /// The model's held value in a slot, if it has a variable.
-  [[nodiscard]] const Held* held_at(Slot slot) const {
-    if (!model_.is_discrete(slot) || slot - model_.first_discrete() >= flat_.held.size()) return nullptr;
-    const Held& held = flat_.held[static_cast<HeldId>(slot - model_.first_discrete())];
+  [[nodiscard]] const Discrete* held_at(Slot slot) const {
+    if (!model_.is_discrete(slot) || slot - model_.first_discrete() >= flat_.discretes.size()) return nullptr;
+    const Discrete& held = flat_.discretes[static_cast<DiscreteId>(slot - model_.first_discrete())];
     return held.variable == no_id<VarId> ? nullptr : &held;
   }
 
@@ -72,9 +72,9 @@ class RunExplainer {
   }
 
   [[nodiscard]] Named named(RunDiagnostic::Variable variable) const {
-    if (const Held* held = held_at(variable.slot)) {
+    if (const Discrete* held = held_at(variable.slot)) {
       const std::string name = variable_name(flat_, held->variable);
-      return {held->kind == Held::Kind::previous ? "pre(" + name + ")" : name, variable.value,
+      return {held->kind == Discrete::Kind::previous ? "pre(" + name + ")" : name, variable.value,
               place_of(flat_, held->variable)};
     }
     auto [name, id] = unknown_name(flat_, reduced_.unknowns, lowered_.slot_unknowns[variable.slot]);

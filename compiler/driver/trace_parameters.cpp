@@ -22,7 +22,7 @@ std::vector<ExprId> invariants_in_order(const FlatModel& model) {
   std::vector<bool> is_done(model.graph.size());
   std::vector<ExprId> stack;
   for (std::uint32_t root = 0; root < model.graph.size(); ++root) {
-    if (model.graph[ExprId{root}].invariant()) stack.push_back(ExprId{root});
+    if (model.graph[ExprId{root}].is_parameter_expression()) stack.push_back(ExprId{root});
     while (!stack.empty()) {
       const ExprId id = stack.back();
       const Node node = model.graph[id];
@@ -65,7 +65,7 @@ class ParameterTracer {
         if (std::isfinite(evaluate_(ExprId{index}))) require(ExprId{index}, PremiseKind::finite);
         if (model_.parameters[node.parameter()].type != ValueType::real) require(ExprId{index}, PremiseKind::whole);
       }
-      if (node.op != Op::divide || node.invariant() || !follows(node.fields[1])) continue;
+      if (node.op != Op::divide || node.is_parameter_expression() || !follows(node.fields[1])) continue;
       // A divisor of the time alone is a period, which must stay positive.
       require(node.fields[1],
               !node.has_variable && evaluate_(node.fields[1]) > 0 ? PremiseKind::positive : PremiseKind::nonzero);
@@ -117,7 +117,7 @@ class ParameterTracer {
   }
 
   const FlatModel& model_;
-  InvariantEvaluator evaluate_{model_.graph, model_.parameter_values};
+  ParameterEvaluator evaluate_{model_.graph, model_.parameter_values};
   TracedParameters traced_;
   ParameterProgram& program_ = traced_.program;
   Store<ExprId, Cell> cells_{model_.graph.size(), no_cell};
@@ -129,7 +129,7 @@ class ParameterTracer {
 
 bool assign_parameters(FlatModel& model, std::span<const ParamId> ids, std::span<const double> values) {
   for (std::size_t k = 0; k < ids.size(); ++k) model.parameters[ids[k]].binding = model.graph.constant(values[k]);
-  InvariantEvaluator evaluate(model.graph, model.parameter_values);
+  ParameterEvaluator evaluate(model.graph, model.parameter_values);
   for (const ExprId id : invariants_in_order(model)) {
     const Node node = model.graph[id];
     if (node.op != Op::parameter) continue;

@@ -26,7 +26,7 @@ constexpr double share_nominal = 1e3;
 
 class Lowering {
  public:
-  Lowering(FlatModel& flat, const ReducedSystem& system, InvariantEvaluator& evaluate)
+  Lowering(FlatModel& flat, const ReducedSystem& system, ParameterEvaluator& evaluate)
       : flat_(flat), graph_(flat.graph), system_(system), evaluate_(evaluate) {}
 
   LoweredModel run() {
@@ -40,7 +40,7 @@ class Lowering {
     for (const auto [expression, negated] : system_.values) {
       const Node node = graph_[expression];
       const Slot slot = node.op == Op::variable   ? slots_[system_.unknowns.number(node.derivative())]
-                        : node.op == Op::discrete ? model_.first_discrete() + index_of(node.held())
+                        : node.op == Op::discrete ? model_.first_discrete() + index_of(node.discrete())
                                                   : invariant_slot(expression);
       result_.outputs.add({slot, negated});
     }
@@ -221,14 +221,14 @@ class Lowering {
   }
 
   void describe_held() {
-    for (const HeldId id : flat_.held.ids()) {
-      const Held& held = flat_.held[id];
+    for (const DiscreteId id : flat_.discretes.ids()) {
+      const Discrete& held = flat_.discretes[id];
       if (held.variable == no_id<VarId>) continue;
       const Slot slot = model_.first_discrete() + index_of(id);
       const ExprId guess = flat_.variables[held.variable].guess;
       if (guess != no_id<ExprId>) set_start_value(slot, guess);
       if (held.is_initialized) model_.nominals[slot] = 1;
-      if (held.kind != Held::Kind::discrete) continue;
+      if (held.kind != Discrete::Kind::assigned) continue;
       model_.nominals[slot] = 1;
       model_.fallback_states.push_back(slot);
     }
@@ -268,7 +268,7 @@ class Lowering {
   FlatModel& flat_;
   ExprGraph& graph_;
   const ReducedSystem& system_;
-  InvariantEvaluator& evaluate_;
+  ParameterEvaluator& evaluate_;
   LoweredModel result_;
   runtime::Model& model_ = result_.model;
   RowBuilder builder_{graph_, system_, EventLowering::held_count(system_.events)};
@@ -283,7 +283,7 @@ class Lowering {
 
 }  // namespace
 
-LoweredModel lower(FlatModel& flat, const ReducedSystem& system, InvariantEvaluator& evaluate) {
+LoweredModel lower(FlatModel& flat, const ReducedSystem& system, ParameterEvaluator& evaluate) {
   return Lowering(flat, system, evaluate).run();
 }
 

@@ -36,6 +36,6 @@ struct LoweredModel {
 /// Promises: the number of shapes follows the distinct forms of equations, not the size of the model.
 ///           Invariants are computed here, once.
 /// Cost:     linear.
-[[nodiscard]] LoweredModel lower(FlatModel& flat, const ReducedSystem& system, InvariantEvaluator& evaluate);
+[[nodiscard]] LoweredModel lower(FlatModel& flat, const ReducedSystem& system, ParameterEvaluator& evaluate);
 
 }  // namespace couplet

@@ -29,7 +29,7 @@ std::uint32_t pressing_contact(const ExprGraph& graph, ExprId limit, const std::
 }  // namespace
 
 std::uint32_t EventLowering::held_count(const EventExpressions& events) {
-  std::size_t count = events.held.size();
+  std::size_t count = events.discretes.size();
   for (const WhenBranch& branch : events.branches) count += 1 + branch.reinits.size();
   return static_cast<std::uint32_t>(count);
 }
@@ -39,10 +39,10 @@ EventLowering::EventLowering(FlatModel& flat, const EventExpressions& events, Ro
     : graph_(flat.graph), events_(events), builder_(builder), model_(model) {
   add_contacts();
   add_branches();
-  for (const HeldId id : events.held.ids()) {
-    const Held& item = events.held[id];
+  for (const DiscreteId id : events.discretes.ids()) {
+    const Discrete& item = events.discretes[id];
     if (item.next == no_id<ExprId>) continue;
-    auto& updates = item.kind == Held::Kind::discrete ? model.discretes : model.previous;
+    auto& updates = item.kind == Discrete::Kind::assigned ? model.discretes : model.previous;
     updates.push_back({held(id), place(item.next, item.origin)});
     if (item.start != no_id<ExprId>) model.starts.push_back({held(id), place(item.start, item.origin)});
   }
@@ -59,9 +59,9 @@ Slot EventLowering::ticket(Operand operand) {
 /// What keeps a contact in its mode while it is positive.
 ExprId EventLowering::reserve(std::size_t index) {
   const Contact& contact = events_.contacts[index].contact;
-  const ExprId closed = graph_.held(contact.closed);
+  const ExprId closed = graph_.discrete(contact.closed);
   if (!contact.is_friction) return graph_.select(closed, contact.force, contact.gap);
-  const auto advance = [&](const Contact& axis) { return graph_.multiply(graph_.held(axis.direction), axis.gap); };
+  const auto advance = [&](const Contact& axis) { return graph_.multiply(graph_.discrete(axis.direction), axis.gap); };
   ExprId sliding = advance(contact);
   ExprId force = graph_.apply(Op::abs, contact.force);
   if (contact.other_axis != 0) {
@@ -71,9 +71,10 @@ ExprId EventLowering::reserve(std::size_t index) {
         Op::sqrt, graph_.add(graph_.multiply(contact.force, contact.force), graph_.multiply(other.force, other.force)));
   }
   const ExprId holding = graph_.subtract(graph_.multiply(contact.peak, contact.limit), force);
-  if (contact.load != Contact::Load::inertia) return graph_.select(graph_.held(contact.direction), sliding, holding);
+  if (contact.load != Contact::Load::inertia)
+    return graph_.select(graph_.discrete(contact.direction), sliding, holding);
   const ExprId still = graph_.negate(graph_.apply(Op::abs, contact.gap));
-  return graph_.select(closed, holding, graph_.select(graph_.held(contact.stuck), still, sliding));
+  return graph_.select(closed, holding, graph_.select(graph_.discrete(contact.stuck), still, sliding));
 }
 
 void EventLowering::add_contacts() {
@@ -109,8 +110,8 @@ void EventLowering::add_contacts() {
                                static_cast<runtime::Contact::Load>(contact.load),
                                contact.other_axis,
                                pressing_contact(graph_, contact.limit, by_force)});
-    for (const HeldId threshold : {contact.low, contact.high}) {
-      at(graph_.apply(Op::less, reserve(index), graph_.held(threshold)));
+    for (const DiscreteId threshold : {contact.low, contact.high}) {
+      at(graph_.apply(Op::less, reserve(index), graph_.discrete(threshold)));
     }
   }
 }
@@ -119,7 +120,7 @@ void EventLowering::add_branches() {
   for (const WhenBranch& branch : events_.branches) {
     model_.branches.push_back({place(branch.fires, branch.origin), 0, {}, branch.terminates});
   }
-  std::uint32_t next_held = events_.held.size();
+  std::uint32_t next_held = events_.discretes.size();
   std::map<ExprId, Cell> latches;
   for (std::size_t k = 0; k < events_.branches.size(); ++k) {
     const WhenBranch& branch = events_.branches[k];

@@ -25,7 +25,7 @@ class EventLowering {
   ExprId reserve(std::size_t index);
   runtime::Slot ticket(Operand operand);
   runtime::Slot place(ExprId expression, const Origin& origin) { return ticket(builder_.place(expression, origin)); }
-  runtime::Slot held(HeldId id) { return ticket({builder_.held_cell(index_of(id))}); }
+  runtime::Slot held(DiscreteId id) { return ticket({builder_.held_cell(index_of(id))}); }
 
   ExprGraph& graph_;
   const EventExpressions& events_;

@@ -40,7 +40,7 @@ void RowBuilder::count_uses(ExprId root) {
     const ExprId id = stack_.back();
     stack_.pop_back();
     const Node node = graph_[id];
-    if (node.invariant() || uses_[index_of(id)] == 2 || ++uses_[index_of(id)] == 2) continue;
+    if (node.is_parameter_expression() || uses_[index_of(id)] == 2 || ++uses_[index_of(id)] == 2) continue;
     if (may_slide(node)) ++time_remainder_;
     for (const ExprId operand : node.operands()) stack_.push_back(operand);
   }
@@ -48,9 +48,9 @@ void RowBuilder::count_uses(ExprId root) {
 
 RowBuilder::Facts RowBuilder::facts_of(ExprId id) const {
   const Node node = graph_[id];
-  if (node.invariant()) return {};
+  if (node.is_parameter_expression()) return {};
   if (node.op == Op::time) return {rows_.time, 0, 0, Motion::affine_in_time};
-  if (node.op == Op::discrete) return {held_cell(index_of(node.held()))};
+  if (node.op == Op::discrete) return {held_cell(index_of(node.discrete()))};
   if (node.op != Op::variable) return facts_[id];
   const Cell cell = unknowns_.number(node.derivative());
   return {cell, 0, 0, unknown_motions_[cell], unknown_shares_[cell]};
@@ -172,7 +172,7 @@ RowBuilder::Facts RowBuilder::examine(ExprId id, bool is_root) {
 
 void RowBuilder::prepare(ExprId root) {
   const auto done = [&](ExprId id) {
-    return graph_[id].invariant() || arity(graph_[id].op) == 0 || facts_.contains(id);
+    return graph_[id].is_parameter_expression() || arity(graph_[id].op) == 0 || facts_.contains(id);
   };
   visit_operands_first(graph_, root, stack_, done, [&](ExprId id) { facts_.set(id, examine(id, id == root)); });
 }
@@ -206,7 +206,7 @@ ExprId RowBuilder::with_time_remainder(const Node& node, ExprId shape) {
 ExprId RowBuilder::shape_of(ExprId id) {
   ExprGraph& shapes = rows_.shape_graph;
   const Node node = graph_[id];
-  if (node.invariant()) {
+  if (node.is_parameter_expression()) {
     invariants_.push_back(index_of(id));
     return shapes.parameter(static_cast<ParamId>(invariants_.size() - 1));
   }
@@ -232,7 +232,7 @@ void RowBuilder::add_row(ExprId expression, Cell target) {
   invariants_.clear();
   commit_row(shape_of(expression), target, false);
   const Facts facts = facts_of(expression);
-  if (!graph_[expression].invariant() && facts.cell == runtime::no_slot) {
+  if (!graph_[expression].is_parameter_expression() && facts.cell == runtime::no_slot) {
     facts_.set(expression, {target, 0, 0, facts.motion, facts.is_share});
   }
 }
@@ -264,7 +264,7 @@ void RowBuilder::stand_in(ExprId expression, Cell cell) { facts_.set(expression,
 
 Operand RowBuilder::place(ExprId expression, const Origin& origin) {
   origin_ = origin;
-  if (graph_[expression].invariant()) return {index_of(expression), true};
+  if (graph_[expression].is_parameter_expression()) return {index_of(expression), true};
   return {cell_for(expression), false};
 }
 

@@ -1,4 +1,4 @@
-couplet_library(system PUBLIC couplet_flatten)
+couplet_library(system PUBLIC couplet_flat)
 couplet_library(rank PUBLIC couplet_system couplet_graph PRIVATE couplet_linear Eigen3::Eigen)
 couplet_library(index PUBLIC couplet_rank PRIVATE couplet_linear)
 couplet_library(explain PUBLIC couplet_index)

@@ -24,7 +24,7 @@ Values values_of(ValueType type) {
 
 class TypeChecker {
  public:
-  TypeChecker(FlatModel& model, ReducedSystem& system, InvariantEvaluator& evaluate, Diagnostics& diags)
+  TypeChecker(FlatModel& model, ReducedSystem& system, ParameterEvaluator& evaluate, Diagnostics& diags)
       : model_(model),
         graph_(model.graph),
         system_(system),
@@ -76,7 +76,7 @@ class TypeChecker {
       case Op::time: return Values::continuous;
       case Op::discrete: {
         // That variable has a check of its own.
-        const VarId variable = model_.held[node.held()].variable;
+        const VarId variable = model_.discretes[node.discrete()].variable;
         return variable == no_id<VarId> ? Values::any : values_of(model_.variables[variable].type);
       }
       default: return Values::any;
@@ -116,14 +116,14 @@ class TypeChecker {
   /// For a held value, all that it can be given: at events and by an initial equation.
   Values classify_given(ExprId value) {
     if (graph_[value].op != Op::discrete) return classify(value);
-    const Held& held = system_.events.held[graph_[value].held()];
+    const Discrete& held = system_.events.discretes[graph_[value].discrete()];
     if (held.next == no_id<ExprId> || !initial_values_.contains(value)) return Values::any;
     return std::min(std::max(classify(held.next), initial_values_[value]), Values::any);
   }
 
   [[nodiscard]] Origin origin_of(VarId id) const {
     const Node node = graph_[system_.values[id].expression];
-    if (node.op == Op::discrete) return model_.held[node.held()].origin;
+    if (node.op == Op::discrete) return model_.discretes[node.discrete()].origin;
     const EqId source = node.op == Op::variable ? sources_[system_.unknowns.number(node.derivative())] : no_id<EqId>;
     if (source != no_id<EqId>) return model_.equations[source].origin;
     return {model_.variables[id].declaration, model_.variables[id].owner};
@@ -152,7 +152,7 @@ class TypeChecker {
         fmt::format("`{}` is {}", variable_name(model_, id), is_boolean ? "a Boolean" : "an Integer");
     const Origin origin = origin_of(id);
     const ExprId condition = fits(value, type);
-    if (values == Values::continuous || (graph_[value].invariant() && evaluate_(condition) == 0)) {
+    if (values == Values::continuous || (graph_[value].is_parameter_expression() && evaluate_(condition) == 0)) {
       const std::string fault =
           values == Values::continuous ? "varies continuously" : fmt::format("is {}", evaluate_(value));
       diags_.error("wrong-type", place_of(model_, origin), fmt::format("{}, but its value {}", subject, fault))
@@ -169,7 +169,7 @@ class TypeChecker {
   FlatModel& model_;
   ExprGraph& graph_;
   ReducedSystem& system_;
-  InvariantEvaluator& evaluate_;
+  ParameterEvaluator& evaluate_;
   Diagnostics& diags_;
   std::vector<Values> unknowns_;
   std::vector<EqId> sources_;  // of each unknown, the equation that gives it or its rate
@@ -180,7 +180,7 @@ class TypeChecker {
 
 }  // namespace
 
-bool check_types(FlatModel& model, ReducedSystem& system, InvariantEvaluator& evaluate, Diagnostics& diags) {
+bool check_types(FlatModel& model, ReducedSystem& system, ParameterEvaluator& evaluate, Diagnostics& diags) {
   const auto is_real = [](const Variable& variable) { return variable.type == ValueType::real; };
   return std::ranges::all_of(model.variables, is_real) || TypeChecker(model, system, evaluate, diags).run();
 }

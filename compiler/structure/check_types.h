@@ -12,7 +12,7 @@ namespace couplet {
 /// Promises: a variable whose type does not follow from its equation has an assertion, in the model and in the system.
 /// Fails:    if one varies continuously, or has a constant value that does not fit.
 /// Cost:     linear in the assignments, and none for a model of Reals alone.
-[[nodiscard]] bool check_types(FlatModel& model, ReducedSystem& system, InvariantEvaluator& evaluate,
+[[nodiscard]] bool check_types(FlatModel& model, ReducedSystem& system, ParameterEvaluator& evaluate,
                                Diagnostics& diags);
 
 }  // namespace couplet

@@ -10,10 +10,10 @@ namespace {
 void reform(FlatModel& model, Contact& contact) {
   ExprGraph& graph = model.graph;
   contact.load = contact.load == Contact::Load::inertia ? Contact::Load::damper : Contact::Load::spring;
-  const ExprId direction = graph.held(contact.direction);
+  const ExprId direction = graph.discrete(contact.direction);
   ExprId if_sliding = graph.subtract(contact.force, graph.multiply(direction, contact.limit));
   if (contact.load == Contact::Load::spring) if_sliding = graph.time_derivative(if_sliding);
-  const ExprId if_stuck = graph.subtract(contact.gap, graph.held(contact.applied));
+  const ExprId if_stuck = graph.subtract(contact.gap, graph.discrete(contact.applied));
   model.equations[contact.equation].rhs = graph.select(direction, if_sliding, if_stuck);
 }
 

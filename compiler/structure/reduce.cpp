@@ -42,7 +42,7 @@ void sort_by_key(std::vector<std::uint32_t>& items, Key key) {
 
 class Reducer {
  public:
-  Reducer(FlatModel& model, InvariantEvaluator& evaluate, Redundancy& dropped, Diagnostics& diags,
+  Reducer(FlatModel& model, ParameterEvaluator& evaluate, Redundancy& dropped, Diagnostics& diags,
           bool may_add_auxiliaries)
       : model_(model),
         graph_(model.graph),
@@ -277,7 +277,7 @@ class Reducer {
 
   FlatModel& model_;
   ExprGraph& graph_;
-  InvariantEvaluator& evaluate_;
+  ParameterEvaluator& evaluate_;
   Redundancy& dropped_;
   Diagnostics& diags_;
   bool may_add_auxiliaries_;
@@ -293,7 +293,7 @@ class Reducer {
 
 }  // namespace
 
-std::optional<ReducedSystem> reduce(FlatModel& model, InvariantEvaluator& evaluate, Diagnostics& diags) {
+std::optional<ReducedSystem> reduce(FlatModel& model, ParameterEvaluator& evaluate, Diagnostics& diags) {
   if (model.equations.size() != model.variables.size()) {
     explain_imbalance(model, evaluate, diags);
     return std::nullopt;

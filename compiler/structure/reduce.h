@@ -13,7 +13,7 @@ namespace couplet {
 /// Promises: every equation of the model still holds exactly, so no constraint drifts. The model's graph grows, and
 ///           its redundant constraints become assertions.
 /// Fails:    if the equations do not determine the variables, naming the parts that have too many and too few.
-[[nodiscard]] std::optional<ReducedSystem> reduce(FlatModel& model, InvariantEvaluator& evaluate, Diagnostics& diags);
+[[nodiscard]] std::optional<ReducedSystem> reduce(FlatModel& model, ParameterEvaluator& evaluate, Diagnostics& diags);
 
 /// For `flatten --stage reduced`.
 [[nodiscard]] std::string reduced_text(const FlatModel& model, const ReducedSystem& system);

@@ -57,7 +57,7 @@ void start_from_guesses(const ConstraintSystem& on, NumericEquations& numbers, s
   for (const Equation& condition : on.system.initial_equations) {
     const bool is_negated = graph[condition.lhs].op == Op::negate;
     const Node leaf = graph[is_negated ? graph[condition.lhs].fields[0] : condition.lhs];
-    if (leaf.op != Op::variable || !graph[condition.rhs].invariant()) continue;
+    if (leaf.op != Op::variable || !graph[condition.rhs].is_parameter_expression()) continue;
     numbers.value(on.unknowns.number(leaf.derivative())) = (is_negated ? -1 : 1) * on.evaluate(condition.rhs);
   }
   numbers.assign(tear(numbers, rows, [](Index) { return true; }));

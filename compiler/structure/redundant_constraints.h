@@ -17,7 +17,7 @@ struct Redundancy {
 /// What the functions below look at. The unknowns must cover every derivative in the equations.
 struct ConstraintSystem {
   FlatModel& model;
-  InvariantEvaluator& evaluate;
+  ParameterEvaluator& evaluate;
   const AliasFreeSystem& system;
   const EquationTable& equations;
   const Unknowns& unknowns;

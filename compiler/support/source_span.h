@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace couplet {
 
@@ -11,6 +12,12 @@ struct SourceSpan {
 
   [[nodiscard]] bool known() const { return begin != 0; }
   bool operator==(const SourceSpan&) const = default;
+};
+
+/// A string of a model, with the place where it is written.
+struct StringLiteral {
+  std::string_view value;  ///< Without quotes, with escapes resolved and with LF line endings.
+  SourceSpan span;
 };
 
 }  // namespace couplet

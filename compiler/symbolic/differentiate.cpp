@@ -69,7 +69,7 @@ ExprId chain_rule(ExprGraph& graph, ExprId id, const std::array<ExprId, 3>& rate
     case Op::power: {
       ExprId lowered = graph.subtract(b, one);
       // With a parameter for the exponent, 0 * a^-1 would not be 0 where a is.
-      if (graph[b].invariant()) lowered = graph.select(graph.apply(Op::equal, b, zero), zero, lowered);
+      if (graph[b].is_parameter_expression()) lowered = graph.select(graph.apply(Op::equal, b, zero), zero, lowered);
       const ExprId by_base = da == zero ? zero : graph.multiply(b, graph.power(a, lowered));
       const ExprId by_exponent = db == zero ? zero : graph.multiply(id, graph.apply(Op::log, a));
       return cross(Op::add, by_base, da, by_exponent, db);

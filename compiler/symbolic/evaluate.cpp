@@ -6,8 +6,8 @@
 
 namespace couplet {
 
-double InvariantEvaluator::operator()(ExprId invariant) {
-  assert(graph_[invariant].invariant());
+double ParameterEvaluator::operator()(ExprId invariant) {
+  assert(graph_[invariant].is_parameter_expression());
   const auto known = [&](ExprId id) { return arity(graph_[id].op) == 0 || values_.contains(id); };
   const auto value = [&](ExprId id) {
     const Node node = graph_[id];
@@ -32,7 +32,7 @@ double InvariantEvaluator::operator()(ExprId invariant) {
   return result;
 }
 
-bool InvariantEvaluator::is_true(ExprId invariant) {
+bool ParameterEvaluator::is_true(ExprId invariant) {
   if ((*this)(invariant) == 0) return false;
   if (decisions != nullptr) decisions->push_back(invariant);
   return true;

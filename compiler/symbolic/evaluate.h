@@ -8,9 +8,9 @@
 namespace couplet {
 
 /// Computes invariant expressions, each node once. Both arguments must outlive it, and may grow meanwhile.
-class InvariantEvaluator {
+class ParameterEvaluator {
  public:
-  InvariantEvaluator(const ExprGraph& graph, const Store<ParamId, double>& parameter_values)
+  ParameterEvaluator(const ExprGraph& graph, const Store<ParamId, double>& parameter_values)
       : graph_(graph), parameter_values_(parameter_values) {}
 
   double operator()(ExprId invariant);

@@ -113,7 +113,7 @@ ExprId ExprGraph::parameter(ParamId id) {
   return parameters_[id];
 }
 
-ExprId ExprGraph::held(HeldId id) { return intern_by_hash(Op::discrete, {static_cast<ExprId>(id)}); }
+ExprId ExprGraph::discrete(DiscreteId id) { return intern_by_hash(Op::discrete, {static_cast<ExprId>(id)}); }
 
 ExprId ExprGraph::table(std::vector<double> entries) {
   const auto position = static_cast<std::size_t>(std::ranges::find(tables_, entries) - tables_.begin());
@@ -138,7 +138,7 @@ ExprId ExprGraph::apply(Op op, ExprId a, ExprId b, ExprId c) {
     case Op::power: return power(a, b);
     case Op::select: return select(a, b, c);
     case Op::blend: return b == c ? b : intern(op, a, b, c);
-    case Op::no_event: return nodes_[a].invariant() || nodes_[a].op == op ? a : intern(op, a);
+    case Op::no_event: return nodes_[a].is_parameter_expression() || nodes_[a].op == op ? a : intern(op, a);
     default: break;
   }
   if (op == Op::signed_zero && is_constant(a)) return signed_constant(compute(op, nodes_[a].number()));
@@ -233,7 +233,9 @@ ExprId ExprGraph::time_derivative(ExprId id) {
   const Node root = nodes_[id];
   if (root.op == Op::variable) return variable(root.derivative().variable, root.derivative().order + 1);
   time_derivatives_.resize(nodes_.size(), no_id<ExprId>);
-  const auto is_flat = [&](ExprId at) { return nodes_[at].invariant() || is_piecewise_constant(nodes_[at].op); };
+  const auto is_flat = [&](ExprId at) {
+    return nodes_[at].is_parameter_expression() || is_piecewise_constant(nodes_[at].op);
+  };
   const auto rate = [&](ExprId at) { return is_flat(at) ? zero : time_derivatives_[at]; };
   std::vector<ExprId> stack;
   visit_operands_first(

@@ -14,7 +14,7 @@ namespace couplet {
 enum class ExprId : std::uint32_t {};
 enum class VarId : std::uint32_t {};
 enum class ParamId : std::uint32_t {};
-enum class HeldId : std::uint32_t {};
+enum class DiscreteId : std::uint32_t {};
 
 /// A variable differentiated `order` times.
 struct Derivative {
@@ -27,19 +27,19 @@ struct Derivative {
 struct Node {
   Op op = Op::constant;
   bool has_variable = false;
-  bool has_time = false;  ///< Or a held value.
+  bool has_time = false;  ///< Or a discrete value.
   /// The operands; a leaf keeps its payload here instead.
   std::array<ExprId, 3> fields{};
 
   [[nodiscard]] std::span<const ExprId> operands() const { return {fields.data(), arity(op)}; }
   /// Whether the value holds for a whole run: it has only constants and parameters.
-  [[nodiscard]] bool invariant() const { return !has_variable && !has_time; }
+  [[nodiscard]] bool is_parameter_expression() const { return !has_variable && !has_time; }
 
   [[nodiscard]] double number() const {
     return std::bit_cast<double>(std::uint64_t{index_of(fields[1])} << 32U | index_of(fields[0]));
   }
   [[nodiscard]] ParamId parameter() const { return static_cast<ParamId>(fields[0]); }
-  [[nodiscard]] HeldId held() const { return static_cast<HeldId>(fields[0]); }
+  [[nodiscard]] DiscreteId discrete() const { return static_cast<DiscreteId>(fields[0]); }
   [[nodiscard]] Derivative derivative() const { return {static_cast<VarId>(fields[0]), index_of(fields[1])}; }
 };
 
@@ -74,7 +74,7 @@ class ExprGraph {
   }
   ExprId variable(Derivative derivative) { return variable(derivative.variable, derivative.order); }
 
-  ExprId held(HeldId id);
+  ExprId discrete(DiscreteId id);
   /// Equal lists give the same leaf. The list must not be empty.
   ExprId table(std::vector<double> entries);
   [[nodiscard]] std::span<const double> entries(ExprId table) const {

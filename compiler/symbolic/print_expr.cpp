@@ -44,7 +44,7 @@ std::string leaf_text(const Node& node, const LeafNames& names) {
     case Op::constant: return fmt::format("{}", node.number());
     case Op::parameter: return names.parameter(node.parameter());
     case Op::variable: return derivative_text(names.variable(node.derivative().variable), node.derivative().order);
-    case Op::discrete: return fmt::format("held#{}", index_of(node.held()) + 1);
+    case Op::discrete: return fmt::format("held#{}", index_of(node.discrete()) + 1);
     case Op::table: return fmt::format("table#{}", index_of(node.fields[0]) + 1);
     default: return "time";
   }

@@ -165,7 +165,10 @@ class Rewriter {
 /// The same value, but no comparison, floor or search in it causes an event. `rewriter` must serve this purpose alone.
 inline ExprId without_events(ExprGraph& graph, Rewriter& rewriter, ExprId root) {
   return rewriter.rewrite(
-      root, [](ExprId id, const Node& node) { return node.invariant() || arity(node.op) == 0 ? id : no_id<ExprId>; },
+      root,
+      [](ExprId id, const Node& node) {
+        return node.is_parameter_expression() || arity(node.op) == 0 ? id : no_id<ExprId>;
+      },
       [&](Op op, ExprId operand) {
         return is_crossing(op) || op == Op::modulo_error ? graph.apply(Op::no_event, operand) : operand;
       });

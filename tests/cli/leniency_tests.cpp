@@ -1,4 +1,6 @@
-// What published libraries rely on gets a warning in a library, and stays an error in a file of one's own.
+// What published libraries rely on gets a warning in a library, and stays an error in strict text.
+#include <array>
+
 #include "tests/cli/project.h"
 
 namespace couplet::harness {
@@ -28,6 +30,46 @@ end
   CHECK(outcome.err == Holds{"[unused-source]"});
   CHECK(Table(outcome.out).column("part.y")[1] == 2);
   project.run({"simulate", "own.dyad", "Whole"}, 1);
+}
+
+TEST_CASE("whether a source is read is decided on the model, whatever comments and other names say") {
+  const Project project;
+  const auto part = [](const std::string& relation) {
+    return "component Part\n  y = RealOutput()\n  wave = BlockComponents.Sine()\n  variable "
+           "shock_wave::Real\nrelations\n"
+           "  shock_wave = (2 *  # once came from wave\n time)\n  if false\n    y = wave.y\n  else\n    " +
+           relation + "\n  end\nend\ncomponent Whole\n  part = Part()\nend\n";
+  };
+  write_both(project, part("y = shock_wave"));
+  const Outcome unread = project.run({"simulate", "Lib", "Whole", "--points=2", "-o", "-"});
+  CHECK(unread.err == Holds{"[unused-source]"});
+  CHECK(Table(unread.out).column("part.y")[1] == 2);
+
+  write_both(project, part("y = wave.y"));
+  const Outcome read = project.run({"simulate", "Lib", "Whole"}, 1);
+  CHECK(read.err == Holds{"`part.wave.amplitude` has no value [missing-value]"});
+}
+
+TEST_CASE("a library made by `new` is as strict as a loose file") {
+  const Project project;
+  project.run({"new", "Own"});
+  const auto model = [](const std::string& declaration) {
+    return "component Part\n  " + declaration + "\nend\ncomponent M\n  part = Part()\n  variable x::Real = time\nend\n";
+  };
+  const std::vector<std::array<std::string, 3>> faults{
+      {"parameter k::Real = 2 * gian", "[unknown-name]", "[unknown-name]"},
+      {"variable spare::Real", "[unused-variable]", "[underdetermined]"},
+      {"wave = BlockComponents.Sine()", "[unused-source]", "[missing-value]"},
+      {"sum = BlockComponents.Add()", "[unused-block]", "[unconnected-input]"},
+  };
+  for (const auto& [declaration, warning, error] : faults) {
+    write_both(project, model(declaration));
+    project.write("Own/dyad/model.dyad", model(declaration));
+    CHECK(project.run({"simulate", "Lib", "M", "-o", "-"}).err == Holds{warning});
+    for (const char* strict : {"own.dyad", "Own"}) CHECK(project.run({"simulate", strict, "M"}, 1).err == Holds{error});
+  }
+  project.write("Own/Project.toml", "name = \"Own\"\n[couplet]\nstrict = \"yes\"\n");
+  CHECK(project.run({"simulate", "Own", "M"}, 1).err == Holds{"[project]"});
 }
 
 }  // namespace

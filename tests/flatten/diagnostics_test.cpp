@@ -1,6 +1,6 @@
 // Faulty models, limits, units and the checks of single definitions.
 
-#include "compiler/flatten/units.h"
+#include "compiler/data/units.h"
 #include "tests/flatten/fixture.h"
 
 namespace couplet::testing {
@@ -195,7 +195,7 @@ TEST_CASE("definitions that double at each level are refused before the steps or
 }
 
 TEST_CASE("units are read in Modelica's notation") {
-  using flattening::parse_unit;
+  using data::parse_unit;
   const auto same = [](std::string_view a, std::string_view b) {
     return parse_unit(a).value().matches(parse_unit(b).value());
   };

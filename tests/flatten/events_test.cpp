@@ -6,11 +6,11 @@ namespace couplet::testing {
 namespace {
 
 /// The held value that stands on the right of the equation at this place.
-const Held& held_in(const Outcome& flat, std::uint32_t equation) {
+const Discrete& held_in(const Outcome& flat, std::uint32_t equation) {
   REQUIRE_MESSAGE(flat.model.has_value(), flat.messages);
   const Node node = flat.model->graph[flat.model->equations[EqId{equation}].rhs];
   REQUIRE(node.op == Op::discrete);
-  return flat.model->held[node.held()];
+  return flat.model->discretes[node.discrete()];
 }
 
 const std::string ball =
@@ -28,8 +28,8 @@ TEST_CASE("a variable that a `when` assigns gets one equation, whatever the bran
   CHECK(flat.text(held_in(flat, 0).next) == "ifelse(up and not(held#1), 1, ifelse(" + second + ", 2, held#5))");
   CHECK(flat.text(held_in(flat, 1).next) == "ifelse(" + second + ", held#3 + 1, held#3)");
   CHECK(held_in(flat, 1).variable == VarId{3});
-  CHECK(flat.model->held[HeldId{2}].kind == Held::Kind::previous);
-  CHECK(flat.text(flat.model->held[HeldId{2}].next) == "b");
+  CHECK(flat.model->discretes[DiscreteId{2}].kind == Discrete::Kind::previous);
+  CHECK(flat.text(flat.model->discretes[DiscreteId{2}].next) == "b");
 }
 
 TEST_CASE("`reinit`, `assert` and `terminate` belong to their branch, and cause no events of their own") {
@@ -50,7 +50,7 @@ TEST_CASE("a contact is one equation, and one more for each flag") {
   REQUIRE(flat.equations().size() == 2);
   const Contact& contact = flat.model->contacts.at(0);
   CHECK(flat.text(contact.restitution) == "e");
-  CHECK(&held_in(flat, 1) == &flat.model->held[contact.impact]);
+  CHECK(&held_in(flat, 1) == &flat.model->discretes[contact.impact]);
   CHECK(flatten_text(component("variable h::Real[3]; variable f::Real[3]", "contact(h, f)")).model->contacts.size() ==
         3);
   expect_only(check_text(component(ball, "der(h) = v; der(v) = f - 1; contact(h, f, closed = hit)")), "");

@@ -216,7 +216,8 @@ TEST_CASE("a library's source that lacks a value is left out if nothing reads it
   CHECK_FALSE(flatten_library("", component(parts, "x = wave.y")).model.has_value());
   CHECK_FALSE(flatten_text(component(parts, "x = 1")).model.has_value());
   const std::string outer = "component Outer\n m = M()\n u = RealOutput()\nrelations\n connect(m.wave.y, u)\nend";
-  expect_only(flatten_library("", component(parts, "x = 1") + outer), "unused-source missing-value", {"`m.wave`"});
+  expect_only(flatten_library("", component(parts, "x = 1") + outer), "missing-value missing-value",
+              {"`m.wave.amplitude`", "`m.wave.frequency`"});
 }
 
 TEST_CASE("long sums and long chains of parameters need no deep stack") {

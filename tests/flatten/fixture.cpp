@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
-#include "compiler/flatten/leaf_names.h"
+#include "compiler/flat/leaf_names.h"
 #include "compiler/symbolic/print_expr.h"
 
 namespace couplet::testing {

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/flatten/flatten.h"
+#include "compiler/dyad/flatten.h"
 
 namespace couplet::testing {
 

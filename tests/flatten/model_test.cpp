@@ -1,5 +1,6 @@
 // Components, modifications, connections, initial values and analyses.
 
+#include "compiler/flat/equations_text.h"
 #include "tests/flatten/fixture.h"
 
 namespace couplet::testing {

@@ -6,10 +6,11 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "compiler/flatten/flatten.h"
+#include "compiler/dyad/flatten.h"
+#include "compiler/dyad/syntax/parse.h"
+#include "compiler/flat/equations_text.h"
 #include "compiler/support/render_diagnostic.h"
 #include "compiler/support/utf8.h"
-#include "compiler/syntax/parse.h"
 
 namespace couplet {
 namespace {

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/syntax/lexer.h"
+#include "compiler/dyad/syntax/lexer.h"
 
 // NOLINTBEGIN(readability-identifier-naming): libFuzzer's names.
 extern "C" std::size_t LLVMFuzzerMutate(std::uint8_t* data, std::size_t size, std::size_t max_size);

@@ -1,4 +1,4 @@
-#include "compiler/library/workspace.h"
+#include "compiler/dyad/library/workspace.h"
 
 #include <doctest/doctest.h>
 

@@ -8,7 +8,7 @@ namespace couplet::testing {
 
 Stages::Stages(const std::string& text, const std::vector<Override>& overrides) : flat_(flatten_text(text, overrides)) {
   REQUIRE_MESSAGE(flat_.model.has_value(), flat_.messages);
-  evaluate_ = std::make_unique<InvariantEvaluator>(flat_.model->graph, flat_.model->parameter_values);
+  evaluate_ = std::make_unique<ParameterEvaluator>(flat_.model->graph, flat_.model->parameter_values);
 }
 
 std::string Stages::refusal() {

@@ -31,7 +31,7 @@ class Stages {
 
  private:
   Outcome flat_;
-  std::unique_ptr<InvariantEvaluator> evaluate_;
+  std::unique_ptr<ParameterEvaluator> evaluate_;
   std::optional<ReducedSystem> reduced_;
   std::optional<LoweredModel> lowered_;
   std::optional<MachineCode> code_;

@@ -105,10 +105,10 @@ TEST_CASE_FIXTURE(Expressions, "a very deep expression needs no deep stack") {
 
 TEST_CASE_FIXTURE(Expressions, "invariants take the parameters' values") {
   const Store<ParamId, double> parameters(1, 3.0);
-  InvariantEvaluator evaluate(graph, parameters);
+  ParameterEvaluator evaluate(graph, parameters);
   const ExprId p = graph.parameter(ParamId{0});
-  CHECK(graph[graph.power(p, p)].invariant());
-  CHECK_FALSE(graph[graph.add(p, ExprGraph::time)].invariant());
+  CHECK(graph[graph.power(p, p)].is_parameter_expression());
+  CHECK_FALSE(graph[graph.add(p, ExprGraph::time)].is_parameter_expression());
   CHECK(evaluate(graph.subtract(graph.power(p, p), p)) == 24);
 }
 

@@ -3,8 +3,8 @@
 #include <string>
 #include <string_view>
 
+#include "compiler/dyad/syntax/parse.h"
 #include "compiler/support/render_diagnostic.h"
-#include "compiler/syntax/parse.h"
 
 namespace couplet::syntax {
 

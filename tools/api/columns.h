@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/flatten/flat_model.h"
+#include "compiler/flat/flat_model.h"
 #include "compiler/support/diagnostics.h"
 
 namespace couplet {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "compiler/flatten/flatten.h"
+#include "compiler/dyad/flatten.h"
 
 /// Which `--set` options can become the free parameters of a `TunableModel`.
 namespace couplet {

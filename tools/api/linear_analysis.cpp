@@ -59,8 +59,8 @@ class LinearAnalysis {
   }
 
  private:
-  [[nodiscard]] Slot slot(HeldId id) const { return model_.first_discrete() + index_of(id); }
-  [[nodiscard]] Output reading(HeldId id) const {
+  [[nodiscard]] Slot slot(DiscreteId id) const { return model_.first_discrete() + index_of(id); }
+  [[nodiscard]] Output reading(DiscreteId id) const {
     return {std::ranges::find(model_.previous, slot(id), &runtime::Update::target)->next, false};
   }
   [[nodiscard]] Output place(const LinearSignals::Quantity& quantity) const {
@@ -104,8 +104,8 @@ class LinearAnalysis {
            "without --state, the result lists a valid choice");
   }
 
-  [[nodiscard]] const Held& held_in(Slot at) const {
-    return compiled_.flat().held[static_cast<HeldId>(at - model_.first_discrete())];
+  [[nodiscard]] const Discrete& held_in(Slot at) const {
+    return compiled_.flat().discretes[static_cast<DiscreteId>(at - model_.first_discrete())];
   }
 
   /// Of discrete values, each once: the variable, or for a clocked value that is none, its component.
@@ -113,7 +113,7 @@ class LinearAnalysis {
     const FlatModel& flat = compiled_.flat();
     std::vector<std::string> names;
     for (const Slot at : slots) {
-      const Held& held = held_in(at);
+      const Discrete& held = held_in(at);
       std::string name = held.variable != no_id<VarId>
                              ? '`' + variable_name(flat, held.variable) + '`'
                              : "the clocked part of " + instance_phrase(flat, held.origin.instance);

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <map>
 
+#include "compiler/flat/outside_signals.h"
 #include "compiler/structure/explain/model_wording.h"
 #include "compiler/support/suggest.h"
 #include "runtime/analyses/linearize.h"
 #include "tools/api/columns.h"
-#include "tools/api/outside_signals.h"
 #include "tools/common/text.h"
 
 namespace couplet {
@@ -110,7 +110,8 @@ class SignalTapper {
       const LinearSignals::Opening opening{model_.analysis_points[point].output, add_outside_value(model_),
                                            add_outside_value(model_)};
       require_real(opening.output, "--open");
-      received(point) = graph_.select(graph_.held(opening.is_open), graph_.held(opening.last_value), received(point));
+      received(point) =
+          graph_.select(graph_.discrete(opening.is_open), graph_.discrete(opening.last_value), received(point));
       signals_.openings.push_back(opening);
     }
   }
@@ -123,13 +124,13 @@ class SignalTapper {
     require_real(variable, "--input");
     const LinearSignals::Input input{std::move(name), variable, add_outside_value(model_), add_outside_value(model_),
                                      add_outside_value(model_)};
-    const ExprId since = graph_.subtract(ExprGraph::time, graph_.held(signals_.time));
+    const ExprId since = graph_.subtract(ExprGraph::time, graph_.discrete(signals_.time));
     const ExprId angle = graph_.multiply(graph_.constant(0.737), since);
     const ExprId odd = graph_.subtract(graph_.apply(Op::sin, angle), angle);
     const ExprId curve = graph_.add(odd, graph_.subtract(ExprGraph::one, graph_.apply(Op::cos, angle)));
-    signal = graph_.add(signal, graph_.held(input.value));
-    signal = graph_.add(signal, graph_.multiply(graph_.held(input.slope), since));
-    signal = graph_.add(signal, graph_.multiply(graph_.held(input.bend), curve));
+    signal = graph_.add(signal, graph_.discrete(input.value));
+    signal = graph_.add(signal, graph_.multiply(graph_.discrete(input.slope), since));
+    signal = graph_.add(signal, graph_.multiply(graph_.discrete(input.bend), curve));
     signals_.inputs.push_back(input);
   }
 
@@ -159,7 +160,7 @@ class SignalTapper {
       pattern = pattern.substr(4, pattern.size() - 5);
     const auto add = [&](const std::string& name, VarId id) {
       require_real(id, flag);
-      const HeldId reading = order == 0 ? no_id<HeldId> : add_reading(model_, graph_.variable(id, order));
+      const DiscreteId reading = order == 0 ? no_id<DiscreteId> : add_reading(model_, graph_.variable(id, order));
       quantities.push_back({derivative_text(name, order), {id, order}, reading});
     };
     const std::vector<std::size_t> points =

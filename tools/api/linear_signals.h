@@ -13,24 +13,24 @@ struct LinearSignals {
   struct Quantity {
     std::string name;
     Derivative what;
-    HeldId derivative = no_id<HeldId>;  ///< The reading of `what`, if that is a derivative.
-    HeldId rate = no_id<HeldId>;        ///< The reading of its rate, for a state.
+    DiscreteId derivative = no_id<DiscreteId>;  ///< The reading of `what`, if that is a derivative.
+    DiscreteId rate = no_id<DiscreteId>;        ///< The reading of its rate, for a state.
   };
   struct Input {
     std::string name;
     VarId variable;
-    HeldId value, slope, bend;
+    DiscreteId value, slope, bend;
   };
   /// While `is_open` is 1, the point's inputs receive `last_value` in place of `output`.
   struct Opening {
     VarId output;
-    HeldId is_open, last_value;
+    DiscreteId is_open, last_value;
   };
   std::vector<Quantity> states;
   std::vector<Input> inputs;
   std::vector<Quantity> outputs;
   std::vector<Opening> openings;
-  HeldId time{};  ///< Must be set to that of the operating point.
+  DiscreteId time{};  ///< Must be set to that of the operating point.
 };
 
 /// Finds the signals by their names, and adds to the model what moves and reads them. While the held values are 0,

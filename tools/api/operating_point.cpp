@@ -6,6 +6,7 @@
 #include <cmath>
 #include <numbers>
 
+#include "compiler/flat/outside_signals.h"
 #include "compiler/structure/explain/model_wording.h"
 #include "runtime/analyses/instability.h"
 #include "runtime/analyses/sampled_paths.h"
@@ -13,7 +14,6 @@
 #include "runtime/dae/tangent.h"
 #include "runtime/runs/simulate.h"
 #include "runtime/simulate/simulation.h"
-#include "tools/api/outside_signals.h"
 #include "tools/api/run_settings.h"
 
 namespace couplet {
@@ -65,9 +65,10 @@ void refuse_unclocked_sampling(ModelHandle& handle, const runtime::RunSettings& 
   const runtime::Model& lowered = model.provenance().lowered.model;
   const runtime::DiscreteParts parts = find_unclocked_sampling(lowered, settings);
   if (parts.sampled.empty() && parts.resetting.empty()) return;
-  const Origin& origin = parts.sampled.empty()
-                             ? flat.when_branches[parts.resetting[0]].reinits[0].origin
-                             : flat.held[static_cast<HeldId>(parts.sampled[0] - lowered.first_discrete())].origin;
+  const Origin& origin =
+      parts.sampled.empty()
+          ? flat.when_branches[parts.resetting[0]].reinits[0].origin
+          : flat.discretes[static_cast<DiscreteId>(parts.sampled[0] - lowered.first_discrete())].origin;
   Diagnostic& error =
       handle.diags().error("sampled-part", place_of(flat, origin),
                            fmt::format("{} samples by a condition on the time, which stands still in a steady state",
@@ -111,8 +112,8 @@ runtime::RunSettings checked(const runtime::Model& model, runtime::RunSettings s
 SlotName name_of_slot(const Provenance& provenance, runtime::Slot slot) {
   const auto& [flat, reduced, lowered] = provenance;
   const runtime::Model& model = lowered.model;
-  if (model.is_discrete(slot) && slot - model.first_discrete() < flat.held.size()) {
-    const VarId variable = flat.held[static_cast<HeldId>(slot - model.first_discrete())].variable;
+  if (model.is_discrete(slot) && slot - model.first_discrete() < flat.discretes.size()) {
+    const VarId variable = flat.discretes[static_cast<DiscreteId>(slot - model.first_discrete())].variable;
     if (variable == no_id<VarId>) return {};
     return {variable_name(flat, variable), false, flat.variables[variable].declaration};
   }

@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-#include "compiler/flatten/flatten.h"
+#include "compiler/dyad/flatten.h"
 #include "include/couplet/settings.h"
 #include "runtime/core/run.h"
 #include "tools/api/usage_error.h"

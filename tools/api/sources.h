@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "compiler/flatten/flatten.h"
-#include "compiler/library/workspace.h"
+#include "compiler/dyad/flatten.h"
+#include "compiler/dyad/library/workspace.h"
 
 namespace couplet {
 

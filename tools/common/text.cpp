@@ -67,8 +67,4 @@ std::uint64_t digest(std::string_view bytes) {
   return hash;
 }
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 }  // namespace couplet

@@ -27,7 +27,4 @@ std::string base64(std::string_view bytes);
 /// FNV-1a: the same on every machine, and enough to notice a change that nobody is hiding.
 std::uint64_t digest(std::string_view bytes);
 
-/// "1 row", "2 rows"
-std::string counted(std::uint64_t count, std::string_view noun);
-
 }  // namespace couplet

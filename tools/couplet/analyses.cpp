@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/support/counted.h"
 #include "runtime/results/output_file.h"
 #include "tools/api/choose_model.h"
 #include "tools/common/text.h"

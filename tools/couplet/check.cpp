@@ -5,9 +5,10 @@
 #include <utility>
 
 #include "compiler/driver/compiled_model.h"
-#include "compiler/flatten/oversized.h"
+#include "compiler/dyad/flatten.h"
+#include "compiler/flat/outside_signals.h"
+#include "compiler/support/counted.h"
 #include "tools/api/choose_model.h"
-#include "tools/api/outside_signals.h"
 #include "tools/common/text.h"
 #include "tools/couplet/session.h"
 #include "tools/testing/test_case.h"

@@ -2,7 +2,8 @@
 
 #include <list>
 
-#include "compiler/library/file_system.h"
+#include "compiler/dyad/library/file_system.h"
+#include "compiler/support/counted.h"
 #include "tools/common/text.h"
 #include "tools/couplet/session.h"
 #include "tools/doc/site.h"

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/support/counted.h"
 #include "runtime/results/output_file.h"
 #include "tools/common/text.h"
 #include "tools/couplet/analyses.h"

@@ -1,7 +1,8 @@
 #include <fmt/core.h>
 
 #include "compiler/driver/compiled_model.h"
-#include "compiler/format/flat_source.h"
+#include "compiler/dyad/format/flat_source.h"
+#include "compiler/flat/equations_text.h"
 #include "tools/api/choose_model.h"
 #include "tools/couplet/session.h"
 

@@ -2,8 +2,9 @@
 
 #include <set>
 
-#include "compiler/format/format.h"
-#include "compiler/library/file_system.h"
+#include "compiler/dyad/format/format.h"
+#include "compiler/dyad/library/file_system.h"
+#include "compiler/support/counted.h"
 #include "compiler/support/render_diagnostic.h"
 #include "runtime/results/output_file.h"
 #include "tools/common/text.h"

@@ -5,6 +5,7 @@
 #include <deque>
 #include <numbers>
 
+#include "compiler/support/counted.h"
 #include "runtime/results/result_writer.h"
 #include "tools/common/text.h"
 #include "tools/couplet/analyses.h"

@@ -3,7 +3,7 @@
 #include <filesystem>
 #include <random>
 
-#include "compiler/syntax/parse.h"
+#include "compiler/dyad/syntax/parse.h"
 #include "runtime/results/output_file.h"
 #include "tools/couplet/commands.h"
 #include "tools/couplet/terminal.h"
@@ -71,9 +71,9 @@ void fill(const fs::path& folder, const std::string& name) {
   fs::create_directories(folder / "dyad", error);
   if (error) throw runtime::OutputError(fmt::format("cannot make `{}`: {}", folder.string(), error.message()));
   write_file(folder / "dyad/Cooling.dyad", first_component);
-  write_file(folder / "Project.toml",
-             fmt::format("name = \"{}\"\nuuid = \"{}\"\nversion = \"0.1.0\"\n\n[dyad]\nkernel = \"3.1.0\"\n", name,
-                         random_uuid()));
+  write_file(folder / "Project.toml", fmt::format("name = \"{}\"\nuuid = \"{}\"\nversion = \"0.1.0\"\n\n[dyad]\nkernel "
+                                                  "= \"3.1.0\"\n\n[couplet]\nstrict = true\n",
+                                                  name, random_uuid()));
 }
 
 ExitStatus make_library(const NewOptions& options) {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/flatten/flatten.h"
+#include "compiler/dyad/flatten.h"
 #include "include/couplet/settings.h"
 #include "tools/couplet/commands.h"
 

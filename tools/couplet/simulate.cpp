@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "compiler/driver/compiled_model.h"
+#include "compiler/support/counted.h"
 #include "runtime/results/result_writer.h"
 #include "tools/api/choose_model.h"
 #include "tools/api/columns.h"

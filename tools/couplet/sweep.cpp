@@ -3,7 +3,8 @@
 #include <algorithm>
 #include <deque>
 
-#include "compiler/flatten/data_file.h"
+#include "compiler/data/data_file.h"
+#include "compiler/support/counted.h"
 #include "runtime/results/result_writer.h"
 #include "tools/common/interrupt.h"
 #include "tools/common/text.h"
@@ -43,18 +44,13 @@ Axis read_cases(ModelHandle& handle, const std::string& path) {
   const SourceFile* file = handle.sources().files.load(path, handle.diags());
   if (file == nullptr) handle.fail();
   const NameTree no_names;
-  flattening::Reporter report(handle.diags(), handle.sources().files, no_names);
+  Reporter report(handle.diags(), handle.sources().files, no_names);
   const auto spelling = [&](const std::string& heading) {
     return member_spelling(handle.sources().workspace(), handle.definition(), heading);
   };
-  try {
-    auto [names, columns, labels] = flattening::read_values(*file, spelling, report);
-    return {std::move(names), std::move(columns), std::move(labels)};
-  } catch (const flattening::Abandon&) {
-    handle.fail();
-  } catch (const flattening::Stop&) {
-    handle.fail();
-  }
+  data::ValueTable table;
+  if (!report.succeeds([&] { table = data::read_values(*file, spelling, report); })) handle.fail();
+  return {std::move(table.names), std::move(table.columns), std::move(table.labels)};
 }
 
 /// The cases that failed, or those that have a warning.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "compiler/support/counted.h"
 #include "compiler/support/render_diagnostic.h"
 #include "runtime/results/output_file.h"
 #include "tools/common/text.h"

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <array>
 
-#include "compiler/flatten/limits.h"
-#include "compiler/format/flat_source.h"
+#include "compiler/dyad/format/flat_source.h"
+#include "compiler/support/model_limits.h"
 #include "tools/doc/behavior.h"
 #include "tools/doc/diagram.h"
 #include "tools/doc/highlight.h"

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <filesystem>
 
-#include "compiler/format/words.h"
-#include "compiler/library/file_system.h"
+#include "compiler/dyad/format/words.h"
+#include "compiler/dyad/library/file_system.h"
 #include "tools/doc/diagram.h"
 #include "tools/doc/highlight.h"
 #include "tools/doc/html.h"

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "compiler/format/words.h"
+#include "compiler/dyad/format/words.h"
 #include "tools/doc/graphviz.h"
 
 namespace couplet::doc {

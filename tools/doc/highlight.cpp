@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "compiler/syntax/lexer.h"
+#include "compiler/dyad/syntax/lexer.h"
 #include "tools/doc/html.h"
 
 namespace couplet::doc {

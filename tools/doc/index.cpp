@@ -6,11 +6,11 @@
 #include <cctype>
 #include <filesystem>
 
-#include "compiler/format/flat_source.h"
-#include "compiler/library/file_system.h"
+#include "compiler/dyad/format/flat_source.h"
+#include "compiler/dyad/library/file_system.h"
+#include "compiler/dyad/syntax/parse.h"
+#include "compiler/dyad/syntax/walk.h"
 #include "compiler/support/utf8.h"
-#include "compiler/syntax/parse.h"
-#include "compiler/syntax/walk.h"
 
 namespace couplet::doc {
 namespace {

@@ -8,8 +8,8 @@
 #include <unordered_map>
 #include <vector>
 
-#include "compiler/format/json_text.h"
-#include "compiler/library/workspace.h"
+#include "compiler/dyad/format/json_text.h"
+#include "compiler/dyad/library/workspace.h"
 #include "compiler/support/arena.h"
 
 namespace couplet::doc {

@@ -4,6 +4,7 @@
 #include <array>
 #include <cctype>
 
+#include "compiler/support/counted.h"
 #include "tools/common/text.h"
 #include "tools/doc/highlight.h"
 #include "tools/doc/html.h"

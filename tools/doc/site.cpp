@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "compiler/support/counted.h"
 #include "runtime/results/output_file.h"
 #include "tools/common/embedded.h"
 #include "tools/common/text.h"

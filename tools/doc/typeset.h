@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/syntax/tree.h"
+#include "compiler/dyad/syntax/tree.h"
 
 namespace couplet::doc {
 

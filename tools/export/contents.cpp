@@ -2,9 +2,9 @@
 
 #include <map>
 
+#include "compiler/flat/outside_signals.h"
 #include "compiler/structure/explain/model_wording.h"
 #include "tools/api/operating_point.h"
-#include "tools/api/outside_signals.h"
 #include "tools/api/run_settings.h"
 
 namespace couplet::exchange {
@@ -19,15 +19,15 @@ Signal::Type type_of(ValueType type) {
                                       : Signal::Type::boolean;
 }
 
-std::map<VarId, HeldId> open_inputs(FlatModel& flat) {
-  std::map<VarId, HeldId> inputs;
+std::map<VarId, DiscreteId> open_inputs(FlatModel& flat) {
+  std::map<VarId, DiscreteId> inputs;
   for (const EqId id : close_inputs(flat)) {
     const VarId variable = flat.graph[flat.equations[id].lhs].derivative().variable;
     inputs[variable] = add_outside_value(flat);
     // Not the held value alone: the input would be replaced by it, and a use of its derivative go unnoticed.
     flat.equations[id].rhs =
-        flat.graph.apply(Op::add, flat.graph.held(inputs[variable]), flat.graph.held(add_outside_value(flat)));
-    flat.held[inputs[variable]].variable = variable;
+        flat.graph.apply(Op::add, flat.graph.discrete(inputs[variable]), flat.graph.discrete(add_outside_value(flat)));
+    flat.discretes[inputs[variable]].variable = variable;
   }
   return inputs;
 }
@@ -65,7 +65,7 @@ Contents gather_contents(ModelHandle& handle, const Settings& asked) {
   if (!asked.variables.empty()) {
     for (const VarId id : handle.columns(asked.variables)) is_chosen[index_of(id)] = true;
   }
-  const std::map<VarId, HeldId> inputs = open_inputs(flat);
+  const std::map<VarId, DiscreteId> inputs = open_inputs(flat);
 
   Contents contents{compile_general(handle, flat, settings)};
   const Provenance provenance = contents.model.compiled().provenance();

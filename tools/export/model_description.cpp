@@ -10,7 +10,7 @@
 #include <set>
 #include <sstream>
 
-#include "compiler/flatten/units.h"
+#include "compiler/data/units.h"
 #include "runtime/results/result_text.h"
 
 namespace couplet::exchange {
@@ -94,7 +94,7 @@ class DescriptionWriter {
     for (const std::string& name : used) {
       pugi::xml_node definition = definitions.append_child("Unit");
       set(definition, "name", name);
-      const std::optional<flattening::Unit> unit = flattening::parse_unit(name);
+      const std::optional<data::Unit> unit = data::parse_unit(name);
       const auto is_whole = [](double exponent) { return exponent == std::round(exponent); };
       if (!unit || !std::ranges::all_of(unit->exponents, is_whole) || name == "degF") continue;
       const pugi::xml_node base = definition.append_child("BaseUnit");

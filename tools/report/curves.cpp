@@ -7,6 +7,7 @@
 #include <limits>
 #include <numeric>
 
+#include "compiler/support/counted.h"
 #include "runtime/results/result_text.h"
 #include "tools/common/text.h"
 
@@ -64,8 +65,9 @@ Excerpt::Excerpt(const FlatModel& model, std::span<const VarId> offered, const r
 
 Curves::Curves(const FlatModel& model, std::vector<double> times)
     : model_(&model), times_(std::move(times)), is_held_(model.variables.size()) {
-  for (const Held& held : model.held) {
-    if (held.kind == Held::Kind::discrete && held.variable != no_id<VarId>) is_held_[index_of(held.variable)] = true;
+  for (const Discrete& held : model.discretes) {
+    if (held.kind == Discrete::Kind::assigned && held.variable != no_id<VarId>)
+      is_held_[index_of(held.variable)] = true;
   }
   caption(NameTree::root);
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/support/counted.h"
 #include "runtime/results/result_text.h"
 #include "tools/common/text.h"
 

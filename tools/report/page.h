@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/flatten/flat_model.h"
+#include "compiler/flat/flat_model.h"
 
 /// Reports: single HTML files that need nothing else. The scripts in page/ draw what these writers put in them;
 /// page/types.d.ts describes that data.

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <set>
 
+#include "compiler/support/counted.h"
 #include "compiler/symbolic/evaluate.h"
 #include "runtime/results/result_text.h"
 #include "tools/common/text.h"
@@ -76,7 +77,7 @@ void RunPage::add_row(double time, std::span<const double> values) {
   table_.insert(table_.end(), values.begin(), values.begin() + columns);
   inputs_[ParamId{0}] = time;
   for (std::size_t at = 0; at < input_of_.size(); ++at) inputs_[input_of_[at]] = values[columns + at];
-  InvariantEvaluator value_of(drawing_->graph, inputs_);
+  ParameterEvaluator value_of(drawing_->graph, inputs_);
   for (const ExprId id : moving_) table_.push_back(value_of(id));
 }
 

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/flatten/drawing.h"
+#include "compiler/flat/drawing.h"
 #include "tools/report/curves.h"
 
 namespace couplet::report {

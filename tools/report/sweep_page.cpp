@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "compiler/support/counted.h"
 #include "runtime/results/result_text.h"
 #include "tools/common/text.h"
 

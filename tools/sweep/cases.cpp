@@ -9,6 +9,7 @@
 #include <optional>
 #include <random>
 
+#include "compiler/support/counted.h"
 #include "tools/api/free_parameters.h"
 #include "tools/api/usage_error.h"
 #include "tools/common/text.h"

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/flatten/flatten.h"
+#include "compiler/dyad/flatten.h"
 
 /// Many runs of one model with different parameters; see docs/sweeps.md.
 namespace couplet::sweep {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "compiler/library/workspace.h"
+#include "compiler/dyad/library/workspace.h"
 
 namespace couplet::sweep {
 

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "compiler/flatten/flatten.h"
-#include "compiler/library/workspace.h"
+#include "compiler/dyad/flatten.h"
+#include "compiler/dyad/library/workspace.h"
 
 namespace couplet::testing {
 

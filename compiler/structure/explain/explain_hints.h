@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "compiler/flatten/flat_model.h"
+#include "compiler/flat/flat_model.h"
 #include "compiler/support/diagnostics.h"
 
 namespace couplet {

@@ -24,7 +24,7 @@ NameId keeper(const FlatModel& model, VarId id) {
 
 class ImbalanceReport {
  public:
-  ImbalanceReport(FlatModel& model, InvariantEvaluator& evaluate, Diagnostics& diags)
+  ImbalanceReport(FlatModel& model, ParameterEvaluator& evaluate, Diagnostics& diags)
       : model_(model), evaluate_(evaluate), diags_(diags), balances_(model.names.size()) {
     OccurrenceFinder find(model.graph, evaluate);
     for (const Equation& equation : model.equations) {
@@ -264,7 +264,7 @@ class ImbalanceReport {
     return origin(at).kind == OriginKind::relation && place_of(model_, origin(at)) == origin(at).span &&
            left.op == Op::variable && left.derivative().order == 0 &&
            variable(index_of(left.derivative().variable)).role != VariableRole::input &&
-           model_.graph[equation(at).rhs].invariant();
+           model_.graph[equation(at).rhs].is_parameter_expression();
   }
 
   [[nodiscard]] std::string advice_on_surplus(Index at) const {
@@ -303,7 +303,7 @@ class ImbalanceReport {
   }
 
   FlatModel& model_;
-  InvariantEvaluator& evaluate_;
+  ParameterEvaluator& evaluate_;
   Diagnostics& diags_;
   graph::Adjacency incidence_;
   graph::Adjacency uses_;
@@ -313,7 +313,7 @@ class ImbalanceReport {
 
 }  // namespace
 
-bool explain_imbalance(FlatModel& model, InvariantEvaluator& evaluate, Diagnostics& diags) {
+bool explain_imbalance(FlatModel& model, ParameterEvaluator& evaluate, Diagnostics& diags) {
   return ImbalanceReport(model, evaluate, diags).report();
 }
 

@@ -14,7 +14,7 @@ namespace couplet {
 
 using graph::Index;
 
-void explain_singularity(FlatModel& model, InvariantEvaluator& evaluate, const AliasFreeSystem& system,
+void explain_singularity(FlatModel& model, ParameterEvaluator& evaluate, const AliasFreeSystem& system,
                          const EquationTable& equations, const Combinations& combinations, Diagnostics& diags) {
   const IllPosedParts parts = dulmage_mendelsohn(smooth_incidence(equations), system.kept, model.variables.size());
   std::vector<Origin> origins;
@@ -44,7 +44,7 @@ void explain_singularity(FlatModel& model, InvariantEvaluator& evaluate, const A
 
   const ExprId first = equations[parts.equations[0]].expression;
   const bool repeats =
-      parts.equations.size() == parts.surplus && model.graph[first].invariant() && evaluate(first) == 0;
+      parts.equations.size() == parts.surplus && model.graph[first].is_parameter_expression() && evaluate(first) == 0;
   if (repeats && std::ranges::any_of(involved, has_role(VariableRole::flow)) &&
       std::ranges::none_of(involved, has_role(VariableRole::potential)) &&
       std::ranges::any_of(undetermined, has_role(VariableRole::potential))) {

@@ -6,7 +6,7 @@
 
 namespace couplet {
 
-FloatingPart find_floating_part(FlatModel& model, InvariantEvaluator& evaluate) {
+FloatingPart find_floating_part(FlatModel& model, ParameterEvaluator& evaluate) {
   Store<VarId, VarId> leaders;
   for (const VarId id : model.variables.ids()) leaders.add(id);
   const auto leader = [&](VarId id) {

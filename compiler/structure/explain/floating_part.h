@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compiler/flatten/flat_model.h"
+#include "compiler/flat/flat_model.h"
 #include "compiler/symbolic/evaluate.h"
 
 namespace couplet {
@@ -16,6 +16,6 @@ struct FloatingPart {
 /// these too, but only in a balanced model; this tells of a missing ground together with a missing equation.
 ///
 /// Cost: linear in the equations' operations.
-[[nodiscard]] FloatingPart find_floating_part(FlatModel& model, InvariantEvaluator& evaluate);
+[[nodiscard]] FloatingPart find_floating_part(FlatModel& model, ParameterEvaluator& evaluate);
 
 }  // namespace couplet

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/flatten/flat_model.h"
+#include "compiler/flat/flat_model.h"
 #include "compiler/support/diagnostics.h"
 #include "runtime/graph/adjacency.h"
 

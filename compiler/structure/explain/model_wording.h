@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "compiler/flatten/leaf_names.h"
+#include "compiler/flat/leaf_names.h"
 #include "compiler/structure/system/unknowns.h"
 #include "compiler/support/diagnostics.h"
 

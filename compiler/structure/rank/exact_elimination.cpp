@@ -79,7 +79,7 @@ graph::Index ExactElimination::choose_pivot(Index column, Index spared) {
   for (const Index row : columns_[column].rows) {
     const Entry* entry = row == spared || has_pivot(row) ? nullptr : find(row, column);
     if (entry == nullptr) continue;
-    const bool varies = graph_ != nullptr && !(*graph_)[entry->value.expression].invariant();
+    const bool varies = graph_ != nullptr && !(*graph_)[entry->value.expression].is_parameter_expression();
     const std::pair cost{varies, rows_[row].entries.size()};
     if (best != graph::none && cost >= lowest_cost) continue;
     best = row;

@@ -26,7 +26,7 @@ double arbitrary_number(std::size_t index) {
   return 0.25 + std::fmod(0.6180339887 * static_cast<double>(index + 1), 1.0) / 2;
 }
 
-NumericEquations::NumericEquations(FlatModel& model, InvariantEvaluator& evaluate, const EquationTable& equations,
+NumericEquations::NumericEquations(FlatModel& model, ParameterEvaluator& evaluate, const EquationTable& equations,
                                    const Unknowns& unknowns, std::span<const Index> rows)
     : graph_(model.graph),
       evaluate_(evaluate),
@@ -86,7 +86,7 @@ Index NumericEquations::column_of(const Node& leaf) const {
 
 double NumericEquations::compute(ExprId id) {
   const Node node = graph_[id];
-  if (node.op == Op::discrete) return arbitrary_number(index_of(node.held()));
+  if (node.op == Op::discrete) return arbitrary_number(index_of(node.discrete()));
   if (arity(node.op) == 0) return values_[column_of(node)];
   std::array<double, 3> operands{};
   for (std::size_t k = 0; k < arity(node.op); ++k) operands[k] = node_values_[node.fields[k]];
@@ -100,8 +100,8 @@ double NumericEquations::compute(ExprId id) {
 double NumericEquations::value_of(ExprId expression) {
   const auto is_done = [&](ExprId id) {
     if (node_values_.contains(id)) return true;
-    if (graph_[id].invariant()) node_values_.set(id, evaluate_(id));
-    return graph_[id].invariant();
+    if (graph_[id].is_parameter_expression()) node_values_.set(id, evaluate_(id));
+    return graph_[id].is_parameter_expression();
   };
   visit_operands_first(graph_, expression, stack_, is_done, [&](ExprId id) {
     node_values_.set(id, compute(id));
@@ -131,7 +131,7 @@ double NumericEquations::differentiate(Index row) {
   double squares = 0;
   const auto pass = [&](ExprId id, double adjoint) {
     const double size = std::abs(node_values_[id]);
-    if (graph_[id].invariant())
+    if (graph_[id].is_parameter_expression())
       squares += square(adjoint * (size > 0 && size < rounded_zero ? 1 : size));
     else
       adjoints_.set(id, adjoint + (adjoints_.contains(id) ? adjoints_[id] : 0));
@@ -147,7 +147,8 @@ double NumericEquations::differentiate(Index row) {
     if (const Index column = column_of(node); column != none) slopes_.push_back({column, adjoint});
     for (std::size_t k = 0; k < arity(node.op); ++k) {
       const bool is_plain = node.op == Op::add || node.op == Op::subtract || node.op == Op::multiply;
-      if (is_plain || !graph_[node.fields[k]].invariant()) pass(node.fields[k], adjoint * local_slope(id, k));
+      if (is_plain || !graph_[node.fields[k]].is_parameter_expression())
+        pass(node.fields[k], adjoint * local_slope(id, k));
     }
   }
   return finite_or_zero(squares);

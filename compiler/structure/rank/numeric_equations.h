@@ -30,7 +30,7 @@ class NumericEquations {
   };
 
   /// It covers only the given rows. The point is at the guesses.
-  NumericEquations(FlatModel& model, InvariantEvaluator& evaluate, const EquationTable& equations,
+  NumericEquations(FlatModel& model, ParameterEvaluator& evaluate, const EquationTable& equations,
                    const Unknowns& unknowns, std::span<const Index> rows);
 
   [[nodiscard]] Index time_column() const { return unknowns_.size(); }
@@ -65,7 +65,7 @@ class NumericEquations {
   double differentiate(Index row);
 
   ExprGraph& graph_;
-  InvariantEvaluator& evaluate_;
+  ParameterEvaluator& evaluate_;
   const EquationTable& equations_;
   const Unknowns& unknowns_;
   graph::Adjacency incidence_;

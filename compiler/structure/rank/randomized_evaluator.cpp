@@ -44,8 +44,8 @@ FieldElement RandomizedEvaluator::compute(ExprId id) {
   for (std::size_t k = 0; k < arity(node.op); ++k) operands[k] = values_[node.fields[k]];
   const auto [a, b, c] = operands;
   if (node.op == Op::table) return FieldElement::scrambled(index_of(id));
-  if (node.invariant() && evaluate_(id) == 0) return {};
-  if (is_correction(node.op) && !node.invariant()) return {};
+  if (node.is_parameter_expression() && evaluate_(id) == 0) return {};
+  if (is_correction(node.op) && !node.is_parameter_expression()) return {};
   switch (node.op) {
     case Op::negate: return -a;
     case Op::add: return a + b;
@@ -55,13 +55,13 @@ FieldElement RandomizedEvaluator::compute(ExprId id) {
     case Op::divide: return a * (b.is_zero() ? FieldElement::scrambled(op) : b.inverse());
     default: break;
   }
-  if (node.op == Op::power && graph_[node.fields[1]].invariant()) {
+  if (node.op == Op::power && graph_[node.fields[1]].is_parameter_expression()) {
     const double exponent = evaluate_(node.fields[1]);
     if (exponent == std::floor(exponent) && std::abs(exponent) < 1e9) {
       return (exponent < 0 ? a.inverse() : a).power(static_cast<std::uint64_t>(std::abs(exponent)));
     }
   }
-  if (node.invariant() && std::isfinite(evaluate_(id))) return as_typed(evaluate_(id));
+  if (node.is_parameter_expression() && std::isfinite(evaluate_(id))) return as_typed(evaluate_(id));
   if (arity(node.op) == 0) return FieldElement::scrambled(index_of(id));
   if (node.op == Op::select) return a * b + (one - a) * c;
   if (node.op == Op::sin || node.op == Op::cos) {

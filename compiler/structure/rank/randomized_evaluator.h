@@ -20,7 +20,7 @@ class RandomizedEvaluator {
     FieldElement value;
   };
 
-  RandomizedEvaluator(ExprGraph& graph, InvariantEvaluator& evaluate) : graph_(graph), evaluate_(evaluate) {}
+  RandomizedEvaluator(ExprGraph& graph, ParameterEvaluator& evaluate) : graph_(graph), evaluate_(evaluate) {}
 
   FieldElement value(ExprId expression);
   /// The partial derivative by each variable leaf. Valid until the next call.
@@ -31,7 +31,7 @@ class RandomizedEvaluator {
   FieldElement local_slope(ExprId id, std::size_t operand);
 
   ExprGraph& graph_;
-  InvariantEvaluator& evaluate_;
+  ParameterEvaluator& evaluate_;
   NodeMap<FieldElement> values_;
   NodeOrder order_;
   std::vector<ExprId> stack_;

@@ -21,7 +21,7 @@ bool causes_events(const ExprGraph& graph, const Node& node) {
 
 class SwitchFreer {
  public:
-  SwitchFreer(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate)
+  SwitchFreer(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate)
       : graph_(graph), system_(system), evaluate_(evaluate), differences_(graph, system) {}
 
   void run() {
@@ -105,7 +105,8 @@ class SwitchFreer {
       case Op::multiply: return order(0) + order(1);
       case Op::divide: return order(0) - std::abs(order(1));
       case Op::power:
-        return graph_[node.fields[1]].invariant() && order(0) != 0 ? order(0) * evaluate_(node.fields[1]) : 0;
+        return graph_[node.fields[1]].is_parameter_expression() && order(0) != 0 ? order(0) * evaluate_(node.fields[1])
+                                                                                 : 0;
       case Op::add:
       case Op::subtract: return std::min(order(0), order(1));
       case Op::select: return std::min(order(1), order(2));
@@ -128,7 +129,7 @@ class SwitchFreer {
 
   ExprGraph& graph_;
   ReducedSystem& system_;
-  InvariantEvaluator& evaluate_;
+  ParameterEvaluator& evaluate_;
   Differences differences_;
   NodeMap<Part> in_loops_, elsewhere_;
   std::set<Difference> kept_;  ///< A loop holds these on one side, and all else must agree with it.
@@ -137,7 +138,7 @@ class SwitchFreer {
 
 }  // namespace
 
-void remove_continuous_crossings(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate) {
+void remove_continuous_crossings(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate) {
   for (std::uint32_t index = 0; index < graph.size(); ++index) {
     if (!causes_events(graph, graph[static_cast<ExprId>(index)])) continue;
     SwitchFreer(graph, system, evaluate).run();

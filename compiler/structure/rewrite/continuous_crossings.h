@@ -11,6 +11,6 @@ namespace couplet {
 /// Promises: the same solutions. In an algebraic loop only a term without a corner loses its events: Newton's method
 ///           needs an ideal diode to stay on one side.
 /// Cost:     one look at each node if there is no switch; else a bounded search from each product and choice.
-void remove_continuous_crossings(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate);
+void remove_continuous_crossings(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate);
 
 }  // namespace couplet

@@ -14,7 +14,8 @@ constexpr std::uint32_t fewest_comparisons = 16;
 
 /// As `knot <= x`.
 bool passes_knot(const ExprGraph& graph, const Node& node) {
-  return node.op == Op::less_equal && !node.invariant() && graph[node.fields[0]].invariant();
+  return node.op == Op::less_equal && !node.is_parameter_expression() &&
+         graph[node.fields[0]].is_parameter_expression();
 }
 
 /// As `noevent(position) < 4`.
@@ -27,11 +28,11 @@ bool splits_positions(const ExprGraph& graph, const Node& node) {
 
 class TableGatherer {
  public:
-  TableGatherer(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate)
+  TableGatherer(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate)
       : graph_(graph), system_(system), evaluate_(evaluate) {}
 
   void rewrite(ExprId& root) {
-    const auto is_done = [&](ExprId id) { return graph_[id].invariant() || parts_.contains(id); };
+    const auto is_done = [&](ExprId id) { return graph_[id].is_parameter_expression() || parts_.contains(id); };
     visit_operands_first(graph_, root, stack_, is_done, [&](ExprId id) { parts_.set(id, examine(id)); });
     root = image(root);
   }
@@ -49,7 +50,7 @@ class TableGatherer {
     const Node node = graph_[id];
     const auto [a, b, c] = node.fields;
     if (passes_knot(graph_, node)) return {rebuilt(id), b, 1, false, evaluate_(a)};
-    if (node.op == Op::add && !graph_[a].invariant() && passes_knot(graph_, graph_[b])) {
+    if (node.op == Op::add && !graph_[a].is_parameter_expression() && passes_knot(graph_, graph_[b])) {
       const Part& before = parts_[a];
       const Part& last = parts_[b];
       if (!before.is_tree && before.argument == last.argument && before.bound <= last.bound) {
@@ -59,7 +60,7 @@ class TableGatherer {
     if (node.op != Op::select || !splits_positions(graph_, graph_[a])) return {rebuilt(id)};
     Part tree{no_id<ExprId>, graph_[a].fields[0], 1, true, graph_[graph_[a].fields[1]].number()};
     for (const ExprId branch : {b, c}) {
-      if (graph_[branch].invariant()) continue;
+      if (graph_[branch].is_parameter_expression()) continue;
       const Part& part = parts_[branch];
       if (!part.is_tree || part.argument != tree.argument) return {rebuilt(id)};
       tree.comparisons = std::min(tree.comparisons + part.comparisons, graph_.size());
@@ -78,7 +79,7 @@ class TableGatherer {
 
   // The recursion goes only through short counts and trees.
   ExprId image(ExprId id) {
-    if (graph_[id].invariant()) return id;
+    if (graph_[id].is_parameter_expression()) return id;
     Part part = parts_[id];
     if (part.image != no_id<ExprId>) return part.image;
     part.image = part.comparisons < fewest_comparisons ? rebuilt(id) : part.is_tree ? look_up(id) : search(id);
@@ -107,7 +108,7 @@ class TableGatherer {
       const auto [id, first, end] = open.back();
       open.pop_back();
       const Node node = graph_[id];
-      if (node.invariant() || first == end) {
+      if (node.is_parameter_expression() || first == end) {
         std::ranges::fill(std::span(entries).subspan(first, end - first), id);
         continue;
       }
@@ -130,7 +131,7 @@ class TableGatherer {
 
   ExprGraph& graph_;
   ReducedSystem& system_;
-  InvariantEvaluator& evaluate_;
+  ParameterEvaluator& evaluate_;
   NodeMap<Part> parts_;
   std::map<std::vector<ExprId>, ExprId> tables_;
   std::vector<ExprId> stack_;
@@ -138,7 +139,7 @@ class TableGatherer {
 
 }  // namespace
 
-void gather_tables(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate) {
+void gather_tables(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate) {
   std::uint32_t comparisons = 0;
   for (std::uint32_t index = 0; index < graph.size(); ++index) {
     const Node node = graph[static_cast<ExprId>(index)];

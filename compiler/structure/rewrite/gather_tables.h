@@ -12,6 +12,6 @@ namespace couplet {
 ///
 /// Promises: the same values, for all parameters with which the knots still ascend; that counts as a decision.
 /// Cost:     linear.
-void gather_tables(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate);
+void gather_tables(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate);
 
 }  // namespace couplet

@@ -25,7 +25,7 @@ struct Law {
 
 class RootLifter {
  public:
-  RootLifter(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate)
+  RootLifter(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate)
       : graph_(graph), system_(system), evaluate_(evaluate), differences_(graph, system) {}
 
   void run() {
@@ -73,7 +73,7 @@ class RootLifter {
   ExprId exponent_of(const Node& node) {
     if (!node.has_variable) return no_id<ExprId>;
     if (node.op == Op::sqrt || node.op == Op::cbrt) return graph_.constant(node.op == Op::sqrt ? 0.5 : 1.0 / 3);
-    if (node.op != Op::power || !graph_[node.fields[1]].invariant()) return no_id<ExprId>;
+    if (node.op != Op::power || !graph_[node.fields[1]].is_parameter_expression()) return no_id<ExprId>;
     const double exponent = evaluate_(node.fields[1]);
     return exponent > 0 && exponent < 1 ? node.fields[1] : no_id<ExprId>;
   }
@@ -221,7 +221,7 @@ class RootLifter {
 
   ExprGraph& graph_;
   ReducedSystem& system_;
-  InvariantEvaluator& evaluate_;
+  ParameterEvaluator& evaluate_;
   Differences differences_;
   NodeMap<char> is_solved_for_;
   std::map<Law, ExprId> roots_;
@@ -233,10 +233,10 @@ class RootLifter {
 
 }  // namespace
 
-void lift_roots(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate) {
+void lift_roots(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate) {
   for (std::uint32_t index = 0; index < graph.size(); ++index) {
     const Node node = graph[static_cast<ExprId>(index)];
-    const bool is_fractional = node.op == Op::power && graph[node.fields[1]].invariant() &&
+    const bool is_fractional = node.op == Op::power && graph[node.fields[1]].is_parameter_expression() &&
                                !(graph.is_constant(node.fields[1]) && graph[node.fields[1]].number() > 1);
     if (!node.has_variable || (node.op != Op::sqrt && node.op != Op::cbrt && !is_fractional)) continue;
     RootLifter(graph, system, evaluate).run();

@@ -15,6 +15,6 @@ namespace couplet {
 /// Promises: the same solutions. A law whose branches cannot be shown to meet is left as it is.
 ///           The new unknowns and constraints are the last ones, in the same order.
 /// Cost:     one look at each node if there is no root; else the size of each equation times its number of laws.
-void lift_roots(ExprGraph& graph, ReducedSystem& system, InvariantEvaluator& evaluate);
+void lift_roots(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate);
 
 }  // namespace couplet

@@ -26,8 +26,8 @@ ExprId SymbolicLinearSolver::along_linear_part(ExprId id, int& budget, const Lea
   if (!node.has_variable) return leaf(id, node);
   const bool is_sum = node.op == Op::add || node.op == Op::subtract;
   const bool is_scaled = node.op == Op::multiply || node.op == Op::divide;
-  const bool takes_first = is_sum || node.op == Op::negate || (is_scaled && graph_[b].invariant());
-  const bool takes_second = is_sum || (node.op == Op::multiply && graph_[a].invariant());
+  const bool takes_first = is_sum || node.op == Op::negate || (is_scaled && graph_[b].is_parameter_expression());
+  const bool takes_second = is_sum || (node.op == Op::multiply && graph_[a].is_parameter_expression());
   if (!takes_first && !takes_second) return leaf(id, node);
   const ExprId first = takes_first ? along_linear_part(a, budget, leaf) : a;
   const ExprId second = takes_second ? along_linear_part(b, budget, leaf) : b;

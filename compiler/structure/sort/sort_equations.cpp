@@ -114,7 +114,9 @@ class Sorter {
     order_.collect(graph_, equations_[rows_[row]].expression);
     for (const ExprId id : order_.nodes()) {
       const Node& node = graph_[id];
-      const auto is_invariant = [&](std::size_t operand) { return graph_[node.fields[operand]].invariant(); };
+      const auto is_invariant = [&](std::size_t operand) {
+        return graph_[node.fields[operand]].is_parameter_expression();
+      };
       const bool is_linear = node.op == Op::variable || node.op == Op::add || node.op == Op::subtract ||
                              node.op == Op::negate || (node.op == Op::divide && is_invariant(1)) ||
                              (node.op == Op::multiply && (is_invariant(0) || is_invariant(1)));

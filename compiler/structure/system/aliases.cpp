@@ -86,7 +86,7 @@ struct ShortSum {
 
 class AliasEliminator {
  public:
-  AliasEliminator(FlatModel& model, InvariantEvaluator& evaluate)
+  AliasEliminator(FlatModel& model, ParameterEvaluator& evaluate)
       : model_(model), graph_(model.graph), evaluate_(evaluate), classes_(model.variables.size()) {}
 
   AliasFreeSystem run() {
@@ -122,7 +122,7 @@ class AliasEliminator {
   bool collect(ExprId id, bool negated, ShortSum& sum) {
     if (--sum.nodes_left < 0) return false;
     const Node node = graph_[id];
-    if (node.invariant()) {
+    if (node.is_parameter_expression()) {
       if (id != ExprGraph::zero && evaluate_(id) != 0) sum.invariants[sum.invariant_count++] = {id, negated};
       return true;
     }
@@ -169,7 +169,7 @@ class AliasEliminator {
       value = graph_.apply(negated ? Op::add : Op::subtract, value, term);
     }
     value = graph_.divide(value, graph_.constant(factor));
-    if (!graph_[value].invariant()) {
+    if (!graph_[value].is_parameter_expression()) {
       if (graph_[value].op == Op::discrete) classes_.bind(root.variable, value);
       return graph_[value].op == Op::discrete;
     }
@@ -179,18 +179,20 @@ class AliasEliminator {
     return true;
   }
 
-  ExprId fold_zero(ExprId id) { return graph_[id].invariant() && evaluate_(id) == 0 ? ExprGraph::zero : id; }
+  ExprId fold_zero(ExprId id) {
+    return graph_[id].is_parameter_expression() && evaluate_(id) == 0 ? ExprGraph::zero : id;
+  }
 
   // Every zero is folded to one node. The few operations that can tell -0 from 0 get the sign back.
 
   void note_negative_zero(const Equation& equation) {
-    if (graph_[equation.lhs].op != Op::variable || !graph_[equation.rhs].invariant()) return;
+    if (graph_[equation.lhs].op != Op::variable || !graph_[equation.rhs].is_parameter_expression()) return;
     if (simplified(equation.rhs) == ExprGraph::zero && has_sign_bit(equation.rhs)) negative_zeros_.insert(equation.lhs);
   }
 
   bool has_sign_bit(ExprId zero) {
     const Node node = graph_[zero];
-    if (node.invariant()) return std::signbit(evaluate_(zero));
+    if (node.is_parameter_expression()) return std::signbit(evaluate_(zero));
     const bool is_negated = node.op == Op::negate;
     return negative_zeros_.contains(is_negated ? node.fields[0] : zero) != is_negated;
   }
@@ -216,7 +218,7 @@ class AliasEliminator {
       }
       const bool is_condition =
           node.op == Op::logical_and || node.op == Op::logical_or || (node.op == Op::select && k == 0);
-      if (is_condition && graph_[operands[k]].invariant() && evaluate_.is_true(operands[k])) {
+      if (is_condition && graph_[operands[k]].is_parameter_expression() && evaluate_.is_true(operands[k])) {
         operands[k] = ExprGraph::one;
       }
     }
@@ -225,11 +227,12 @@ class AliasEliminator {
     return node.op == Op::signed_zero ? result : fold_zero(result);
   }
 
-  ExprId simplified(ExprId id) { return graph_[id].invariant() ? fold_zero(id) : simplified_[id]; }
+  ExprId simplified(ExprId id) { return graph_[id].is_parameter_expression() ? fold_zero(id) : simplified_[id]; }
 
   ExprId simplify(ExprId root) {
     visit_operands_first(
-        graph_, root, stack_, [&](ExprId id) { return graph_[id].invariant() || simplified_.contains(id); },
+        graph_, root, stack_,
+        [&](ExprId id) { return graph_[id].is_parameter_expression() || simplified_.contains(id); },
         [&](ExprId id) { simplified_.set(id, rebuild(id)); });
     return simplified(root);
   }
@@ -255,7 +258,7 @@ class AliasEliminator {
 
   FlatModel& model_;
   ExprGraph& graph_;
-  InvariantEvaluator& evaluate_;
+  ParameterEvaluator& evaluate_;
   AliasClasses classes_;
   ShortSum sum_;
   std::vector<Pending> pending_;
@@ -266,7 +269,7 @@ class AliasEliminator {
 
 }  // namespace
 
-AliasFreeSystem eliminate_aliases(FlatModel& model, InvariantEvaluator& evaluate) {
+AliasFreeSystem eliminate_aliases(FlatModel& model, ParameterEvaluator& evaluate) {
   return AliasEliminator(model, evaluate).run();
 }
 

@@ -34,6 +34,6 @@ struct AliasFreeSystem {
 ///
 /// Promises: one equation goes with each variable, and the solutions stay the same.
 /// Cost:     a bounded number of passes, each linear.
-[[nodiscard]] AliasFreeSystem eliminate_aliases(FlatModel& model, InvariantEvaluator& evaluate);
+[[nodiscard]] AliasFreeSystem eliminate_aliases(FlatModel& model, ParameterEvaluator& evaluate);
 
 }  // namespace couplet

@@ -22,8 +22,8 @@ double OccurrenceFinder::linear_factor(const Node& node, std::size_t operand) {
   if (node.op == Op::add) return 1;
   if (node.op == Op::negate) return -1;
   if (node.op == Op::subtract) return operand == 0 ? 1 : -1;
-  if (node.op == Op::multiply && graph_[other].invariant()) return evaluate_(other);
-  if (node.op == Op::divide && operand == 0 && graph_[other].invariant()) return 1 / evaluate_(other);
+  if (node.op == Op::multiply && graph_[other].is_parameter_expression()) return evaluate_(other);
+  if (node.op == Op::divide && operand == 0 && graph_[other].is_parameter_expression()) return 1 / evaluate_(other);
   return std::numeric_limits<double>::quiet_NaN();
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "compiler/flatten/flat_model.h"
+#include "compiler/flat/flat_model.h"
 #include "compiler/symbolic/evaluate.h"
 #include "compiler/symbolic/traverse.h"
 
@@ -43,7 +43,7 @@ class NodeOrder {
 /// Finds an expression's occurrences in one backward sweep.
 class OccurrenceFinder {
  public:
-  OccurrenceFinder(const ExprGraph& graph, InvariantEvaluator& evaluate) : graph_(graph), evaluate_(evaluate) {}
+  OccurrenceFinder(const ExprGraph& graph, ParameterEvaluator& evaluate) : graph_(graph), evaluate_(evaluate) {}
 
   /// Valid until the next call.
   std::span<const Occurrence> operator()(ExprId expression);
@@ -57,7 +57,7 @@ class OccurrenceFinder {
   double linear_factor(const Node& node, std::size_t operand);
 
   const ExprGraph& graph_;
-  InvariantEvaluator& evaluate_;
+  ParameterEvaluator& evaluate_;
   NodeOrder order_;
   std::vector<Influence> influences_;
   std::vector<Occurrence> found_;
@@ -66,7 +66,7 @@ class OccurrenceFinder {
 /// Equations with their occurrences.
 class EquationTable {
  public:
-  EquationTable(const ExprGraph& graph, InvariantEvaluator& evaluate) : find_(graph, evaluate) {}
+  EquationTable(const ExprGraph& graph, ParameterEvaluator& evaluate) : find_(graph, evaluate) {}
 
   std::uint32_t add(Residual residual);
   void clear() {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "compiler/flatten/flat_model.h"
+#include "compiler/flat/flat_model.h"
 
 namespace couplet {
 
@@ -15,12 +15,12 @@ struct EventExpressions {
   };
 
   std::vector<ExprId> assertions;
-  Store<HeldId, Held> held;
+  Store<DiscreteId, Discrete> discretes;
   std::vector<WhenBranch> branches;
   std::vector<ContactMotion> contacts;
 
   static EventExpressions of(FlatModel& model) {
-    EventExpressions parts{{}, model.held, model.when_branches};
+    EventExpressions parts{{}, model.discretes, model.when_branches};
     for (const Assertion& assertion : model.assertions) parts.assertions.push_back(assertion.condition);
     for (const Contact& contact : model.contacts) {
       const ExprId rate = contact.is_friction ? contact.gap : model.graph.time_derivative(contact.gap);
@@ -36,7 +36,7 @@ struct EventExpressions {
   template <class Visit>
   void for_each_expression(Visit visit) {
     for (ExprId& assertion : assertions) visit(assertion);
-    for (Held& item : held) {
+    for (Discrete& item : discretes) {
       if (item.next != no_id<ExprId>) visit(item.next);
       if (item.start != no_id<ExprId>) visit(item.start);
     }

@@ -16,7 +16,7 @@ std::uint32_t obscurity(const FlatModel& model, VarId id) {
 
 }  // namespace
 
-Unknowns::Unknowns(FlatModel& model, const AliasFreeSystem& system, InvariantEvaluator& evaluate,
+Unknowns::Unknowns(FlatModel& model, const AliasFreeSystem& system, ParameterEvaluator& evaluate,
                    const Store<VarId, std::uint32_t>& written_orders, const Store<VarId, std::uint32_t>& highest_orders)
     : first_(system.variable_count()) {
   traits_.reserve(system.kept.size() + system.initial_equations.size());

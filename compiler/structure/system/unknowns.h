@@ -24,7 +24,7 @@ class Unknowns {
   };
 
   /// `written_orders` are the highest ones before index reduction.
-  Unknowns(FlatModel& model, const AliasFreeSystem& system, InvariantEvaluator& evaluate,
+  Unknowns(FlatModel& model, const AliasFreeSystem& system, ParameterEvaluator& evaluate,
            const Store<VarId, std::uint32_t>& written_orders, const Store<VarId, std::uint32_t>& highest_orders);
 
   /// One more, for a root, with a variable that the model does not have. Returns its number.

@@ -1,0 +1,65 @@
+// The built-ins of events and clocks.
+
+#include <array>
+#include <span>
+
+#include "compiler/build/builtins/builtin.h"
+
+namespace couplet::build {
+namespace {
+
+/// Applies `function` to each element of the first argument, with the matching one of the argument `second`, or 0.
+/// A Boolean stays a Boolean.
+template <class Function>
+Value each(const Invocation& call, std::size_t second, Function function) {
+  Algebra& algebra = call.algebra();
+  const std::array operands{call.arguments[0],
+                            second < call.arguments.size() ? call.arguments[second] : Value::of(0.0)};
+  return algebra.map(operands, call.span, [&](std::span<const Value> scalars) {
+    const ExprId first = algebra.numeric(scalars[0], call.span);
+    return algebra.value_of(function(first, algebra.numeric(scalars[1], call.span)), scalars[0].kind);
+  });
+}
+
+Value no_event(const Invocation& call) {
+  return each(call, 1, [&](ExprId id, ExprId) { return call.builder.events.no_event(id); });
+}
+
+Value previous(const Invocation& call) {
+  return each(call, 1, [&](ExprId id, ExprId) { return call.builder.events.written_previous(id, call.span); });
+}
+
+Value sample(const Invocation& call) {
+  ModelBuilder& builder = call.builder;
+  if (call.arguments.size() == 3 || call.arguments[1].kind == Kind::clock) {
+    return each(call, 2, [&](ExprId id, ExprId initial) {
+      return builder.clocks.sample(id, builder.clocks.require_clock(call.arguments[1], call.span), initial, call.span);
+    });
+  }
+  const ExprId start = builder.algebra.numeric(call.arguments[0], call.span);
+  const ExprId interval = builder.algebra.numeric(call.arguments[1], call.span);
+  return builder.algebra.value_of(builder.events.sample(start, interval, call.span), Kind::boolean);
+}
+
+Value hold(const Invocation& call) {
+  return each(call, 1, [&](ExprId id, ExprId initial) { return call.builder.clocks.hold(id, initial, call.span); });
+}
+
+Value interval(const Invocation& call) {
+  Clocks& clocks = call.builder.clocks;
+  return call.algebra().value_of(clocks.interval(clocks.require_clock(call.arguments[0], call.span), call.span));
+}
+
+constexpr auto table = std::to_array<Builtin>({
+    {"noevent", 1, 1, nullptr, no_event},
+    {"pre", 1, 1, nullptr, previous},
+    {"sample", 2, 3, nullptr, sample},
+    {"hold", 1, 2, nullptr, hold},
+    {"interval", 1, 1, nullptr, interval},
+});
+
+}  // namespace
+
+std::span<const Builtin> event_builtins() { return table; }
+
+}  // namespace couplet::build

@@ -1,0 +1,211 @@
+// The part of `Clocks` that finds which clock each equation is on, once all equations are known.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <unordered_set>
+#include <utility>
+#include <vector>
+
+#include "compiler/build/clocks.h"
+
+namespace couplet::build {
+namespace {
+
+constexpr std::uint32_t nowhere = UINT32_MAX;
+
+}  // namespace
+
+// All variables of one equation are on one clock. `time` and parameters are on none, so they join nothing.
+void Clocks::infer() {
+  const auto first_variable = static_cast<std::uint32_t>(clocks_.size());
+  sets_.grow(std::size_t{first_variable} + model_.variables.size());
+  discrete_clocks_.resize(model_.discretes.size(), nowhere);
+  for (const Register& entry : registers_) {
+    if (entry.kind != Register::Kind::hold) discrete_clocks_[model_.graph[entry.leaf].discrete()] = entry.clock;
+  }
+  const auto merge = [&](std::uint32_t a, std::uint32_t b) {
+    if (a != nowhere && b != nowhere) sets_.join(a, b);
+    return std::min(a, b);
+  };
+  elements_.resize(model_.graph.size(), nowhere);
+  std::vector<bool> is_done(model_.graph.size());
+  std::vector<ExprId> stack;
+  const auto element_of = [&](ExprId root) {
+    visit_operands_first(
+        model_.graph, root, stack, [&](ExprId id) -> bool { return is_done[index_of(id)]; },
+        [&](ExprId id) {
+          const Node node = model_.graph[id];
+          is_done[index_of(id)] = true;
+          if (node.op == Op::variable) elements_[id] = first_variable + index_of(node.derivative().variable);
+          if (node.op == Op::discrete) elements_[id] = discrete_clocks_[node.discrete()];
+          for (const ExprId operand : node.operands()) elements_[id] = merge(elements_[id], elements_[operand]);
+        });
+    return elements_[root];
+  };
+  for (const Equation& equation : model_.equations) merge(element_of(equation.lhs), element_of(equation.rhs));
+  for (const auto& [expr, clock] : attachments_) merge(element_of(expr), clock);
+}
+
+void Clocks::find_sources() {
+  for (std::uint32_t index = 0; index < sources_.size(); ++index) {
+    const Source& source = sources_[index];
+    const Source& first = sources_[set_sources_.try_emplace(sets_.find(source.clock), index).first->second];
+    if (first.tick == source.tick) continue;
+    const auto owner = [&](const Source& of) {
+      return of.origin.instance == NameTree::root ? model_.name : model_.names.text(of.origin.instance);
+    };
+    report_
+        .error(
+            "clock-conflict", clocks_[source.clock].place.declaration,
+            fmt::format("the clocks of `{}` and `{}` differ, but drive the same signals", owner(first), owner(source)))
+        .note(clocks_[first.clock].place.declaration, "the other clock is here")
+        .help("use one clock, or cross from one to the other with a `ZeroOrderHold` and a `Sampler`");
+  }
+}
+
+Clocks::Source* Clocks::source_of(std::uint32_t element) {
+  const auto found = element != nowhere ? set_sources_.find(sets_.find(element)) : set_sources_.end();
+  return found != set_sources_.end() ? &sources_[found->second] : nullptr;
+}
+
+Clocks::Source* Clocks::source_of(const Equation& equation) {
+  return source_of(std::min(elements_[equation.lhs], elements_[equation.rhs]));
+}
+
+Clocks::Source* Clocks::require_source(ClockId clock, SourceSpan use) {
+  Source* source = source_of(clock);
+  if (source != nullptr || purpose_ == Purpose::check) return source;
+  const Reporter::Place place = report_.place;
+  const bool is_model = place.instance == NameTree::root;
+  const Temporarily no_instance(report_.place, {});
+  report_.fail(
+      "missing-clock", is_model ? use : place.declaration,
+      is_model ? "no clock drives this" : fmt::format("no clock drives `{}`", model_.names.text(place.instance)),
+      "connect the `y` of a `DiscreteComponents.PeriodicClock(dt = ...)` to one of its clocked signals");
+}
+
+ExprId Clocks::sampled_time(Source& source) {
+  if (source.time == no_id<ExprId>) {
+    source.time = events_.add_discrete(Discrete::Kind::assigned, source.origin);
+    events_.set_next(source.time, source.tick, ExprGraph::time);
+    model_.initial_equations.push_back({source.time, ExprGraph::time, source.origin});
+  }
+  return source.time;
+}
+
+void Clocks::refuse_mixing(const Node& leaf, const Equation& equation, const Source& source) {
+  const std::string what =
+      leaf.op == Op::variable
+          ? fmt::format("the derivative of `{}`", model_.names.text(model_.variables[leaf.derivative().variable].name))
+          : "a value that changes between its ticks";
+  const std::string owner = model_.names.text(equation.origin.instance);
+  report_
+      .error("clock-mixing", equation.origin.span,
+             fmt::format("this equation{} is on a clock, but uses {}",
+                         owner.empty() ? "" : fmt::format(" of `{}`", owner), what))
+      .note(clocks_[source.clock].place.declaration, "the clock comes from here, through equations and connections")
+      .help("signals enter a clock through a `Sampler`, and leave it through a `ZeroOrderHold`");
+  report_.abandon();
+}
+
+// On a clock, `time` is that of the last tick.
+void Clocks::sample_time_in_equations() {
+  Rewriter rewriter(model_.graph);
+  const Source* last = nullptr;
+  for (Equation& equation : model_.equations) {
+    Source* source = source_of(equation);
+    if (source == nullptr) continue;
+    if (std::exchange(last, source) != source) rewriter.forget();
+    const auto frozen = [&](ExprId id, const Node& node) {
+      if (node.is_parameter_expression()) return id;
+      if (arity(node.op) > 0) return no_id<ExprId>;
+      if (node.op == Op::time) return sampled_time(*source);
+      if (node.op == Op::variable ? node.derivative().order > 0 : discrete_clocks_[node.discrete()] == nowhere) {
+        refuse_mixing(node, equation, *source);
+      }
+      return id;
+    };
+    equation.lhs = rewriter.rewrite(equation.lhs, frozen);
+    equation.rhs = rewriter.rewrite(equation.rhs, frozen);
+  }
+}
+
+void Clocks::define_register(const Register& entry, Source& source) {
+  ExprGraph& graph = model_.graph;
+  const SourceSpan span = model_.discretes[graph[entry.leaf].discrete()].origin.span;
+  if (entry.kind == Register::Kind::hold) {
+    events_.set_next(entry.leaf, source.tick, entry.input);
+    return;
+  }
+  ExprId fires = source.tick;
+  if (entry.kind == Register::Kind::delay) {
+    // The first tick uses the initial values of the delays.
+    if (source.has_ticked == no_id<ExprId>) {
+      source.has_ticked = events_.add_discrete(Discrete::Kind::assigned, source.origin);
+      events_.set_next(source.has_ticked, source.tick, ExprGraph::one);
+      model_.initial_equations.push_back({source.has_ticked, ExprGraph::zero, source.origin});
+    }
+    fires = graph.apply(Op::logical_and, fires, events_.previous(source.has_ticked, span));
+  }
+  events_.set_next(entry.leaf, fires, events_.previous(entry.input, span));
+}
+
+void Clocks::check_initial_values() {
+  std::unordered_set<ExprId> given;
+  for (const Equation& equation : model_.initial_equations) {
+    given.insert({equation.lhs, equation.rhs});
+    const Node node = model_.graph[equation.lhs];
+    if (node.op != Op::variable) continue;
+    const VarId variable = node.derivative().variable;
+    if (source_of(static_cast<std::uint32_t>(clocks_.size()) + index_of(variable)) == nullptr) continue;
+    report_
+        .error("clock-mixing", equation.origin.span,
+               fmt::format("`{}` is on a clock, so its equation gives its first value",
+                           model_.names.text(model_.variables[variable].name)))
+        .help("give the value before the first tick instead, as in `initial x@(c - 1) = 0`");
+  }
+  for (const Register& entry : registers_) {
+    if (entry.kind != Register::Kind::delay || given.contains(entry.leaf)) continue;
+    const Origin origin = model_.discretes[model_.graph[entry.leaf].discrete()].origin;
+    model_.initial_equations.push_back({entry.leaf, ExprGraph::zero, origin});
+    report_
+        .warning("delay-without-start", origin.span,
+                 fmt::format("nothing says what {} is at the first tick, so it is 0", report_.quote(origin.span)))
+        .help("give each earlier value, as in `initial x@(c - 1) = 0`");
+  }
+}
+
+void Clocks::finish() {
+  if (clocks_.empty() || report_.has_errors()) return;
+  infer();
+  find_sources();
+  if (!report_.attempt([&] { sample_time_in_equations(); })) return;
+  check_initial_values();
+  for (const Register& entry : registers_) {
+    const Origin origin = model_.discretes[model_.graph[entry.leaf].discrete()].origin;
+    const Temporarily place(report_.place, entry.place);
+    const bool has_clock = report_.attempt([&] {
+      if (Source* source = require_source(entry.clock, origin.span)) define_register(entry, *source);
+    });
+    if (!has_clock) return;
+  }
+  for (std::uint32_t index = 0; index < clocks_.size(); ++index) {
+    const Clock& clock = clocks_[index];
+    if (clock.interval_leaf == no_id<ExprId>) continue;
+    const Temporarily place(report_.place, clock.place);
+    report_.attempt([&] {
+      const Source* source = require_source(index, clock.interval_use);
+      if (source == nullptr) return;
+      if (source->interval == no_id<ExprId>) {
+        report_.fail("missing-clock", clock.interval_use,
+                     "this needs a periodic clock, but its clock ticks on a condition");
+      }
+      parameters_.bind(model_.graph[clock.interval_leaf].parameter(), source->interval, clock.interval_use);
+    });
+  }
+}
+
+}  // namespace couplet::build

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "compiler/flat/flat_model.h"
+#include "compiler/flat/reporter.h"
+
+namespace couplet::build {
+
+/// Reports a side that has been folded to NaN or an infinity.
+void require_finite(const FlatModel& model, Reporter& report, const Equation& equation);
+
+/// Adds a finite equation, within the limit on their number.
+void add_equation(FlatModel& model, Reporter& report, const Equation& equation);
+
+}  // namespace couplet::build

@@ -1,0 +1,417 @@
+#include "compiler/build/values/algebra.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <vector>
+
+#include "compiler/build/values/division.h"
+#include "compiler/support/suggest.h"
+
+namespace couplet::build {
+namespace {
+
+/// The steps that keeping one element counts for, so that the limit on steps also bounds the memory.
+constexpr std::size_t steps_of_keeping = 8;
+
+bool are_comparable(const RecordType& a, const RecordType& b) {
+  return &a == &b || (a.enumeration != nullptr && a.enumeration == b.enumeration);
+}
+
+}  // namespace
+
+Value Algebra::value_of(ExprId id, Kind kind) const {
+  const Node node = graph_[id];
+  return node.op == Op::constant ? Value{.kind = kind, .number = node.number()} : Value{kind, id};
+}
+
+// Operators
+
+Value Algebra::unary(Operator op, const Value& operand, SourceSpan span) {
+  return map({&operand, 1}, span, [&](std::span<const Value> scalars) {
+    const Value& scalar = scalars[0];
+    if (op == Operator::logical_not) {
+      require_boolean(scalar, span);
+      return value_of(graph_.apply(Op::logical_not, expr(scalar)), Kind::boolean);
+    }
+    if (scalar.is_constant()) return Value::of(op == Operator::negate ? -scalar.number : scalar.number);
+    const ExprId id = numeric(scalar, span);
+    return value_of(op == Operator::negate ? graph_.negate(id) : id);
+  });
+}
+
+Value Algebra::scalar_binary(Operator op, const Value& left, const Value& right, SourceSpan span) {
+  if (!left.is_scalar() || !right.is_scalar()) {
+    report_.fail("type-mismatch", span,
+                 fmt::format("`{}` cannot be applied to {} and {}", spelling(op), describe(left), describe(right)),
+                 left.kind == Kind::instance || right.kind == Kind::instance ? "name one of its variables" : "");
+  }
+  const auto apply = [&](Op operation, const Value& a, const Value& b, Kind kind = Kind::number) {
+    if (a.is_constant() && b.is_constant())
+      return Value{.kind = kind, .number = compute(operation, a.number, b.number)};
+    const ExprId first = expr(a);
+    return value_of(graph_.apply(operation, first, expr(b)), kind);
+  };
+  switch (op) {
+    case Operator::add:
+    case Operator::elementwise_add: return apply(Op::add, left, right);
+    case Operator::subtract:
+    case Operator::elementwise_subtract: return apply(Op::subtract, left, right);
+    case Operator::multiply:
+    case Operator::elementwise_multiply: return apply(Op::multiply, left, right);
+    case Operator::divide:
+    case Operator::elementwise_divide: return apply(Op::divide, left, right);
+    case Operator::power:
+    case Operator::elementwise_power: return apply(Op::power, left, right);
+    case Operator::less: return apply(Op::less, left, right, Kind::boolean);
+    case Operator::less_equal: return apply(Op::less_equal, left, right, Kind::boolean);
+    case Operator::greater: return apply(Op::less, right, left, Kind::boolean);
+    case Operator::greater_equal: return apply(Op::less_equal, right, left, Kind::boolean);
+    case Operator::equal: return apply(Op::equal, left, right, Kind::boolean);
+    case Operator::remainder: {
+      if (left.is_constant() && right.is_constant()) return Value::of(std::fmod(left.number, right.number));
+      const ExprId dividend = expr(left);
+      return value_of(remainder(graph_, dividend, expr(right)));
+    }
+    default: break;
+  }
+  require_boolean(left, span);
+  require_boolean(right, span);
+  return apply(op == Operator::logical_and ? Op::logical_and : Op::logical_or, left, right, Kind::boolean);
+}
+
+Value Algebra::equal(const Value& left, const Value& right, SourceSpan span) {
+  if (left.kind == Kind::string && right.kind == Kind::string) {
+    return Value::truth(left.string->value == right.string->value);
+  }
+  Value all = Value::truth(true);
+  const auto require = [&](const Value& a, const Value& b) {
+    report_.spend(1, span);
+    all = scalar_binary(Operator::logical_and, all, equal(a, b, span), span);
+  };
+  if (left.kind == Kind::record && right.kind == Kind::record &&
+      are_comparable(*left.record->type, *right.record->type)) {
+    if (left.record->type != right.record->type) return Value::truth(false);
+    for (std::size_t at = 0; at < left.record->fields.size(); ++at) {
+      require(left.record->fields[at].value, right.record->fields[at].value);
+    }
+    return all;
+  }
+  if (left.kind == Kind::array && right.kind == Kind::array) {
+    if (left.shape() != right.shape()) return Value::truth(false);
+    for (std::size_t at = 0; at < left.elements().size(); ++at) require(left.elements()[at], right.elements()[at]);
+    return all;
+  }
+  return scalar_binary(Operator::equal, left, right, span);
+}
+
+Value Algebra::binary(Operator op, const Value& left, const Value& right, SourceSpan span) {
+  if (op == Operator::equal) return equal(left, right, span);
+  if (op == Operator::not_equal) return unary(Operator::logical_not, equal(left, right, span), span);
+  const bool left_is_array = left.kind == Kind::array;
+  const bool right_is_array = right.kind == Kind::array;
+  if (!left_is_array && !right_is_array) return scalar_binary(op, left, right, span);
+
+  bool is_defined = false;
+  bool has_elementwise_form = true;
+  switch (op) {
+    case Operator::multiply:
+      if (left_is_array && right_is_array) return matrix_product(*left.array, *right.array, span);
+      is_defined = true;
+      break;
+    case Operator::add:
+    case Operator::subtract: is_defined = left_is_array && right_is_array; break;
+    case Operator::divide: is_defined = !right_is_array; break;
+    case Operator::power: break;
+    case Operator::elementwise_add:
+    case Operator::elementwise_subtract:
+    case Operator::elementwise_multiply:
+    case Operator::elementwise_divide:
+    case Operator::elementwise_power: is_defined = true; break;
+    default: has_elementwise_form = false;
+  }
+  if (!is_defined) {
+    report_.fail("shape-mismatch", span,
+                 fmt::format("`{}` cannot be applied to {} and {}", spelling(op), describe(left), describe(right)),
+                 has_elementwise_form ? fmt::format("`.{}` works element by element", spelling(op)) : "");
+  }
+  return map(std::array{left, right}, span,
+             [&](std::span<const Value> pair) { return scalar_binary(op, pair[0], pair[1], span); });
+}
+
+Value Algebra::dot(std::span<const Value> left, std::span<const Value> right, SourceSpan span) {
+  report_.spend(left.size(), span);
+  Value sum = Value::of(0.0);
+  for (std::size_t at = 0; at < left.size(); ++at) {
+    sum = scalar_binary(Operator::add, sum, scalar_binary(Operator::multiply, left[at], right[at], span), span);
+  }
+  check_graph(span);
+  return sum;
+}
+
+Value Algebra::matrix_product(const Array& left, const Array& right, SourceSpan span) {
+  // A vector is a column.
+  const std::uint32_t rows = left.shape.extents[0];
+  const std::uint32_t inner = left.shape.rank == 1 ? 1 : left.shape.extents[1];
+  const std::uint32_t columns = right.shape.rank == 1 ? 1 : right.shape.extents[1];
+  const bool are_vectors = left.shape.rank == 1 && right.shape.rank == 1;
+  if (are_vectors || left.shape.rank > 2 || right.shape.rank > 2 || inner != right.shape.extents[0]) {
+    report_.fail("shape-mismatch", span,
+                 fmt::format("there is no matrix product of {} and {}", left.shape.text(), right.shape.text()),
+                 are_vectors ? "write `dot(a, b)` for the scalar product, or `a .* b` to multiply the elements" : "");
+  }
+  if (left.is_row && right.shape.rank == 1) return dot(left.elements, right.elements, span);
+  Array& result = new_array(right.shape.rank == 1 ? Shape::vector(rows) : Shape::matrix(rows, columns), span);
+  result.is_row = left.is_row;
+  if (result.elements.size() * inner > limits::flattening_steps) report_.spend(result.elements.size() * inner, span);
+  const std::span<Value> column = scratch_.allocate<Value>(inner);
+  for (std::size_t j = 0; j < columns; ++j) {
+    for (std::size_t k = 0; k < inner; ++k) column[k] = right.elements[(k * columns) + j];
+    for (std::size_t i = 0; i < rows; ++i) {
+      result.elements[(i * columns) + j] = dot(left.elements.subspan(i * inner, inner), column, span);
+    }
+  }
+  return Value::of(&result);
+}
+
+Value Algebra::choose(const Value& condition, const Value& if_true, const Value& if_false, SourceSpan span) {
+  require_boolean(condition, span);
+  if (!condition.is_constant()) return select(condition, if_true, if_false, span);
+  return condition.number != 0 ? if_true : if_false;
+}
+
+Value Algebra::select(const Value& condition, const Value& if_true, const Value& if_false, SourceSpan span) {
+  if (if_true.shape() != if_false.shape()) {
+    report_.fail("shape-mismatch", span,
+                 fmt::format("one arm of this choice is {} and the other {}", describe(if_true), describe(if_false)));
+  }
+  return map(std::array{if_true, if_false}, span, [&](std::span<const Value> arms) {
+    for (const Value& arm : arms) {
+      if (!arm.is_scalar()) not_structural(condition, span, fmt::format("a choice that gives {}", describe(arm)));
+    }
+    const ExprId first = expr(arms[0]);
+    return value_of(graph_.select(condition.expr, first, expr(arms[1])),
+                    arms[0].kind == arms[1].kind ? arms[0].kind : Kind::number);
+  });
+}
+
+// Arrays
+
+const Array* Algebra::common_array(std::span<const Value> arguments, SourceSpan span) {
+  const Array* first = nullptr;
+  for (const Value& argument : arguments) {
+    if (argument.kind != Kind::array) continue;
+    if (first == nullptr) first = argument.array;
+    if (first->shape != argument.array->shape) {
+      report_.fail("shape-mismatch", span,
+                   fmt::format("the operands differ in shape: {} and {}", first->shape.text(), describe(argument)));
+    }
+  }
+  return first;
+}
+
+Array& Algebra::new_array(const Shape& shape, SourceSpan span) {
+  const std::size_t size = shape.size();
+  if (size > limits::array_elements) report_.exceed(span, "this array has", limits::array_elements, "elements");
+  if (scratch_.bytes() + (size * sizeof(Value)) > limits::intermediate_bytes) {
+    report_.exceed(span, "the arrays of this expression take", limits::intermediate_bytes >> 20U, "MiB");
+  }
+  report_.spend(size, span);
+  return *scratch_.make(Array{.shape = shape, .elements = scratch_.allocate<Value>(size)});
+}
+
+Array& Algebra::kept_array(const Shape& shape) {
+  return *kept_.make(Array{.shape = shape, .is_kept = true, .elements = kept_.allocate<Value>(shape.size())});
+}
+
+Value Algebra::keep(const Value& value) {
+  if (value.kind == Kind::array && !value.array->is_kept) {
+    report_.spend(value.array->elements.size() * steps_of_keeping, report_.place.declaration);
+    Array& copy = kept_array(value.array->shape);
+    copy.is_row = value.array->is_row;
+    std::ranges::transform(value.array->elements, copy.elements.begin(), [&](const Value& v) { return keep(v); });
+    return Value::of(&copy);
+  }
+  if (value.kind == Kind::record && !value.record->is_kept) {
+    report_.spend(value.record->fields.size() * steps_of_keeping, report_.place.declaration);
+    Record& copy = *kept_.make(*value.record);
+    copy.is_kept = true;
+    copy.fields = kept_.allocate<Record::Field>(copy.fields.size());
+    std::ranges::transform(value.record->fields, copy.fields.begin(), [&](const Record::Field& field) {
+      return Record::Field{keep(field.value), field.is_default};
+    });
+    return Value::of(&copy);
+  }
+  return value;
+}
+
+void Algebra::append(Shape& shape, std::size_t extent, SourceSpan span) {
+  if (shape.rank == limits::array_rank) report_.exceed(span, "this array has", limits::array_rank, "dimensions");
+  shape.extents[shape.rank++] = static_cast<std::uint32_t>(std::min(extent, limits::array_elements + 1));
+  if (std::max(extent, shape.size()) > limits::array_elements) {
+    report_.exceed(span, "this array has", limits::array_elements, "elements");
+  }
+}
+
+Value Algebra::stack(std::span<const Value> parts, const Shape& outer, SourceSpan span) {
+  Shape shape = outer;
+  const Shape inner = parts.empty() ? Shape{} : parts[0].shape();
+  for (const std::uint32_t extent : inner.dimensions()) append(shape, extent, span);
+  Array& result = new_array(shape, span);
+  auto next = result.elements.begin();
+  for (const Value& part : parts) {
+    if (part.shape() != inner) {
+      report_.fail(
+          "shape-mismatch", span,
+          fmt::format("the elements of this array differ in shape: {} and {}", inner.text(), part.shape().text()));
+    }
+    next = std::ranges::copy(part.elements(), next).out;
+  }
+  return Value::of(&result);
+}
+
+std::uint32_t Algebra::position(const Value& index, const Shape& shape, std::uint32_t axis, SourceSpan name,
+                                SourceSpan span) {
+  const double number = integer(index, span, "a subscript");
+  if (number < 1 || number > shape.extents[axis]) {
+    report_.fail("index-out-of-range", span,
+                 fmt::format("the subscript {} is out of range: {} is {}", number, report_.quote(name), shape.text()),
+                 number == 0 ? "arrays count from 1" : "");
+  }
+  return static_cast<std::uint32_t>(number) - 1;
+}
+
+Value Algebra::subscript(const Value& array, std::span<const Value> subscripts, SourceSpan name, SourceSpan span) {
+  if (array.kind != Kind::array || subscripts.size() != array.array->shape.rank) {
+    report_.fail("shape-mismatch", span,
+                 fmt::format("{} is {}, so it cannot take {}", report_.quote(name), describe(array),
+                             counted(subscripts.size(), "subscript")));
+  }
+  const Shape& whole = array.array->shape;
+  if (std::ranges::all_of(subscripts, &Value::is_scalar)) {
+    std::size_t at = 0;
+    for (std::uint32_t axis = 0; axis < whole.rank; ++axis) {
+      at = (at * whole.extents[axis]) + position(subscripts[axis], whole, axis, name, span);
+    }
+    return array.array->elements[at];
+  }
+
+  Shape shape;
+  std::array<std::span<std::uint32_t>, limits::array_rank> picks;
+  for (std::uint32_t axis = 0; axis < whole.rank; ++axis) {
+    const Value& index = subscripts[axis];
+    const bool is_colon = index.kind == Kind::absent;
+    if (index.shape().rank > 1) mismatch(index, "an integer or a vector as the subscript", span);
+    picks[axis] = scratch_.allocate<std::uint32_t>(is_colon ? whole.extents[axis] : index.elements().size());
+    for (std::uint32_t k = 0; k < picks[axis].size(); ++k) {
+      picks[axis][k] = is_colon ? k : position(index.elements()[k], whole, axis, name, span);
+    }
+    if (!index.is_scalar()) append(shape, picks[axis].size(), span);
+  }
+  Array& result = new_array(shape, span);
+  for (std::size_t at = 0; at < result.elements.size(); ++at) {
+    std::size_t rest = at;
+    std::size_t source = 0;
+    std::size_t stride = 1;
+    for (std::uint32_t axis = whole.rank; axis-- > 0;) {
+      source += stride * picks[axis][rest % picks[axis].size()];
+      rest /= picks[axis].size();
+      stride *= whole.extents[axis];
+    }
+    result.elements[at] = array.array->elements[source];
+  }
+  return Value::of(&result);
+}
+
+Value Algebra::field(const Record& record, std::string_view name, SourceSpan span) {
+  const std::vector<std::string_view>& names = record.type->fields;
+  const auto found = std::ranges::find(names, name);
+  if (found != names.end()) return record.fields[found - names.begin()].value;
+  report_.fail("unknown-member", span, fmt::format("`{}` has no field `{}`", record.type->name, name),
+               did_you_mean(name, names));
+}
+
+// Requirements
+
+double Algebra::constant(const Value& value, SourceSpan span, std::string_view what) {
+  if (!value.is_scalar()) mismatch(value, fmt::format("a number as {}", what), span);
+  if (!value.is_constant()) not_structural(value, span, what);
+  return value.number;
+}
+
+double Algebra::integer(const Value& value, SourceSpan span, std::string_view what) {
+  const double number = constant(value, span, what);
+  if (number != std::floor(number) || !std::isfinite(number)) {
+    report_.fail("not-an-integer", span, fmt::format("{} must be an integer, but is {}", what, number),
+                 "`div(a, b)` divides integers");
+  }
+  return number;
+}
+
+std::size_t Algebra::extent(const Value& value, SourceSpan span) {
+  const double number = integer(value, span, "the size of an array");
+  if (number < 0) report_.fail("negative-size", span, fmt::format("the size of an array cannot be {}", number));
+  if (number > limits::array_elements) report_.exceed(span, "this array has", limits::array_elements, "elements");
+  return static_cast<std::size_t>(number);
+}
+
+void Algebra::require_boolean(const Value& value, SourceSpan span) {
+  if (value.kind == Kind::boolean) return;
+  report_.fail("type-mismatch", span, fmt::format("expected a Boolean, but found {}", describe(value)),
+               value.kind == Kind::number ? "compare it with something, as in `x > 0`" : "");
+}
+
+const StringLiteral& Algebra::string(const Value& value, SourceSpan span, std::string_view expected) {
+  if (value.kind != Kind::string) mismatch(value, expected, span);
+  return *value.string;
+}
+
+VarId Algebra::variable(const Value& value, SourceSpan span) {
+  const VarId id = variable_in(value);
+  if (id == no_id<VarId>)
+    report_.fail("not-a-variable", span, fmt::format("{} is not a variable", report_.quote(span)));
+  return id;
+}
+
+void Algebra::mismatch(const Value& found, std::string_view expected, SourceSpan span) {
+  report_.fail(found.kind == Kind::array ? "shape-mismatch" : "type-mismatch", span,
+               fmt::format("expected {}, but found {}", expected, describe(found)));
+}
+
+Node Algebra::varying_leaf(ExprId id) const {
+  Node node = graph_[id];
+  while (arity(node.op) > 0) {
+    const bool has_only_parameters = node.is_parameter_expression();
+    node = graph_[*std::ranges::find_if(node.operands(), [&](ExprId operand) {
+      return has_only_parameters ? !graph_.is_constant(operand) : !graph_[operand].is_parameter_expression();
+    })];
+  }
+  return node;
+}
+
+std::string Algebra::dependency(ExprId id) const {
+  const Node leaf = varying_leaf(id);
+  if (leaf.op == Op::time) return "`time`";
+  if (leaf.op == Op::discrete) return "a value that events change";
+  if (leaf.op == Op::parameter) {
+    return fmt::format("the parameter `{}`", model_.names.text(model_.parameters[leaf.parameter()].name));
+  }
+  return fmt::format("the variable `{}`", model_.names.text(model_.variables[leaf.derivative().variable].name));
+}
+
+void Algebra::not_structural(const Value& value, SourceSpan span, std::string_view what) {
+  Diagnostic& diagnostic =
+      report_.error("not-structural", span,
+                    fmt::format("{} must be known before the run, but depends on {}", what, dependency(value.expr)));
+  if (const Node leaf = varying_leaf(value.expr); leaf.op == Op::parameter) {
+    diagnostic.note(model_.parameters[leaf.parameter()].declaration, "this is an ordinary parameter")
+        .help("declare it as a `structural parameter`");
+  } else if (value.kind == Kind::boolean) {
+    diagnostic.help("to choose during the run, write one equation with `ifelse(condition, a, b)`");
+  }
+  report_.abandon();
+}
+
+}  // namespace couplet::build

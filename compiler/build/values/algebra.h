@@ -1,0 +1,121 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "compiler/build/values/pool.h"
+#include "compiler/build/values/value.h"
+#include "compiler/flat/flat_model.h"
+#include "compiler/flat/plain_variable.h"
+#include "compiler/flat/reporter.h"
+#include "compiler/support/operators.h"
+
+namespace couplet::build {
+
+/// The operators on values, scalars and arrays alike. Each `span` is where a misuse is reported.
+/// New arrays are in scratch memory.
+class Algebra {
+ public:
+  Algebra(FlatModel& model, Reporter& report, Pool& kept, Pool& scratch)
+      : model_(model), graph_(model.graph), report_(report), kept_(kept), scratch_(scratch) {}
+
+  ExprId expr(const Value& scalar) {
+    return scalar.expr != no_id<ExprId> ? scalar.expr : graph_.constant(scalar.number);
+  }
+  /// As `expr`, but -0 stays -0.
+  ExprId signed_expr(const Value& scalar) {
+    return scalar.expr != no_id<ExprId> ? scalar.expr : graph_.signed_constant(scalar.number);
+  }
+  /// As `expr`, but reports anything other than a number or a Boolean.
+  ExprId numeric(const Value& value, SourceSpan span) {
+    if (!value.is_scalar()) mismatch(value, "a number", span);
+    return expr(value);
+  }
+  [[nodiscard]] Value value_of(ExprId id, Kind kind = Kind::number) const;
+
+  Value unary(Operator op, const Value& operand, SourceSpan span);
+  Value binary(Operator op, const Value& left, const Value& right, SourceSpan span);
+  /// `ifelse`: a constant condition chooses now, and any other by `select`.
+  Value choose(const Value& condition, const Value& if_true, const Value& if_false, SourceSpan span);
+  /// A choice that is made during the run. The condition must not be constant.
+  Value select(const Value& condition, const Value& if_true, const Value& if_false, SourceSpan span);
+  Value dot(std::span<const Value> left, std::span<const Value> right, SourceSpan span);
+
+  /// Applies `function` to the elements of arrays of one shape; a scalar among `arguments` goes with every element.
+  template <class Function>
+  Value map(std::span<const Value> arguments, SourceSpan span, Function function) {
+    const Array* first = common_array(arguments, span);
+    if (first == nullptr) return function(arguments);
+    Array& result = new_array(first->shape, span);
+    result.is_row = first->is_row;
+    const std::span<Value> scalars = scratch_.allocate<Value>(arguments.size());
+    for (std::size_t at = 0; at < result.elements.size(); ++at) {
+      for (std::size_t k = 0; k < arguments.size(); ++k) {
+        scalars[k] = arguments[k].kind == Kind::array ? arguments[k].array->elements[at] : arguments[k];
+      }
+      result.elements[at] = function(std::span<const Value>(scalars));
+      check_graph(span);
+    }
+    return Value::of(&result);
+  }
+
+  /// The array of these parts, which must be alike; the dimensions of the parts follow those of `outer`.
+  Value stack(std::span<const Value> parts, const Shape& outer, SourceSpan span);
+  /// An absent subscript stands for `:`. `name` is where the array is written.
+  Value subscript(const Value& array, std::span<const Value> subscripts, SourceSpan name, SourceSpan span);
+
+  Value field(const Record& record, std::string_view name, SourceSpan span);
+
+  Array& new_array(const Shape& shape, SourceSpan span);
+  Array& kept_array(const Shape& shape);
+  /// The same value, moved from scratch memory to the pool that lasts.
+  Value keep(const Value& value);
+  /// Adds a dimension, within the limits.
+  void append(Shape& shape, std::size_t extent, SourceSpan span);
+
+  /// `what` names the thing that must be known when flattening, as in "a subscript".
+  double constant(const Value& value, SourceSpan span, std::string_view what);
+  double integer(const Value& value, SourceSpan span, std::string_view what);
+  std::size_t extent(const Value& value, SourceSpan span);
+  void require_boolean(const Value& value, SourceSpan span);
+  const StringLiteral& string(const Value& value, SourceSpan span, std::string_view expected = "a string");
+  /// The variable that a scalar is; `no_id` for anything else.
+  [[nodiscard]] VarId variable_in(const Value& value) const {
+    return value.is_scalar() && !value.is_constant() ? plain_variable(graph_, value.expr) : no_id<VarId>;
+  }
+  /// As `variable_in`, but reports anything else.
+  VarId variable(const Value& value, SourceSpan span);
+  /// The variable that stands for a whole array of them.
+  VarId first_variable(const Value& value, SourceSpan span) {
+    return variable(value.elements().empty() ? Value{} : value.elements().front(), span);
+  }
+  /// Enforces the limit on the size of the expression graph.
+  void check_graph(SourceSpan span) {
+    if (graph_.size() > limits::expression_nodes) {
+      report_.exceed(span, "the model's equations have", limits::expression_nodes, "operations");
+    }
+  }
+
+  [[noreturn]] void mismatch(const Value& found, std::string_view expected, SourceSpan span);
+  [[noreturn]] void not_structural(const Value& value, SourceSpan span, std::string_view what);
+  /// One reason why an expression is not constant: "the variable `x`".
+  [[nodiscard]] std::string dependency(ExprId id) const;
+
+ private:
+  Value scalar_binary(Operator op, const Value& left, const Value& right, SourceSpan span);
+  Value equal(const Value& left, const Value& right, SourceSpan span);
+  Value matrix_product(const Array& left, const Array& right, SourceSpan span);
+  const Array* common_array(std::span<const Value> arguments, SourceSpan span);
+  std::uint32_t position(const Value& index, const Shape& shape, std::uint32_t axis, SourceSpan name, SourceSpan span);
+  [[nodiscard]] Node varying_leaf(ExprId id) const;
+
+  FlatModel& model_;
+  ExprGraph& graph_;
+  Reporter& report_;
+  Pool& kept_;
+  Pool& scratch_;
+};
+
+}  // namespace couplet::build

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "compiler/dyad/library/workspace.h"
+
+namespace couplet::dyad {
+
+/// What one piece of text sets on one member, as a tree: `a.b = 1, a(c = 2)` is `a` with two children.
+struct Modifier {
+  enum class Source : std::uint8_t {
+    component,      ///< Read in the instance whose definition holds the text.
+    type,           ///< Part of a `type` definition, which sees no instance.
+    set_parameter,  ///< An `Override` of a value; it is read in the model.
+    set_initial,    ///< The same for an initial value.
+  };
+
+  syntax::Identifier name;
+  SourceSpan span;
+  const Namespace* scope = nullptr;
+  Source source = Source::component;
+  bool is_final = false;
+  syntax::Binding binding;
+  std::vector<double> subscripts;                 ///< Only an override has them; it then applies to that element alone.
+  std::vector<Modifier> children;                 ///< Ordered by symbol, one for each.
+  mutable const void* checked_against = nullptr;  ///< So that its names are checked once, and not for each instance.
+
+  [[nodiscard]] const Modifier* child(Symbol symbol) const;
+  [[nodiscard]] bool is_override() const { return source >= Source::set_parameter; }
+};
+
+}  // namespace couplet::dyad

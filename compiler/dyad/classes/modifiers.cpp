@@ -1,0 +1,110 @@
+// The part of `ClassTable` that turns modifications into trees of `Modifier`.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+#include <vector>
+
+#include "compiler/dyad/classes/class_table.h"
+
+namespace couplet::dyad {
+namespace {
+
+Modifier& add_child(Modifier& parent, const syntax::Identifier& name, SourceSpan span) {
+  return parent.children.emplace_back(Modifier{name, span, parent.scope, parent.source});
+}
+
+void make_final(Modifier& modifier) {
+  modifier.is_final = true;
+  for (Modifier& child : modifier.children) make_final(child);
+}
+
+}  // namespace
+
+const Modifier* Modifier::child(Symbol symbol) const {
+  const auto found = std::ranges::lower_bound(children, symbol, {}, [](const Modifier& m) { return m.name.symbol; });
+  return found != children.end() && found->name.symbol == symbol ? &*found : nullptr;
+}
+
+void ClassTable::add_children(Modifier& parent, syntax::List<syntax::Modification> modifications) {
+  for (const syntax::Modification& modification : modifications) {
+    if (modification.target.parts.size() > limits::instance_depth) {
+      report_.exceed(modification.target.span, "this name has", limits::instance_depth, "parts");
+    }
+    Modifier* target = &parent;
+    for (const syntax::Identifier& part : modification.target.parts) {
+      target = &add_child(*target, part, modification.span);
+    }
+    target->binding = modification.binding;
+    add_children(*target, modification.nested);
+    if (modification.is_final) make_final(*target);
+  }
+}
+
+void ClassTable::merge_children(Modifier& parent) {
+  std::vector<Modifier*> order;
+  order.reserve(parent.children.size());
+  for (Modifier& child : parent.children) order.push_back(&child);
+  std::ranges::sort(order, {}, [](Modifier* child) { return std::pair(child->name.symbol, child); });
+  std::vector<Modifier> merged;
+  for (Modifier* child : order) {
+    if (merged.empty() || merged.back().name.symbol != child->name.symbol) {
+      merged.push_back(std::move(*child));
+      continue;
+    }
+    Modifier& first = merged.back();
+    for (const auto part : {&syntax::Binding::value, &syntax::Binding::initial, &syntax::Binding::guess}) {
+      if (child->binding.*part == nullptr) continue;
+      if (first.binding.*part != nullptr) {
+        report_.error("duplicate-modification", child->span, fmt::format("`{}` is set twice", child->name.text))
+            .note(first.span, "it is first set here");
+      }
+      first.binding.*part = child->binding.*part;
+    }
+    first.is_final |= child->is_final;
+    std::ranges::move(child->children, std::back_inserter(first.children));
+  }
+  parent.children = std::move(merged);
+  for (Modifier& child : parent.children) merge_children(child);
+}
+
+const Modifier* ClassTable::own_modifier(const syntax::Declaration& declaration, const Namespace& scope) {
+  Modifier own{declaration.name,     declaration.span,   &scope, Modifier::Source::component,
+               declaration.is_final, declaration.binding};
+  if (declaration.type != nullptr) add_children(own, declaration.type->attributes);
+  if (declaration.creation != nullptr) add_children(own, declaration.creation->modifications);
+  const auto& [value, initial, guess] = own.binding;
+  if (own.children.empty() && !own.is_final && value == nullptr && initial == nullptr && guess == nullptr) {
+    return nullptr;
+  }
+  merge_children(own);
+  return &modifier_storage_.emplace_back(std::move(own));
+}
+
+const Modifier& ClassTable::modifier_of(const syntax::Call& call, const Modifier& holder) {
+  if (const auto found = call_modifiers_.find(&call); found != call_modifiers_.end()) return *found->second;
+  Modifier arguments{holder.name, holder.span, holder.scope};
+  for (const syntax::Argument& argument : call.arguments) {
+    if (!argument.name.present()) {
+      report_.fail("wrong-arguments", argument.value->span, "the arguments of a component need names",
+                   "write `name = value`");
+    }
+    add_child(arguments, argument.name, {argument.name.span.begin, argument.value->span.end}).binding.value =
+        argument.value;
+  }
+  merge_children(arguments);
+  return *(call_modifiers_[&call] = &modifier_storage_.emplace_back(std::move(arguments)));
+}
+
+void ClassTable::check_members(const Modifier& modifier, const Class& type) {
+  if (std::exchange(modifier.checked_against, &type) == &type) return;
+  for (const Modifier& child : modifier.children) {
+    if (type.find(child.name.symbol) != no_member) continue;
+    report_
+        .error("unknown-member", child.name.span, fmt::format("`{}` has no member `{}`", type.name(), child.name.text))
+        .help(type.suggest(child.name.text));
+  }
+}
+
+}  // namespace couplet::dyad

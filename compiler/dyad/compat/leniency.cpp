@@ -1,0 +1,134 @@
+#include "compiler/dyad/compat/leniency.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+#include <utility>
+#include <vector>
+
+#include "compiler/flat/renumber.h"
+
+namespace couplet::dyad {
+
+using build::Purpose;
+using syntax::DeclarationKind;
+
+bool Leniency::ignores_when_absent(const Modifier& modifier) {
+  const Library& library = *modifier.scope->library;
+  return !modifier.is_override() && applies_to(library) && library.dialect != Dialect::c;
+}
+
+void Leniency::fail_at_unknown_name(const Namespace& scope, Unresolved problem) {
+  if (build_.purpose == Purpose::simulate && applies_to(*scope.library)) report_.fail_unresolved(std::move(problem));
+  report_.error(problem);
+  report_.abandon();
+}
+
+const Member* Leniency::unset_parameter_of_source(const Member& member) {
+  const syntax::Declaration& declaration = *member.declaration;
+  if (declaration.creation == nullptr || declaration.condition != nullptr || build_.purpose != Purpose::simulate ||
+      !applies_to(*member.scope->library) || classes_.type_of(member).kind != TypeKind::component) {
+    return nullptr;
+  }
+  const Class& type = classes_.class_of(*classes_.type_of(member).definition, declaration.span);
+  const auto unset = std::ranges::find_if(type.members, [](const Member& inner) {
+    return inner.declaration->kind == DeclarationKind::parameter && inner.modifiers.empty();
+  });
+  if (unset == type.members.end() || unset->declaration->condition != nullptr ||
+      !classes_.type_of(*unset).is_numeric()) {
+    return nullptr;
+  }
+  // A source has outputs, and no other connector or part.
+  bool has_output = false;
+  for (const Member& inner : type.members) {
+    if (inner.declaration->kind != DeclarationKind::instance) continue;
+    if (inner.declaration->condition != nullptr || classes_.type_of(inner).role != VariableRole::output) return nullptr;
+    has_output = true;
+  }
+  return has_output ? &*unset : nullptr;
+}
+
+void Leniency::report_unused_source(const std::string& name, const Member& member, const Member& unset) {
+  report_
+      .warning(
+          "unused-source", member.declaration->span,
+          fmt::format("`{}` has no value for `{}` and nothing reads it, so it is left out", name, unset.name().text))
+      .help("give it its parameters, or remove it");
+}
+
+void Leniency::note_variable(const Member& member, const Type& type) {
+  const DeclarationKind kind = member.declaration->kind;
+  const bool is_output = kind == DeclarationKind::instance && type.role == VariableRole::output;
+  if ((kind == DeclarationKind::variable || is_output) && applies_to(*member.scope->library)) {
+    droppable_.insert(member.declaration->span.begin);
+  }
+}
+
+void Leniency::repair(std::span<const Block> blocks) {
+  if (build_.purpose == Purpose::simulate) close_unused_blocks(blocks);
+  drop_unused_variables();
+}
+
+void Leniency::close_unused_blocks(std::span<const Block> blocks) {
+  FlatModel& model = build_.model;
+
+  std::vector<bool> is_in_use(model.names.size());
+  NodeMap<NameId> last_users;
+  std::vector<ExprId> stack;
+  const auto mark_between = [&](NameId owner, NameId user) {
+    for (; owner != user && owner != NameTree::root; owner = model.names.parent(owner))
+      is_in_use[index_of(owner)] = true;
+  };
+  for (const Equation& equation : model.equations) {
+    const NameId user = equation.origin.instance;
+    const auto is_seen = [&](ExprId id) { return last_users.contains(id) && last_users[id] == user; };
+    const auto visit = [&](ExprId id) {
+      last_users.set(id, user);
+      const Node node = model.graph[id];
+      if (node.op == Op::variable) mark_between(model.variables[node.derivative().variable].owner, user);
+    };
+    for (const ExprId side : {equation.lhs, equation.rhs})
+      visit_operands_first(model.graph, side, stack, is_seen, visit);
+  }
+  std::multimap<NameId, VarId> inputs;
+  for (const VarId id : model.variables.ids()) {
+    if (model.variables[id].role == VariableRole::input) inputs.emplace(model.variables[id].owner, id);
+  }
+  for (const Block& block : blocks) {
+    // In the model itself, an unconnected block is more likely a mistake that its author wants to hear of.
+    if (block.depth <= 2 || is_in_use[index_of(block.name)] || !inputs.contains(block.name)) continue;
+    if (!applies_to(*block.placed_by)) continue;
+    for (auto [input, end] = inputs.equal_range(block.name); input != end; ++input) {
+      build_.add_equation(
+          {model.graph.variable(input->second), ExprGraph::zero, {block.declaration, model.names.parent(block.name)}});
+    }
+    report_
+        .warning("unused-block", block.declaration,
+                 fmt::format("nothing is connected to `{}`, so its inputs are 0", model.names.text(block.name)))
+        .help("connect it, or remove it");
+  }
+}
+
+void Leniency::drop_unused_variables() {
+  FlatModel& model = build_.model;
+  const auto is_fed_from_outside = [&](const Variable& variable) {
+    return build_.purpose == Purpose::check && variable.owner == NameTree::root && variable.role == VariableRole::input;
+  };
+  if (model.equations.size() + std::ranges::count_if(model.variables, is_fed_from_outside) >= model.variables.size())
+    return;
+  std::vector<bool> stays = used_variables(model);
+  SourceSpan last_reported;
+  for (const VarId id : model.variables.ids()) {
+    const Variable& variable = model.variables[id];
+    if (!droppable_.contains(variable.declaration.begin)) stays[index_of(id)] = true;
+    if (stays[index_of(id)] || std::exchange(last_reported, variable.declaration) == variable.declaration) continue;
+    report_
+        .warning("unused-variable", variable.declaration,
+                 fmt::format("`{}` is in no equation, so it is left out", model.names.text(variable.name)))
+        .help("give it an equation, or remove it");
+  }
+  keep_variables(model, stays);
+}
+
+}  // namespace couplet::dyad

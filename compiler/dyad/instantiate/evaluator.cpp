@@ -1,0 +1,296 @@
+#include "compiler/dyad/instantiate/evaluator.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "compiler/dyad/instantiate/instance_tree.h"
+
+namespace couplet::dyad {
+
+/// What the start of a loop takes, as a multiple of the time for one plain expression.
+constexpr std::size_t steps_of_a_loop = 12;
+
+struct Evaluator::Loop {
+  syntax::List<syntax::Generator> generators;
+  const std::function<void(const Scope&)>& body;
+  std::array<std::size_t, limits::array_rank> sizes{};
+  std::size_t passes = 0;
+};
+
+Evaluator::Evaluator(Workspace& workspace, ModelBuilder& builder, ClassTable& classes, Leniency& leniency,
+                     InstanceTree& instances)
+    : workspace_(workspace),
+      build_(builder),
+      report_(builder.report),
+      algebra_(builder.algebra),
+      classes_(classes),
+      leniency_(leniency),
+      instances_(instances),
+      datasets_(workspace, builder),
+      time_(workspace.symbols().intern("time")) {}
+
+Temporarily<std::size_t> Evaluator::descend(SourceSpan span) {
+  if (nesting.depth >= limits::inlined_nesting) {
+    report_.exceed(span, "expressions and calls are nested", limits::inlined_nesting, "deep");
+  }
+  report_.spend(1, span);
+  return {nesting.depth, nesting.depth + 1};
+}
+
+Value Evaluator::evaluate(const syntax::Expr& expr, const Scope& scope) {
+  const SourceSpan span = expr.span;
+  const auto deeper = descend(span);
+
+  if (const auto* node = expr.as<syntax::Reference>()) return reference(*node, span, scope, false);
+  if (const auto* node = expr.as<syntax::Number>()) return Value::of(node->value);
+  if (const auto* node = expr.as<syntax::Chain>()) return chain(*node, span, scope);
+  if (const auto* node = expr.as<syntax::Call>()) return call(*node, span, scope);
+  if (const auto* node = expr.as<syntax::Unary>())
+    return algebra_.unary(node->op, evaluate(*node->operand, scope), span);
+  if (const auto* node = expr.as<syntax::Boolean>()) return Value::truth(node->value);
+  if (const auto* node = expr.as<syntax::String>()) return {.kind = Kind::string, .string = node};
+  if (const auto* node = expr.as<syntax::Array>()) return array(*node, span, scope);
+  if (const auto* node = expr.as<syntax::Conditional>()) return conditional(node->arms, *node->otherwise, span, scope);
+  if (const auto* node = expr.as<syntax::Comprehension>()) return comprehension(*node, span, scope);
+  if (const auto* node = expr.as<syntax::Subscript>()) {
+    return subscripted(evaluate(*node->array, scope), {&node->subscripts, 1}, node->array->span, scope);
+  }
+  if (expr.as<syntax::Range>() != nullptr) {
+    const Sequence range = sequence(expr, scope);
+    Array& result = algebra_.new_array(Shape::vector(range.size), span);
+    for (std::size_t at = 0; at < range.size; ++at) result.elements[at] = range[at];
+    return Value::of(&result);
+  }
+  if (const auto* node = expr.as<syntax::Clocked>()) return shifted(*node, span, scope);
+  report_.fail("type-mismatch", span, "a lone `:` can only be a subscript or a dimension");
+}
+
+Value Evaluator::chain(const syntax::Chain& chain, SourceSpan span, const Scope& scope) {
+  const Operator first = chain.rest[0].op;
+  if (first >= Operator::less && first <= Operator::not_equal) return comparisons(chain, scope);
+  Value result = evaluate(*chain.first, scope);
+  for (const syntax::Chain::Link& link : chain.rest) {
+    const bool is_logical = link.op == Operator::logical_and || link.op == Operator::logical_or;
+    if (is_logical && result.kind == Kind::boolean && result.is_constant() &&
+        (result.number != 0) == (link.op == Operator::logical_or)) {
+      return result;
+    }
+    const Value operand = evaluate(*link.operand, scope);
+    result = algebra_.binary(link.op, result, operand, {chain.first->span.begin, link.operand->span.end});
+  }
+  algebra_.check_graph(span);
+  return result;
+}
+
+Value Evaluator::comparisons(const syntax::Chain& chain, const Scope& scope) {
+  Value all = Value::truth(true);
+  Value left = evaluate(*chain.first, scope);
+  for (const syntax::Chain::Link& link : chain.rest) {
+    const SourceSpan span{chain.first->span.begin, link.operand->span.end};
+    const Value right = evaluate(*link.operand, scope);
+    all = algebra_.binary(Operator::logical_and, all, algebra_.binary(link.op, left, right, span), span);
+    left = right;
+  }
+  return all;
+}
+
+// An arm that a constant condition rules out is not read, so it may hold a subscript that is out of range.
+Value Evaluator::conditional(syntax::List<syntax::Conditional::Arm> arms, const syntax::Expr& otherwise,
+                             SourceSpan span, const Scope& scope) {
+  struct Open {
+    Value condition;
+    Value value;
+    const Open* before;
+  };
+  const Open* open = nullptr;
+  const syntax::Expr* last = &otherwise;
+  for (const syntax::Conditional::Arm& arm : arms) {
+    const Value condition = evaluate(*arm.condition, scope);
+    algebra_.require_boolean(condition, arm.condition->span);
+    if (!condition.is_constant()) {
+      open = build_.scratch.make(Open{condition, evaluate(*arm.value, scope), open});
+    } else if (condition.number != 0) {
+      last = arm.value;
+      break;
+    }
+  }
+  Value result = evaluate(*last, scope);
+  for (; open != nullptr; open = open->before) result = algebra_.select(open->condition, open->value, result, span);
+  return result;
+}
+
+Value Evaluator::array(const syntax::Array& array, SourceSpan span, const Scope& scope) {
+  const Array& parts = algebra_.new_array(Shape::vector(array.elements.size()), span);
+  for (std::size_t at = 0; at < parts.elements.size(); ++at) parts.elements[at] = evaluate(*array.elements[at], scope);
+  return algebra_.stack(parts.elements, parts.shape, span);
+}
+
+Value Evaluator::comprehension(const syntax::Comprehension& comprehension, SourceSpan span, const Scope& scope) {
+  std::vector<Value> parts;
+  const Shape shape = iterate(comprehension.generators, scope, [&](const Scope& inner) {
+    if (parts.size() == limits::array_elements) {
+      report_.exceed(span, "this array has", limits::array_elements, "elements");
+    }
+    Pool::Frame frame(build_.scratch);
+    parts.push_back(evaluate(*comprehension.element, inner));
+    if (!parts.back().is_scalar()) frame.keep();
+  });
+  return algebra_.stack(parts, shape, span);
+}
+
+/// `x@c`, `x@(c - k)`
+Value Evaluator::shifted(const syntax::Clocked& clocked, SourceSpan span, const Scope& scope) {
+  const auto* chain = clocked.clock->as<syntax::Chain>();
+  const syntax::Expr& name = chain != nullptr ? *chain->first : *clocked.clock;
+  const auto* reference = name.as<syntax::Reference>();
+  if (reference == nullptr || reference->parts.size() != 1 || scope.instance == nullptr) {
+    report_.fail("type-mismatch", name.span, "expected the name of a clock", "write `x@c` or `x@(c - 1)`");
+  }
+  const ClockId clock = instances_.clocks().named(*scope.instance, reference->parts[0].name);
+  double ticks = 0;
+  for (const syntax::Chain::Link& link : chain != nullptr ? chain->rest : syntax::List<syntax::Chain::Link>{}) {
+    if (link.op != Operator::add && link.op != Operator::subtract) {
+      report_.fail("type-mismatch", link.op_span, "a clock can only be shifted, as in `x@(c - 1)`");
+    }
+    const double shift = algebra_.integer(evaluate(*link.operand, scope), link.operand->span, "a number of ticks");
+    ticks += link.op == Operator::subtract ? shift : -shift;
+  }
+  if (ticks < 0)
+    report_.fail("future-value", span, "this is the value at a tick that is still to come",
+                 "shift the whole equation back");
+  if (ticks > limits::array_elements) report_.exceed(span, "this delay has", limits::array_elements, "ticks");
+  return build_.clocks.delayed(evaluate(*clocked.value, scope), clock, static_cast<std::size_t>(ticks), span);
+}
+
+Evaluator::Sequence Evaluator::sequence(const syntax::Expr& expr, const Scope& scope) {
+  const auto* range = expr.as<syntax::Range>();
+  if (range == nullptr) {
+    const Value value = evaluate(expr, scope);
+    if (value.shape().rank != 1) algebra_.mismatch(value, "a range such as `1:n`, or a vector", expr.span);
+    return {.size = value.elements().size(), .array = value.array};
+  }
+  const auto bound = [&](const syntax::Expr& part) {
+    const double number = algebra_.constant(evaluate(part, scope), part.span, "a range");
+    if (!std::isfinite(number)) report_.fail("not-finite", part.span, fmt::format("a range cannot use {}", number));
+    return number;
+  };
+  const double first = bound(*range->first);
+  const double step = range->step != nullptr ? bound(*range->step) : 1;
+  const double last = bound(*range->last);
+  if (step == 0) report_.fail("zero-step", range->step->span, "the step of a range cannot be 0");
+  // The slack keeps the end of `0:0.1:0.3`, which rounding puts just out of reach.
+  constexpr double slack = 1e-14;
+  const double size = std::floor((last - first) / step * (1 + slack)) + 1;
+  if (size > limits::array_elements) report_.exceed(expr.span, "this range has", limits::array_elements, "elements");
+  return {first, step, static_cast<std::size_t>(std::max(size, 0.0))};
+}
+
+Shape Evaluator::iterate(syntax::List<syntax::Generator> generators, const Scope& scope,
+                         const std::function<void(const Scope&)>& body) {
+  Loop loop{generators, body};
+  iterate_from(loop, 0, scope);
+  Shape grid;
+  if (generators.size() <= limits::array_rank &&
+      std::ranges::all_of(generators.subspan(1), &syntax::Generator::follows_comma)) {
+    for (; grid.rank < generators.size(); ++grid.rank) {
+      grid.extents[grid.rank] = static_cast<std::uint32_t>(loop.sizes[grid.rank]);
+    }
+  }
+  return grid.rank > 0 && grid.size() == loop.passes ? grid : Shape::vector(loop.passes);
+}
+
+void Evaluator::iterate_from(Loop& loop, std::size_t level, const Scope& scope) {
+  if (level == loop.generators.size()) {
+    ++loop.passes;
+    loop.body(scope);
+    return;
+  }
+  const syntax::Generator& generator = loop.generators[level];
+  const auto deeper = descend(generator.range->span);
+  const Sequence values = sequence(*generator.range, scope);
+  report_.spend(steps_of_a_loop + values.size, generator.range->span);
+  if (level < loop.sizes.size()) loop.sizes[level] = values.size;
+  Local index{generator.index.symbol, {}, scope.locals};
+  const Scope inner{scope.names, scope.instance, &index};
+  for (std::size_t at = 0; at < values.size; ++at) {
+    index.value = values[at];
+    iterate_from(loop, level + 1, inner);
+  }
+}
+
+bool Evaluator::decide(const syntax::Expr& condition, const Scope& scope, std::string_view what) {
+  const Value value = evaluate(condition, scope);
+  algebra_.require_boolean(value, condition.span);
+  return algebra_.constant(value, condition.span, what) != 0;
+}
+
+Value Evaluator::designate(const syntax::Expr& expr, const Scope& scope) {
+  const auto* name = expr.as<syntax::Reference>();
+  return name != nullptr ? reference(*name, expr.span, scope, true) : evaluate(expr, scope);
+}
+
+Value Evaluator::evaluate_as(const syntax::Expr& expr, const Scope& scope, const Type& type,
+                             const std::function<std::string()>& target) {
+  // Where an enum is expected, a variant may stand alone: `--set mode=Cold`.
+  // So may the enum's name without its library, which Dyad finds through Julia's modules.
+  const auto* call = expr.as<syntax::Call>();
+  const auto* name = call != nullptr ? &call->callee : expr.as<syntax::Reference>();
+  if (type.kind == TypeKind::record && name != nullptr && name->parts.size() <= 2) {
+    const syntax::Identifier& first = name->parts[0].name;
+    const bool is_hidden = find_local(first, scope) != nullptr ||
+                           (scope.instance != nullptr && scope.instance->type->find(first.symbol) != no_member);
+    const bool may_be_short =
+        !is_hidden && (name->parts.size() == 1 || first.symbol == type.definition->node->name.symbol);
+    for (const syntax::Variant& variant : type.definition->node->variants) {
+      if (!may_be_short || variant.name.symbol != name->parts.back().name.symbol) continue;
+      const Definition* own = callee_of(*name, *scope.names).definition;
+      if (own != nullptr && (name->parts.size() == 2 || own->node->kind == syntax::DefinitionKind::function)) break;
+      return construct({{}, type.definition, nullptr, name->parts.size() - 1}, *name,
+                       call != nullptr ? call->arguments : syntax::List<syntax::Argument>{}, expr.span, scope);
+    }
+  }
+  const Value value = evaluate(expr, scope);
+  conform(value, type, expr.span, target);
+  if (type.kind != TypeKind::boolean && type.kind != TypeKind::real && type.kind != TypeKind::integer) return value;
+  const Kind kind = type.kind == TypeKind::boolean ? Kind::boolean : Kind::number;
+  const auto differs = [&](const Value& element) { return element.is_scalar() && element.kind != kind; };
+  if (std::ranges::none_of(value.elements(), differs)) return value;
+  return algebra_.map({&value, 1}, expr.span, [&](std::span<const Value> scalars) {
+    Value converted = scalars[0];
+    if (converted.is_scalar()) converted.kind = kind;
+    return converted;
+  });
+}
+
+void Evaluator::conform(const Value& value, const Type& type, SourceSpan span,
+                        const std::function<std::string()>& target) {
+  if (type.kind == TypeKind::native) return;
+  for (const Value& element : value.elements()) {
+    bool fits = false;
+    switch (type.kind) {
+      case TypeKind::real:
+      case TypeKind::integer: fits = element.is_scalar(); break;
+      case TypeKind::boolean:
+        fits = element.kind == Kind::boolean || (element.is_constant() && (element.number == 0 || element.number == 1));
+        break;
+      case TypeKind::string: fits = element.kind == Kind::string; break;
+      case TypeKind::function: fits = element.kind == Kind::function; break;
+      case TypeKind::record:
+        fits = element.kind == Kind::record && class_of(*element.record).definition == type.definition;
+        break;
+      default: fits = element.kind == Kind::instance;
+    }
+    if (!fits && element.kind != Kind::missing) {
+      report_.fail("type-mismatch", span,
+                   fmt::format("{} must be {}, but this is {}", target(), type.text(), describe(element)));
+    }
+    if (type.kind == TypeKind::integer && element.is_constant() && element.number != std::floor(element.number)) {
+      report_.fail("not-an-integer", span, fmt::format("{} must be an Integer, but is {}", target(), element.number));
+    }
+  }
+}
+
+}  // namespace couplet::dyad

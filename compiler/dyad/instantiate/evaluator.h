@@ -1,0 +1,157 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <span>
+#include <string>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "compiler/dyad/compat/leniency.h"
+#include "compiler/dyad/instantiate/datasets.h"
+#include "compiler/dyad/instantiate/instance.h"
+
+namespace couplet::dyad {
+
+class InstanceTree;
+
+/// What the start of a name means outside any component: a definition, a built-in function, or neither.
+struct Callee : build::Function {
+  const Definition* definition = nullptr;
+  const Builtin* builtin = nullptr;
+  std::size_t parts_used = 0;
+  bool failed = false;  ///< The definition is there but faulty, which has been reported.
+};
+
+/// Turns expressions into values, inlining functions on the way. Results are valid in the current scratch frame.
+class Evaluator {
+ public:
+  /// A function being inlined, linked to its caller.
+  struct Call {
+    const Definition* function;
+    const Call* caller;
+  };
+
+  /// Where the evaluation stands. The declaration of a member starts from nothing, whoever first needs it.
+  struct Nesting {
+    const Call* calls = nullptr;
+    std::size_t depth = 0;
+  };
+
+  Evaluator(Workspace& workspace, ModelBuilder& builder, ClassTable& classes, Leniency& leniency,
+            InstanceTree& instances);
+
+  Value evaluate(const syntax::Expr& expr, const Scope& scope);
+  /// Checks the elements against a type. `target` makes the name of what is being set, for a message.
+  Value evaluate_as(const syntax::Expr& expr, const Scope& scope, const Type& type,
+                    const std::function<std::string()>& target);
+  /// Evaluates an operand of `connect` or `continuity`: it may be absent, and a path stays a path.
+  Value designate(const syntax::Expr& expr, const Scope& scope);
+  /// A condition that must be known when flattening; `what` names it for a message.
+  bool decide(const syntax::Expr& condition, const Scope& scope, std::string_view what);
+  /// Runs `body` for each combination of the indices, the last varying fastest. Returns the shape that they span.
+  Shape iterate(syntax::List<syntax::Generator> generators, const Scope& scope,
+                const std::function<void(const Scope&)>& body);
+
+  /// A struct or a variant with the fields that `layers` set. Without a `base`, all others take their defaults.
+  Value modify_record(const Value& base, const Type& type, Layers layers, SourceSpan span);
+
+  const syntax::Variant& variant_of(const Definition& enumeration, const syntax::Identifier& name);
+  /// The result of a function; an absent argument takes its default.
+  Value evaluate_body(const Definition& function, std::span<Record::Field> arguments, SourceSpan span);
+
+  /// Looked up once for each place in the text.
+  const Callee& callee_of(const syntax::Reference& reference, const Namespace& names);
+  /// The built-in that a call has been found to mean, if it has been evaluated; it loads nothing.
+  [[nodiscard]] const Builtin* known_builtin(const syntax::Reference& callee) const {
+    const auto found = callees_.find(&callee);
+    return found != callees_.end() ? found->second.builtin : nullptr;
+  }
+
+  Nesting nesting;
+
+ private:
+  /// The values of an index: the elements of an array, or a range that is never stored.
+  struct Sequence {
+    double first = 0;
+    double step = 1;
+    std::size_t size = 0;
+    const Array* array = nullptr;
+
+    Value operator[](std::size_t at) const {
+      return array != nullptr ? array->elements[at] : Value::of(first + (step * static_cast<double>(at)));
+    }
+  };
+  struct Loop;
+
+  // evaluator.cpp
+  Value chain(const syntax::Chain& chain, SourceSpan span, const Scope& scope);
+  Value comparisons(const syntax::Chain& chain, const Scope& scope);
+  Value conditional(syntax::List<syntax::Conditional::Arm> arms, const syntax::Expr& otherwise, SourceSpan span,
+                    const Scope& scope);
+  Value array(const syntax::Array& array, SourceSpan span, const Scope& scope);
+  Value comprehension(const syntax::Comprehension& comprehension, SourceSpan span, const Scope& scope);
+  Value shifted(const syntax::Clocked& clocked, SourceSpan span, const Scope& scope);
+  Sequence sequence(const syntax::Expr& expr, const Scope& scope);
+  void iterate_from(Loop& loop, std::size_t level, const Scope& scope);
+  void conform(const Value& value, const Type& type, SourceSpan span, const std::function<std::string()>& target);
+  [[nodiscard]] Temporarily<std::size_t> descend(SourceSpan span);
+
+  // references.cpp
+  const Local* find_local(const syntax::Identifier& name, const Scope& scope);
+  Value reference(const syntax::Reference& reference, SourceSpan span, const Scope& scope, bool designates);
+  Value global(const syntax::Reference& reference, SourceSpan span, const Scope& scope, std::size_t& parts_used);
+  Value member(const Value& owner, const syntax::Identifier& name, SourceSpan owner_span, bool designates);
+  Value member_of(Instance& instance, std::uint32_t index, SourceSpan span, bool designates);
+  Value subscripted(Value value, syntax::List<syntax::List<const syntax::Expr*>> brackets, SourceSpan name,
+                    const Scope& scope);
+  std::string suggest(std::string_view misspelt, const Scope& scope, bool is_called);
+
+  // calls.cpp
+  Value call(const syntax::Call& call, SourceSpan span, const Scope& scope);
+  Value call_builtin(const Builtin& builtin, const syntax::Call& call, SourceSpan span, const Scope& scope);
+  Value inline_function(const Definition& function, const syntax::Call& call, SourceSpan span, const Scope& scope);
+  std::size_t position_of(const syntax::Identifier& name, syntax::List<syntax::Declaration> parameters,
+                          const Definition& owner);
+  void match_arguments(syntax::List<syntax::Argument> arguments, syntax::List<syntax::Declaration> parameters,
+                       const Definition& owner, std::span<Record::Field> fields, const Scope& scope);
+  const Local* fill_defaults(syntax::List<syntax::Declaration> parameters, const Definition& owner,
+                             std::span<Record::Field> fields, const Local* locals, SourceSpan span);
+  void check_shape(const Value& value, const syntax::Type& written, const Scope& scope, SourceSpan span,
+                   std::string_view name);
+  [[nodiscard]] Temporarily<std::size_t> enter_call(SourceSpan span);
+  Unresolved unknown_function(const syntax::Call& call, const Scope& scope);
+
+  // records.cpp
+  Value construct(const Callee& callee, const syntax::Reference& name, syntax::List<syntax::Argument> arguments,
+                  SourceSpan span, const Scope& scope);
+  Record& new_record(const RecordClass& type);
+  void set_fields(Record& record, Layers layers);
+  Value finish_record(Record& record, SourceSpan span);
+
+  Workspace& workspace_;
+  ModelBuilder& build_;
+  Reporter& report_;
+  Algebra& algebra_;
+  ClassTable& classes_;
+  Leniency& leniency_;
+  InstanceTree& instances_;
+  Datasets datasets_;
+  Symbol time_;
+  std::size_t open_calls_ = 0;   // of functions and structs
+  std::size_t inner_calls_ = 0;  // since the outermost of those began
+  SourceSpan outermost_call_;
+  std::unordered_map<const syntax::Reference*, Callee> callees_;
+  std::unordered_map<const syntax::Call*, Unresolved> unknown_functions_;
+  /// The results of built-ins on declared arrays, so that `sum(x)` in a loop over `x` is not quadratic.
+  std::map<std::tuple<const Builtin*, const Array*, const Array*>, Value> reductions_;
+  /// The results of costly calls on scalars inside the outermost call. Without them, functions that each call the next
+  /// one twice would take exponential time.
+  std::map<std::pair<const Definition*, std::vector<std::uint64_t>>, Value> results_;
+};
+
+}  // namespace couplet::dyad

@@ -1,0 +1,216 @@
+#include "compiler/dyad/instantiate/instance_tree.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <future>
+#include <span>
+
+#include "compiler/dyad/instantiate/bindings.h"
+
+namespace couplet::dyad {
+namespace {
+
+using syntax::DeclarationKind;
+using Progress = MemberState::Progress;
+
+/// With the nesting of one more expression on top, this many levels fit well in a thread's usual 8 MiB.
+constexpr std::size_t levels_on_one_stack = 500;
+
+}  // namespace
+
+InstanceTree::InstanceTree(Workspace& workspace, ModelBuilder& builder, ClassTable& classes, Leniency& leniency)
+    : build_(builder),
+      report_(builder.report),
+      algebra_(builder.algebra),
+      classes_(classes),
+      leniency_(leniency),
+      clocks_(builder, workspace.symbols()),
+      evaluator_(workspace, builder, classes, leniency, *this),
+      paths_(*this),
+      root_(new_instance(nullptr, {}, NameTree::root)),
+      analysis_(builder.kept.make(Instance{})),
+      units_(workspace.symbols().intern("units")) {
+  std::ranges::transform(std::array{"initial", "guess", "nominal", "statePriority", "min", "max"},
+                         attribute_symbols_.begin(),
+                         [&](const char* name) { return workspace.symbols().intern(name); });
+}
+
+void InstanceTree::create_root(const Definition& component, Layers overrides) {
+  const SourceSpan span = component.node->name.span;
+  root_->declaration = span;
+  const bool is_checked = build_.purpose == Purpose::check;
+  const Class& type = is_checked ? classes_.class_of(component, span) : instantiable(component, span);
+  require_room(classes_.least_size(type), span);
+  initialize(*root_, type, overrides);
+}
+
+void InstanceTree::create_analysis(const Class& type, Layers own_overrides, std::vector<Layer> model_overrides) {
+  root_overrides_ = std::move(model_overrides);
+  analysis_->declaration = type.definition->node->name.span;
+  initialize(*analysis_, type, own_overrides);
+}
+
+Layers InstanceTree::layers_of(Instance& instance, const Member& member, const Type& type) {
+  const std::size_t most = instance.layers.size() + member.modifiers.size() + type.modifiers.size();
+  if (most == 0) return {};
+  const std::span<Layer> layers = build_.scratch.allocate<Layer>(most);
+  std::size_t count = 0;
+  for (const Layer& outer : instance.layers) {
+    const Modifier* child = outer.modifier->child(member.name().symbol);
+    if (child != nullptr) layers[count++] = {child, outer.instance, outer.locals};
+  }
+  for (const Modifier* modifier : member.modifiers) layers[count++] = {modifier, &instance};
+  for (const Modifier* modifier : type.modifiers) layers[count++] = {modifier};
+  return layers.first(count);
+}
+
+// Declaring on demand
+
+const Value& InstanceTree::alternative(Instance& instance, std::uint32_t index) {
+  while (declared(instance, index).kind == Kind::absent && instance.type->members[index].alternative != no_member) {
+    index = instance.type->members[index].alternative;
+  }
+  return declared(instance, index);
+}
+
+void InstanceTree::declare_now(Instance& instance, std::uint32_t index) {
+  MemberState& state = instance.members[index];
+  if (state.progress == Progress::failed) report_.abandon();
+  if (state.progress == Progress::declaring) report_cycle(instance, index);
+  const Member& member = instance.type->members[index];
+  const Temporarily deeper(depth_, depth_ + evaluator_.nesting.depth + 1);
+  if (depth_ > limits::dependency_depth) {
+    report_.exceed(member.name().span, "members that need later ones are nested", limits::dependency_depth, "deep");
+  }
+  state.progress = Progress::declaring;
+  pending_.push_back({&instance, index});
+  const OnExit leave([&] {
+    pending_.pop_back();
+    // An unresolved name must be met again by each reader, since only some of them make it an error.
+    if (state.progress != Progress::ready)
+      state.progress = report_.has_unresolved() ? Progress::undeclared : Progress::failed;
+  });
+  const Pool::Frame frame(build_.scratch);
+  const Temporarily place(report_.place, instance.place());
+  const Temporarily afresh(evaluator_.nesting, {});
+  const bool has_room = depth_ - stack_start_ <= levels_on_one_stack;
+  state = {has_room ? declare(instance, member) : declare_on_new_stack(instance, member), Progress::ready};
+}
+
+// A long chain of members that each need the next would overflow one stack. The thread is only for its stack: this one
+// waits for it.
+Value InstanceTree::declare_on_new_stack(Instance& instance, const Member& member) {
+  const Temporarily start(stack_start_, depth_);
+  return std::async(std::launch::async, [&] { return declare(instance, member); }).get();
+}
+
+void InstanceTree::report_cycle(const Instance& instance, std::uint32_t index) {
+  std::vector<build::CycleLink> links;
+  for (const MemberOf& waiting : pending_) {
+    if (links.empty() && (waiting.instance != &instance || waiting.index != index)) continue;
+    const Member& member = waiting.instance->type->members[waiting.index];
+    links.push_back({name_of(*waiting.instance, member), member.name().span});
+  }
+  report_parameter_cycle(report_, links);
+  report_.abandon();
+}
+
+// The whole tree
+
+void InstanceTree::expand() {
+  build_.model.names.describe_root(description_of(root_->type->definition->node->doc));
+  expand(*root_);
+  is_expanded_ = true;
+  give_streams_their_flows();
+  for (const auto& [type, use] : early_outers_) {
+    report_.attempt([this, type = type, use = use] { only_instance(*type, use); });
+  }
+}
+
+void InstanceTree::expand(Instance& instance) {
+  all_.push_back(&instance);
+  report_.spend(1 + instance.type->members.size(), instance.declaration);
+  for (std::uint32_t index = 0; index < instance.type->members.size(); ++index) {
+    report_.attempt([&] { expand_member(instance, index); });
+  }
+}
+
+void InstanceTree::expand_member(Instance& instance, std::uint32_t index) {
+  const Member& member = instance.type->members[index];
+  const syntax::Declaration& declaration = *member.declaration;
+  if (declaration.kind == DeclarationKind::outer) return;
+  if (declaration.kind == DeclarationKind::parameter) {
+    // A `Native` or a function often names Julia code, so it is evaluated only if something uses it.
+    const TypeKind kind = declaration.condition == nullptr ? classes_.type_of(member).kind : TypeKind::real;
+    if (kind == TypeKind::native || kind == TypeKind::function) return;
+    if (report_.try_resolving([&] { declared(instance, index); })) return;
+  }
+  if (is_unset_source(instance, index)) {
+    unset_sources_.push_back({&instance, index});
+    return;
+  }
+  const Value& value = declared(instance, index);
+  if (value.kind == Kind::absent) {
+    if (member.alternative == no_member && declaration.condition != nullptr) check_absent(instance, member);
+    return;
+  }
+  if (member.alternative != no_member && alternative(instance, member.alternative).kind != Kind::absent) {
+    report_.fail("duplicate-member", declaration.name.span,
+                 fmt::format("the conditions of two members called `{}` both hold", name_of(instance, member)));
+  }
+  if (declaration.kind != DeclarationKind::instance) return;
+  for (const Value& element : value.elements()) {
+    if (element.kind == Kind::instance) expand(instance_of(element));
+  }
+}
+
+void InstanceTree::check_absent(Instance& instance, const Member& member) {
+  if (alternative(instance, instance.type->find(member.name().symbol)).kind != Kind::absent) return;
+  for (const Layer& layer : instance.layers) {
+    const Modifier* child = layer.modifier->child(member.name().symbol);
+    if (child == nullptr || Leniency::ignores_when_absent(*child)) continue;
+    report_
+        .error("absent-member", child->span,
+               fmt::format("`{}` cannot be modified, since it does not exist", name_of(instance, member)))
+        .note(member.declaration->condition->span, "this condition is false");
+  }
+}
+
+void InstanceTree::give_streams_their_flows() {
+  const auto is_flow = [](const Member& field) { return field.declaration->kind == DeclarationKind::flow; };
+  for (const auto& [stream, connector] : streams_) {
+    const std::vector<Member>& fields = connector->type->members;
+    if (std::ranges::count_if(fields, is_flow) != 1) continue;
+    const Value& flow = connector->members[std::ranges::find_if(fields, is_flow) - fields.begin()].value;
+    if (flow.is_scalar()) build_.streams.set_flow(stream, flow.expr);
+  }
+}
+
+// Sources that lack a parameter
+
+bool InstanceTree::is_unset_source(Instance& instance, std::uint32_t index) {
+  const Member& member = instance.type->members[index];
+  if (leniency_.unset_parameter_of_source(member) == nullptr) return false;
+  const Pool::Frame frame(build_.scratch);
+  return layers_of(instance, member, classes_.type_of(member)).empty();
+}
+
+void InstanceTree::settle_unset_sources() {
+  for (const auto& [owner, index] : std::exchange(unset_sources_, {})) {
+    MemberState& state = owner->members[index];
+    const Member& member = owner->type->members[index];
+    if (state.progress == Progress::undeclared) {
+      leniency_.report_unused_source(name_of(*owner, member), member, *leniency_.unset_parameter_of_source(member));
+      state.progress = Progress::ready;
+    }
+    for (const Value& element : state.value.elements()) {
+      if (element.kind != Kind::instance) continue;
+      const Temporarily place(report_.place, instance_of(element).place());
+      expand(instance_of(element));
+      bind_members(*this, instance_of(element));
+    }
+  }
+}
+
+}  // namespace couplet::dyad

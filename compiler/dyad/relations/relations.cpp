@@ -1,0 +1,284 @@
+#include "compiler/dyad/relations/relations.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <span>
+#include <string>
+#include <string_view>
+#include <unordered_set>
+#include <utility>
+
+#include "compiler/dyad/relations/connect.h"
+#include "compiler/dyad/relations/relation_builtins.h"
+#include "compiler/dyad/relations/sides.h"
+#include "compiler/support/suggest.h"
+
+namespace couplet::dyad {
+namespace {
+
+using build::InitialRule;
+using Relations = syntax::List<syntax::Relation>;
+
+/// What storing one signal of an analysis point takes, as a multiple of one plain expression.
+constexpr std::size_t steps_of_a_signal = 32;
+
+template <Pass pass>
+bool is_builtin_of(const syntax::Relation& relation) {
+  const auto* statement = relation.as<syntax::CallStatement>();
+  const RelationBuiltin* builtin = statement != nullptr ? find_relation_builtin(statement->call) : nullptr;
+  return builtin != nullptr && builtin->pass == pass;
+}
+
+bool is_connection(const syntax::Relation& relation) {
+  return relation.as<syntax::Connection>() != nullptr || is_builtin_of<Pass::connections>(relation);
+}
+
+/// Whether a wanted relation is among these, at any depth of loops and structural choices.
+bool holds_any(Relations relations, bool (*is_wanted)(const syntax::Relation&)) {
+  return std::ranges::any_of(relations, [&](const syntax::Relation& relation) {
+    const auto in_body = [&](const auto& part) { return holds_any(part.body, is_wanted); };
+    if (const auto* loop = relation.as<syntax::For>()) return in_body(*loop);
+    if (const auto* choice = relation.as<syntax::If>()) return std::ranges::any_of(choice->branches, in_body);
+    if (const auto* choice = relation.as<syntax::Switch>()) return std::ranges::any_of(choice->cases, in_body);
+    return is_wanted(relation);
+  });
+}
+
+class RelationExpander {
+ public:
+  RelationExpander(InstanceTree& instances, Selection selection)
+      : instances_(instances),
+        build_(instances.builder()),
+        report_(build_.report),
+        evaluator_(instances.evaluator()),
+        events_(build_.events),
+        selection_(selection) {}
+
+  void expand(Relations relations, const Scope& scope) {
+    for (const syntax::Relation& relation : relations) {
+      if (selection_ == Selection::connections && !holds_any({&relation, 1}, is_connection)) continue;
+      if (selection_ == Selection::figures && !holds_any({&relation, 1}, is_builtin_of<Pass::figures>)) continue;
+      // In a loop, a faulty relation is given up for the passes that remain.
+      if (std::ranges::find(abandoned_, &relation) != abandoned_.end()) continue;
+      const Pool::Frame frame(build_.scratch);
+      if (!report_.attempt([&] { std::visit([&](const auto& node) { add(node, relation, scope); }, relation.node); })) {
+        abandoned_.push_back(&relation);
+      }
+    }
+  }
+
+  void expand(Instance& instance) {
+    for (const Definition* part : instance.type->lineage) expand(part->node->relations, {part->scope, &instance});
+  }
+
+  std::vector<Figure> figures;
+
+ private:
+  void add(const syntax::Equation& equation, const syntax::Relation& relation, const Scope& scope) {
+    using enum syntax::Equation::Kind;
+    if (equation.kind != plain) refuse_in_when(relation, equation.kind == guess ? "a guess" : "an initial equation");
+    const Value left = evaluator_.evaluate(*equation.lhs, scope);
+    const Value right = evaluator_.evaluate(*equation.rhs, scope);
+    const bool is_spread = equation.kind != plain && right.kind != Kind::array;
+    if ((left.kind == Kind::array || right.kind == Kind::array) && !is_spread)
+      require_one_shape(report_, left, right, relation.span);
+    report_.spend(left.elements().size(), relation.span);
+    const Origin origin{relation.span, scope.instance->name};
+    for (std::size_t at = 0; at < left.elements().size(); ++at) {
+      const ExprId lhs = scalar_side(build_, left.elements()[at], equation.lhs->span);
+      const ExprId rhs = scalar_side(build_, right.elements()[is_spread ? 0 : at], equation.rhs->span);
+      if (events_.in_when()) {
+        events_.assign(lhs, rhs, equation.lhs->span, origin);
+      } else if (equation.kind == plain) {
+        if (build_.model.graph[lhs].op == Op::parameter && build_.model.graph[rhs].is_parameter_expression() &&
+            equation.lhs->as<syntax::Reference>() != nullptr) {
+          report_.fail(
+              "not-a-variable", relation.span,
+              fmt::format("{} is a parameter, so no equation can set it", report_.quote(equation.lhs->span)),
+              "give it the value where it is declared or where its component is created, or make it a `variable`");
+        }
+        build_.add_equation({lhs, rhs, origin});
+      } else if (equation.kind == guess) {
+        add_guess(lhs, rhs, *equation.lhs, scope);
+      } else {
+        const bool replaces =
+            Leniency::initial_values_replace(*scope.names) && equation.lhs->as<syntax::Reference>() != nullptr;
+        build_.start.add_value({lhs, rhs, origin}, replaces ? InitialRule::replacing : InitialRule::accumulating,
+                               scope.instance->depth);
+      }
+    }
+  }
+
+  void add_guess(ExprId target, ExprId guess, const syntax::Expr& written, const Scope& scope) {
+    const Node node = build_.model.graph[target];
+    if (node.op == Op::parameter) {
+      build_.parameters.set_guess(node.parameter(), guess);
+    } else if (node.op != Op::variable) {
+      report_.fail("not-a-variable", written.span,
+                   fmt::format("only a variable can have a guess, and {} is none", report_.quote(written.span)));
+    } else if (node.derivative().order > 0) {
+      report_.warning("unused-guess", written.span, "a guess for a derivative has no effect");
+    } else {
+      build_.start.add_guess(node.derivative().variable, guess, scope.instance->depth);
+    }
+  }
+
+  void add(const syntax::Connection& connection, const syntax::Relation& relation, const Scope& scope) {
+    refuse_in_when(relation, "a connection");
+    if (selection_ == Selection::equations) return;
+    switch (connection.kind) {
+      case syntax::Connection::Kind::connect: connect(instances_, connection.operands, relation.span, scope); break;
+      case syntax::Connection::Kind::continuity: continuity(instances_, connection.operands, scope); break;
+      case syntax::Connection::Kind::analysis_point: add_analysis_point(connection, relation, scope); break;
+    }
+  }
+
+  void add_analysis_point(const syntax::Connection& connection, const syntax::Relation& relation, const Scope& scope) {
+    if (!relation.label.present() || connection.operands.empty()) {
+      report_.fail("wrong-arguments", relation.span, "an analysis point needs a label and a signal",
+                   "write `name: analysis_point(output, input)`");
+    }
+    FlatModel& model = build_.model;
+    std::vector<Value> signals;
+    for (const syntax::Expr* operand : connection.operands) {
+      const Value signal = evaluator_.designate(*operand, scope);
+      if (signal.kind == Kind::absent) return;
+      for (const Value& element : signal.elements()) {
+        if (element.is_scalar() && !element.is_constant() && model.graph[element.expr].op == Op::variable) continue;
+        report_.fail("not-a-connector", operand->span, fmt::format("{} is not a signal", report_.quote(operand->span)));
+      }
+      signals.push_back(signal);
+      require_one_shape(report_, signals[0], signal, relation.span);
+    }
+    const Shape shape = signals[0].shape();
+    const LabelId label = model.names.add_label(relation.label.text, shape.dimensions());
+    report_.spend(shape.size() * signals.size() * steps_of_a_signal, relation.span);
+    for (std::uint32_t at = 0; at < shape.size(); ++at) {
+      const auto variable = [&](const Value& signal) {
+        return model.graph[signal.elements()[at].expr].derivative().variable;
+      };
+      AnalysisPoint point{model.names.add(scope.instance->name, label, at),
+                          variable(signals[0]),
+                          {},
+                          {relation.span, scope.instance->name}};
+      for (const Value& signal : std::span(signals).subspan(1)) point.inputs.push_back(variable(signal));
+      model.analysis_points.push_back(std::move(point));
+    }
+  }
+
+  void add(const syntax::CallStatement& statement, const syntax::Relation& relation, const Scope& scope) {
+    const RelationBuiltin* builtin = find_relation_builtin(statement.call);
+    if (builtin == nullptr) refuse_unknown(statement.call);
+    if (builtin->place == RelationBuiltin::Place::outside_when) refuse_in_when(relation, builtin->wording);
+    if (builtin->place == RelationBuiltin::Place::inside_when && !events_.in_when()) {
+      report_.fail("misplaced-relation", relation.span, fmt::format("`{}` can only be inside a `when`", builtin->name),
+                   std::string(builtin->wording));
+    }
+    if (builtin->pass == Pass::connections && selection_ == Selection::equations) return;
+    if (builtin->pass == Pass::figures && selection_ != Selection::figures && build_.purpose != Purpose::check) return;
+    builtin->add({build_, evaluator_, builtin->name, statement.call.arguments, relation.span, scope, figures});
+  }
+
+  [[noreturn]] void refuse_unknown(const syntax::Call& call) {
+    Suggestion suggestion(call.callee.parts.size() == 1 ? call.callee.parts[0].name.text : "");
+    for (const std::string_view name : {"connect", "continuity", "analysis_point"}) suggestion.consider(name);
+    for (const RelationBuiltin& builtin : relation_builtins()) suggestion.consider(builtin.name);
+    report_.fail("unknown-relation", call.callee_span,
+                 fmt::format("a call of {} is not a relation", report_.quote(call.callee_span)),
+                 suggestion.best().empty() ? "an equation needs `=` and two sides" : suggestion.advice());
+  }
+
+  void refuse_in_when(const syntax::Relation& relation, std::string_view what) {
+    if (!events_.in_when()) return;
+    report_.fail("misplaced-relation", relation.span, fmt::format("{} cannot be inside a `when`", what),
+                 "a `when` holds assignments, `reinit`, `assert` and `terminate`");
+  }
+
+  void add(const syntax::For& loop, const syntax::Relation&, const Scope& scope) {
+    evaluator_.iterate(loop.generators, scope, [this, &loop](const Scope& inner) { expand(loop.body, inner); });
+  }
+
+  void add(const syntax::If& choice, const syntax::Relation&, const Scope& scope) {
+    for (const syntax::Branch& branch : choice.branches) {
+      if (branch.condition != nullptr && !evaluator_.decide(*branch.condition, scope, "the condition of an `if` block"))
+        continue;
+      expand(branch.body, scope);
+      return;
+    }
+  }
+
+  void add(const syntax::When& when, const syntax::Relation& relation, const Scope& scope) {
+    refuse_in_when(relation, "a `when`");
+    // The conditions come first, so that a fault in one leaves no `when` open.
+    std::vector<ExprId> edges;
+    edges.reserve(when.branches.size());
+    for (const syntax::Branch& branch : when.branches) {
+      const ExprId edge = events_.edge(evaluator_.evaluate(*branch.condition, scope), branch.condition->span);
+      if (!build_.model.graph[edge].is_parameter_expression() && std::ranges::count(edges, edge) > 0) {
+        report_.fail("idle-when", branch.condition->span,
+                     "this branch can never act: an earlier one has the same condition",
+                     "join the two, or give this one a `when` of its own");
+      }
+      edges.push_back(edge);
+    }
+    events_.open_when();
+    for (std::size_t at = 0; at < edges.size(); ++at) {
+      events_.open_branch(edges[at], {when.branches[at].condition->span, scope.instance->name});
+      expand(when.branches[at].body, scope);
+    }
+    events_.close_when();
+  }
+
+  void add(const syntax::Switch& choice, const syntax::Relation&, const Scope& scope) {
+    const Value subject = evaluator_.evaluate(*choice.subject, scope);
+    if (subject.kind != Kind::record || subject.record->type->variant.empty()) {
+      build_.algebra.mismatch(subject, "an enum", choice.subject->span);
+    }
+    const syntax::Switch::Case* taken = nullptr;
+    for (const syntax::Switch::Case& option : choice.cases) {
+      if (evaluator_.variant_of(*class_of(*subject.record).definition, option.variant).name.text !=
+          subject.record->type->variant)
+        continue;
+      if (taken != nullptr) {
+        report_.fail("duplicate-case", option.variant.span,
+                     fmt::format("there are two cases `{}`", option.variant.text));
+      }
+      taken = &option;
+    }
+    if (taken != nullptr) expand(taken->body, scope);
+  }
+
+  InstanceTree& instances_;
+  ModelBuilder& build_;
+  Reporter& report_;
+  Evaluator& evaluator_;
+  build::Events& events_;
+  Selection selection_;
+  std::vector<const syntax::Relation*> abandoned_;
+};
+
+}  // namespace
+
+bool has_spanning_trees(const InstanceTree& instances) {
+  std::unordered_set<const Class*> seen;
+  const Class* last = nullptr;
+  return std::ranges::any_of(instances.all(), [&](const Instance* instance) {
+    return std::exchange(last, instance->type) != instance->type && seen.insert(instance->type).second &&
+           std::ranges::any_of(instance->type->lineage, [](const Definition* part) {
+             return holds_any(part->node->relations, is_builtin_of<Pass::connections>);
+           });
+  });
+}
+
+void expand_relations(InstanceTree& instances, Instance& instance, Selection selection) {
+  RelationExpander(instances, selection).expand(instance);
+}
+
+std::vector<Figure> expand_figures(InstanceTree& instances, Instance& instance) {
+  RelationExpander expander(instances, Selection::figures);
+  expander.expand(instance);
+  return std::move(expander.figures);
+}
+
+}  // namespace couplet::dyad

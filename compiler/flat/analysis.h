@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "compiler/flat/flat_model.h"
+
+namespace couplet {
+
+struct TransientSettings {
+  double start = 0;
+  double stop = 0;
+  double abstol = 1e-6;
+  double reltol = 1e-6;
+  double saveat = 0;  ///< The interval between rows; 0 if the analysis asks for none.
+  double dtmax = 0;   ///< 0 for no limit.
+  std::vector<double> tstops;
+  bool states_tolerance = false;  ///< `abstol` or `reltol` is set, and not left at its default.
+};
+
+/// What an analysis asks for besides times and tolerances.
+struct AnalysisRequest {
+  enum class Kind : std::uint8_t { transient, steady_state, initialization, linear };
+  Kind kind = Kind::transient;
+  std::vector<std::string> parameters;  ///< The names of the analysis's own parameters.
+  bool follows_model = false;           ///< A setting depends on a parameter of the model.
+
+  // Of a linear analysis. A frequency that is not above 0 is chosen from the poles.
+  std::vector<std::string> inputs, outputs, loop_openings;
+  double lowest_frequency = 0, highest_frequency = 0, frequency_count = 0;
+};
+
+struct TransientAnalysis {
+  FlatModel model;
+  TransientSettings settings;
+  AnalysisRequest request;
+};
+
+}  // namespace couplet

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+
+/// The stated limits on what a model may expand to.
+namespace couplet::limits {
+
+/// Components inside one another; also the length of a chain of `extends` or of derived types.
+inline constexpr std::size_t instance_depth = 100;
+/// Elements of one array or range.
+inline constexpr std::size_t array_elements = 5'000'000;
+/// Dimensions of one array.
+inline constexpr std::size_t array_rank = 6;
+/// Scalar variables, and likewise equations, initial equations and assertions.
+inline constexpr std::size_t equations = 5'000'000;
+/// Components, connectors, variables and parameters together, counting each element of an array.
+inline constexpr std::size_t members = 12'000'000;
+/// Distinct operations in all equations together.
+inline constexpr std::size_t expression_nodes = 20'000'000;
+/// Expressions evaluated, passes of loops and elements of intermediate arrays, together.
+inline constexpr std::size_t flattening_steps = 150'000'000;
+/// Bytes of the intermediate arrays and structs of one relation.
+inline constexpr std::size_t intermediate_bytes = std::size_t{512} << 20;
+/// Calls of functions and structs inside one call or struct, at all depths.
+inline constexpr std::size_t inner_calls = 1'000'000;
+/// Expressions inside one another once functions are inlined.
+inline constexpr std::size_t inlined_nesting = 1000;
+
+/// Members whose declarations need one that is not yet declared, with the expressions between them. A chain of
+/// structural parameters that each name the next takes about three for each link.
+inline constexpr std::size_t dependency_depth = 300'000;
+
+}  // namespace couplet::limits
