@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "compiler/build/drawing_builder.h"
-#include "compiler/dyad/instantiate/bindings.h"
 #include "compiler/dyad/relations/check_units.h"
 #include "compiler/dyad/relations/relations.h"
 
@@ -30,22 +29,7 @@ void Expansion::expand() {
   model.definition = name.span;
   instances.expand();
   model.equations.reserve(model.variables.size());
-
-  const bool connections_first =
-      !instances.paths().empty() || !builder.streams.empty() || has_spanning_trees(instances);
-  if (connections_first) {
-    for (Instance* instance : instances.all()) {
-      const Temporarily place(builder.report.place, instance->place());
-      expand_relations(instances, *instance, Selection::connections);
-    }
-    builder.close_connections();
-  }
-  for (Instance* instance : instances.all()) {
-    const Temporarily place(builder.report.place, instance->place());
-    bind_members(instances, *instance);
-    instances.clocks().bind_members(*instance);
-    expand_relations(instances, *instance, connections_first ? Selection::equations : Selection::all);
-  }
+  expand_relations(instances);
   instances.settle_unset_sources();
   builder.finish(is_partial());
   if (!builder.report.has_errors()) check_units(instances, workspace.symbols());
@@ -55,10 +39,7 @@ Drawing Expansion::drawing() {
   Drawing drawing;
   if (builder.report.has_errors()) return drawing;
   build::DrawingBuilder figures(builder.model, builder.parameters, drawing);
-  for (Instance* instance : instances.all()) {
-    const Temporarily place(builder.report.place, instance->place());
-    for (Figure& figure : expand_figures(instances, *instance)) figures.add(std::move(figure));
-  }
+  for (Figure& figure : expand_figures(instances)) figures.add(std::move(figure));
   return drawing;
 }
 

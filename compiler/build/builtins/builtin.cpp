@@ -18,6 +18,13 @@ std::array<std::span<const Builtin>, 5> families() {
 
 }  // namespace
 
+bool is_pure(const Builtin& builtin) {
+  const auto is_in = [&](std::span<const Builtin> family) {
+    return std::ranges::any_of(family, [&](const Builtin& entry) { return &entry == &builtin; });
+  };
+  return is_in(scalar_builtins()) || is_in(array_builtins());
+}
+
 const Builtin* find_builtin(std::string_view name) {
   for (const std::span<const Builtin> family : families()) {
     const auto found = std::ranges::find(family, name, &Builtin::name);

@@ -43,6 +43,10 @@ std::span<const Builtin> event_builtins();
 std::span<const Builtin> connection_builtins();
 std::span<const Builtin> table_builtins();
 
+/// Whether it is a scalar or an array built-in. Their results follow from their arguments alone, and they add nothing
+/// but expressions to the model, so a front end may reuse a result.
+bool is_pure(const Builtin& builtin);
+
 /// Null if there is none of that name.
 const Builtin* find_builtin(std::string_view name);
 std::vector<std::string_view> builtin_names();

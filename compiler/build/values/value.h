@@ -40,7 +40,7 @@ struct Shape {
   [[nodiscard]] std::size_t size() const;
   /// "a scalar", "a vector of 3", "a 2×3 matrix"
   [[nodiscard]] std::string text() const;
-  bool operator==(const Shape&) const = default;
+  bool operator==(const Shape& other) const { return rank == other.rank && (rank == 0 || extents == other.extents); }
 };
 
 enum class Kind : std::uint8_t {

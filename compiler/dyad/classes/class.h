@@ -67,6 +67,7 @@ struct Class {
   syntax::List<syntax::Clock> clocks;  ///< Its own or, if it declares none, those of the last base that does.
   std::string description;             ///< "a `Pin` connector"
   std::vector<std::uint32_t> table;    ///< The members by symbol, with open addressing.
+  mutable bool is_in_use = false;      ///< The model has an instance of it.
 
   /// The index of the first member of that name, or `no_member`.
   [[nodiscard]] std::uint32_t find(Symbol symbol) const { return table[place_of(symbol)]; }

@@ -24,6 +24,7 @@ struct Modifier {
   syntax::Binding binding;
   std::vector<double> subscripts;                 ///< Only an override has them; it then applies to that element alone.
   std::vector<Modifier> children;                 ///< Ordered by symbol, one for each.
+  bool is_caption = false;                        ///< It sets nothing but units and the like, as most types do.
   mutable const void* checked_against = nullptr;  ///< So that its names are checked once, and not for each instance.
 
   [[nodiscard]] const Modifier* child(Symbol symbol) const;

@@ -66,6 +66,12 @@ void ClassTable::merge_children(Modifier& parent) {
     std::ranges::move(child->children, std::back_inserter(first.children));
   }
   parent.children = std::move(merged);
+  const auto is_caption = [](const Modifier& child) {
+    return child.name.text == "units" || child.name.text == "quantity" || child.name.text == "displayUnits";
+  };
+  const auto& [value, initial, guess] = parent.binding;
+  parent.is_caption =
+      value == nullptr && initial == nullptr && guess == nullptr && std::ranges::all_of(parent.children, is_caption);
   for (Modifier& child : parent.children) merge_children(child);
 }
 

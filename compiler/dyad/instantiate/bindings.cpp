@@ -124,7 +124,7 @@ void bind_members(InstanceTree& instances, Instance& instance) {
     const Pool::Frame frame(builder.scratch);
     const Layers layers = instances.layers_of(instance, member, *member.type);
     const bool is_parameter = declaration.kind == DeclarationKind::parameter;
-    if (layers.empty() && !is_parameter) continue;
+    if (!is_parameter && std::ranges::all_of(layers, &Modifier::is_caption, &Layer::modifier)) continue;
     builder.report.attempt([&] {
       const MergedModifiers modifiers(instances, instance, member, layers);
       modifiers.check_attributes();

@@ -50,14 +50,14 @@ constexpr std::size_t steps_worth_remembering = 500;
 constexpr std::size_t steps_of_giving_up = 500;
 constexpr std::size_t steps_of_a_call = 4;
 
-/// Whether this is an array built-in whose one or two arguments are long arrays that last until the model is built.
+/// Whether this is a pure built-in whose one or two arguments are long arrays that last until the model is built.
 bool is_worth_remembering(const Builtin& builtin, std::span<const Value> arguments) {
   constexpr std::size_t fewest_elements = 32;
   const auto is_long = [](const Value& value) {
     return value.kind == Kind::array && value.array->is_kept && value.array->elements.size() >= fewest_elements;
   };
   return (arguments.size() == 1 || arguments.size() == 2) && std::ranges::all_of(arguments, is_long) &&
-         std::ranges::any_of(build::array_builtins(), [&](const Builtin& other) { return &other == &builtin; });
+         is_pure(builtin);
 }
 
 /// As in `zeros(Float64, 3)` or `floor(Int, x)`; all numbers are doubles here, so it changes nothing.
@@ -159,6 +159,7 @@ Value Evaluator::call_builtin(const Builtin& builtin, const syntax::Call& call, 
   }
   std::span<Value> arguments = build_.scratch.allocate<Value>(call.arguments.size());
   for (std::size_t at = 0; at < arguments.size(); ++at) arguments[at] = evaluate(*call.arguments[at].value, scope);
+  if (nesting.trace != nullptr && !is_pure(builtin)) nesting.trace->is_pure = false;
   if (!arguments.empty() && is_julia_type(arguments[0])) arguments = arguments.subspan(1);
   if (!is_worth_remembering(builtin, arguments)) return apply_builtin(build_, builtin, arguments, span);
   const std::tuple key{&builtin, arguments.front().array, arguments.back().array};

@@ -296,7 +296,7 @@ void InstanceTree::check_depth(const Instance& parent, const Class& type, Source
 }
 
 LabelId InstanceTree::label(const Member& member, const Shape& shape, std::string_view unit, bool is_import) {
-  if (member.label == no_id<LabelId> || member.label_shape != shape || member.label_unit != unit) {
+  if (member.label == no_id<LabelId> || member.label_shape != shape || member.label_unit.data() != unit.data()) {
     member.label = build_.model.names.add_label(member.name().text, shape.dimensions(),
                                                 {std::string(unit), description_of(member.declaration->doc),
                                                  is_import ? member.declaration->span : SourceSpan{}});

@@ -143,6 +143,7 @@ Value Evaluator::comprehension(const syntax::Comprehension& comprehension, Sourc
 
 /// `x@c`, `x@(c - k)`
 Value Evaluator::shifted(const syntax::Clocked& clocked, SourceSpan span, const Scope& scope) {
+  if (nesting.trace != nullptr) nesting.trace->is_pure = false;
   const auto* chain = clocked.clock->as<syntax::Chain>();
   const syntax::Expr& name = chain != nullptr ? *chain->first : *clocked.clock;
   const auto* reference = name.as<syntax::Reference>();

@@ -36,10 +36,17 @@ class Evaluator {
     const Call* caller;
   };
 
+  /// What an evaluation has depended on.
+  struct Trace {
+    std::vector<std::pair<const Instance*, std::uint32_t>> members;
+    bool is_pure = true;  ///< Its result follows from those members alone, and it has added nothing else to the model.
+  };
+
   /// Where the evaluation stands. The declaration of a member starts from nothing, whoever first needs it.
   struct Nesting {
     const Call* calls = nullptr;
     std::size_t depth = 0;
+    Trace* trace = nullptr;  ///< To be filled, if given.
   };
 
   Evaluator(Workspace& workspace, ModelBuilder& builder, ClassTable& classes, Leniency& leniency,

@@ -130,6 +130,7 @@ void InstanceTree::expand() {
 
 void InstanceTree::expand(Instance& instance) {
   all_.push_back(&instance);
+  if (!std::exchange(instance.type->is_in_use, true)) classes_in_use_.push_back(instance.type);
   report_.spend(1 + instance.type->members.size(), instance.declaration);
   for (std::uint32_t index = 0; index < instance.type->members.size(); ++index) {
     report_.attempt([&] { expand_member(instance, index); });
@@ -146,7 +147,7 @@ void InstanceTree::expand_member(Instance& instance, std::uint32_t index) {
     if (kind == TypeKind::native || kind == TypeKind::function) return;
     if (report_.try_resolving([&] { declared(instance, index); })) return;
   }
-  if (is_unset_source(instance, index)) {
+  if (declaration.creation != nullptr && is_unset_source(instance, index)) {
     unset_sources_.push_back({&instance, index});
     return;
   }

@@ -51,6 +51,8 @@ class InstanceTree {
   void settle_unset_sources();
   /// After `expand`: every instance, each before its own members.
   [[nodiscard]] const std::vector<Instance*>& all() const { return all_; }
+  /// After `expand`: the classes of those instances, each once.
+  [[nodiscard]] const std::vector<const Class*>& classes_in_use() const { return classes_in_use_; }
 
   /// The value of the first member of that name that exists, from `index` on.
   const Value& member(Instance& instance, std::uint32_t index) {
@@ -125,6 +127,7 @@ class InstanceTree {
   Instance* analysis_;
   std::vector<Layer> root_overrides_;
   std::vector<Instance*> all_;
+  std::vector<const Class*> classes_in_use_;
   std::vector<MemberOf> pending_;  // the declarations under way; each waits for the next
   std::size_t depth_ = 0;          // of those declarations and of the expressions between them
   std::size_t stack_start_ = 0;    // the depth at which the present stack began

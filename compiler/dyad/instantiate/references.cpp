@@ -65,6 +65,7 @@ Value Evaluator::reference(const syntax::Reference& reference, SourceSpan span, 
 Value Evaluator::member_of(Instance& instance, std::uint32_t index, SourceSpan span, bool designates) {
   const Value& value = instances_.member(instance, index);
   const Member& member = instance.type->members[index];
+  if (nesting.trace != nullptr) nesting.trace->members.emplace_back(&instance, index);
   if (value.kind == Kind::absent && member.declaration->condition == nullptr) {
     report_.fail("missing-value", span,
                  fmt::format("`{}` lacks the value of a parameter", instances_.name_of(instance, member)));

@@ -6,11 +6,12 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include <unordered_set>
 #include <utility>
 
+#include "compiler/dyad/instantiate/bindings.h"
 #include "compiler/dyad/relations/connect.h"
 #include "compiler/dyad/relations/relation_builtins.h"
+#include "compiler/dyad/relations/replay.h"
 #include "compiler/dyad/relations/sides.h"
 #include "compiler/support/suggest.h"
 
@@ -45,6 +46,17 @@ bool holds_any(Relations relations, bool (*is_wanted)(const syntax::Relation&)) 
   });
 }
 
+bool has_spanning_trees(const InstanceTree& instances) {
+  return std::ranges::any_of(instances.classes_in_use(), [](const Class* type) {
+    return std::ranges::any_of(type->lineage, [](const Definition* part) {
+      return holds_any(part->node->relations, is_builtin_of<Pass::connections>);
+    });
+  });
+}
+
+/// Which relations to expand; see `Pass`.
+enum class Selection : std::uint8_t { all, connections, equations, figures };
+
 class RelationExpander {
  public:
   RelationExpander(InstanceTree& instances, Selection selection)
@@ -53,7 +65,8 @@ class RelationExpander {
         report_(build_.report),
         evaluator_(instances.evaluator()),
         events_(build_.events),
-        selection_(selection) {}
+        selection_(selection),
+        replay_(instances) {}
 
   void expand(Relations relations, const Scope& scope) {
     for (const syntax::Relation& relation : relations) {
@@ -69,6 +82,10 @@ class RelationExpander {
   }
 
   void expand(Instance& instance) {
+    const auto has_relations = [](const Definition* part) { return !part->node->relations.empty(); };
+    if (std::ranges::none_of(instance.type->lineage, has_relations)) return;
+    abandoned_.clear();
+    if (selection_ == Selection::all || selection_ == Selection::equations) replay_.enter(instance);
     for (const Definition* part : instance.type->lineage) expand(part->node->relations, {part->scope, &instance});
   }
 
@@ -78,16 +95,11 @@ class RelationExpander {
   void add(const syntax::Equation& equation, const syntax::Relation& relation, const Scope& scope) {
     using enum syntax::Equation::Kind;
     if (equation.kind != plain) refuse_in_when(relation, equation.kind == guess ? "a guess" : "an initial equation");
-    const Value left = evaluator_.evaluate(*equation.lhs, scope);
-    const Value right = evaluator_.evaluate(*equation.rhs, scope);
-    const bool is_spread = equation.kind != plain && right.kind != Kind::array;
-    if ((left.kind == Kind::array || right.kind == Kind::array) && !is_spread)
-      require_one_shape(report_, left, right, relation.span);
-    report_.spend(left.elements().size(), relation.span);
+    sides_.clear();
+    const auto evaluate = [&] { evaluate_sides(equation, relation.span, scope); };
+    scope.locals == nullptr ? replay_.expand(equation, sides_, evaluate) : evaluate();
     const Origin origin{relation.span, scope.instance->name};
-    for (std::size_t at = 0; at < left.elements().size(); ++at) {
-      const ExprId lhs = scalar_side(build_, left.elements()[at], equation.lhs->span);
-      const ExprId rhs = scalar_side(build_, right.elements()[is_spread ? 0 : at], equation.rhs->span);
+    for (const auto& [lhs, rhs] : sides_) {
       if (events_.in_when()) {
         events_.assign(lhs, rhs, equation.lhs->span, origin);
       } else if (equation.kind == plain) {
@@ -107,6 +119,19 @@ class RelationExpander {
         build_.start.add_value({lhs, rhs, origin}, replaces ? InitialRule::replacing : InitialRule::accumulating,
                                scope.instance->depth);
       }
+    }
+  }
+
+  void evaluate_sides(const syntax::Equation& equation, SourceSpan span, const Scope& scope) {
+    const Value left = evaluator_.evaluate(*equation.lhs, scope);
+    const Value right = evaluator_.evaluate(*equation.rhs, scope);
+    const bool is_spread = equation.kind != syntax::Equation::Kind::plain && right.kind != Kind::array;
+    if ((left.kind == Kind::array || right.kind == Kind::array) && !is_spread)
+      require_one_shape(report_, left, right, span);
+    report_.spend(left.elements().size(), span);
+    for (std::size_t at = 0; at < left.elements().size(); ++at) {
+      const ExprId lhs = scalar_side(build_, left.elements()[at], equation.lhs->span);
+      sides_.push_back({lhs, scalar_side(build_, right.elements()[is_spread ? 0 : at], equation.rhs->span)});
     }
   }
 
@@ -255,29 +280,40 @@ class RelationExpander {
   Evaluator& evaluator_;
   build::Events& events_;
   Selection selection_;
+  Replay replay_;
+  std::vector<Replay::Sides> sides_;  // of the equation at hand
   std::vector<const syntax::Relation*> abandoned_;
 };
 
 }  // namespace
 
-bool has_spanning_trees(const InstanceTree& instances) {
-  std::unordered_set<const Class*> seen;
-  const Class* last = nullptr;
-  return std::ranges::any_of(instances.all(), [&](const Instance* instance) {
-    return std::exchange(last, instance->type) != instance->type && seen.insert(instance->type).second &&
-           std::ranges::any_of(instance->type->lineage, [](const Definition* part) {
-             return holds_any(part->node->relations, is_builtin_of<Pass::connections>);
-           });
-  });
+void expand_relations(InstanceTree& instances) {
+  ModelBuilder& builder = instances.builder();
+  const bool connections_first =
+      !instances.paths().empty() || !builder.streams.empty() || has_spanning_trees(instances);
+  if (connections_first) {
+    RelationExpander connections(instances, Selection::connections);
+    for (Instance* instance : instances.all()) {
+      const Temporarily place(builder.report.place, instance->place());
+      connections.expand(*instance);
+    }
+    builder.close_connections();
+  }
+  RelationExpander rest(instances, connections_first ? Selection::equations : Selection::all);
+  for (Instance* instance : instances.all()) {
+    const Temporarily place(builder.report.place, instance->place());
+    bind_members(instances, *instance);
+    instances.clocks().bind_members(*instance);
+    rest.expand(*instance);
+  }
 }
 
-void expand_relations(InstanceTree& instances, Instance& instance, Selection selection) {
-  RelationExpander(instances, selection).expand(instance);
-}
-
-std::vector<Figure> expand_figures(InstanceTree& instances, Instance& instance) {
+std::vector<Figure> expand_figures(InstanceTree& instances) {
   RelationExpander expander(instances, Selection::figures);
-  expander.expand(instance);
+  for (Instance* instance : instances.all()) {
+    const Temporarily place(instances.builder().report.place, instance->place());
+    expander.expand(*instance);
+  }
   return std::move(expander.figures);
 }
 
