@@ -99,7 +99,7 @@ ExprId Events::edge(const Value& condition, SourceSpan span) {
   return any;
 }
 
-// when
+// The relation `when`
 
 void Events::open_branch(ExprId edge, const Origin& origin) {
   if (model_.when_branches.size() == limits::equations) {

@@ -75,7 +75,7 @@ void check_balance(Expansion& expansion) {
       });
   const std::size_t unknowns = model.variables.size() - given;
   const std::size_t equations = model.equations.size() + inputs - given;
-  // A system that is run on its own may use an input as a plain variable, and give it an equation.
+  // A component with parts may be a whole model that gives its own inputs their equations.
   const bool is_system = std::ranges::any_of(expansion.instances.all(), [](const Instance* instance) {
     return instance->parent != nullptr && !instance->type->is_connector();
   });

@@ -71,7 +71,8 @@ std::vector<EqId> close_inputs(FlatModel& model) {
     if (is_top_level(model.variables[id], VariableRole::input)) inputs.push_back(id);
   }
   std::ranges::stable_sort(inputs, std::greater{}, [&](VarId id) { return definitions[id]; });
-  if (inputs.size() > lacking && definitions[inputs[lacking]] == no_id<EqId>) return {};  // no telling which
+  if (inputs.size() > lacking && definitions[inputs[lacking]] == no_id<EqId>)
+    return {};  // it is unclear which inputs are open
   inputs.resize(std::min(inputs.size(), lacking));
   std::ranges::sort(inputs);
   std::vector<EqId> added;
@@ -83,7 +84,8 @@ std::vector<EqId> close_inputs(FlatModel& model) {
   return added;
 }
 
-// The equations of a connection form a tree in any order. Each member gets one of them to say where it is fed from.
+// The equalities of a connection set form a tree, in any order. Walking it from the output, each equality is rewritten
+// to feed the variable at its far end.
 bool reroute(FlatModel& model, const AnalysisPoint& point, ExprId signal) {
   const Ties ties = ties_in(model, point.origin.instance);
   const auto is_listed = [&](VarId id) { return std::ranges::count(point.inputs, id) > 0; };

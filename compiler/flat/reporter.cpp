@@ -9,7 +9,7 @@
 namespace couplet {
 namespace {
 
-// Past these, going on costs time and tells the user nothing new.
+// Past this many messages or failed attempts, going on costs time and tells the user nothing new.
 constexpr std::size_t most_shown = 50;
 constexpr std::size_t most_abandoned = 1000;
 /// In bytes, so that a message still fits on a line.

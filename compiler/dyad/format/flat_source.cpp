@@ -22,7 +22,7 @@ using syntax::DeclarationKind;
 /// Outermost first.
 using Layers = std::vector<const Modifier*>;
 
-/// As it is, if it cannot be formatted.
+/// Formats the text, or returns it unchanged if that fails.
 std::string canonical(std::string text) {
   Diagnostics ignored;
   const SourceFile source{.text = std::move(text), .begin = 1};
@@ -38,7 +38,7 @@ std::uint32_t end_of(const Item& item) {
 
 void append_item(std::string& list, std::string_view item) { list.append(list.empty() ? "" : ", ").append(item); }
 
-/// A class's text, with the changes that let what its bases say stand in the class itself.
+/// Rewrites the text of a base so that it means the same inside the class that extends it.
 class Rewriter final : public syntax::Walker {
  public:
   Rewriter(Workspace& workspace, const Class& type) : workspace_(workspace), type_(type) {
@@ -161,7 +161,7 @@ class Merger {
   }
 
  private:
-  /// What all the modifications of one name come to.
+  /// All the modifications of one name, merged.
   struct Setting {
     bool is_final = false;
     syntax::Binding binding;

@@ -63,7 +63,7 @@ std::optional<SourceSpan> first_difference(const SourceFile& source, const synta
                                            const ParsedText& other) {
   const Words words(source, tree);
   const Words other_words(other.source, other.tree);
-  // Both end with the end of the file, which is the same as no other word.
+  // Both lists end with the end-of-file token, which equals no other, so neither index can run past its list.
   for (std::size_t index = 0; index < words.size(); ++index) {
     if (!is_same(words[index], other_words[index])) return span_of(words[index]);
   }

@@ -118,7 +118,7 @@ class Statements {
     keyword(level, relation.metadata);
   }
 
-  /// The parser knows that a line which begins with `-`, `if` or `when` is a new equation by the `=` on that line.
+  /// A line that begins with `-`, `if` or `when` parses as a new equation only if it has the `=`, so it must keep that.
   void keep_with_equals_sign(const syntax::Equation& equation, std::size_t level) {
     const std::string_view first = words_[words_.index_at(equation.lhs->span.begin)].text;
     if (first != "-" && first != "if" && first != "when" && first != "elsewhen") return;

@@ -30,7 +30,7 @@ Joint joint_of(Operator op) {
   return op <= Operator::elementwise_divide ? Joint::product : Joint::none;
 }
 
-/// As far as the kinds of two tokens tell.
+/// The spacing that follows from the kinds of two tokens alone.
 bool is_spaced(const Word& before, const Word& word) {
   const auto clings = [](const Word& w) { return w.kind == dot || w.kind == double_colon || w.kind == at; };
   if (before.opens() || clings(before) || word.closes() || word.kind == comma) return false;

@@ -11,7 +11,8 @@
 
 namespace couplet::format {
 
-/// What a token separates, from the loosest bond to the tightest. A line that is too long breaks at its loosest.
+/// A place where a line may break, by the precedence of its token from lowest to highest. A line that is too long
+/// breaks at its lowest.
 enum class Joint : std::uint8_t {
   generator,    ///< The `for` of a comprehension; the break comes before it.
   comma,        ///< The break comes after this and all below, but before `else` and `elseif`.

@@ -166,7 +166,7 @@ std::vector<Value> Datasets::arrays_of(const Dataset& dataset, const DataColumns
   return arrays;
 }
 
-/// A vector is one row.
+/// For a dataset that is given a matrix in place of a file. A vector counts as one row.
 Value Datasets::column_of_matrix(const Dataset& dataset, std::size_t column, SourceSpan span) {
   const Shape shape = dataset.source.shape();
   const std::size_t width = dataset.columns.size();

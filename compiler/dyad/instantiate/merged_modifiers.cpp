@@ -108,7 +108,7 @@ Shape MergedModifiers::shape() const {
       }
       bound = read(choice, Attribute::value).shape();
     }
-    // Where the value has too few dimensions, `elements` reports it.
+    // A value with too few dimensions is reported later, by `elements`.
     build_.algebra.append(shape, shape.rank < bound->rank ? bound->extents[shape.rank] : 1, span);
   };
   if (written != nullptr) {

@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 namespace {
 
-/// Of what a link leads to; `not_found` for a broken one, which is reported if it is read.
+/// Follows links. A broken one gives `not_found`, and is reported only if it is read.
 fs::file_type type_of(const dirent& entry, const std::string& folder) {
   if (entry.d_type == DT_REG || entry.d_type == DT_DIR) {
     return entry.d_type == DT_REG ? fs::file_type::regular : fs::file_type::directory;
@@ -25,7 +25,7 @@ fs::file_type type_of(const dirent& entry, const std::string& folder) {
 
 }  // namespace
 
-// A directory_iterator takes every path apart, which showed in the time to start.
+// std::filesystem::directory_iterator parses every path, which slows the start of a small run.
 FolderListing list_folder(const std::string& path, Diagnostics& diags) {
   FolderListing listing;
   const std::unique_ptr<DIR, int (*)(DIR*)> folder(::opendir(path.empty() ? "." : path.c_str()), ::closedir);

@@ -12,9 +12,9 @@ namespace {
 
 constexpr std::string_view base_library = "Dyad";
 
-/// A suggestion is worth this many folders of one library; links can make a tree of them endless.
+/// The most folders of one library that are searched for a suggestion, since links can make the tree endless.
 constexpr std::size_t folders_searched = 256;
-/// Advice takes a look at every name, so only the first unknown names get any.
+/// A suggestion compares every visible name, so only the first few unknown names get one.
 constexpr std::size_t names_advised = 100;
 
 constexpr std::string_view hidden_by_errors = "mend the errors above first: one of them may hide it";
@@ -95,7 +95,7 @@ void Resolver::take_in(const syntax::Import& import, Imports& imports) {
   }
 }
 
-/// An import of the very name hides the folders that were opened whole.
+/// An import of this very name takes precedence over imports of whole folders.
 std::vector<Folder*> Resolver::import_sources(Folder& from, std::string_view name) {
   const Imports& imports = imports_of(from);
   const auto named = imports.named.find(name);
@@ -158,7 +158,7 @@ Resolver::Walk Resolver::descend(Parts parts, Folder* top) {
 
 Resolver::Walk Resolver::walk(Parts parts, Folder& from) {
   const Lookup bare = find_bare(parts[0], from);
-  // Only an enum has parts of its own, so a component may share its name with a library.
+  // Only an enum can be followed by a dot, so a component with the name of a library does not hide that library.
   const bool may_be_folder = bare.definition == nullptr ||
                              (parts.size() > 1 && bare.definition->node->kind != syntax::DefinitionKind::enumeration);
   if (bare.failed || !may_be_folder) {

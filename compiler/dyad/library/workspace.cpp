@@ -48,7 +48,7 @@ std::vector<syntax::Identifier> split_at_dots(std::string_view name) {
 std::string Definition::full_name() const { return qualified(*scope, node->name.text); }
 
 struct Workspace::State {
-  /// A file of the path.
+  /// One of the files that the user has named, directly or by their folder.
   struct Member {
     Folder* folder;
     SourceEntry* file;

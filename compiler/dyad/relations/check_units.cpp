@@ -27,7 +27,7 @@ using data::Unit;
 struct Finding {
   enum class Certainty : std::uint8_t {
     unknown,
-    factor,  ///< `time`, a sine or the like: it counts in a product, but alone it is a signal of any unit.
+    factor,  ///< `time`, a sine or the like: its unit counts in a product, but on its own it may have any.
     known,
   };
   Certainty certainty = Certainty::unknown;
@@ -181,7 +181,7 @@ class UnitChecker {
     inferred_.try_emplace({owner, place.index}, finding);
   }
 
-  /// The common unit of two things that must have the same.
+  /// Compares two units that must agree, and returns the common one. A variable without a unit takes the other's.
   Finding unify(const Side& a, const Side& b, SourceSpan span) {
     if (!a.finding.is_known() || !b.finding.is_known()) {
       if (a.finding.is_known()) infer(b, a.finding, span);

@@ -127,7 +127,7 @@ bool Replay::record_read(const Instance& owner, std::uint32_t index) {
   const Value& value = owner.members[index].value;
   if (recorded_members_.contains(&owner.members[index])) return true;
   const bool is_outer = member.declaration->kind == syntax::DeclarationKind::outer;
-  // Whether an `outer` exists may depend on the instance.
+  // What an `outer` means is the same for all instances, but whether it exists may not be.
   if (is_outer) return member.declaration->condition == nullptr;
   const bool is_folded = InstanceTree::is_folded(owner, member, *member.type);
   if (value.kind == Kind::path || (is_folded && !is_literal(value))) return false;

@@ -81,7 +81,7 @@ constexpr auto word_bytes = [] {
   return table;
 }();
 
-/// For each length of word, a bit for each letter that begins a reserved word of that length.
+/// A quick filter for reserved words: for each length, a bit for each letter that begins one of that length.
 constexpr auto reserved_initials = [] {
   std::array<std::uint32_t, 10> table{};
   for (const auto& [word, kind] : reserved_words) {
@@ -299,7 +299,7 @@ TokenKind Lexer::scan_braces() {
       skip_quoted();
       continue;
     }
-    // JSON has no such line, so a brace is missing; the rest of the file can still be read.
+    // JSON never has such a line, so a brace is missing. Ending the token here keeps the rest of the file readable.
     if (c == '\n' && text_.substr(at_).starts_with("\nend")) {
       break;
     }

@@ -69,7 +69,7 @@ enum class TokenKind : std::uint8_t {
 struct Token {
   TokenKind kind = TokenKind::end_of_file;
   Operator op{};             ///< For the kind `op`. A sign is `add` or `subtract`.
-  bool starts_line = false;  ///< The end of the file does too.
+  bool starts_line = false;  ///< The end of the file counts as beginning a line.
   std::uint32_t indent = 0;  ///< Of its line, in bytes.
   std::string_view text;
 

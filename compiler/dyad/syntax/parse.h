@@ -22,7 +22,7 @@ namespace couplet::syntax {
 [[nodiscard]] const Expr* parse_expression(const SourceFile& source, Symbols& symbols, Arena& arena,
                                            Diagnostics& diags);
 
-/// What a file offers to others.
+/// The names that a file defines and whether it has imports, found without parsing it.
 struct Outline {
   std::vector<std::string_view> names;  ///< Views of the text: all that it defines, and perhaps more if it has errors.
   bool has_imports = false;

@@ -170,7 +170,7 @@ Definition Parser::definition() {
   return read;
 }
 
-/// In Julia `2k` is a product, so someone who has a `k` may well mean that.
+/// Warns of `2k` beside a member `k`: here it means 2000, but in Julia it is a product.
 void Parser::warn_of_prefixes_like_members(const Definition& defined) {
   for (const std::string_view number : prefixed_numbers_) {
     const std::string_view numeral = number.substr(0, numeral_length(number));

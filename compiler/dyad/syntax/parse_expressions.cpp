@@ -96,7 +96,7 @@ const Expr* Parser::binary(Precedence level) {
 }
 
 const Expr* Parser::range() {
-  // A colon that ends a line is Python's, and the block's heading explains it.
+  // A colon that ends a line is Python's way to open a block. It is left for the block's parser to report.
   const auto at_colon = [&] {
     return at(TokenKind::colon) && !surroundings_.middle_arm && (surroundings_.brackets || !peek().starts_line);
   };

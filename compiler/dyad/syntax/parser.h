@@ -23,7 +23,7 @@ class Parser : public TokenReader {
   /// What surrounds an expression decides where it ends.
   struct Surroundings {
     bool brackets = false;    ///< Line breaks mean nothing.
-    bool middle_arm = false;  ///< Of `? :`, where a colon is not a range.
+    bool middle_arm = false;  ///< The middle of `? :`, where a colon does not make a range.
   };
   enum class Precedence : std::uint8_t { disjunction, conjunction, comparison, range, sum, product, unary };
 
@@ -165,8 +165,9 @@ class Parser : public TokenReader {
   Arena& arena_;
   Surroundings surroundings_;
   std::vector<String> loose_strings_;
-  std::vector<std::string_view> prefixed_numbers_;  ///< This definition's first with each metric prefix.
-  /// The first block of this definition whose `end` is indented less than it is: the likely one to lack its own.
+  std::vector<std::string_view> prefixed_numbers_;  ///< For each metric prefix, its first use in this definition.
+  /// The first block of this definition whose `end` is indented less than its heading. If an `end` is missing, it is
+  /// most likely this block's.
   std::optional<Token> suspect_block_;
   bool end_is_missing_ = false;  ///< And that has been reported for this definition.
 };

@@ -62,7 +62,7 @@ class TokenReader {
 
   Diagnostic& report(SourceSpan span, std::string message, std::string_view advice, std::string_view code = "syntax");
   void warn(std::string_view code, SourceSpan span, std::string message, std::string advice);
-  /// For a habit that would repeat on every line.
+  /// Reports only the first use of foreign syntax, such as `;`, that would repeat on every line.
   void report_once(SourceSpan span, std::string message, std::string_view advice);
   /// Says that `what` should come here, unless the current token is itself at fault.
   Diagnostic& report_expected(std::string_view what, std::string_view advice = {});

@@ -13,7 +13,7 @@ class Walker {
   void walk(const Declaration& declaration);
   void walk(const Relation& relation);
   void walk(const Modification& modification);
-  /// These three pass over null.
+  /// These three do nothing for a null pointer.
   void walk(const Expr* expr);
   void walk(const Type* type);
   void walk(const Creation* creation);
@@ -28,9 +28,9 @@ class Walker {
   virtual void visit_relation(const Relation&) {}
   virtual void visit_modification(const Modification&) {}
   virtual void visit_expr(const Expr&) {}
-  /// Of a value, and of a function that is called.
+  /// Called for the name of a value, or of a function in a call.
   virtual void visit_reference(const Reference&) {}
-  /// Of a type, a component or a base.
+  /// Called for the name of a type, a component or a base.
   virtual void visit_name(const Name&) {}
   virtual void visit_clock(const Clock&) {}
   virtual void visit_generator(const Generator&) {}
