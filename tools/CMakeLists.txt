@@ -20,7 +20,7 @@ target_compile_definitions(couplet_api PRIVATE COUPLET_VERSION="${PROJECT_VERSIO
 couplet_library(testing PUBLIC couplet_dyad couplet_driver
   PRIVATE couplet_common couplet_results nlohmann_json::nlohmann_json Threads::Threads)
 
-couplet_library(report PUBLIC couplet_flat couplet_core PRIVATE couplet_common couplet_results)
+couplet_library(report PUBLIC couplet_flat couplet_core couplet_results PRIVATE couplet_common)
 file(GLOB page_modules CONFIGURE_DEPENDS report/page/*.js)
 set(report_script ${CMAKE_CURRENT_BINARY_DIR}/report.js)
 add_custom_command(OUTPUT ${report_script} DEPENDS ${page_modules} VERBATIM

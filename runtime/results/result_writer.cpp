@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/results/json_writer.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -87,15 +89,17 @@ const ResultWriter::Output* ResultWriter::output_at(const std::string& target) c
 }
 
 void ResultWriter::write_header(OutputFile& file, ResultFormat format) const {
-  const bool json = format == ResultFormat::json;
-  file.write(json ? fmt::format("{{\"version\":{},\"model\":{},\n\"columns\":[\"time\"", json_layout_version,
-                                json_string(layout_.model))
-                  : "time");
-  for (const std::string& column : layout_.columns) {
-    file.write(",");
-    file.write(json ? json_string(column) : csv_field(column));
+  if (format == ResultFormat::json) {
+    JsonWriter json;
+    json.begin_object().member("version", json_layout_version).member("model", layout_.model);
+    json.new_line().key("columns").begin_list().value("time");
+    for (const std::string& column : layout_.columns) json.value(column);
+    file.write(json.end().new_line().key("rows").begin_list().take());
+    return;
   }
-  file.write(json ? "],\n\"rows\":[" : "\n");
+  file.write("time");
+  for (const std::string& column : layout_.columns) file.write(',' + csv_field(column));
+  file.write("\n");
 }
 
 void ResultWriter::write_row(double time, std::span<const double> values) {

@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <random>
 
+#include "runtime/results/json_writer.h"
 #include "runtime/results/result_writer.h"
 #include "tests/harness/scratch_folder.h"
 
@@ -112,6 +113,14 @@ TEST_CASE("an earlier result stays whole until the new one is finished") {
   struct stat status{};
   REQUIRE(stat(targets[0].c_str(), &status) == 0);
   CHECK((status.st_mode & 0777U) == 0640);
+}
+
+TEST_CASE("the JSON writer nests, escapes, and can be read piece by piece") {
+  JsonWriter json;
+  json.begin_object().member("a\"", std::vector<double>{-0.0, 0.1, 1e22, std::nan("")}).key("empty").tuple();
+  CHECK(json.take() == R"({"a\"":[0,0.1,1e+22,null],"empty":[])");
+  json.new_line().key("b").tuple("x\n", 3, true, Names{"y"}).new_line().end();
+  CHECK(json.take() == ",\n\"b\":[\"x\\n\",3,true,[\"y\"]]\n}");
 }
 
 TEST_CASE("the rows of a failed run are kept as CSV, whatever the format") {

@@ -6,6 +6,7 @@
 #include <numbers>
 
 #include "compiler/support/counted.h"
+#include "runtime/results/json_writer.h"
 #include "runtime/results/result_writer.h"
 #include "tools/common/text.h"
 #include "tools/couplet/analyses.h"
@@ -15,7 +16,6 @@ namespace couplet::cli {
 namespace {
 
 using Poles = std::vector<std::complex<double>>;
-using report::json_list;
 using runtime::ResultFormat;
 
 constexpr std::size_t most_frequencies = 1'000'000;
@@ -29,27 +29,22 @@ struct LinearizeOptions : RunOptions {
 
 double damping_of(std::complex<double> pole) { return -pole.real() / std::abs(pole) + 0.0; }
 
-std::string numbers_json(const std::vector<double>& numbers) {
-  return json_list(numbers, [](double number) { return report::json_number(number + 0.0); });
-}
-
 std::string linear_json(const LinearModel& system, const Poles& poles) {
-  const auto names = [](const std::vector<std::string>& list) { return json_list(list, runtime::json_string); };
-  const auto matrix = [](const Matrix& rows) {
-    return json_list(rows, [](const std::vector<double>& row) { return "\n" + numbers_json(row); });
-  };
-  const auto pole_json = [](std::complex<double> pole) {
-    return fmt::format("\n{{\"real\":{},\"imaginary\":{},\"frequency\":{},\"damping\":{}}}", pole.real(), pole.imag(),
-                       std::abs(pole), report::json_number(damping_of(pole)));
-  };
-  return fmt::format(
-      "{{\"version\":1,\"model\":{},\n\"states\":{},\n\"inputs\":{},\n\"outputs\":{},\n\"A\":{},\n\"B\":{},\n\"C\":{},"
-      "\n"
-      "\"D\":{},\n\"point\":{{\"time\":{},\"states\":{},\"inputs\":{},\"outputs\":{}}},\n\"poles\":{}}}\n",
-      runtime::json_string(system.model), names(system.states), names(system.inputs), names(system.outputs),
-      matrix(system.a), matrix(system.b), matrix(system.c), matrix(system.d), system.time,
-      numbers_json(system.state_values), numbers_json(system.input_values), numbers_json(system.output_values),
-      json_list(poles, pole_json));
+  runtime::JsonWriter json;
+  json.begin_object().member("version", 1).member("model", system.model);
+  json.new_line().member("states", system.states);
+  json.new_line().member("inputs", system.inputs);
+  json.new_line().member("outputs", system.outputs);
+  for (const auto& [name, rows] : {std::pair{"A", &system.a}, {"B", &system.b}, {"C", &system.c}, {"D", &system.d}}) {
+    json.new_line().key(name).list(*rows, [&](const std::vector<double>& row) { json.new_line().value(row); });
+  }
+  json.new_line().key("point").begin_object().member("time", system.time).member("states", system.state_values);
+  json.member("inputs", system.input_values).member("outputs", system.output_values).end();
+  json.new_line().key("poles").list(poles, [&](std::complex<double> pole) {
+    json.new_line().begin_object().member("real", pole.real()).member("imaginary", pole.imag());
+    json.member("frequency", std::abs(pole)).member("damping", damping_of(pole)).end();
+  });
+  return json.end().take() + '\n';
 }
 
 void write_response(const FrequencyResponse& response, runtime::OutputFile& file) {

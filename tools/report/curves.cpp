@@ -1,6 +1,6 @@
 #include "tools/report/curves.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
 #include <cmath>
@@ -8,13 +8,10 @@
 #include <numeric>
 
 #include "compiler/support/counted.h"
-#include "runtime/results/result_text.h"
 #include "tools/common/text.h"
 
 namespace couplet::report {
 namespace {
-
-using runtime::json_string;
 
 constexpr std::size_t fewest_thinned_rows = 501;
 constexpr std::size_t most_page_rows = 20'001;
@@ -25,11 +22,12 @@ std::size_t nesting(const FlatModel& model, VarId id) {
   return depth;
 }
 
-/// The keys, which are JSON, in the order of their numbers.
-std::string numbered_list(const std::unordered_map<std::string, std::size_t>& numbers) {
-  std::vector<std::string_view> keys(numbers.size());
-  for (const auto& [key, number] : numbers) keys[number] = key;
-  return json_list(keys, std::identity{});
+/// Writes the keys of a map as a list, each at the index that it maps to.
+template <class Indices>
+void write_keys(runtime::JsonWriter& json, const Indices& indices) {
+  std::vector<const typename Indices::key_type*> keys(indices.size());
+  for (const auto& [key, index] : indices) keys[index] = &key;
+  json.list(keys, [&](const auto* key) { json.value(*key); });
 }
 
 }  // namespace
@@ -72,12 +70,12 @@ Curves::Curves(const FlatModel& model, std::vector<double> times)
   caption(NameTree::root);
 }
 
-std::string Curves::add_constant(double value) {
-  series_.push_back(json_number(value));
-  return std::to_string(series_.size() - 1);
+std::size_t Curves::add_constant(double value) {
+  series_.push_back({value});
+  return series_.size() - 1;
 }
 
-std::string Curves::add_series(const double* first, std::size_t step) {
+std::size_t Curves::add_series(const double* first, std::size_t step) {
   double low = std::numeric_limits<double>::infinity();
   double high = -low;
   bool has_gap = false;
@@ -102,35 +100,43 @@ std::string Curves::add_series(const double* first, std::size_t step) {
     floats[row] = static_cast<float>((first[row * step] - base) / scale) + 0.0F;
   }
   const std::string_view bytes(reinterpret_cast<const char*>(floats.data()), floats.size() * sizeof(float));
-  const std::size_t blob = blobs_.try_emplace('"' + base64(bytes) + '"', blobs_.size()).first->second;
-  series_.push_back(fmt::format("[{},{},{}]", base, scale, blob));
-  return std::to_string(series_.size() - 1);
+  series_.push_back({base, scale, blobs_.try_emplace(base64(bytes), blobs_.size()).first->second});
+  return series_.size() - 1;
 }
 
 std::size_t Curves::caption(NameId name) {
-  std::string text = fmt::format("[{},{}]", json_string(model_->names.unit(name)),
-                                 json_string(name == NameTree::root ? "" : model_->names.description(name)));
+  Caption text{std::string(model_->names.unit(name)),
+               name == NameTree::root ? "" : std::string(model_->names.description(name))};
   return captions_.try_emplace(std::move(text), captions_.size()).first->second;
 }
 
-void Curves::add_variable(VarId id, const std::string& fields) {
+void Curves::add_variable(VarId id, std::vector<std::size_t> series, std::vector<std::size_t> spread) {
   const Variable& variable = model_->variables[id];
   const NameTree& names = model_->names;
-  const bool steps = variable.type != ValueType::real || is_held_[index_of(id)];
-  variables_.push_back(fmt::format(R"({{"name":{},"caption":{},{}{}}})", json_string(names.text(variable.name)),
-                                   caption(variable.name), steps ? R"("steps":true,)" : "", fields));
+  curves_.push_back({id, caption(variable.name), std::move(series), std::move(spread)});
   for (NameId part = names.parent(variable.name); part != NameTree::root; part = names.parent(part)) {
     if (!names.description(part).empty() && !parts_.contains(part)) parts_[part] = caption(part);
   }
 }
 
-std::string Curves::json(const std::string& fields) const {
-  const auto part_json = [&](const auto& part) {
-    return fmt::format("[{},{}]", json_string(model_->names.text(part.first)), part.second);
-  };
-  return fmt::format(R"({{"time":[{}],"captions":{},"variables":[{}],"parts":{},{},"series":[{}],"blobs":{}}})",
-                     fmt::join(times_, ","), numbered_list(captions_), fmt::join(variables_, ","),
-                     json_list(parts_, part_json), fields, fmt::join(series_, ","), numbered_list(blobs_));
+void Curves::write_curve(runtime::JsonWriter& json, const Curve& curve) const {
+  const Variable& variable = model_->variables[curve.variable];
+  json.begin_object().member("name", model_->names.text(variable.name)).member("caption", curve.caption);
+  if (variable.type != ValueType::real || is_held_[index_of(curve.variable)]) json.member("steps", true);
+  json.member("series", curve.series);
+  if (!curve.spread.empty()) json.member("spread", curve.spread);
+  json.end();
+}
+
+void Curves::write_members(runtime::JsonWriter& json) const {
+  json.member("time", times_);
+  write_keys(json.key("captions"), captions_);
+  json.key("variables").list(curves_, [&](const Curve& curve) { write_curve(json, curve); });
+  json.key("parts").list(parts_, [&](const auto& part) { json.tuple(model_->names.text(part.first), part.second); });
+  json.key("series").list(series_, [&](const Series& series) {
+    series.blob ? json.tuple(series.base, series.scale, *series.blob) : json.value(series.base);
+  });
+  write_keys(json.key("blobs"), blobs_);
 }
 
 }  // namespace couplet::report

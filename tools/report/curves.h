@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <unordered_map>
@@ -32,24 +34,41 @@ class Curves {
  public:
   Curves(const FlatModel& model, std::vector<double> times);
 
-  /// Takes a value for each time, at a distance of `step`. Returns the series's number, as JSON.
-  std::string add_series(const double* first, std::size_t step = 1);
-  std::string add_constant(double value);
-  /// `fields` says, as JSON, which series it has.
-  void add_variable(VarId id, const std::string& fields);
-  /// `fields` are those that depend on the kind of report.
-  [[nodiscard]] std::string json(const std::string& fields) const;
+  /// Takes a value for each time, `step` apart in memory. Returns the index of the series.
+  std::size_t add_series(const double* first, std::size_t step = 1);
+  std::size_t add_constant(double value);
+  /// `series` has one index for each run. `spread`, in a sweep, has those of the least, mean and greatest value.
+  void add_variable(VarId id, std::vector<std::size_t> series, std::vector<std::size_t> spread = {});
+  /// Writes the members of `TimeData` that all kinds of report have, into an object that is open.
+  void write_members(runtime::JsonWriter& json) const;
 
  private:
+  /// `base + scale * x` for each float x of a blob; without a blob, the constant `base`.
+  struct Series {
+    double base;
+    double scale = 0;
+    std::optional<std::size_t> blob;
+  };
+  struct Curve {
+    VarId variable;
+    std::size_t caption;
+    std::vector<std::size_t> series;
+    std::vector<std::size_t> spread;
+  };
+  /// A unit and a description.
+  using Caption = std::array<std::string, 2>;
+
   std::size_t caption(NameId name);
+  void write_curve(runtime::JsonWriter& json, const Curve& curve) const;
 
   const FlatModel* model_;
   std::vector<double> times_;
-  std::vector<std::string> series_;
+  std::vector<Series> series_;
+  std::vector<Curve> curves_;
+  // These give each distinct value its index.
   std::unordered_map<std::string, std::size_t> blobs_;
-  std::unordered_map<std::string, std::size_t> captions_;
-  std::vector<std::string> variables_;
-  std::map<NameId, std::size_t> parts_;
+  std::map<Caption, std::size_t> captions_;
+  std::map<NameId, std::size_t> parts_;  ///< The caption of each component that has a description.
   std::vector<bool> is_held_;
 };
 

@@ -4,7 +4,6 @@
 #include <strings.h>
 
 #include <algorithm>
-#include <cmath>
 
 #include "runtime/results/result_text.h"
 #include "tools/common/embedded.h"
@@ -13,22 +12,27 @@
 namespace couplet::report {
 namespace {
 
-using runtime::json_string;
-
 constexpr std::size_t most_parameters = 300;
 
-/// The model's own come first.
-std::string parameters_json(const FlatModel& model) {
+/// The top-level parameters come first, so that the limit drops only those of subcomponents.
+void write_parameters(runtime::JsonWriter& json, const FlatModel& model) {
   std::vector<ParamId> listed;
   for (const ParamId id : model.parameters.ids()) listed.push_back(id);
   std::ranges::stable_partition(
       listed, [&](ParamId id) { return model.names.parent(model.parameters[id].name) == NameTree::root; });
   listed.resize(std::min(listed.size(), most_parameters));
-  return json_list(listed, [&](ParamId id) {
+  json.list(listed, [&](ParamId id) {
     const NameId name = model.parameters[id].name;
-    return fmt::format("[{},{},{},{}]", json_string(model.names.text(name)), json_number(model.parameter_values[id]),
-                       json_string(model.names.unit(name)), json_string(model.names.description(name)));
+    json.tuple(model.names.text(name), model.parameter_values[id], model.names.unit(name),
+               model.names.description(name));
   });
+}
+
+void write_heading(runtime::JsonWriter& json, const FlatModel& model, const Remarks& remarks) {
+  json.begin_object().member("title", model.name).member("description", model.names.description(NameTree::root));
+  json.member("facts", remarks.facts).member("notes", remarks.notes);
+  write_parameters(json.key("parameters"), model);
+  json.member("parameterCount", model.parameters.size()).end();
 }
 
 /// In JSON a `<` can only be part of a string, where its escape keeps `</script>` and `<!--` from being markup.
@@ -45,9 +49,8 @@ bool is_page(const std::string& target) {
   return target.size() >= ending && strcasecmp(&target[target.size() - ending], ".html") == 0;
 }
 
-std::string json_number(double value) { return std::isfinite(value) ? fmt::format("{}", value + 0.0) : "null"; }
-
-std::string page_text(const FlatModel& model, const Remarks& remarks, Content content, std::string_view data) {
+std::string page_text(const FlatModel& model, const Remarks& remarks, Content content,
+                      const std::function<void(runtime::JsonWriter&)>& write_data) {
   std::string page = fmt::format(
       R"(<!DOCTYPE html>
 <html lang="en">
@@ -69,15 +72,11 @@ They have the same licence as Couplet's own part of this page:
 {}</pre></details>
 <script id="data" type="application/json">)",
       runtime::xml_text(model.name), COUPLET_EMBEDDED(report_style), COUPLET_EMBEDDED(licence));
-  append_script_data(
-      page,
-      fmt::format(R"({{"heading":{{"title":{},"description":{},"facts":{},"notes":{},"parameters":{},)"
-                  R"("parameterCount":{}}},"{}":)",
-                  json_string(model.name), json_string(model.names.description(NameTree::root)),
-                  json_list(remarks.facts, json_string), json_list(remarks.notes, json_string), parameters_json(model),
-                  model.parameters.size(), content == Content::linear ? "linear" : "time"));
-  append_script_data(page, data);
-  page += "}</script>\n";
+  runtime::JsonWriter json;
+  write_heading(json.begin_object().key("heading"), model, remarks);
+  write_data(json.key(content == Content::linear ? "linear" : "time"));
+  append_script_data(page, json.end().take());
+  page += "</script>\n";
   const auto add_script = [&](std::string_view script) {
     page.append("<script>").append(script).append("</script>\n");
   };

@@ -1,11 +1,12 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "compiler/flat/flat_model.h"
+#include "runtime/results/json_writer.h"
 
 /// Reports: single HTML files that need nothing else. The scripts in page/ draw what these writers put in them;
 /// page/types.d.ts describes that data.
@@ -21,22 +22,8 @@ struct Remarks {
 
 enum class Content : std::uint8_t { curves, curves_and_space, linear };
 
-/// The whole file, around `data`, which is JSON.
-std::string page_text(const FlatModel& model, const Remarks& remarks, Content content, std::string_view data);
-
-/// A JSON list of what `text` makes of each item.
-template <class Items, class Text>
-std::string json_list(const Items& items, Text text) {
-  std::string list = "[";
-  for (const auto& item : items) {
-    if (list.size() > 1) list += ',';
-    list += text(item);
-  }
-  list += ']';
-  return list;
-}
-
-/// `null` unless it is finite.
-std::string json_number(double value);
+/// The whole file. `write_data` writes the `TimeData` or the `LinearData`.
+std::string page_text(const FlatModel& model, const Remarks& remarks, Content content,
+                      const std::function<void(runtime::JsonWriter&)>& write_data);
 
 }  // namespace couplet::report

@@ -8,7 +8,6 @@
 
 #include "compiler/support/counted.h"
 #include "compiler/symbolic/evaluate.h"
-#include "runtime/results/result_text.h"
 #include "tools/common/text.h"
 
 namespace couplet::report {
@@ -85,22 +84,19 @@ void RunPage::add_event(double time, std::string_view kind, NameId instance) {
   if (event_count_++ < most_events) events_.push_back({time, kind, instance});
 }
 
-std::string RunPage::figures_json(Curves& curves) const {
-  std::map<ExprId, std::string> series;
+void RunPage::write_figures(runtime::JsonWriter& json, Curves& curves) const {
+  std::map<ExprId, std::size_t> series;
   const std::size_t first = 1 + excerpt_.columns.size();
   for (std::size_t at = 0; at < moving_.size(); ++at)
     series[moving_[at]] = curves.add_series(&table_[first + at], width());
-  const auto series_of = [&](ExprId id) {
-    std::string& known = series[id];
-    if (known.empty()) known = curves.add_constant(drawing_->graph[id].number());
-    return known;
+  const auto write_series = [&](ExprId id) {
+    if (!series.contains(id)) series[id] = curves.add_constant(drawing_->graph[id].number());
+    json.value(series[id]);
   };
-  return json_list(figures_, [&](const Figure* figure) {
-    std::string arguments;
-    for (const auto& [name, values] : figure->arguments) {
-      arguments += fmt::format(R"({}"{}":{})", arguments.empty() ? "" : ",", name, json_list(values, series_of));
-    }
-    return fmt::format(R"({{"kind":"{}","arguments":{{{}}}}})", figure->kind, arguments);
+  json.list(figures_, [&](const Figure* figure) {
+    json.begin_object().member("kind", figure->kind).key("arguments").begin_object();
+    for (const auto& [name, values] : figure->arguments) json.key(name).list(values, write_series);
+    json.end().end();
   });
 }
 
@@ -124,19 +120,24 @@ std::string RunPage::text(const runtime::RunStatistics& statistics, const std::s
   for (std::size_t at = 0; at < table_.size(); at += width()) times.push_back(table_[at]);
   Curves curves(*model_, std::move(times));
   for (std::size_t column = 0; column < excerpt_.columns.size() && has_rows(); ++column) {
-    curves.add_variable(needed_[column],
-                        fmt::format(R"("series":[{}])", curves.add_series(&table_[1 + column], width())));
+    curves.add_variable(needed_[column], {curves.add_series(&table_[1 + column], width())});
   }
-  const auto name_json = [&](NameId name) { return runtime::json_string(model_->names.text(name)); };
-  const auto event_json = [&](const Event& event) {
-    return fmt::format(R"([{},"{}",{}])", event.time, event.kind, name_json(event.instance));
-  };
-  const std::string fields =
-      fmt::format(R"("picked":{},"events":{},"figures":{},"swept":[],"runs":[])",
-                  json_list(picked_, [&](VarId id) { return name_json(model_->variables[id].name); }),
-                  json_list(events_, event_json), has_rows() ? figures_json(curves) : "[]");
   const Content content = std::ranges::any_of(figures_, is_spatial) ? Content::curves_and_space : Content::curves;
-  return page_text(*model_, remarks, content, curves.json(fields));
+  return page_text(*model_, remarks, content, [&](runtime::JsonWriter& json) {
+    const NameTree& names = model_->names;
+    json.begin_object();
+    json.key("picked").list(picked_, [&](VarId id) { json.value(names.text(model_->variables[id].name)); });
+    json.key("events").list(
+        events_, [&](const Event& event) { json.tuple(event.time, event.kind, names.text(event.instance)); });
+    if (has_rows()) {
+      write_figures(json.key("figures"), curves);
+    } else {
+      json.key("figures").tuple();
+    }
+    json.key("swept").tuple().key("runs").tuple();
+    curves.write_members(json);
+    json.end();
+  });
 }
 
 }  // namespace couplet::report

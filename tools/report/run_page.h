@@ -35,7 +35,8 @@ class RunPage {
 
   void choose_figures();
   [[nodiscard]] std::size_t width() const { return 1 + excerpt_.columns.size() + moving_.size(); }
-  std::string figures_json(Curves& curves) const;
+  /// Adds a series to `curves` for each argument that has none yet.
+  void write_figures(runtime::JsonWriter& json, Curves& curves) const;
 
   const FlatModel* model_;
   const Drawing* drawing_;
@@ -43,8 +44,8 @@ class RunPage {
   std::vector<VarId> picked_;
   std::vector<VarId> needed_;
   std::vector<const Figure*> figures_;
-  std::vector<ExprId> moving_;     ///< The arguments of those that are not constant, ascending.
-  std::vector<ParamId> input_of_;  ///< In the drawing, for each of `needed_` after the columns.
+  std::vector<ExprId> moving_;     ///< The figures' arguments that are not constant, ascending.
+  std::vector<ParamId> input_of_;  ///< The drawing's input for each of `needed_` after the columns.
   Store<ParamId, double> inputs_;
   std::vector<double> table_;  ///< Row by row: the time, the columns and `moving_`.
   std::size_t rows_ = 0;

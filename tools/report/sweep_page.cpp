@@ -6,8 +6,6 @@
 #include <cmath>
 
 #include "compiler/support/counted.h"
-#include "runtime/results/result_text.h"
-#include "tools/common/text.h"
 
 namespace couplet::report {
 namespace {
@@ -88,18 +86,22 @@ std::string SweepPage::text() const {
   Curves curves(*model_, times_);
   const std::size_t width = excerpt_.columns.size();
   for (std::size_t column = 0; column < width; ++column) {
-    const auto series = [&](const std::vector<double>* table) { return curves.add_series(&(*table)[column], width); };
-    const std::string runs = json_list(shown_, [&](const auto& run) { return series(&run.second.table); });
-    const std::string spread = json_list(std::vector{&least_, &mean_, &greatest_}, series);
-    curves.add_variable(columns_[excerpt_.columns[column]], fmt::format(R"("series":{},"spread":{})", runs, spread));
+    const auto series = [&](const std::vector<double>& table) { return curves.add_series(&table[column], width); };
+    std::vector<std::size_t> runs;
+    runs.reserve(shown_.size());
+    for (const auto& [number, run] : shown_) runs.push_back(series(run.table));
+    curves.add_variable(columns_[excerpt_.columns[column]], std::move(runs),
+                        {series(least_), series(mean_), series(greatest_)});
   }
-  const auto run_json = [](const auto& run) {
-    return fmt::format(R"({{"number":{},"values":{},"failed":{}}})", run.first + 1,
-                       json_list(run.second.values, runtime::json_string), run.second.failed);
-  };
-  const std::string fields = fmt::format(R"("picked":[],"events":[],"figures":[],"swept":{},"runs":{})",
-                                         json_list(swept_, runtime::json_string), json_list(shown_, run_json));
-  return page_text(*model_, remarks, Content::curves, curves.json(fields));
+  return page_text(*model_, remarks, Content::curves, [&](runtime::JsonWriter& json) {
+    json.begin_object().key("picked").tuple().key("events").tuple().key("figures").tuple().member("swept", swept_);
+    json.key("runs").list(shown_, [&](const auto& entry) {
+      const auto& [number, run] = entry;
+      json.begin_object().member("number", number + 1).member("values", run.values).member("failed", run.failed).end();
+    });
+    curves.write_members(json);
+    json.end();
+  });
 }
 
 }  // namespace couplet::report

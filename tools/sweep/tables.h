@@ -1,20 +1,19 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <variant>
 #include <vector>
 
+#include "runtime/results/json_writer.h"
 #include "runtime/results/output_file.h"
-#include "runtime/results/result_text.h"
 #include "tools/sweep/cases.h"
 #include "tools/sweep/outcome.h"
 
 namespace couplet::sweep {
 
-/// A cell of a table. An empty number is a missing value.
-struct Cell {
-  std::string text;
-  bool is_number = true;
-};
+/// A cell of a table. NaN is a missing value.
+using Cell = std::variant<double, std::string>;
 using Row = std::vector<Cell>;
 
 /// The table with a row for each case.
@@ -36,8 +35,9 @@ class TableFile {
 
  private:
   runtime::OutputFile file_;
-  bool is_json_;
-  std::string heading_;  ///< Until it is written; a stream should get nothing from a sweep that is cut short.
+  std::optional<runtime::JsonWriter> json_;  ///< Empty for CSV.
+  /// The heading is written with the first row, so that a stream gets nothing from a sweep that is interrupted.
+  std::string unwritten_heading_;
 };
 
 /// For a terminal: aligned, with short numbers.
