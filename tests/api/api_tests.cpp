@@ -32,13 +32,13 @@ TEST_CASE("load, set, simulate and read") {
 
 TEST_CASE("a failure is an exception, after which the model still works") {
   const Project project;
-  CHECK_THROWS_AS(Model(project.path("absent.dyad")), Error);
+  CHECK_THROWS_WITH_AS(Model(project.path("absent.dyad")), doctest::Contains("[cannot-read]"), Error);
   Model model(project.path("decay.dyad"));
   model.set("kk", 1);
-  CHECK_THROWS_WITH_AS(std::ignore = model.simulate(), doctest::Contains("has no member `kk`"), Error);
+  CHECK_THROWS_WITH_AS(std::ignore = model.simulate(), doctest::Contains("has no member `kk` [unknown-member]"), Error);
   model.unset("kk");
-  CHECK_THROWS_AS(std::ignore = model.simulate({.rtol = -1}), Error);
-  CHECK_THROWS_AS(std::ignore = model.simulate(tight)["z"], Error);
+  CHECK_THROWS_WITH_AS(std::ignore = model.simulate({.rtol = -1}), doctest::Contains("rtol must be"), Error);
+  CHECK_THROWS_WITH_AS(std::ignore = model.simulate(tight)["z"], doctest::Contains("`z`"), Error);
   CHECK(model.simulate(tight)["x"].back() == near(std::exp(-2)));
 }
 

@@ -155,7 +155,7 @@ test("a failed run leaves a report with its reason, in which a decay keeps its d
     relations
       assert(time < 0.501, "too late")
     end`);
-  assert.throws(() => couplet("simulate", "fails.dyad", "-o", "fails.html"), { status: 3 });
+  assert.throws(() => couplet("simulate", "fails.dyad", "-o", "fails.html"), { status: 3, stderr: /\[assertion\]/ });
   assert.throws(() => read("fails.html"));
   await visit(async (page) => {
     assert.match((await page.texts(".note"))[0], /end at time 0\.5: .*too late/);

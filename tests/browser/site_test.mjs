@@ -96,6 +96,6 @@ test("a later run removes only its own outdated pages, and replaces no file of t
   couplet("doc", "one.dyad", "-o", "kept");
   assert.throws(() => read("kept/First.html"));
   write("one.dyad", "component notes end");
-  assert.throws(() => couplet("doc", "one.dyad", "-o", "kept"), { status: 1, stderr: /notes.html` is in the way/ });
+  assert.throws(() => couplet("doc", "one.dyad", "-o", "kept"), { status: 1, stderr: /notes.html` is in the way.*\[cannot-write\]/ });
   assert.equal(read("kept/notes.html"), "mine");
 });

@@ -109,7 +109,7 @@ TEST_CASE("a stated tolerance is not checked, whether a flag or an analysis stat
   const Project project;
   project.write("m.dyad", lorenz);
   CHECK(project.run({"run", "m.dyad", "Plain"}).err == Holds{"accuracy-limited"});
-  CHECK(project.run({"run", "m.dyad", "Plain", "--strict", "-o", "out.csv"}, 1).err == Holds{"accuracy-limited"});
+  project.run({"run", "m.dyad", "Plain", "--strict", "-o", "out.csv"}, {1, "accuracy-limited"});
   CHECK(project.run({"linearize", "m.dyad", "Lorenz", "--at=60"}).err == Holds{"accuracy-limited"});
   for (const Words& words : {Words{"run", "m.dyad", "Stated"}, Words{"run", "m.dyad", "Plain", "--atol=1e-6"},
                              Words{"run", "m.dyad", "Plain", "--set=abstol=1e-6"}}) {
@@ -141,8 +141,8 @@ TEST_CASE("the numbers are the same on one core as on many, in a file as in a pi
   // The second is too large to be kept in memory.
   for (const std::string points : {"501", "600001"}) {
     const std::string command = R"("$0" simulate m.dyad Lorenz --stop=60 --points=)" + points;
-    REQUIRE(project.shell(command + " -o many.csv").status == 0);
-    REQUIRE(project.shell("taskset -c 0 " + command + " -o - | cmp - many.csv").status == 0);
+    project.shell(command + " -o many.csv");
+    project.shell("taskset -c 0 " + command + " -o - | cmp - many.csv");
     const std::string all = project.read("many.csv");
     CHECK(std::ranges::count(all, '\n') == std::stoi(points) + 1);
   }

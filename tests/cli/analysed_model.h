@@ -52,10 +52,10 @@ class AnalysedModel {
     return nlohmann::json::parse(project_.read("linear.json"));
   }
 
-  [[nodiscard]] Outcome run(Words arguments, int status = 0) const {
+  Outcome run(Words arguments, const Ending& expected = success) const {  // NOLINT(modernize-use-nodiscard)
     INFO(source_);
     arguments.insert(arguments.begin() + 1, "m.dyad");
-    return project_.run(arguments, status);
+    return project_.run(arguments, expected);
   }
 
   std::string messages;  ///< Of the last `rests_at` or `linearize`.

@@ -116,9 +116,9 @@ TEST_CASE("states that are no coordinates are refused") {
   for (const Words& states : {Words{"--state=y", "--state=der(y)"}, {"--state=x", "--state=y"}, {"--state=x"}}) {
     Words arguments{"linearize", "p.dyad"};
     arguments.insert(arguments.end(), states.begin(), states.end());
-    CHECK(project.run(arguments, 1).err == Holds{"[bad-states]"});
+    project.run(arguments, {1, "bad-states"});
   }
-  CHECK(project.run({"linearize", "p.dyad", "--input=psuh"}, 1).err == Holds{"`push`"});
+  CHECK(project.run({"linearize", "p.dyad", "--input=psuh"}, {1, "unknown-signal"}).err == Holds{"`push`"});
 }
 
 TEST_CASE("the ball on its platform has the matrices of an exact derivation") {
@@ -162,7 +162,7 @@ TEST_CASE("run carries out each kind of analysis") {
   CHECK(Table(project.run({"run", "loop.dyad", "Start", "-o", "-"}).out).column("gain.y")[0] == near(6));
   project.run({"run", "loop.dyad", "Open", "-o", "open.json", "-o", "open.html"});
   check_matrix(json::parse(project.read("open.json"))["A"], {{-1}});
-  CHECK(project.run({"simulate", "loop.dyad", "Rest"}, 2).err == Holds{"couplet run"});
+  CHECK(project.run({"simulate", "loop.dyad", "Rest"}, wrong_usage).err == Holds{"couplet run"});
 }
 
 TEST_CASE("steady keeps what is conserved, gets past a failure of Newton's method, and knows when there is none") {
@@ -171,7 +171,7 @@ TEST_CASE("steady keeps what is conserved, gets past a failure of Newton's metho
   CHECK(steady(project, component("initial x = 0\nder(x) = ifelse(x < 5, 1, 7 - x)\ny = x"), "x") == near(7));
   for (const char* restless : {"der(x) = 1", "der(x) = 1 + x^2", "der(x) = 2 + sin(x)"}) {
     project.write("m.dyad", component("initial x = 0\ny = x\n" + std::string(restless)));
-    CHECK(project.run({"steady", "m.dyad"}, 3).err == Holds{"`x`"});
+    CHECK(project.run({"steady", "m.dyad"}, no_steady_state).err == Holds{"`x`"});
   }
 }
 

@@ -10,10 +10,10 @@ TEST_CASE("help, the version and a mistyped command") {
   CHECK(project.run({"--help"}).out == Holds{"simulate"});
   CHECK(project.run({"simulate", "--help"}).out == Holds{"--points N"});
   CHECK(project.run({"--version"}).out.starts_with("couplet "));
-  CHECK(project.run({}, 2).err == Holds{"simulate"});
-  CHECK(project.run({"simulat", "decay.dyad"}, 2).err == Holds{"did you mean `simulate`?"});
-  CHECK(project.run({"--stop=3", "simulate", "decay.dyad"}, 2).err == Holds{"must come before `--stop`"});
-  CHECK(project.run({"check"}, 2).err == Holds{"PATH"});
+  CHECK(project.run({}, wrong_usage).err == Holds{"simulate"});
+  CHECK(project.run({"simulat", "decay.dyad"}, wrong_usage).err == Holds{"did you mean `simulate`?"});
+  CHECK(project.run({"--stop=3", "simulate", "decay.dyad"}, wrong_usage).err == Holds{"must come before `--stop`"});
+  CHECK(project.run({"check"}, wrong_usage).err == Holds{"PATH"});
 }
 
 TEST_CASE("check looks at every definition, or at the one that is named") {
@@ -21,11 +21,11 @@ TEST_CASE("check looks at every definition, or at the one that is named") {
   CHECK(project.run({"check", "decay.dyad"}).out == "Checked 1 definition: 0 errors, 0 warnings\n");
   project.write("typo.dyad",
                 std::string("component Typo\n  variable x::Real\nrelations\n  x = tiem\nend\n") + decay_model);
-  CHECK(project.run({"check", "typo.dyad"}, 1).err.starts_with("typo.dyad:4:7: error:"));
+  CHECK(project.run({"check", "typo.dyad"}, {1, "unknown-name"}).err.starts_with("typo.dyad:4:7: error:"));
   project.run({"check", "typo.dyad", "Decay"});
   project.run({"check", "typo.dyad", "--syntax-only"});
   project.write("open.dyad", "component Open\n  variable x::\n");
-  project.run({"check", "open.dyad", "--syntax-only"}, 1);
+  project.run({"check", "open.dyad", "--syntax-only"}, {1, "syntax"});
 }
 
 TEST_CASE("check finds faults of structure, but does not blame a part for lacking its surroundings") {
@@ -38,7 +38,7 @@ relations
   x^2 = 4
 end
 )");
-  CHECK(project.run({"check", "singular.dyad"}, 1).err == Holds{"`lonely`"});
+  CHECK(project.run({"check", "singular.dyad"}, {1, "singular"}).err == Holds{"`lonely`"});
   project.write("parts.dyad", R"(component Supply
   p = Pin()
 relations
@@ -53,7 +53,7 @@ end
 )");
   project.run({"check", "parts.dyad"});
   project.write("house.dyad", project.read("parts.dyad") + "example component House\n  attic = Heater()\nend\n");
-  CHECK(project.run({"check", "house.dyad"}, 1).err == Holds{"attic"});
+  CHECK(project.run({"check", "house.dyad"}, {1, "missing-value"}).err == Holds{"attic"});
 }
 
 TEST_CASE("flatten prints each stage") {
@@ -61,7 +61,7 @@ TEST_CASE("flatten prints each stage") {
   CHECK(project.run({"flatten", "decay.dyad", "--set", "n=3"}).out == Holds{"y[3] = 3 * x"});
   CHECK(project.run({"flatten", "decay.dyad", "--stage", "reduced"}).out == Holds{"der(x)"});
   CHECK(project.run({"flatten", "decay.dyad", "--stage=llvm"}).out == Holds{"define "});
-  CHECK(project.run({"flatten", "decay.dyad", "--stage=c"}, 2).err == Holds{"equations, reduced and llvm"});
+  CHECK(project.run({"flatten", "decay.dyad", "--stage=c"}, wrong_usage).err == Holds{"equations, reduced and llvm"});
 }
 
 TEST_CASE("new makes a library whose test passes, and overwrites nothing") {
@@ -70,9 +70,9 @@ TEST_CASE("new makes a library whose test passes, and overwrites nothing") {
   project.run({"check", "libraries/Kettle", "--strict"});
   CHECK(project.run({"test", "libraries/Kettle"}).out.ends_with("\n1 passed, 0 failed\n"));
   const std::string manifest = project.read("libraries/Kettle/Project.toml");
-  CHECK(project.run({"new", "libraries/Kettle"}, 1).err == Holds{"exists already"});
+  CHECK(project.run({"new", "libraries/Kettle"}, {1, "cannot-write"}).err == Holds{"exists already"});
   CHECK(project.read("libraries/Kettle/Project.toml") == manifest);
-  for (const char* name : {"my-library", "end", "a.b", "Dyad", "a\"b"}) project.run({"new", name}, 2);
+  for (const char* name : {"my-library", "end", "a.b", "Dyad", "a\"b"}) project.run({"new", name}, wrong_usage);
   CHECK(project.names() == "decay.dyad libraries");
 }
 
@@ -80,20 +80,18 @@ TEST_CASE("-L and COUPLET_PATH add libraries") {
   const Project project;
   project.run({"new", "libraries/Kettle"});
   project.write("user.dyad", "component User\n  part = Kettle.Cooling()\nend\n");
-  project.run({"check", "user.dyad"}, 1);
+  project.run({"check", "user.dyad"}, {1, "unknown-name"});
   CHECK(project.table({"simulate", "user.dyad", "-L", "libraries/Kettle"}).column("part.T").back() ==
         near(300 + 100 * std::exp(-0.5)));
-  CHECK(project.shell(R"(COUPLET_PATH=:libraries "$0" check user.dyad)").status == 0);
+  project.shell(R"(COUPLET_PATH=:libraries "$0" check user.dyad)");
 }
 
 TEST_CASE("the bundled libraries are found through a link to the program, and once installed") {
   const Project project;
   project.write("pin.dyad", "component Earth\n  p = Pin()\nrelations\n  p.v = 0\nend\n");
-  CHECK(project.shell(R"(ln -s "$0" link && ./link check --strict pin.dyad)").status == 0);
-  const Outcome installed = project.shell(
+  project.shell(R"(ln -s "$0" link && ./link check --strict pin.dyad)");
+  project.shell(
       R"sh(cmake --install "$(dirname "$0")" --prefix "$PWD/a" && mv a b && b/bin/couplet check --strict pin.dyad)sh");
-  INFO(installed.err);
-  CHECK(installed.status == 0);
 }
 
 // couplet test
@@ -129,16 +127,16 @@ TEST_CASE("a failure shows the signal, the time and both values") {
     "good": {"start": 1, "stop": 3, "params": {"slope": "1 + 2"}, "initial": {"x": 4},
              "expect": {"initial": {"x ": 4, "slope": 3}, "final": {"x": "10"}}},
     "wrong": {"stop": 5, "expect": {"final": {"x": 12}}})");
-  const Outcome outcome = library.run({"test", "Lib"}, 1);
+  const Outcome outcome = library.run({"test", "Lib"}, findings);
   CHECK(
       outcome.out.starts_with("ok      Lib.Sub.Ramp:good\nFAIL    Lib.Sub.Ramp:wrong (Lib/dyad/Sub/Ramp.dyad:9:5)\n"));
   CHECK(outcome.out == Holds{"`x` at time 5 is 11, expected 12"});
   CHECK(outcome.out.ends_with("\n1 passed, 1 failed\n"));
-  CHECK(library.run({"test", "Lib", "-j", "1"}, 1).out == outcome.out);
+  CHECK(library.run({"test", "Lib", "-j", "1"}, findings).out == outcome.out);
 
   CHECK(library.run({"test", "Lib", "Ramp", "--filter", "Ramp:g*d"}).out.ends_with("\n1 passed, 0 failed\n"));
-  CHECK(library.run({"test", "Lib", "--filter", "absent"}, 1).err == Holds{"none of 2 cases"});
-  CHECK(library.run({"test", "decay.dyad"}, 1).err == Holds{"no test cases"});
+  CHECK(library.run({"test", "Lib", "--filter", "absent"}, {1, "no-tests"}).err == Holds{"none of 2 cases"});
+  CHECK(library.run({"test", "decay.dyad"}, {1, "no-tests"}).err == Holds{"no test cases"});
 }
 
 TEST_CASE("the comparison rule") {
@@ -161,7 +159,7 @@ TEST_CASE("a snapshot is missing until --update writes it, and then holds the mo
   const std::string cases = R"("a": {"stop": 99, "expect": {"signals": ["x"]}})";
   const std::string path = "Lib/test/snapshots/Sub/Ramp_a_sig0.ref";
   const Library library(cases);
-  CHECK(library.run({"test", "Lib"}, 1).out.starts_with("MISSING Lib.Sub.Ramp:a"));
+  CHECK(library.run({"test", "Lib"}, findings).out.starts_with("MISSING Lib.Sub.Ramp:a"));
   CHECK(library.run({"test", "Lib", "--update"}).out == Holds{"wrote " + path});
   const Table snapshot(library.read(path));
   REQUIRE(snapshot.column("t").size() == 100);
@@ -171,49 +169,53 @@ TEST_CASE("a snapshot is missing until --update writes it, and then holds the mo
   library.write("Lib/dyad/Sub/Ramp.dyad", ramp(R"("a": {"stop": 99, "params": {"slope": 3},
                                                          "expect": {"signals": ["x"], "final": {"x": 0}}})"));
   const std::string before = library.read(path);
-  CHECK(library.run({"test", "Lib", "--update"}, 1).out == Holds{"it differs in 99 of 100 rows"});
+  CHECK(library.run({"test", "Lib", "--update"}, findings).out == Holds{"it differs in 99 of 100 rows"});
   CHECK(library.read(path) == before);
 }
 
 TEST_CASE("a snapshot from elsewhere is read at its own times, or refused with the cause") {
   const Library library(R"("a": {"stop": 5, "expect": {"signals": ["x"]}})");
-  const auto with = [&](const std::string& text, int status) {
+  const auto with = [&](const std::string& text, const Ending& ending = findings) {
     library.write("Lib/test/snapshots/Ramp_a_sig0.ref", text);
-    return library.run({"test", "Lib"}, status).out;
+    return library.run({"test", "Lib"}, ending).out;
   };
-  with("\xEF\xBB\xBFt,expected\r\n0.0,1.0\r\n0.123,1.246\r\n5.0,11.0", 0);
-  CHECK(with("t,expected\n0,1\n0.123,7\n5,11\n", 1) == Holds{"`x` at time 0.123 is 1.246, expected 7"});
-  CHECK(with("t,expected\n0,1\n1,3\n", 1) == Holds{"from time 0 to 1, but the case from 0 to 5"});
-  CHECK(with("t,expected\n0,1\n5,nan\n", 1) == Holds{"line 3 is not two numbers"});
-  CHECK(with("t,expected\n", 1) == Holds{"no rows"});
-  CHECK(with("t;expected\n0;1\n", 1) == Holds{"line 1 must be"});
+  with("\xEF\xBB\xBFt,expected\r\n0.0,1.0\r\n0.123,1.246\r\n5.0,11.0", success);
+  CHECK(with("t,expected\n0,1\n0.123,7\n5,11\n") == Holds{"`x` at time 0.123 is 1.246, expected 7"});
+  CHECK(with("t,expected\n0,1\n1,3\n") == Holds{"from time 0 to 1, but the case from 0 to 5"});
+  CHECK(with("t,expected\n0,1\n5,nan\n") == Holds{"line 3 is not two numbers"});
+  CHECK(with("t,expected\n") == Holds{"no rows"});
+  CHECK(with("t;expected\n0;1\n") == Holds{"line 1 must be"});
 }
 
 TEST_CASE("a malformed case fails, and a file that cannot be read counts as a failure") {
-  const auto complaint = [](const std::string& cases) { return Library(cases).run({"test", "Lib"}, 1).out; };
+  const auto complaint = [](const std::string& cases, const std::string& code = "bad-test") {
+    return Library(cases).run({"test", "Lib"}, {1, code}).out;
+  };
   CHECK(complaint(R"("a": {})") == Holds{"no `stop` time"});
   CHECK(complaint(R"("a": 3)") == Holds{"`a` must be an object"});
   CHECK(complaint(R"("a": {"stop": 1}, "a": {"stop": 2})") == Holds{"`a` is given twice"});
   CHECK(complaint(R"("a": {"stop": 1, "expect": {"final": {"x": "three"}}})") == Holds{"`x` must be a number"});
-  CHECK(complaint(R"("a": {"stop": 1, "expect": {"final": {"X": 3}}})") == Holds{"did you mean `x`?"});
+  CHECK(complaint(R"("a": {"stop": 1, "expect": {"final": {"X": 3}}})", "unknown-variable") ==
+        Holds{"did you mean `x`?"});
   CHECK(complaint(R"("../a": {"stop": 1, "expect": {"signals": ["x"]}})") == Holds{"file name"});
 
   const Library library(R"("a": {"stop": 1, "expect": {"finals": {"x": 0}}})");
   CHECK(library.run({"test", "Lib"}).err == Holds{"did you mean `final`?"});
-  library.run({"test", "Lib", "--strict"}, 1);
+  library.run({"test", "Lib", "--strict"}, {1, "unknown-test-key"});
   library.write("Lib/dyad/broken.dyad", "component Broken\n  variable\n");
-  CHECK(library.run({"test", "Lib"}, 1).out.ends_with("\n1 passed, 1 failed\n"));
+  CHECK(library.run({"test", "Lib"}, {1, "syntax"}).out.ends_with("\n1 passed, 1 failed\n"));
 }
 
 TEST_CASE("JUnit output counts each kind of outcome and keeps names as text") {
   const Library library(
       R"("<a & \"b\">\u0007": {"stop": 1}, "c": {"stop": 1, "expect": {"final": {"x": 0}}}, "d": {})");
-  library.run({"test", "Lib", "--junit", "results.xml"}, 1);
+  library.run({"test", "Lib", "--junit", "results.xml"}, {1, "bad-test"});
   const std::string xml = library.read("results.xml");
   CHECK(xml == Holds{R"(tests="3" failures="1" errors="1")"});
   CHECK(xml == Holds{"classname=\"Lib.Sub.Ramp\" name=\"&#60;a &#38; &#34;b&#34;&#62;\uFFFD\""});
   CHECK(xml == Holds{"<failure message=\"`x` at time 1 is 3, expected 0"});
-  CHECK(library.run({"test", "Lib", "--junit", "Lib/dyad/Sub/Ramp.dyad"}, 1).err == Holds{"would destroy the input"});
+  CHECK(library.run({"test", "Lib", "--junit", "Lib/dyad/Sub/Ramp.dyad"}, {1, "output-is-input"}).err ==
+        Holds{"would destroy the input"});
 }
 
 }  // namespace

@@ -19,7 +19,9 @@ end
   [[nodiscard]] std::vector<double> values() const {
     return table({"simulate", "model/m.dyad", "--stop=3", "--times=0,0.5,2"}).column("y");
   }
-  [[nodiscard]] std::string refusal() const { return run({"simulate", "model/m.dyad"}, 1).err; }
+  [[nodiscard]] std::string refusal(const std::string& code = "bad-data") const {
+    return run({"simulate", "model/m.dyad"}, {1, code}).err;
+  }
 };
 
 TEST_CASE("a data file gives the same numbers however it was saved") {
@@ -65,15 +67,15 @@ TEST_CASE("a dataset can state its separator and its decimal mark") {
 }
 
 TEST_CASE("a data file is sought on this computer only") {
-  CHECK(DataProject("", R"("other.csv")").refusal() == Holds{"it was sought as `model/other.csv`"});
-  CHECK(DataProject("", R"("dyad://Cars/cycle.csv")").refusal() == Holds{"there is no library `Cars`"});
-  CHECK(DataProject("", R"("owner", "cycle")").refusal() == Holds{"Couplet fetches nothing"});
+  CHECK(DataProject("", R"("other.csv")").refusal("cannot-read") == Holds{"it was sought as `model/other.csv`"});
+  CHECK(DataProject("", R"("dyad://Cars/cycle.csv")").refusal("cannot-read") == Holds{"there is no library `Cars`"});
+  CHECK(DataProject("", R"("owner", "cycle")").refusal("cannot-read") == Holds{"Couplet fetches nothing"});
 }
 
 TEST_CASE("a result cannot take the place of the data that it is made from") {
   const std::string csv = "t,speed\n0,1\n1,2\n";
   const DataProject project(csv);
-  project.run({"simulate", "model/m.dyad", "-o", "model/cycle.csv"}, 1);
+  project.run({"simulate", "model/m.dyad", "-o", "model/cycle.csv"}, {1, "output-is-input"});
   CHECK(project.read("model/cycle.csv") == csv);
 }
 

@@ -52,7 +52,7 @@ TEST_CASE("fmt gives one layout, whatever the line endings, and --check changes 
   for (const char c : std::string_view(untidy)) saved_on_windows += c == '\n' ? "\r\n\t" : std::string(1, c);
   project.write("a.dyad", untidy);
   project.write("deep/b.dyad", saved_on_windows);
-  CHECK(project.run({"fmt", "--check", "a.dyad", "decay.dyad", "deep"}, 1).out == "a.dyad\ndeep/b.dyad\n");
+  CHECK(project.run({"fmt", "--check", "a.dyad", "decay.dyad", "deep"}, findings).out == "a.dyad\ndeep/b.dyad\n");
   CHECK(project.read("a.dyad") == untidy);
   CHECK(project.shell(R"(cat a.dyad | "$0" fmt -)").out == tidy);
   CHECK(project.run({"fmt", "."}).err == "Changed 2 of 3 files\n");
@@ -79,11 +79,11 @@ TEST_CASE("fmt leaves a file with a syntax error as it is, and goes on to the ne
   const Project project;
   project.write("a.dyad", "component   A\n  variable x::Real = (1\nend\n");
   project.write("b.dyad", untidy);
-  CHECK(project.run({"fmt", "a.dyad", "b.dyad"}, 1).err == Holds{"a.dyad:"});
+  CHECK(project.run({"fmt", "a.dyad", "b.dyad"}, {1, "syntax"}).err == Holds{"a.dyad:"});
   CHECK(project.read("a.dyad") == Holds{"component   A"});
   CHECK(project.read("b.dyad") == tidy);
-  CHECK(project.run({"fmt", "absent.dyad"}, 1).err == Holds{"cannot read `absent.dyad`"});
-  project.run({"fmt"}, 2);
+  CHECK(project.run({"fmt", "absent.dyad"}, {1, "cannot-read"}).err == Holds{"cannot read `absent.dyad`"});
+  project.run({"fmt"}, wrong_usage);
 }
 
 TEST_CASE("the stage `source` merges bases, with the modifications applied") {

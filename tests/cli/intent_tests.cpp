@@ -16,8 +16,8 @@ component D_a
 metadata {"Dyad": {"tests": {"b": {"stop": 1, "expect": {"signals": ["x"]}}}}}
 end
 )");
-  CHECK(project.run({"test", "clash.dyad", "--update"}, 1).out == Holds{"0 passed, 2 failed"});
-  CHECK(project.run({"test", "clash.dyad", "D", "--update"}, 1).out == Holds{"`D_a:b`"});
+  CHECK(project.run({"test", "clash.dyad", "--update"}, {1, "bad-test"}).out == Holds{"0 passed, 2 failed"});
+  CHECK(project.run({"test", "clash.dyad", "D", "--update"}, {1, "bad-test"}).out == Holds{"`D_a:b`"});
   CHECK(project.names() == "clash.dyad decay.dyad");
 }
 
@@ -35,16 +35,16 @@ component User
 end
 )");
   project.run({"simulate", "two.dyad", "Clean", "--strict"});
-  project.run({"steady", "two.dyad", "Doubtful", "--strict"}, 1);
-  CHECK(project.run({"simulate", "two.dyad", "User", "--strict"}, 1).err == Holds{"metric-prefix"});
-  CHECK(project.run({"check", "two.dyad", "--strict"}, 1).err == Holds{"metric-prefix"});
+  project.run({"steady", "two.dyad", "Doubtful", "--strict"}, {1, "metric-prefix"});
+  project.run({"simulate", "two.dyad", "User", "--strict"}, {1, "metric-prefix"});
+  project.run({"check", "two.dyad", "--strict"}, {1, "metric-prefix"});
 }
 
 TEST_CASE("a file of cases may have units, notes and headings in any letter case") {
   const Project project;
-  const auto sweep = [&](const char* cases, int status = 0) {
+  const auto sweep = [&](const char* cases, const Ending& ending = success) {
     project.write("cases.csv", cases);
-    return project.run({"sweep", "decay.dyad", "--cases=cases.csv", "--var=x", "-o", "-"}, status);
+    return project.run({"sweep", "decay.dyad", "--cases=cases.csv", "--var=x", "-o", "-"}, ending);
   };
   const std::string clean = sweep("label,k,n\nfast,3,2\nslow,0.25,3\n").out;
   CHECK(sweep("Label,K,N\nfast,3,2\nslow,0.25,3\n").out == clean);
@@ -54,7 +54,7 @@ TEST_CASE("a file of cases may have units, notes and headings in any letter case
   CHECK(unknown.out == clean);
   CHECK(unknown.err == Holds{"unused-column"});
   CHECK(sweep("k\npi\n2\n").out == Holds{"\n2,2,ok"});
-  CHECK(sweep("k,kk\n1,2\n", 1).err == Holds{"kk"});
+  CHECK(sweep("k,kk\n1,2\n", {1, "unknown-member"}).err == Holds{"kk"});
 }
 
 }  // namespace

@@ -29,7 +29,7 @@ end
   CHECK(outcome.err == Holds{"[unused-block]"});
   CHECK(outcome.err == Holds{"[unused-source]"});
   CHECK(Table(outcome.out).column("part.y")[1] == 2);
-  project.run({"simulate", "own.dyad", "Whole"}, 1);
+  project.run({"simulate", "own.dyad", "Whole"}, {1, "missing-value"});
 }
 
 TEST_CASE("whether a source is read is decided on the model, whatever comments and other names say") {

@@ -31,9 +31,7 @@ TEST_CASE("`check` refuses a tower of components without first checking its mill
     text += "end\n";
   }
   project.write("tower.dyad", text);
-  const auto result = project.run({"check", "tower.dyad"}, 1);
-  CHECK(result.err == Holds{"[limit]"});
-  CHECK(result.out == Holds{"Checked 1 definition:"});
+  CHECK(project.run({"check", "tower.dyad"}, {1, "limit"}).out == Holds{"Checked 1 definition:"});
 }
 
 TEST_CASE("a sum of 100,000 terms and a chain of 100,000 aliases work") {
@@ -65,12 +63,11 @@ TEST_CASE("input past a limit is refused, within little memory") {
         with_x("", "x = sum(1:1e15)"), with_x("", "for i in 1:4000000\n for j in 1:4000000\n x = i + j\nend\nend"),
         nested, doubled}) {
     project.write("big.dyad", text);
-    const Outcome outcome = project.shell(memory_limit(2'000'000) + "exec $0 simulate big.dyad");
-    INFO(text.substr(0, 100), outcome.err.substr(0, 300));
-    CHECK(outcome.status == 1);
-    CHECK(contains(outcome.err, "[limit]"));
+    INFO(text.substr(0, 100));
+    project.shell(memory_limit(2'000'000) + "exec $0 simulate big.dyad", {1, "limit"});
   }
-  CHECK(project.run({"simulate", "decay.dyad", "--points=1e9", "-o", "rows.csv"}, 1).err == Holds{"1000000000"});
+  CHECK(project.run({"simulate", "decay.dyad", "--points=1e9", "-o", "rows.csv"}, {1, "cannot-write"}).err ==
+        Holds{"1000000000"});
 }
 
 }  // namespace

@@ -113,8 +113,8 @@ TEST_CASE("on a true corner, all slopes belong to one side") {
               {{{2, 1}, {0, 0}}, {{4, 1}, {0, 0}}});
   check_sides("x=0", "der(x) = sign(x) * (1 + 2 * x)", {{{2}}, {{-2}}});
   check_sides("x=1", "der(x) = interpolate(x, [0, 1, 2], [0, 2, 7]) + max(x, 1)", {{{2}}, {{6}}});
-  CHECK(Model("x=0", "der(x) = -sqrt(x)").run({"linearize"}, 1).err == Holds{"[not-differentiable]"});
-  CHECK(Model("x=0", "der(x) = -sign(x) * sqrt(abs(x))").run({"linearize"}, 1).err == Holds{"[not-differentiable]"});
+  Model("x=0", "der(x) = -sqrt(x)").run({"linearize"}, {1, "not-differentiable"});
+  Model("x=0", "der(x) = -sign(x) * sqrt(abs(x))").run({"linearize"}, {1, "not-differentiable"});
 }
 
 TEST_CASE("a loop through clocked components is refused, unless it is opened around them") {
@@ -128,7 +128,7 @@ TEST_CASE("a loop through clocked components is refused, unless it is opened aro
                                  {"linearize", "--steady"},
                                  {"linearize", "--at=0.25"},
                                  {"linearize", "--open=drive", "--output=drive"}}) {
-    const std::string messages = loop.run(arguments, 1).err;
+    const std::string messages = loop.run(arguments, {1, "sampled-part"}).err;
     CHECK(messages == Holds{"m.dyad:3:1: error"});
     CHECK(messages == Holds{"`s`"});
     CHECK(messages == Holds{"[sampled-part]"});
@@ -150,7 +150,7 @@ TEST_CASE("every way of sampling a signal is refused") {
         {"timer=0", "der(timer) = 1\nwhen timer > 0.1\nreinit(timer, 0)\nu = -x\nend"},
         {"z", "z + z^3 = x\nwhen sample(0, 0.1)\nu = -z\nend"}}) {
     const Model model(std::string("x=1 u=0 ") + variables, std::string("der(x) = u\n") + sampler);
-    CHECK(model.run({"linearize"}, 1).err == Holds{"[sampled-part]"});
+    model.run({"linearize"}, {1, "sampled-part"});
   }
 }
 
@@ -158,7 +158,7 @@ TEST_CASE("a discrete part that does not bear on the matrices is no obstacle") {
   Model logged("x=1 last=0", "der(x) = -2 * x\nwhen sample(0, 0.1)\nlast = x\nend");
   CHECK(is_matrix(logged.linearize()["A"], {{-2}}));
   CHECK(logged.messages.empty());
-  CHECK(logged.run({"linearize", "--output=last"}, 1).err == Holds{"[sampled-part]"});
+  logged.run({"linearize", "--output=last"}, {1, "sampled-part"});
 
   for (const std::string event :
        {"when sample(0, 0.1)\nu = sin(time)\nend", "when x < 0.5\nu = x\nend", "when time > 5\nu = x\nend"}) {

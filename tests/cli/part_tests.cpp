@@ -46,13 +46,6 @@ double total(double time) {
   return sum;
 }
 
-Words lines_of(const std::string& text) {
-  std::istringstream stream(text);
-  Words lines;
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
-}
-
 std::ptrdiff_t lines_with(const std::string& text, const std::string& part) {
   return std::ranges::count_if(lines_of(text), [&](const std::string& line) { return contains(line, part); });
 }
@@ -115,8 +108,7 @@ TEST_CASE("of the failures of parts the earliest counts, and nothing later is re
   const Project project;
   project.write("balls.dyad", balls("", "assert(v[2] > -2.2, \"later\")\nassert(v[119] > -2.19, \"earlier\")"));
   const Outcome outcome =
-      project.shell("$0 simulate balls.dyad --stop=5 --rtol=1e-8 --var=total --events=log.csv -o -");
-  CHECK(outcome.status != 0);
+      project.shell("$0 simulate balls.dyad --stop=5 --rtol=1e-8 --var=total --events=log.csv -o -", {3, "assertion"});
   CHECK(outcome.err == Holds{"earlier"});
   CHECK_FALSE(contains(outcome.err, "later"));
   CHECK(Table(outcome.out).column("time").back() == near(1.09));
@@ -125,9 +117,8 @@ TEST_CASE("of the failures of parts the earliest counts, and nothing later is re
 TEST_CASE("parts give one warning for all that lack an initial value, and trace a NaN in their sum") {
   const Project project;
   project.write("balls.dyad", balls("variable q::Real[120]\nvariable root::Real = sqrt(total - 100)", "der(q) = h"));
-  const Outcome outcome = project.shell("$0 simulate balls.dyad --stop=2 --var=root");
+  const Outcome outcome = project.shell("$0 simulate balls.dyad --stop=2 --var=root", {3, "not-finite"});
   CHECK(lines_with(outcome.err, "[initial-missing]") == 1);
-  CHECK(outcome.status != 0);
   CHECK(outcome.err == Holds{"`root`"});
 }
 

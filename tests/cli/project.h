@@ -25,29 +25,39 @@ relations
 end
 )";
 
+/// If the search for a steady state ends with a run that fails, a second error says how.
+inline const Ending no_steady_state(3, "no-steady-state blow-up? step-too-small?");
+
 /// A folder with `decay.dyad`, in which the program runs.
 struct Project : ScratchFolder {
   Project() { write("decay.dyad", decay_model); }
 
-  /// The test ends unless the exit status is as given.
-  Outcome run(Words arguments, int status = 0) const {  // NOLINT(modernize-use-nodiscard)
-    std::string command = "couplet";
-    for (const std::string& word : arguments) command += ' ' + word;
-    Outcome outcome = run_couplet(std::move(arguments), path());
-    INFO(command, "\n", outcome.out, outcome.err);
-    REQUIRE(outcome.status == status);
-    return outcome;
+  /// The test fails unless the command ends as given, so a test of a failure must name its codes.
+  Outcome run(Words arguments, const Ending& expected = success) const {  // NOLINT(modernize-use-nodiscard)
+    arguments.insert(arguments.begin(), couplet_program());
+    return checked(arguments, expected);
   }
 
-  /// The script finds the program as `$0`.
-  [[nodiscard]] Outcome shell(const std::string& script) const {
-    return Process({"sh", "-c", script, couplet_program()}, path()).wait();
+  /// Likewise for a script, which finds the program as `$0`.
+  Outcome shell(const std::string& script, const Ending& expected = success) const {  // NOLINT(modernize-use-nodiscard)
+    return checked({"sh", "-c", script, couplet_program()}, expected);
   }
 
   /// Simulates at a tight tolerance.
   [[nodiscard]] Table table(Words arguments) const {
     arguments.insert(arguments.end(), {"--rtol=1e-9", "--atol=1e-10", "-o", "-"});
     return Table(run(std::move(arguments)).out);
+  }
+
+ private:
+  [[nodiscard]] Outcome checked(const Words& command, const Ending& expected) const {
+    std::string line;
+    for (const std::string& word : command) line += word + ' ';
+    Outcome outcome = Process(command, path()).wait();
+    INFO(line, "\n", outcome.out, outcome.err);
+    REQUIRE(outcome.status == expected.status);
+    CHECK_MESSAGE(expected.fits(outcome), "the errors should have other codes");
+    return outcome;
   }
 };
 

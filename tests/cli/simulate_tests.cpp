@@ -81,9 +81,11 @@ TEST_CASE("--var picks columns in its own order, each once") {
   CHECK(names("y", "time") == Words{"time", "y[1]", "y[2]"});
   CHECK(names("*[*2]", "y[ 1 ]") == Words{"time", "y[2]", "y[1]"});
 
-  CHECK(project.run({"simulate", "decay.dyad", "--var", "X"}, 1).err == Holds{"did you mean `x`?"});
-  CHECK(project.run({"simulate", "decay.dyad", "--var", "k"}, 1).err == Holds{"is a parameter"});
-  CHECK(project.run({"simulate", "decay.dyad", "--var", "z*"}, 1).err == Holds{"`z*` matches no variable"});
+  CHECK(project.run({"simulate", "decay.dyad", "--var", "X"}, {1, "unknown-variable"}).err ==
+        Holds{"did you mean `x`?"});
+  CHECK(project.run({"simulate", "decay.dyad", "--var", "k"}, {1, "unknown-variable"}).err == Holds{"is a parameter"});
+  CHECK(project.run({"simulate", "decay.dyad", "--var", "z*"}, {1, "unknown-variable"}).err ==
+        Holds{"`z*` matches no variable"});
 }
 
 TEST_CASE("wrong usage has status 2, says what is wrong, and writes nothing") {
@@ -114,7 +116,7 @@ TEST_CASE("wrong usage has status 2, says what is wrong, and writes nothing") {
   for (const auto& [flags, message] : mistakes) {
     Words arguments{"simulate", "decay.dyad", "-o", "out.csv"};
     arguments.insert(arguments.end(), flags.begin(), flags.end());
-    CHECK(project.run(arguments, 2).err == Holds{message});
+    CHECK(project.run(arguments, wrong_usage).err == Holds{message});
   }
   CHECK(project.names() == "decay.dyad");
 }
@@ -126,10 +128,10 @@ TEST_CASE("the name may be left out only where the choice is obvious") {
   project.write("one.dyad", decay_model + outer + spare_part);
   CHECK(project.table({"simulate", "one.dyad"}).names[1] == "inner.x");
   project.write("two.dyad", decay_model + outer + pole_at_2);
-  CHECK(project.run({"simulate", "two.dyad"}, 2).err == Holds{"Outer, Pole"});
-  CHECK(project.run({"simulate", "two.dyad", "Poel"}, 1).err == Holds{"Pole"});
+  CHECK(project.run({"simulate", "two.dyad"}, wrong_usage).err == Holds{"Outer, Pole"});
+  CHECK(project.run({"simulate", "two.dyad", "Poel"}, {1, "unknown-name"}).err == Holds{"Pole"});
   project.write("none.dyad", "");
-  CHECK(project.run({"simulate", "none.dyad"}, 1).err == Holds{"error:"});
+  project.run({"simulate", "none.dyad"}, {1, "no-model"});
 }
 
 TEST_CASE("an analysis brings its settings, and the command line overrules them") {
@@ -143,14 +145,15 @@ TEST_CASE("an analysis brings its settings, and the command line overrules them"
   const Table changed = project.table({"run", "settle.dyad", "Settle", "--set", "lag=3", "--stop", "2.5"});
   CHECK(changed.column("time") == Numbers{1, 1.75, 2.5});
   CHECK(changed.column("x").back() == near(std::exp(-0.5)));
-  CHECK(project.run({"run", "settle.dyad", "Decay"}, 1).err == Holds{"`couplet simulate`"});
+  CHECK(project.run({"run", "settle.dyad", "Decay"}, {1, "no-model"}).err == Holds{"`couplet simulate`"});
 }
 
 TEST_CASE("when the solver gives up, the earlier result stays and the rows so far go beside it") {
   const Project project;
   project.write("pole.dyad", pole_at_2);
   project.write("out.json", "earlier");
-  const Outcome outcome = project.run({"simulate", "pole.dyad", "--stop=3", "--times=0,1,2.5", "-o", "out.json"}, 3);
+  const Outcome outcome =
+      project.run({"simulate", "pole.dyad", "--stop=3", "--times=0,1,2.5", "-o", "out.json"}, {3, "blow-up"});
   CHECK(outcome.err == Holds{"out.partial.csv"});
   CHECK(project.read("out.json") == "earlier");
   const Table partial(project.read("out.partial.csv"));
@@ -207,19 +210,19 @@ TEST_CASE("Ctrl-C keeps the rows so far") {
 TEST_CASE("output that cannot be written is an error that destroys nothing") {
   const Project project;
   project.write("out.csv", "earlier");
-  CHECK(project.run({"simulate", "decay.dyad", "-o", "out.csv", "-o", "absent/out.csv"}, 1).err ==
+  CHECK(project.run({"simulate", "decay.dyad", "-o", "out.csv", "-o", "absent/out.csv"}, {1, "cannot-write"}).err ==
         Holds{"cannot write `absent/out.csv`"});
-  CHECK(project.run({"simulate", "decay.dyad", "--points=1e9", "-o", "out.csv"}, 1).err == Holds{"limit"});
+  CHECK(project.run({"simulate", "decay.dyad", "--points=1e9", "-o", "out.csv"}, {1, "cannot-write"}).err ==
+        Holds{"limit"});
 
-  const Outcome no_room = project.shell(R"(ulimit -f 4; "$0" simulate decay.dyad -o out.csv)");
-  CHECK(no_room.status == 1);
+  const Outcome no_room = project.shell(R"(ulimit -f 4; "$0" simulate decay.dyad -o out.csv)", {1, "cannot-write"});
   CHECK(no_room.err == Holds{"cannot write `out.csv`"});
-  const Outcome closed = project.shell(R"("$0" simulate decay.dyad >&-)");
-  CHECK(closed.status == 1);
+  const Outcome closed = project.shell(R"("$0" simulate decay.dyad >&-)", {1, "cannot-write"});
   CHECK(closed.err == Holds{"cannot write to standard output"});
 
   REQUIRE(symlink("decay.dyad", project.path("link.csv").c_str()) == 0);
-  CHECK(project.run({"simulate", "decay.dyad", "-o", "link.csv"}, 1).err == Holds{"would destroy the input"});
+  CHECK(project.run({"simulate", "decay.dyad", "-o", "link.csv"}, {1, "output-is-input"}).err ==
+        Holds{"would destroy the input"});
   CHECK(project.read("decay.dyad") == decay_model);
   CHECK(project.read("out.csv") == "earlier");
   CHECK(project.names() == "decay.dyad link.csv out.csv");
@@ -234,7 +237,7 @@ TEST_CASE("/dev/stdout continues the stream that the shell opened") {
 TEST_CASE("with standard error closed, no warning ends up in the result") {
   const Project project;
   project.write("loose.dyad", no_initial_value);
-  CHECK(project.shell(R"("$0" simulate loose.dyad --times 0 -o out.csv 2>&-)").status == 0);
+  project.shell(R"("$0" simulate loose.dyad --times 0 -o out.csv 2>&-)");
   CHECK(project.read("out.csv") == "time,x\n0,0\n");
 }
 
@@ -242,7 +245,7 @@ TEST_CASE("--strict makes a warning an error, also one from initialization") {
   const Project project;
   project.write("loose.dyad", no_initial_value);
   CHECK(project.run({"simulate", "loose.dyad"}).err == Holds{"warning:"});
-  const Outcome strict = project.run({"simulate", "loose.dyad", "--strict", "-o", "out.csv"}, 1);
+  const Outcome strict = project.run({"simulate", "loose.dyad", "--strict", "-o", "out.csv"}, {1, "initial-missing"});
   CHECK(strict.err == Holds{"error:"});
   CHECK_FALSE(contains(strict.err, "warning:"));
   CHECK(project.names() == "decay.dyad loose.dyad");
@@ -256,7 +259,7 @@ TEST_CASE("--stats goes to standard error") {
 
 TEST_CASE("colour is only for a terminal") {
   const Project project;
-  CHECK_FALSE(contains(project.run({"simulate", "absent.dyad"}, 1).err, "\x1b"));
+  CHECK_FALSE(contains(project.run({"simulate", "absent.dyad"}, {1, "cannot-read"}).err, "\x1b"));
 
   const int terminal = posix_openpt(O_RDWR | O_NOCTTY);
   REQUIRE(terminal >= 0);
@@ -276,8 +279,8 @@ TEST_CASE("colour is only for a terminal") {
 
 #ifndef __SANITIZE_ADDRESS__  // which cannot start in a limited address space
 TEST_CASE("running out of memory is an error and no crash") {
-  const Outcome outcome = Project().shell(R"(ulimit -v 200000; "$0" flatten decay.dyad --set n=3000000)");
-  CHECK(outcome.status == 1);
+  const Outcome outcome =
+      Project().shell(R"(ulimit -v 200000; "$0" flatten decay.dyad --set n=3000000)", {1, "out-of-memory"});
   CHECK(outcome.err == Holds{"not enough memory"});
 }
 #endif

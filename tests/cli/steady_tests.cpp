@@ -40,8 +40,8 @@ TEST_CASE("steady needs no nominal values") {
         .rests_at({{"x", 3 * scale}, {"y", 3}});
     Model("x=0", "der(x) = s * (1e6 - exp(40 * x / s))", size.str()).rests_at({{"x", std::log(1e6) / 40 * scale}});
     Model("x=3*s y=0", "der(x) = y - x\n2 * der(y) = x - y", size.str()).rests_at({{"x", scale}, {"y", scale}});
-    CHECK(Model("x=s", "der(x) = s + x^2 / s", size.str()).run({"steady"}, 3).err == Holds{"[no-steady-state]"});
-    CHECK(Model("x=1", "der(x) = s", size.str()).run({"steady"}, 3).err == Holds{"[no-steady-state]"});
+    Model("x=s", "der(x) = s + x^2 / s", size.str()).run({"steady"}, no_steady_state);
+    Model("x=1", "der(x) = s", size.str()).run({"steady"}, no_steady_state);
   }
 }
 
@@ -49,7 +49,7 @@ TEST_CASE("steady resolves a small way on a large offset") {
   Model("p=1e9 d", "d = p - 1e9\nder(p) = 2 - d - d^3").rests_at({{"d", 1}}, 1e-6);
   Model("p=1e12 d", "d = p - 1e12\nder(p) = 10 - d - d^3").rests_at({{"d", 2}}, 1e-3);
   Model("p=1e9+3 q=1e9 d", "d = p - 1e9\nder(p) = q - p\n2 * der(q) = p - q").rests_at({{"d", 1}}, 1e-5);
-  CHECK(Model("p=1e12", "der(p) = 1 + (p - 1e12)^2").run({"steady"}, 3).err == Holds{"[no-steady-state]"});
+  Model("p=1e12", "der(p) = 1 + (p - 1e12)^2").run({"steady"}, no_steady_state);
 }
 
 TEST_CASE("steady converges to multiple roots") {
@@ -74,7 +74,7 @@ TEST_CASE("a continuum is told by rank, at any speed") {
   // A ray towards the unit circle.
   Model("x=3 y=4", "der(x) = x * (1 - x^2 - y^2)\nder(y) = y * (1 - x^2 - y^2)")
       .rests_at({{"x", 0.6}, {"y", 0.8}}, 1e-6);
-  CHECK(Model("x=0 v=1", "der(x) = v\nder(v) = 0").run({"steady"}, 3).err == Holds{"`x`"});
+  CHECK(Model("x=0 v=1", "der(x) = v\nder(v) = 0").run({"steady"}, no_steady_state).err == Holds{"`x`"});
 }
 
 TEST_CASE("a large model is told from a continuum too") {
@@ -142,14 +142,14 @@ TEST_CASE("a sampled part that never rests is refused") {
   for (const std::string tick :
        {"n = pre(n) + 1", "n = pre(n) + 1e-12", "n = 1 - floor(pre(n))", "n = 0\nreinit(x, 0)"}) {
     const Model restless("x=0 n=0", "der(x) = 1 - x\nwhen sample(0, 0.1)\n" + tick + "\nend");
-    CHECK(restless.run({"steady", "--duration=50"}, 3).err == Holds{"[no-steady-state]"});
+    restless.run({"steady", "--duration=50"}, no_steady_state);
   }
 }
 
 TEST_CASE("a part that samples by a condition on the time is refused, but not a single switch") {
   for (const std::string condition : {"time >= pre(due)", "sin(50 * time) > 0"}) {
     const Model loop("x=0 u=0 due=0.1", "der(x) = u - x\nwhen " + condition + "\ndue = pre(due) + 0.1\nu = 4 - x\nend");
-    CHECK(loop.run({"steady", "--at=0"}, 1).err == Holds{"[sampled-part]"});
+    loop.run({"steady", "--at=0"}, {1, "sampled-part"});
   }
   Model("x=0 u=0", "der(x) = u - x\nwhen sample(0, 0.1)\nu = ifelse(time < 5, 4, 8) - x\nend").rests_at({{"x", 2}});
   Model("x=0 u=1", "der(x) = u - x\nwhen time > 5\nu = 4 - x\nend").rests_at({{"x", 1}});

@@ -121,9 +121,9 @@ TEST_CASE("ranges have round values, and a list may hold expressions") {
   CHECK(table["final(x)"][1].get<double>() == near(std::exp(-0.5)));
   for (const char* wrong :
        {"k=1:0:2", "k=2:1", "k=1,,2", "k=linspace(1,2)", "k=geomspace(0,1,3)", "k=normal(1,2)", "k=0:1e-9:1", "k"}) {
-    project.run({"sweep", "decay.dyad", "--vary", wrong}, 2);
+    project.run({"sweep", "decay.dyad", "--vary", wrong}, wrong_usage);
   }
-  CHECK(project.run({"sweep", "decay.dyad", "--vary=kk=1,2"}, 1).err == Holds{"`k`"});
+  CHECK(project.run({"sweep", "decay.dyad", "--vary=kk=1,2"}, {1, "unknown-member"}).err == Holds{"`k`"});
 }
 
 TEST_CASE("samples follow their distribution, and repeat with their seed") {
@@ -168,9 +168,10 @@ TEST_CASE("a failed case is a row with its reason") {
   CHECK(table["status"] == json{"failed", "failed", "ok"});
   CHECK(table["message"][1].get<std::string>() == Holds{"root.dyad:5:3"});
   CHECK(table["final(x)"] == json{nullptr, nullptr, 2});
-  CHECK(project.run({"sweep", "root.dyad", "--vary=k=0.5,5", "--strict"}, 1).err == Holds{"1 of 2 cases failed"});
+  CHECK(project.run({"sweep", "root.dyad", "--vary=k=0.5,5", "--strict"}, {1, "cases-failed"}).err ==
+        Holds{"1 of 2 cases failed"});
   const std::string before = project.read("table.json");
-  project.run({"sweep", "root.dyad", "--vary=k=0.5,0.6", "-o", "table.json"}, 3);
+  project.run({"sweep", "root.dyad", "--vary=k=0.5,0.6", "-o", "table.json"}, {3, "cases-failed"});
   CHECK(project.read("table.json") == before);
 }
 
@@ -186,7 +187,7 @@ TEST_CASE("a file of cases reads the same however it was saved, and its labels s
   CHECK(table_of("label\tk\tn\n\n=1+1\t0.5\t2\nslow\t 0.25\t3") == clean);
   for (const char* wrong : {"k,n\n1,\n", "k\n0,5\n", "1,2\n", "k,n\n"}) {
     project.write("cases.csv", wrong);
-    CHECK(project.run({"sweep", "decay.dyad", "--cases=cases.csv"}, 1).err == Holds{"cases.csv:"});
+    CHECK(project.run({"sweep", "decay.dyad", "--cases=cases.csv"}, {1, "bad-data"}).err == Holds{"cases.csv:"});
   }
 }
 
@@ -214,11 +215,11 @@ TEST_CASE("the table depends on neither the threads nor an interruption") {
   // A limit on the size of files stops it at a set point, in the middle of a record.
   std::string command = "ulimit -f 4; exec $0";
   for (const std::string& word : long_sweep) command += " '" + word + "'";
-  CHECK(project.shell(command + " -o resumed.csv").status == 1);
+  project.shell(command + " -o resumed.csv", {1, "cannot-write"});
   CHECK(project.run(with(long_sweep, {"-o", "resumed.csv"})).err == Holds{"resuming after"});
   CHECK(project.read("resumed.csv") == project.read("one.csv"));
 
-  CHECK(project.shell(command + " -o edited.csv").status == 1);
+  project.shell(command + " -o edited.csv", {1, "cannot-write"});
   project.write("wave.dyad", std::string(wave_model) + "# edited\n");
   CHECK(project.run(with(long_sweep, {"-o", "edited.csv"})).err == Holds{"starts afresh"});
   CHECK(project.names() == "decay.dyad edited.csv five.csv one.csv resumed.csv wave.dyad");
@@ -233,7 +234,7 @@ TEST_CASE("Ctrl-C keeps the finished cases, and a second sweep keeps off them") 
   while (first.is_running() && (std::filesystem::file_size(project.path("t.csv.progress"), absent) < 50 || absent)) {
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
-  CHECK(project.run(endless, 1).err == Holds{"another sweep"});
+  CHECK(project.run(endless, {1, "cannot-write"}).err == Holds{"another sweep"});
   kill(first.id(), SIGTERM);
   CHECK(first.wait().err == Holds{"interrupted after 1 of 2 cases"});
   CHECK(project.names() == "decay.dyad t.csv.progress wave.dyad");
@@ -271,7 +272,7 @@ TEST_CASE("under mpirun the table is the same") {
   CHECK((project.read("shared_rows.csv") == project.read("alone_rows.csv")));
 
   const Outcome wrong = Process(with(mpirun, {"sweep", "wave.dyad", "--vary=z=1,2"}), project.path()).wait();
-  CHECK(wrong.status == 1);
+  CHECK(Ending(1, "unknown-member").fits(wrong));
   CHECK(wrong.err.find("error:") == wrong.err.rfind("error:"));
 }
 #endif

@@ -15,8 +15,9 @@ TEST_CASE("--plot draws a curve, and keeps a peak that is narrower than a charac
   const Outcome beside_csv = project.run({"simulate", "decay.dyad", "--plot", "x", "--var", "y", "-o", "-"});
   CHECK(Table(beside_csv.out).names == Words{"time", "y[1]", "y[2]"});
   CHECK(beside_csv.err == Holds{"0.1353 ┤"});  // exp(-2)
-  CHECK(project.run({"simulate", "decay.dyad", "--plot", "z"}, 1).err == Holds{"--plot `z` matches no variable"});
-  project.run({"simulate", "decay.dyad", "--plot", "y", "--set", "n=21"}, 2);
+  CHECK(project.run({"simulate", "decay.dyad", "--plot", "z"}, {1, "unknown-variable"}).err ==
+        Holds{"--plot `z` matches no variable"});
+  project.run({"simulate", "decay.dyad", "--plot", "y", "--set", "n=21"}, wrong_usage);
 }
 
 TEST_CASE("a report changes no other result, and a bad path is refused before the run") {
@@ -25,7 +26,7 @@ TEST_CASE("a report changes no other result, and a bad path is refused before th
   CHECK(project.run({"simulate", model, "--var", "force", "-o", "-", "-o", "run.HTML"}).out ==
         project.run({"simulate", model, "--var", "force", "-o", "-"}).out);
   CHECK(project.read("run.HTML") == Holds{R"("impact","floor")"});
-  CHECK(project.run({"simulate", model, "-o", "-", "-o", "absent/run.html"}, 1).out.empty());
+  CHECK(project.run({"simulate", model, "-o", "-", "-o", "absent/run.html"}, {1, "cannot-write"}).out.empty());
 }
 
 TEST_CASE("a file's name is no formula in the event log") {

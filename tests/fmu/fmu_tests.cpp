@@ -182,8 +182,7 @@ TEST_CASE("instances of a large model run at once") {
 TEST_CASE("without a C compiler, export says so and keeps the earlier file") {
   const Project project;
   project.write("Decay.fmu", "earlier");
-  const Outcome outcome = project.shell("PATH=/nonexistent exec $0 export decay.dyad");
-  CHECK(outcome.status == 1);
+  const Outcome outcome = project.shell("PATH=/nonexistent exec $0 export decay.dyad", {1, "failed"});
   CHECK(outcome.err == Holds{"there is no `cc`"});
   CHECK(project.read("Decay.fmu") == "earlier");
 }

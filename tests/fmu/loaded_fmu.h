@@ -20,7 +20,7 @@ class LoadedFmu {
     project_.write("m.dyad", model);
     flags.insert(flags.begin(), {"export", "m.dyad", "-o", "m.fmu", "--fmi", std::to_string(version)});
     project_.run(flags);
-    REQUIRE(project_.shell("unzip -q m.fmu").status == 0);
+    project_.shell("unzip -q m.fmu");
     REQUIRE(description_.load_file(project_.path("modelDescription.xml").c_str()));
     const std::string folder = std::filesystem::directory_iterator(project_.path("binaries"))->path();
     library_ = dlopen((folder + '/' + text("//CoSimulation/@modelIdentifier") + ".so").c_str(), RTLD_NOW);

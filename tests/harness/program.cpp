@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <csignal>
+#include <iterator>
 #include <sstream>
 #include <stdexcept>
 
@@ -57,6 +58,43 @@ std::string couplet_program() { return COUPLET_PROGRAM; }
 Outcome run_couplet(Words arguments, const std::string& folder) {
   arguments.insert(arguments.begin(), couplet_program());
   return Process(arguments, folder).wait();
+}
+
+Words words_of(const std::string& text) {
+  std::istringstream stream(text);
+  return {std::istream_iterator<std::string>(stream), {}};
+}
+
+Words lines_of(const std::string& text) {
+  std::istringstream stream(text);
+  Words lines;
+  for (std::string line; std::getline(stream, line);) lines.push_back(line);
+  return lines;
+}
+
+Codes codes_of(const std::string& messages, const Words& severities) {
+  Codes codes;
+  for (const std::string& line : lines_of(messages)) {
+    // [PLACE:] SEVERITY: TEXT [CODE]
+    const Words words = words_of(line);
+    if (words.size() < 3 || !words.back().starts_with('[') || !words.back().ends_with(']')) continue;
+    const auto is_of = [&](const std::string& severity) {
+      return words[0] == severity + ':' || words[1] == severity + ':';
+    };
+    if (std::ranges::any_of(severities, is_of)) codes.insert(words.back().substr(1, words.back().size() - 2));
+  }
+  return codes;
+}
+
+Ending::Ending(int exit_status, const std::string& spaced_codes) : status(exit_status), codes(words_of(spaced_codes)) {}
+
+bool Ending::fits(const Outcome& outcome) const {
+  Codes found = codes_of(outcome.err + outcome.out);
+  for (std::string code : codes) {
+    const bool is_optional = std::erase(code, '?') > 0;
+    if (found.erase(code) == 0 && !is_optional) return false;
+  }
+  return outcome.status == status && found.empty();
 }
 
 Table::Table(std::string_view csv) {

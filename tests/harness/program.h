@@ -2,6 +2,7 @@
 
 #include <sys/types.h>
 
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -11,12 +12,27 @@
 namespace couplet::harness {
 
 using Words = std::vector<std::string>;
+using Codes = std::set<std::string>;
 
 struct Outcome {
   int status = 0;  ///< As a shell gives it: 128 plus the number of a signal that killed.
   std::string out;
   std::string err;
 };
+
+/// How a command should end: its exit status, and the codes of all its errors. A code that ends in `?` may be absent.
+struct Ending {
+  Ending(int exit_status, const std::string& spaced_codes);
+  [[nodiscard]] bool fits(const Outcome& outcome) const;
+
+  int status;
+  Words codes;
+};
+
+inline const Ending success(0, "");
+inline const Ending wrong_usage(2, "usage");
+/// `test` and `fmt --check` report on standard output what they found, and need no error for it.
+inline const Ending findings(1, "");
 
 /// A running program, with no input and with its output collected.
 class Process {
@@ -49,6 +65,12 @@ struct Table {
   Words names;
   std::vector<std::vector<double>> columns;
 };
+
+Words words_of(const std::string& text);
+Words lines_of(const std::string& text);
+
+/// The codes of the messages that have one of these severities.
+Codes codes_of(const std::string& messages, const Words& severities = {"error"});
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 

@@ -48,7 +48,8 @@ class Project {
   }
   [[nodiscard]] std::string messages() const { return render_diagnostics(diags, files); }
   /// Checks the messages since the last call.
-  void check_said(std::string_view text) {
+  void check_said(const std::string& code, std::string_view text = "") {
+    CHECK_MESSAGE(messages().find('[' + code + ']') != std::string::npos, messages());
     CHECK_MESSAGE(messages().find(text) != std::string::npos, messages());
     diags.clear();
   }
@@ -95,7 +96,7 @@ TEST_CASE_FIXTURE(Plant, "a name that means nothing gets a way out") {
   };
   for (const auto& [name, advice] : cases) {
     CHECK(resolve("Top", name) == "none");
-    check_said(advice);
+    check_said("unknown-name", advice);
   }
 }
 
@@ -113,11 +114,11 @@ TEST_CASE_FIXTURE(Plant, "the command line may shorten a name while it stays uni
   CHECK(workspace->select("Dry.Valve")->full_name() == "Plant.Dry.Valve");
   CHECK(workspace->select("Dyad.Length")->full_name() == "Dyad.Length");
   CHECK(workspace->select("Valve") == nullptr);
-  check_said("`Plant.Dry.Valve`, `Plant.Wet.Valve`");
+  check_said("ambiguous-name", "`Plant.Dry.Valve`, `Plant.Wet.Valve`");
   CHECK(workspace->select("pump") == nullptr);
-  check_said("did you mean `Pump`?");
+  check_said("unknown-name", "did you mean `Pump`?");
   CHECK(workspace->select("") == nullptr);
-  check_said("it defines `Top`");
+  check_said("unknown-name", "it defines `Top`");
 }
 
 TEST_CASE_FIXTURE(Plant, "a file sees its library, and a loose file no neighbour") {
@@ -131,7 +132,7 @@ TEST_CASE_FIXTURE(Plant, "a file sees its library, and a loose file no neighbour
   REQUIRE(open("plant/examples/x.dyad"));
   CHECK(resolve("X", "Plant.Top") == "Plant.Top");
   CHECK(resolve("X", "Y") == "none");
-  check_said("give their folder");
+  check_said("unknown-name", "give their folder");
   REQUIRE(open("plant/examples"));
   CHECK(resolve("X", "Y") == "Y");
 }
@@ -148,9 +149,9 @@ TEST_CASE_FIXTURE(Plant, "imports") {
 
   REQUIRE(open("both.dyad", {"plant"}));
   CHECK(resolve("U", "Pump") == "Plant.Wet.Pump");
-  check_said("`Plant` has no `Absent`");
+  check_said("unknown-name", "`Plant` has no `Absent`");
   CHECK(resolve("U", "Valve") == "none");
-  check_said("[ambiguous-name]");
+  check_said("ambiguous-name");
 }
 
 TEST_CASE_FIXTURE(Project, "the first library of a name hides the others") {
@@ -190,31 +191,31 @@ TEST_CASE_FIXTURE(Plant, "an error stops only what needs its file") {
   CHECK(resolve("Top", "Broken") == "none");
   CHECK(resolve("Top", "Broken") == "none");
   CHECK(diags.error_count() == 1);
-  check_said("broken.dyad:2:");
+  check_said("syntax", "broken.dyad:2:");
   CHECK(resolve("Top", "Mass") == "none");
-  check_said("defined twice");
+  check_said("duplicate-name", "defined twice");
   CHECK(resolve("Top", "Hidden") == "none");
-  check_said("write `component`");
+  check_said("syntax", "write `component`");
   CHECK(workspace->definitions().size() == 7);
 }
 
 TEST_CASE_FIXTURE(Plant, "a path of no use is refused") {
   CHECK_FALSE(open("absent.dyad"));
-  check_said("No such file");
+  check_said("cannot-read", "No such file");
   CHECK_FALSE(open("plant/dyad/absent.dyad"));
-  check_said("No such file");
+  check_said("cannot-read", "No such file");
   write("empty/._a.dyad", "junk");
   CHECK_FALSE(open("empty"));
-  check_said("holds no `.dyad` file");
+  check_said("no-sources", "holds no `.dyad` file");
   CHECK_FALSE(open("plant", {"empty"}));
-  check_said("is not a library");
+  check_said("no-library", "is not a library");
   write("huge.dyad", "");
   fs::resize_file(root / "huge.dyad", limits::file_bytes + 1);
   CHECK_FALSE(open("huge.dyad"));
-  check_said("[limit]");
+  check_said("limit");
   write("plant/Project.toml", "name = \"Plant\"\nversion 1");
   CHECK_FALSE(open("plant"));
-  check_said("Project.toml:2:");
+  check_said("project", "Project.toml:2:");
 }
 
 TEST_CASE_FIXTURE(Plant, "a link back up the tree is followed once") {

@@ -5,7 +5,6 @@
 #include <cctype>
 #include <cmath>
 #include <iostream>
-#include <iterator>
 #include <optional>
 #include <sstream>
 #include <stdexcept>
@@ -18,6 +17,8 @@ namespace {
 struct Expectation {
   std::string name;
   std::vector<double> values;
+  double absolute;
+  double relative;
 };
 
 struct ModelTest {
@@ -25,25 +26,14 @@ struct ModelTest {
   Words arguments;
   Words times;
   std::vector<Expectation> expectations;
-  double absolute = 0;
+  double absolute = 0;  ///< This and `relative` hold for the `expect`s that follow.
   double relative = 0;
   int status = 0;
+  Codes codes;
   Words mentions;
   std::vector<std::size_t> marked_lines;
   std::optional<std::string> states;
 };
-
-Words words_of(const std::string& text) {
-  std::istringstream stream(text);
-  return {std::istream_iterator<std::string>(stream), {}};
-}
-
-Words lines_of(const std::string& text) {
-  std::istringstream stream(text);
-  Words lines;
-  for (std::string line; std::getline(stream, line);) lines.push_back(line);
-  return lines;
-}
 
 std::vector<double> numbers(const Words& words) {
   std::vector<double> values;
@@ -59,12 +49,15 @@ void apply_directive(const std::string& keyword, const Words& words, std::size_t
   } else if (keyword == "times") {
     test.times = words;
   } else if (keyword == "expect" && !words.empty()) {
-    test.expectations.push_back({words.front(), numbers({words.begin() + 1, words.end()})});
+    test.expectations.push_back(
+        {words.front(), numbers({words.begin() + 1, words.end()}), test.absolute, test.relative});
   } else if (keyword == "within") {
     test.absolute = std::stod(words.at(0));
     test.relative = std::stod(words.at(1));
   } else if (keyword == "status") {
     test.status = std::stoi(words.at(0));
+  } else if (keyword == "codes") {
+    test.codes.insert(words.begin(), words.end());
   } else if (keyword == "mentions") {
     test.mentions.insert(test.mentions.end(), words.begin(), words.end());
   } else if (keyword == "here") {
@@ -87,9 +80,10 @@ ModelTest read_test(const std::string& path) {
     const std::string& keyword = words.at(0);
     apply_directive(keyword, {words.begin() + 1, words.end()}, number, test);
   }
-  if (test.expectations.empty() ? test.mentions.empty() : test.times.empty()) {
-    throw std::runtime_error("a test needs `times` and `expect`, or else `mentions`");
+  if (test.expectations.empty() ? test.codes.empty() : test.times.empty()) {
+    throw std::runtime_error("a test needs `times` and `expect`, or else `codes`");
   }
+  if (test.status != 0 && test.codes.empty()) throw std::runtime_error("a test of a failure needs `codes`");
   return test;
 }
 
@@ -134,7 +128,13 @@ void check_messages(const ModelTest& test, const std::string& messages, std::ost
     const std::string place = test.file + ':' + std::to_string(line) + ':';
     if (!contains(messages, place)) faults << "no message points at " << place << '\n';
   }
-  if (test.mentions.empty() && contains(messages, "warning:")) faults << "there should be no warning\n";
+  const Codes found = codes_of(messages, {"error", "warning", "note"});
+  for (const std::string& code : test.codes) {
+    if (!found.contains(code)) faults << "no message has the code " << code << '\n';
+  }
+  for (const std::string& code : codes_of(messages, {"error", "warning"})) {
+    if (!test.codes.contains(code)) faults << "no message should have the code " << code << '\n';
+  }
   const auto counts_states = [&](const std::string& line) { return words_of(line) == Words{"states", *test.states}; };
   if (test.states && std::ranges::none_of(lines_of(messages), counts_states)) {
     faults << "the number of states should be " << *test.states << '\n';
@@ -143,11 +143,11 @@ void check_messages(const ModelTest& test, const std::string& messages, std::ost
 
 void check_values(const ModelTest& test, const Table& table, std::ostream& faults) {
   if (table.column("time") != numbers(test.times)) throw std::runtime_error("the rows are not at the listed times");
-  for (const auto& [name, values] : test.expectations) {
+  for (const auto& [name, values, absolute, relative] : test.expectations) {
     if (values.size() != test.times.size()) throw std::runtime_error(name + " needs one value for each time");
     for (std::size_t row = 0; row < values.size(); ++row) {
       const double actual = table.column(name)[row];
-      if (std::abs(actual - values[row]) <= test.absolute + test.relative * std::abs(values[row])) continue;
+      if (std::abs(actual - values[row]) <= absolute + relative * std::abs(values[row])) continue;
       faults << name << " at time " << test.times[row] << " is " << actual << ", expected " << values[row] << '\n';
     }
   }

@@ -11,14 +11,16 @@ namespace {
 struct Slip {
   std::string text;
   std::string says;
+  std::string code = "syntax";
 };
 
 /// One slip makes one message, on its own line, with nothing in its wake.
-void check_one_message(const std::string& source, int line, std::string_view says) {
+void check_one_message(const std::string& source, int line, std::string_view says, std::string_view code = "syntax") {
   const Parsed parsed(source);
   const std::string messages = parsed.messages();
   INFO(source, messages);
-  CHECK(parsed.diags.all().size() == 1);
+  REQUIRE(parsed.diags.all().size() == 1);
+  CHECK(std::string(parsed.diags.all().front().code) == std::string(code));
   CHECK(messages.starts_with("m:" + std::to_string(line) + ":"));
   CHECK(messages.find(says) != std::string::npos);
 }
@@ -49,10 +51,10 @@ TEST_CASE("a slip in a declaration says what to write") {
       {"/* one\n  two */", "write `#`"},
       {"der(x) = 1", "below `relations`"},
       {"y = sin(x)", "below `relations`"},
-      {R"(variable x::Real {"a": 1,})", "not valid JSON"},
+      {R"(variable x::Real {"a": 1,})", "not valid JSON", "metadata"},
   };
   for (const Slip& slip : slips) {
-    check_one_message(with_declaration(slip.text), 2, slip.says);
+    check_one_message(with_declaration(slip.text), 2, slip.says, slip.code);
   }
 }
 
@@ -86,7 +88,7 @@ TEST_CASE("a slip in a relation says what to write") {
       {"initial equation", "`initial x = 1`"},
   };
   for (const Slip& slip : slips) {
-    check_one_message(with_relation(slip.text), 3, slip.says);
+    check_one_message(with_relation(slip.text), 3, slip.says, slip.code);
   }
 }
 
@@ -96,7 +98,7 @@ TEST_CASE("a slip in the layout is shown where it was made") {
   check_one_message("component A\n  variable x::Real\n  der(x) = 1\n  x = 2\nend", 3, "write `relations`");
   check_one_message("component A\nrelations\n  x = 1\n\ncomponent B\nend", 1, "this `component` has no `end`");
   check_one_message("component A\nend A", 2, "write `end` alone");
-  check_one_message("component A\nmetadata {\"a\": {}\nend\ncomponent B\nend", 2, "never closed");
+  check_one_message("component A\nmetadata {\"a\": {}\nend\ncomponent B\nend", 2, "never closed", "metadata");
   check_one_message("connector P\n  v::Real\nend", 2, "`potential v::Real`");
   check_one_message("connector P\n  potential v::Real\nrelations\n  v = 0\nend", 4, "can only `draw`");
   check_one_message("function f(x::Real)\n  y = x\nend", 1, "write `return`");
@@ -108,7 +110,7 @@ TEST_CASE("a slip in the layout is shown where it was made") {
 
 TEST_CASE("a metric prefix that is also a member's name gets a warning") {
   const std::string source = "component A\n  parameter k::Real = 5m\nrelations\n  f = 2k * x\nend";
-  check_one_message(source, 4, "`2 * k`");
+  check_one_message(source, 4, "`2 * k`", "metric-prefix");
   CHECK_FALSE(Parsed(source).diags.has_errors());
 }
 
@@ -127,21 +129,21 @@ TEST_CASE("parsing goes on after an error, and keeps what is sound") {
 
 TEST_CASE("another encoding is named as the cause") {
   using namespace std::string_literals;
-  check_one_message("\xFF\xFE#\0 \0"s, 1, "UTF-16");
-  check_one_message("t\0y\0p\0e\0"s, 1, "UTF-16");
-  check_one_message("# fine\n# 20 \xB0 C\n", 2, "Latin-1");
+  check_one_message("\xFF\xFE#\0 \0"s, 1, "UTF-16", "encoding");
+  check_one_message("t\0y\0p\0e\0"s, 1, "UTF-16", "encoding");
+  check_one_message("# fine\n# 20 \xB0 C\n", 2, "Latin-1", "encoding");
 }
 
 TEST_CASE("every way to nest meets the limit") {
   constexpr std::size_t deep = 100'000;
   for (const std::string_view step : {"(", "[", "-", "2^", "f(", "a[", "a ? ", "if ", "a@"}) {
-    check_one_message(with_relation("x = " + repeated(step, deep)), 3, "[limit]");
+    check_one_message(with_relation("x = " + repeated(step, deep)), 3, "the inner parts", "limit");
   }
-  check_one_message(with_relation("x = f(a)" + repeated("[1]", deep)), 3, "[limit]");
-  check_one_message(with_relation(repeated("for i in a ", deep)), 3, "[limit]");
-  check_one_message(with_declaration("r = " + repeated("a(", deep)), 2, "[limit]");
-  check_one_message(with_declaration("parameter f::" + repeated("func()::", deep)), 2, "[limit]");
-  check_one_message(with_declaration(R"(p = Pin() {"a": )" + repeated("[", deep) + "}"), 2, "[limit]");
+  check_one_message(with_relation("x = f(a)" + repeated("[1]", deep)), 3, "the inner parts", "limit");
+  check_one_message(with_relation(repeated("for i in a ", deep)), 3, "the inner parts", "limit");
+  check_one_message(with_declaration("r = " + repeated("a(", deep)), 2, "the inner parts", "limit");
+  check_one_message(with_declaration("parameter f::" + repeated("func()::", deep)), 2, "the inner parts", "limit");
+  check_one_message(with_declaration(R"(p = Pin() {"a": )" + repeated("[", deep) + "}"), 2, "the inner parts", "limit");
   CHECK(Parsed(with_relation("x = " + repeated("(", 190) + "1" + repeated(")", 190))).messages() == "");
 }
 
