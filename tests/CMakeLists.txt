@@ -44,6 +44,7 @@ couplet_tests(lower couplet_stages)
 couplet_tests(jit couplet_stages)
 couplet_tests(solver couplet_stages couplet_runs)
 
+add_test(NAME docs COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/docs_test.py $<TARGET_FILE:couplet>)
 add_test(NAME link_graph COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/link_graph_test)
 
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/package_test ${PROJECT_BINARY_DIR})
