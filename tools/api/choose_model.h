@@ -10,8 +10,8 @@ namespace couplet {
 
 enum class Wanted : std::uint8_t { component_or_analysis, analysis };
 
-/// The definition called `name` or, for an empty name, the one obvious choice: the only one that is wanted, or the
-/// only one that nothing else in the path uses and that waits for no connection.
+/// The definition called `name`. For an empty name, it is the only one of the wanted kind, or else the only one that
+/// no other definition in the path uses and that has no connector to be connected from outside.
 /// Null after an error in `sources`. Throws `UsageError`, with the choices, if there are several.
 const Definition* choose_model(Sources& sources, const std::string& name, Wanted wanted);
 

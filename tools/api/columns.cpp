@@ -55,7 +55,7 @@ std::optional<std::vector<VarId>> select_columns(const FlatModel& model, std::sp
     if (found.try_emplace(pattern).second && pattern.find('*') != std::string::npos) with_wildcard.push_back(pattern);
   }
   for (const VarId id : model.variables.ids()) {
-    // Spelling a name out takes far longer than this test.
+    // Building a variable's full name is slow, so first test whether its last part occurs in a pattern.
     const auto may_name_it = [&label = model.names.label(model.variables[id].name)](const std::string& pattern) {
       return pattern.find(label) != std::string::npos;
     };

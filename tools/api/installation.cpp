@@ -22,7 +22,8 @@ std::string own_library() {
   return object != nullptr ? object->l_name : "";
 }
 
-/// `built` is relative to a build folder, which holds both the program and the library.
+/// The first two paths lead to the installed file, from the program or from the shared library. If it is not there,
+/// this is a build folder, which holds both of those, and `built` leads to the file from there.
 std::string find_beside(const std::string& from_program, const std::string& from_library, const std::string& built) {
   const std::string library = own_library();
   const std::string self = real_path(library.empty() ? "/proc/self/exe" : library);

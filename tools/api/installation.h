@@ -3,7 +3,7 @@
 #include <string>
 
 /// Where the files are that come with Couplet. They are sought from the place of the program or the library that holds
-/// this code, so an installation may be moved as a whole. A result is empty if it has been parted from them.
+/// this code, so an installation may be moved as a whole. A result is empty if the files are not there.
 namespace couplet {
 
 /// The folder of the Dyad libraries.

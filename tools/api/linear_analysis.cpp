@@ -20,7 +20,7 @@ using runtime::Slot;
 
 constexpr std::size_t most_named_parts = 4;
 
-/// Takes a compiled model with tapped signals from an operating point to named matrices.
+/// Linearizes a model that `tap_signals` has prepared, and gives the matrices and any failure the model's own names.
 class LinearAnalysis {
  public:
   LinearAnalysis(ModelHandle& handle, const CompiledModel& compiled, const LinearSignals& signals)
@@ -67,7 +67,7 @@ class LinearAnalysis {
     return quantity.what.order == 0 ? lowered_.outputs[quantity.what.variable] : reading(quantity.derivative);
   }
 
-  /// By the user's own name for it, if there is one.
+  /// Prefers the name by which the user chose the slot as an output or a state.
   [[nodiscard]] SlotName name_of(Slot at) const {
     SlotName name = name_of_slot(compiled_.provenance(), at);
     for (const auto& output : signals_.outputs) {
@@ -108,7 +108,7 @@ class LinearAnalysis {
     return compiled_.flat().discretes[static_cast<DiscreteId>(at - model_.first_discrete())];
   }
 
-  /// Of discrete values, each once: the variable, or for a clocked value that is none, its component.
+  /// The names of discrete values, each once. A clocked value without a variable is named by its component.
   [[nodiscard]] std::vector<std::string> discrete_names(std::span<const Slot> slots) const {
     const FlatModel& flat = compiled_.flat();
     std::vector<std::string> names;

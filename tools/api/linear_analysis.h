@@ -6,7 +6,7 @@
 
 namespace couplet {
 
-/// What the settings leave empty comes from a `LinearAnalysis`, or has its default.
+/// Linearizes the model. A setting that is empty takes its value from the `LinearAnalysis`, if the handle is for one.
 [[nodiscard]] LinearModel find_linear_model(ModelHandle& handle, LinearSettings asked);
 
 }  // namespace couplet

@@ -17,6 +17,9 @@ namespace {
 
 using Quantity = LinearSignals::Quantity;
 
+/// Not a round number, so that the derivatives of the curve do not cancel against a model's own coefficients.
+constexpr double bend_frequency = 0.737;
+
 class SignalTapper {
  public:
   SignalTapper(ModelHandle& handle, FlatModel& model) : handle_(handle), model_(model), graph_(model.graph) {
@@ -80,7 +83,7 @@ class SignalTapper {
     return closed != closed_.end() ? closed->second : defining_equation(model_, input);
   }
 
-  /// What the inputs of a point receive.
+  /// The expression that the inputs of an analysis point receive; at first that is its output.
   ExprId& received(std::size_t point) {
     return received_.try_emplace(point, graph_.variable(model_.analysis_points[point].output)).first->second;
   }
@@ -116,8 +119,8 @@ class SignalTapper {
     }
   }
 
-  // Index reduction may differentiate an input. With a slope, and a bend that has every higher derivative but no value
-  // or slope at the operating point, the linear model shows whether anything then depends on those.
+  // Index reduction may differentiate an input. So the disturbance has separate factors for its value, its slope and
+  // its higher derivatives, and the linear model shows whether anything depends on the last two.
   void disturb(std::string name, VarId variable, ExprId& signal) {
     const auto same = [&](const LinearSignals::Input& input) { return input.name == name; };
     if (std::ranges::any_of(signals_.inputs, same)) return;
@@ -125,7 +128,7 @@ class SignalTapper {
     const LinearSignals::Input input{std::move(name), variable, add_outside_value(model_), add_outside_value(model_),
                                      add_outside_value(model_)};
     const ExprId since = graph_.subtract(ExprGraph::time, graph_.discrete(signals_.time));
-    const ExprId angle = graph_.multiply(graph_.constant(0.737), since);
+    const ExprId angle = graph_.multiply(graph_.constant(bend_frequency), since);
     const ExprId odd = graph_.subtract(graph_.apply(Op::sin, angle), angle);
     const ExprId curve = graph_.add(odd, graph_.subtract(ExprGraph::one, graph_.apply(Op::cos, angle)));
     signal = graph_.add(signal, graph_.discrete(input.value));

@@ -8,20 +8,22 @@
 
 namespace couplet {
 
-/// The signals of a linearization, and the held values by which the runtime moves and reads them.
+/// The signals of a linearization, and the discrete values by which the runtime perturbs and reads them.
 struct LinearSignals {
   struct Quantity {
     std::string name;
     Derivative what;
-    DiscreteId derivative = no_id<DiscreteId>;  ///< The reading of `what`, if that is a derivative.
-    DiscreteId rate = no_id<DiscreteId>;        ///< The reading of its rate, for a state.
+    DiscreteId derivative = no_id<DiscreteId>;  ///< Receives the value of `what`, if that is a derivative.
+    DiscreteId rate = no_id<DiscreteId>;        ///< Receives the derivative of `what`, for a state.
   };
+  /// With t the time since the operating point, the input is disturbed by `value + slope * t + bend * c(t)`. The curve
+  /// c has no value or slope at 0, but all higher derivatives.
   struct Input {
     std::string name;
     VarId variable;
     DiscreteId value, slope, bend;
   };
-  /// While `is_open` is 1, the point's inputs receive `last_value` in place of `output`.
+  /// A loop opening. While `is_open` is 1, the analysis point's inputs receive `last_value` in place of `output`.
   struct Opening {
     VarId output;
     DiscreteId is_open, last_value;
@@ -30,10 +32,10 @@ struct LinearSignals {
   std::vector<Input> inputs;
   std::vector<Quantity> outputs;
   std::vector<Opening> openings;
-  DiscreteId time{};  ///< Must be set to that of the operating point.
+  DiscreteId time{};  ///< The caller sets this to the time of the operating point.
 };
 
-/// Finds the signals by their names, and adds to the model what moves and reads them. While the held values are 0,
+/// Finds the signals by their names, and adds to the model the discrete values for them. While those values are 0,
 /// its solutions stay the same. Top-level inputs without an equation become 0.
 [[nodiscard]] LinearSignals tap_signals(ModelHandle& handle, FlatModel& model, const LinearSettings& asked);
 

@@ -34,7 +34,7 @@ struct Compilation {
   TransientSettings settings;
   TunableModel model;
 
-  /// Those of the free parameters, if the compilation serves these overrides.
+  /// The values that these overrides give the free parameters; empty if they need a new compilation.
   [[nodiscard]] std::optional<std::vector<double>> values_in(const std::vector<Override>& wanted) const {
     if (!std::ranges::equal(overrides, wanted, {}, &Override::name, &Override::name)) return std::nullopt;
     std::vector<double> values;
@@ -108,7 +108,8 @@ void Model::set(const std::string& name, double value) { set(name, fmt::format("
 void Model::set(const std::string& name, const std::string& expression) {
   std::vector<Override>& overrides = state_->handle->sources().overrides;
   state_->handle->forget();
-  // The later of two that overlap wins. Otherwise the order stays, so that the compilation still fits.
+  // Of two overrides that overlap, such as `r` and `r[1]`, the later wins. Where that allows, change this one in
+  // place: a compilation is reused only for the same names in the same order.
   for (std::size_t k = overrides.size(); k-- > 0;) {
     if (!names_overlap(overrides[k].name, name)) continue;
     if (overrides[k].name != name) break;

@@ -16,7 +16,8 @@ struct ReportedError : Error {
   using Error::Error;
 };
 
-/// The definition that a request is about, and the steps that all requests share. They throw `ReportedError`.
+/// The component or analysis that a command or a `Model` works on, with the steps that all of them need: flattening,
+/// compiling and choosing columns. These throw `ReportedError`.
 class ModelHandle {
  public:
   ModelHandle(Sources& sources, const Definition& definition) : sources_(sources), definition_(definition) {}
@@ -25,9 +26,9 @@ class ModelHandle {
   [[nodiscard]] Diagnostics& diags() const { return sources_.diags; }
   [[nodiscard]] const Definition& definition() const { return definition_; }
 
-  /// With the sources' overrides. It is kept until `forget`.
+  /// The flat model, with the sources' overrides. It is cached until `forget`.
   const TransientAnalysis& flat();
-  /// After the overrides have changed; `known` is the outcome, if the caller has it.
+  /// Call it when the overrides have changed. `known` is the new flat model, if the caller has it already.
   void forget(std::optional<TransientAnalysis> known = {}) { flat_ = std::move(known); }
 
   [[nodiscard]] CompiledModel compile(FlatModel model);
@@ -47,7 +48,7 @@ class ModelHandle {
   std::optional<TransientAnalysis> flat_;
 };
 
-/// Those of one severity, as they would be printed.
+/// The diagnostics of one severity, as they would be printed.
 [[nodiscard]] std::string diagnostics_text(const Sources& sources, Severity severity);
 
 }  // namespace couplet

@@ -90,7 +90,7 @@ void warn_if_unstable(ModelHandle& handle, const CompiledModel& model, runtime::
       .help("if you expect another one, start nearer to it; `couplet linearize --steady` lists the poles");
 }
 
-/// The settings with which a run's unknowns at `time` pass the check, or come as near to it as they can.
+/// Tolerances at which the unknowns at `time` pass the check of accuracy, or else the tightest that were tried.
 runtime::RunSettings checked(const runtime::Model& model, runtime::RunSettings settings, double time,
                              const runtime::Listener& listener) {
   if (!settings.is_checked || time <= settings.start) return settings;
@@ -184,7 +184,7 @@ runtime::SteadySearch point_at_rest(ModelHandle& handle, const CompiledModel& mo
   }
   account.run_time = search.duration;
   account.is_isolated = search.free_state == runtime::no_slot && !search.is_degenerate;
-  // Where the start was only a first guess, how it was chosen is of no interest.
+  // Warnings about the initial values matter only if the steady state depends on them.
   if (search.values.empty() || !account.is_isolated) {
     for (const RunDiagnostic& warning : warnings) explain_run(provenance, warning, handle.diags());
   }

@@ -13,22 +13,22 @@ namespace couplet {
 [[nodiscard]] Point find_initial_point(ModelHandle& handle, const Settings& asked);
 [[nodiscard]] SteadyState find_steady_point(ModelHandle& handle, const SteadySettings& asked);
 
-// The steps of those, for an analysis that goes on from the point. A point is the values of all slots.
+// The steps of these two, which `linearize` uses too. Here an operating point is the values of all slots.
 
-/// The analysis's start and tolerances, with those that are asked for in their place.
+/// The analysis's start time and tolerances, overridden by those in `asked`.
 [[nodiscard]] runtime::RunSettings point_settings(ModelHandle& handle, const Settings& asked, bool is_steady);
-/// Freezes the signals at the start time; unless the user has chosen that, with a warning. Refuses a part that
-/// would then stop sampling.
+/// Replaces `time` by the start time, with a warning if the model reads it and the user has not chosen that time.
+/// Refuses a `when` that samples by a condition on the time, since it would then never fire.
 void prepare_for_steady(ModelHandle& handle, FlatModel& model, const runtime::RunSettings& settings, bool is_chosen);
 
 [[nodiscard]] std::vector<double> point_of_run(ModelHandle& handle, const CompiledModel& model,
                                                const runtime::RunSettings& settings, double time);
-/// Also fills in how it was found.
+/// Searches for a steady state. `account` gets the time that was simulated, and whether the state is isolated.
 [[nodiscard]] runtime::SteadySearch point_at_rest(ModelHandle& handle, const CompiledModel& model,
                                                   const runtime::RunSettings& settings, std::optional<double> duration,
                                                   SteadyState& account);
 
-/// What the model calls the number in a slot, or its negative. The text is empty if it has no name.
+/// The variable that a slot holds, possibly negated as an alias is. The text is empty if it has no name.
 struct SlotName {
   std::string text;
   bool negated = false;

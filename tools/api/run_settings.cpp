@@ -12,7 +12,7 @@
 namespace couplet {
 namespace {
 
-/// Their times may have to be held in memory.
+/// A limit for `saveat`, since the times of its rows are held in memory.
 constexpr double most_saved_rows = 1e8;
 
 /// A row after each interval, and one at the stop.
@@ -40,7 +40,7 @@ void require_in_span(double time, const runtime::RunSettings& settings) {
                    fmt::format("add --{} {}", time < settings.start ? "start" : "stop", time));
 }
 
-/// The command line has refused all this flag by flag; a program that embeds Couplet has not.
+/// The command line checks each flag itself, so this is for programs that embed Couplet.
 void require_sane(const Settings& asked) {
   if (asked.rtol && !(*asked.rtol >= 1e-15 && *asked.rtol < 1)) throw UsageError("rtol must be from 1e-15 to below 1");
   if (asked.atol && !(*asked.atol > 0 && std::isfinite(*asked.atol))) throw UsageError("atol must be above 0");

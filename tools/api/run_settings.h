@@ -9,11 +9,11 @@
 
 namespace couplet {
 
-/// The settings of an analysis, with those that are asked for in their place.
+/// The settings of an analysis, overridden by those in `asked`.
 /// Throws `UsageError` if they do not fit together.
 runtime::RunSettings run_settings(const Settings& asked, const TransientSettings& analysis);
 
-/// Throws `UsageError` for an analysis of another kind.
+/// Throws `UsageError` unless the analysis is a transient one.
 void require_transient(const TransientAnalysis& analysis, const Definition& definition);
 
 inline std::size_t row_count(const runtime::OutputGrid& rows) {

@@ -8,7 +8,7 @@
 
 namespace couplet {
 
-/// The files that a path leads to, with the values set from outside and the diagnostics so far.
+/// The source files and libraries of a request, with the values of `--set` and the diagnostics so far.
 class Sources {
  public:
   /// The folders of `COUPLET_PATH` come after those of `places`.
@@ -16,7 +16,7 @@ class Sources {
   Sources(const Sources&) = delete;
   Sources& operator=(const Sources&) = delete;
 
-  /// If not, the reason is in `diags`.
+  /// Whether the path and the libraries could be opened. If not, the reason is in `diags`.
   [[nodiscard]] bool is_open() const { return workspace_.has_value(); }
   Workspace& workspace() { return *workspace_; }
 

@@ -7,7 +7,7 @@
 
 namespace couplet {
 
-/// The request is wrong, whatever the model says.
+/// The flags or settings are wrong, whatever the model. The program then exits with status 2.
 struct UsageError : Error {
   explicit UsageError(const std::string& message, std::string way_out = {})
       : Error(Kind::wrong_usage, message), advice(std::move(way_out)) {}

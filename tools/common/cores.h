@@ -8,7 +8,7 @@
 
 namespace couplet {
 
-/// Those that this process may run on, which a container or a batch system may have limited.
+/// How many cores this process may run on, which a container or a batch system may have limited.
 inline std::size_t usable_cores() {
   cpu_set_t cores;
   if (sched_getaffinity(0, sizeof cores, &cores) == 0) return CPU_COUNT(&cores);

@@ -42,7 +42,7 @@ DeferredInterrupt::DeferredInterrupt(std::function<void()> rescue) : rescue_(std
   action.sa_flags = SA_RESETHAND | SA_RESTART;
   for (std::size_t k = 0; k < signals.size(); ++k) {
     sigaction(signals[k], nullptr, &earlier_[k]);
-    // A background job of a script must go on ignoring it.
+    // A shell starts background jobs with SIGINT ignored, and that must stay so.
     if (earlier_[k].sa_handler != SIG_IGN) sigaction(signals[k], &action, nullptr);
   }
 }

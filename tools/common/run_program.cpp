@@ -24,7 +24,7 @@ std::string text_of(const File& file) {
 
 }  // namespace
 
-// Files in place of pipes, which could fill up.
+// The child's streams are files, since a pipe that fills up would block it.
 ProgramResult run_program(std::vector<std::string> words, const std::string& input) {
   const File in(std::tmpfile(), std::fclose);
   const File out(std::tmpfile(), std::fclose);

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-/// Small readings and wordings that the program and the test runner share.
+/// Small helpers that parse and format text.
 namespace couplet {
 
 /// Without the spaces, tabs and carriage returns at either end.
@@ -24,7 +24,7 @@ bool matches(std::string_view pattern, std::string_view text);
 /// RFC 4648, with padding.
 std::string base64(std::string_view bytes);
 
-/// FNV-1a: the same on every machine, and enough to notice a change that nobody is hiding.
+/// FNV-1a: the same on every machine, and enough to notice an accidental change.
 std::uint64_t digest(std::string_view bytes);
 
 }  // namespace couplet

@@ -13,12 +13,12 @@ namespace couplet::cli {
 
 /// Chooses the model and carries out the request on it. A failure is printed, and gives the exit status.
 ExitStatus with_model(const Options& options, const std::function<void(Session&, ModelHandle&)>& request);
-/// Likewise, for a handle that is at hand.
+/// Likewise, for a model that has been chosen already.
 ExitStatus carry_out(Session& session, ModelHandle& handle, const std::function<void(Session&, ModelHandle&)>& request);
 
 /// Prints the diagnostics so far, and fails if one is an error or a target would destroy a source file.
 void require_clean(Session& session, ModelHandle& handle, const std::vector<std::string>& targets = {});
-/// Whether one of the targets is standard output, which then takes no summary.
+/// Whether one of the targets is standard output, in which case no summary is printed.
 bool writes_to_output(const std::vector<std::string>& targets);
 
 /// The lines of a summary that show variables.

@@ -55,7 +55,7 @@ void check_tests(Session& session, const Definition& definition) {
 
 /// Returns how many were checked.
 std::size_t check_definitions(Session& session, const Options& options) {
-  // To reach a limit takes seconds, and all that is built on that definition would reach it again.
+  // Reaching a limit takes seconds, and each definition that uses the large one would reach it again.
   constexpr int most_past_a_limit = 2;
   std::vector<const Definition*> definitions = session.definitions_asked_for();
   if (const Definition* oversized = first_oversized(session.workspace(), definitions)) definitions = {oversized};

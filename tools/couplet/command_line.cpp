@@ -32,7 +32,7 @@ void add_flag(CLI::App& command, const Flags::Flag& flag) {
 void add_commands(CLI::App& program, std::span<const char* const> arguments, Command::Action& chosen) {
   for (const Command* command : Command::all()) {
     CLI::App& parser = *program.add_subcommand(std::string(command->name()), std::string(command->purpose()));
-    // Declaring the flags of all commands would be felt in a small model's whole run.
+    // Declaring the flags of all commands would measurably slow the run of a small model.
     if (std::ranges::none_of(arguments, [&](const char* word) { return word == command->name(); })) continue;
     Flags flags;
     parser.callback([&chosen, action = command->prepare(flags)] { chosen = action; });

@@ -16,7 +16,7 @@ enum class ExitStatus : std::uint8_t { done = 0, wrong_input = 1, wrong_usage = 
 
 using Text = const std::string&;
 
-/// One command's arguments. Values arrive as text, so that every complaint about them has the same voice.
+/// One command's arguments. Values arrive as text, so that Couplet and not CLI11 words the errors.
 class Flags {
  public:
   struct Flag {

@@ -29,7 +29,7 @@ std::optional<std::string> stage_text(Stage stage, FlatModel model, Diagnostics&
   return equations_text(model);
 }
 
-/// Any definition has a source, though it be partial or wait for connections.
+/// Unlike the other stages, this works for any definition, even a partial or unconnected one.
 ExitStatus print_source(const FlattenOptions& options) {
   if (!options.overrides.empty()) throw UsageError("--set does not apply to the stage `source`");
   Session session(options);

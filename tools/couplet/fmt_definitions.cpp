@@ -1,4 +1,4 @@
-// What the program would otherwise take from fmt's shared library, which Debian has no archive of.
+// Compiles fmt into the program. Debian has it only as a shared library, and loading that would slow every start.
 
 #include <fmt/format-inl.h>
 

@@ -20,7 +20,7 @@ void report(std::string_view code, std::string message, std::string advice = {})
   print_error(render_diagnostic(diagnostic, SourceFiles{}, {.colour = errors_have_colour()}));
 }
 
-/// Otherwise a result file would take the number of a closed stream, and receive what was meant for that.
+/// If a standard stream is closed, the next file to be opened would take its descriptor and receive its output.
 void reserve_standard_streams() {
   for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; ++descriptor) {
     if (fcntl(descriptor, F_GETFD) < 0) open("/dev/null", O_RDONLY);

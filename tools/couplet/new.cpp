@@ -53,7 +53,7 @@ bool can_name_library(const std::string& name) {
   return reference != nullptr && reference->parts.front().name.text == name && name != "Dyad";
 }
 
-/// Of version 4 (RFC 9562). Couplet has no use for it, but Dyad's own tools need one in every library.
+/// A UUID of version 4 (RFC 9562). Couplet has no use for it, but Dyad's own tools need one in every library.
 std::string random_uuid() {
   std::random_device random;
   return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", random(), random() & 0xffffU, random() & 0xfffU,

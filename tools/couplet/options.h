@@ -12,7 +12,7 @@
 /// The flags that several commands share. Each value is checked on its own; see docs/command-line.md.
 namespace couplet::cli {
 
-/// Of every command that reads models.
+/// The options of every command that reads models.
 struct Options {
   std::string path;
   std::string name;
@@ -22,7 +22,7 @@ struct Options {
   bool stats = false;
 };
 
-/// Of every command that solves a model.
+/// The options of every command that solves a model.
 struct RunOptions : Options, Settings {
   std::vector<std::string> outputs;
 };
@@ -45,7 +45,7 @@ void add_jobs(Flags& flags, std::size_t& jobs);
 // These read a flag's value, and throw `UsageError`.
 double number(std::string_view flag, std::string_view text);
 std::size_t count(std::string_view flag, std::string_view text, std::size_t least, std::size_t most);
-/// NAME=TEXT, without the blanks around either; `form` and `example` are for the complaint.
+/// NAME=TEXT, without the blanks around either; `form` and `example` are for the error message.
 Override named_value(std::string_view flag, std::string_view text, std::string_view form, std::string_view example);
 
 }  // namespace couplet::cli

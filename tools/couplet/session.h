@@ -39,7 +39,7 @@ class Session : public Sources {
  public:
   explicit Session(const Options& options);
 
-  /// The one that the options name, or else all in the path.
+  /// The definition that the options name, or else all in the path.
   std::vector<const Definition*> definitions_asked_for();
   /// Whether writing `target` would destroy a file that has been read; if so, with an error.
   bool refuse_overwriting_input(const std::string& target);

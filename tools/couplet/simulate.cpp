@@ -33,9 +33,9 @@ std::vector<std::string> names_of(const FlatModel& model, std::span<const VarId>
   return names;
 }
 
-/// As a share of each variable's range.
+/// The estimated error, as a share of each variable's range.
 std::string error_text(const runtime::RunStatistics& run) {
-  // Rounding sets a limit that two runs cannot see.
+  // Two runs may agree to the last digit and still share their rounding errors.
   constexpr double least_error = 1e-15;
   return fmt::format("{:.1e}", std::max(*run.estimated_error, least_error));
 }
@@ -56,7 +56,7 @@ void record(Statistics& statistics, const CompileStatistics& compilation, const 
   if (run.estimated_error) statistics.add_text("estimated error", error_text(run));
 }
 
-/// If so, a progress bar would get in between the lines.
+/// Whether results go to the terminal, where a progress bar would get in between their lines.
 bool writes_to_terminal(const SimulateOptions& options) {
   return isatty(STDOUT_FILENO) != 0 && (std::ranges::any_of(options.outputs, runtime::is_stream) ||
                                         (options.events && runtime::is_stream(*options.events)));
@@ -85,7 +85,7 @@ class Simulation {
     }
     const auto& all = session_.diags.all();
     const auto error = std::ranges::find(all, Severity::error, &Diagnostic::severity);
-    // A reader that has stopped reading must not hold up Ctrl-C.
+    // A full pipe must not keep Ctrl-C from ending the program.
     std::optional<DeferredInterrupt> deadline;
     if (interrupted() && writer_.streams()) deadline.emplace([] {});
     keep_partial(result_.time, result_.statistics, error == all.end() ? "" : ": " + error->message);
@@ -160,7 +160,8 @@ class Simulation {
       return !has_stopped;
     };
     const auto take_row = [&](double time, std::span<const double> values) {
-      // One step may hold any number of rows. Those that come after a stop are the ones checked until then.
+      // One step may hold any number of rows, so look for Ctrl-C here too. Rows that arrive after the run has stopped
+      // are those that had passed the check of accuracy, and are still written.
       if (!has_stopped && !go_on(time)) throw Stopped{};
       const auto lock = interrupt.hold();
       views_.add_row(time, values.subspan(columns_.size()));

@@ -188,8 +188,8 @@ void lead_sweep(Session& session, ModelHandle& handle, const SweepOptions& optio
 
 ExitStatus run_sweep(const SweepOptions& options) {
   const std::unique_ptr<Cluster> cluster = join_cluster();
-  const bool helps = cluster && cluster->rank() > 0;
-  const std::uint64_t leaders_digest = helps ? await_order(*cluster).sweep : 0;
+  const bool is_worker = cluster && cluster->rank() > 0;
+  const std::uint64_t leaders_digest = is_worker ? await_order(*cluster).sweep : 0;
   if (options.varied.empty() && !options.case_file) {
     throw UsageError("nothing is varied", "add --vary NAME=1,2,5 or --cases FILE.csv");
   }
@@ -200,12 +200,12 @@ ExitStatus run_sweep(const SweepOptions& options) {
   }
   std::vector<Axis> axes = axes_of(options.varied, options.samples, options.seed);
   Options model_options = static_cast<const Options&>(options);
-  model_options.stats = options.stats && !helps;
+  model_options.stats = options.stats && !is_worker;
   return with_model(model_options, [&](Session& session, ModelHandle& handle) {
     if (options.case_file) axes.insert(axes.begin(), read_cases(handle, *options.case_file));
     const Cases cases(std::move(axes));
     Runner runner(handle, cases, options, !options.pages.empty() || !options.trajectories.empty());
-    if (!helps) {
+    if (!is_worker) {
       lead_sweep(session, handle, options, cases, runner, cluster.get());
       return;
     }
@@ -213,7 +213,7 @@ ExitStatus run_sweep(const SweepOptions& options) {
       throw Error(Error::Kind::wrong_input,
                   fmt::format("rank {} has other files or another Couplet than rank 0", cluster->rank()));
     }
-    help(runner, options.jobs == 0 ? own_cores() : options.jobs, *cluster);
+    work(runner, options.jobs == 0 ? own_cores() : options.jobs, *cluster);
     cluster->finish();
   });
 }

@@ -28,7 +28,7 @@ bool passes_filters(const TestCase& test, std::span<const std::string> filters) 
   return filters.empty() || std::ranges::any_of(filters, holds);
 }
 
-/// Whatever the name and the filters let through.
+/// All test cases in the path, regardless of NAME and `--filter`.
 std::vector<TestCase> all_cases(Session& session) {
   std::vector<TestCase> cases;
   Diagnostics unreported;
@@ -85,7 +85,7 @@ ExitStatus run_cases(const TestOptions& options) {
     print(testing::result_text({unread.component, unread.name, {}, unread.verdict, "see the errors above"}));
   }
 
-  // The cases have read more files since.
+  // Check the target again, since running the cases has read more source files.
   if (junit && !session.refuse_overwriting_input(*options.junit)) {
     junit->write(testing::junit_xml(options.path, results));
     junit->commit();

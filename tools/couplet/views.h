@@ -13,7 +13,7 @@
 
 namespace couplet::cli {
 
-/// What shows a run to the eye: the reports of `-o F.html` and the curves of `--plot`.
+/// The graphical outputs of a run: the reports of `-o F.html` and the curves of `--plot`.
 class Views {
  public:
   /// Opens the files, so that a bad path fails before the run.
@@ -33,8 +33,7 @@ class Views {
   /// Writes the reports, which `commit` then puts in place.
   void write(const runtime::RunStatistics& statistics);
   void commit();
-  /// In their place, after a failure: saves the rows so far as NAME.partial.html. Returns that path, if there were
-  /// rows.
+  /// After a failure, saves the rows so far as NAME.partial.html. Returns that path, if there were rows.
   std::optional<std::string> keep_partial(const runtime::RunStatistics& statistics, const std::string& failure);
   [[nodiscard]] std::string plots_text() const;
 

@@ -73,7 +73,7 @@ class Rows {
     return rows.empty() ? "" : element("div", "block", element("div", "heading", heading) + grid(rows));
   }
 
-  /// A branch with nothing to show still decides whether the later ones hold.
+  /// An empty branch is shown if a later one is, since its condition limits when that one holds.
   [[nodiscard]] std::string of_branches(syntax::List<syntax::Branch> branches, std::string_view first,
                                         std::string_view later) const {
     std::string rows;

@@ -6,8 +6,8 @@
 
 namespace couplet::doc {
 
-/// Typeset, with those of the bases and of the declarations, in the blocks that hold them and under their comments.
-/// For a function, its steps. Empty if there are none.
+/// A definition's equations, typeset in their blocks and under their comments. Those of its bases and declarations are
+/// included. For a function, its assignments. Empty if there are none.
 [[nodiscard]] std::string equations_html(const Index& index, const Entry& entry);
 
 /// The same for `connect` and its like.

@@ -102,7 +102,7 @@ class Page {
                              : remark("A base could not be merged in, so what it adds is missing from this page."));
   }
 
-  /// With the parameters that can be set. One that must be is followed by dots.
+  /// How to create the component, with the parameters that can be set. One without a default is followed by dots.
   [[nodiscard]] std::string usage() const {
     if (flat_.kind == DefinitionKind::enumeration) return {};
     const std::string name = entry_.definition->full_name();
@@ -125,7 +125,7 @@ class Page {
            (flat_.is_example || flat_.is_test ? element("pre", code(command)) : "");
   }
 
-  /// From the root of its library, so that the page does not depend on where that lies.
+  /// The PATH for the page's commands. It starts at the library, so that the page does not depend on where that lies.
   [[nodiscard]] std::string path_to_run() const {
     const std::string& path = entry_.workspace->files().locate(entry_.definition->node->span.begin)->file->path;
     const std::size_t sources = entry_.definition->library().name.empty() ? std::string::npos : path.rfind("dyad/");

@@ -35,7 +35,7 @@ struct Diagram {
     bool is_wired = false;
     std::optional<Placement> placement;  ///< On its part.
 
-    Point at;  ///< Set by a layout, as is the next.
+    Point at;  ///< The layout sets this and the next.
     bool is_on_right = false;
   };
 
@@ -86,7 +86,7 @@ inline constexpr std::size_t most_wire_ends = 600;
 /// Metadata that puts something further out is passed over.
 inline constexpr double largest_coordinate = 1e6;
 
-/// Of a part that Graphviz lays out: its name and type, and then a row for each port.
+/// The heights in a part that Graphviz lays out: of its name and type, and then a row for each port.
 inline constexpr double heading_height = 38;
 inline constexpr double row_height = 16;
 

@@ -13,7 +13,7 @@
 namespace couplet::doc {
 namespace {
 
-constexpr std::size_t colours = 6;  ///< In the style sheet, besides that of signals.
+constexpr std::size_t colours = 6;  ///< How many the style sheet has for connectors that are not signals.
 constexpr std::uintmax_t largest_icon = 1U << 18U;
 constexpr double picture_margin = 14;
 
@@ -172,7 +172,7 @@ class Picture {
   bool has_signals_ = false;
 };
 
-/// Of `dyad://Library/Name.svg`, which must lie in the `assets` folder of the entry's own library.
+/// Reads `dyad://Library/Name.svg`, which must lie in the `assets` folder of the entry's own library.
 std::string icon_text(const Entry& entry, std::string_view address) {
   const Library& library = entry.definition->library();
   const std::string prefix = fmt::format("\"dyad://{}/", library.name);

@@ -14,7 +14,7 @@ namespace {
 using syntax::Token;
 using syntax::TokenKind;
 
-/// Keywords where a name or a value follows them, and names anywhere else.
+/// These are keywords if a name or a value follows them, and ordinary names otherwise.
 constexpr auto contextual_words = std::to_array<std::string_view>(
     {"discrete", "elsewhen", "example", "external",  "flow",   "function", "guess",      "import", "input", "outer",
      "output",   "partial",  "path",    "potential", "return", "stream",   "structural", "test",   "using", "when"});

@@ -20,7 +20,7 @@ constexpr std::size_t longest_page_name = 200;
 char lower(char c) { return static_cast<char>(std::tolower(static_cast<unsigned char>(c))); }
 
 const Definition* meaning_of(const Entry& from, syntax::List<syntax::Identifier> parts) {
-  // The spans are of another text than the workspace's, so no message may point at them.
+  // These spans lie in the merged text and not in a source file, so no message may point at them.
   std::vector<syntax::Identifier> words;
   for (const syntax::Identifier& part : parts) words.push_back({.text = part.text});
   return from.workspace->lookup(words, *from.definition->scope).definition;

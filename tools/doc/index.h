@@ -55,10 +55,10 @@ struct Entry {
   [[nodiscard]] bool has_page() const { return kind() != syntax::DefinitionKind::type; }
 };
 
-/// What a site holds: the definitions that were asked for and all that they use, so that no link leads nowhere.
+/// What a site holds: the definitions that were asked for and all that they use, so that every link works.
 class Index {
  public:
-  /// A definition that two workspaces share counts once. What keeps bases from being merged goes to `diags`.
+  /// A definition that two workspaces share counts once. Faults in merging its bases go to `diags`.
   void add(Workspace& workspace, const std::vector<const Definition*>& definitions, Diagnostics& diags);
   /// Call it after the last `add`.
   void finish();

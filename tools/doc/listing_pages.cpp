@@ -16,7 +16,8 @@ namespace {
 
 using syntax::DefinitionKind;
 
-/// On each side of the current page. Without a bound, a site would grow with the square of a folder.
+/// How many entries the navigation lists on each side of the current one. If each page listed its whole folder, a site
+/// would grow with the square of that folder's size.
 constexpr std::ptrdiff_t neighbours_shown = 40;
 
 constexpr auto group_titles =

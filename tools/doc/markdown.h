@@ -9,7 +9,7 @@ namespace couplet::doc {
 /// HTML in it stays text, an image becomes a link, and a link cannot run a script.
 [[nodiscard]] std::string markdown_html(std::string_view text);
 
-/// Of a description's first sentence.
+/// Likewise, for a description's first sentence alone.
 [[nodiscard]] std::string summary_html(std::string_view text);
 
 }  // namespace couplet::doc

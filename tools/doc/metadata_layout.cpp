@@ -18,7 +18,7 @@ constexpr double spare_part_pitch = 170;
 /// A wire that is this close to level or upright needs no corner.
 constexpr double slack = 2;
 
-/// From a place on a part's own canvas.
+/// Transforms a point from a part's own canvas to the diagram.
 Point on_diagram(const Placement& box, Point inner) {
   const double x = ((inner.x / canvas) - 0.5) * box.size.x;
   const double y = ((inner.y / canvas) - 0.5) * box.size.y;

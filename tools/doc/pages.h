@@ -17,7 +17,7 @@ inline constexpr std::string_view style_sheet_name = "site.css";
 /// Every definition, in alphabetical order.
 [[nodiscard]] std::string all_names_page(const Index& index);
 
-/// A whole page around its content, with the way to it and to its neighbours. `section` and `entry` may be null.
+/// A whole page around its content, with the navigation around that. `section` and `entry` may be null.
 [[nodiscard]] std::string framed(const Index& index, const Section* section, const Entry* entry, std::string_view title,
                                  std::string_view content);
 

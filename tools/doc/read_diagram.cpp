@@ -94,7 +94,7 @@ class DiagramReader {
     return Diagram::End{number->second, static_cast<std::size_t>(port)};
   }
 
-  // Wires that share a port stay apart: without their subscripts, they might join what is not joined.
+  // Wires that share a port are not merged. An array is drawn as one part, so they may reach different elements.
   void add_wire(const syntax::Relation& relation, const syntax::Connection& connection, bool is_conditional) {
     Diagram::Wire wire{.relation = std::string(index_.files().text(relation.span)),
                        .is_conditional = is_conditional,

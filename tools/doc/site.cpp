@@ -66,7 +66,7 @@ Names claim(const fs::path& folder, const Names& wanted) {
   return listed;
 }
 
-/// As markup, for the entries that have one.
+/// The markup of each diagram, for the entries that have one.
 std::map<const Entry*, std::string> draw_diagrams(const Index& index, Diagnostics& diags) {
   std::map<const Entry*, std::string> drawings;
   std::deque<std::pair<const Entry*, Diagram>> diagrams;

@@ -25,7 +25,7 @@ using syntax::Number;
 using syntax::Operator;
 using syntax::Reference;
 
-/// A longer array is written along the line.
+/// A longer vector is set as a row and not as a column.
 constexpr std::size_t tallest_vector = 6;
 
 std::string infix(Operator op) {
@@ -110,7 +110,7 @@ std::string Typesetter::operand(const Expr& expr) const {
   return expr.parenthesized ? fenced("(", expression(expr), ")") : row(expression(expr));
 }
 
-/// Of a power. What needs no brackets in the source may still be set as a fraction, a product or a sum.
+/// The base of a power. It may need brackets that the source lacks, if it is set as a fraction, a product or a sum.
 std::string Typesetter::base(const Expr& expr) const {
   const std::string markup = expression(expr);
   const bool is_compound = markup.starts_with("<mfrac") || markup.starts_with("<msup") ||

@@ -24,7 +24,7 @@ std::map<VarId, DiscreteId> open_inputs(FlatModel& flat) {
   for (const EqId id : close_inputs(flat)) {
     const VarId variable = flat.graph[flat.equations[id].lhs].derivative().variable;
     inputs[variable] = add_outside_value(flat);
-    // Not the held value alone: the input would be replaced by it, and a use of its derivative go unnoticed.
+    // A sum keeps the input from being eliminated as an alias, which would hide a use of its derivative.
     flat.equations[id].rhs =
         flat.graph.apply(Op::add, flat.graph.discrete(inputs[variable]), flat.graph.discrete(add_outside_value(flat)));
     flat.discretes[inputs[variable]].variable = variable;

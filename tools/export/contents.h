@@ -9,7 +9,7 @@ namespace couplet::exchange {
 /// What goes into an FMU of either version.
 struct Contents {
   TunableModel model;
-  runtime::SerializedModel serialized;  ///< Without its token.
+  runtime::SerializedModel serialized;  ///< `fmu_archive` sets its token.
   std::vector<NameId> origins;          ///< For each signal, the name that has its unit and description.
 };
 

@@ -22,7 +22,7 @@ using Type = Signal::Type;
 
 bool is_word_character(unsigned char c) { return c < 0x80 && (std::isalnum(c) != 0 || c == '_'); }
 
-/// Whether importers can take the name apart into a tree.
+/// Whether the name follows FMI's structured naming convention, by which importers show the variables as a tree.
 bool is_structured(const Signal& signal) {
   return std::ranges::all_of(signal.name,
                              [](char c) { return is_word_character(c) || std::string_view(".[,]").find(c) < 4; });

@@ -19,12 +19,12 @@ inline constexpr std::size_t most_page_values = 8'000'000;
 
 /// The part of a result that fits in a page. Rows are thinned first, and then the most deeply nested variables go.
 struct Excerpt {
-  /// Each variable takes `series` lists of numbers.
+  /// `series` is how many curves the page holds for each variable.
   Excerpt(const FlatModel& model, std::span<const VarId> offered, const runtime::RunSettings& settings,
           std::size_t series);
 
-  std::size_t stride = 1;            ///< Every such row is kept, and the last.
-  std::size_t rows = 0;              ///< At most.
+  std::size_t stride = 1;            ///< One row in this many is kept, and the last.
+  std::size_t rows = 0;              ///< How many are kept, unless the run ends early.
   std::vector<std::size_t> columns;  ///< Places in `offered`, ascending.
   Remarks remarks;
 };

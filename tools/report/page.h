@@ -16,7 +16,7 @@ namespace couplet::report {
 bool is_page(const std::string& target);
 
 struct Remarks {
-  std::vector<std::string> facts;  ///< A few words each.
+  std::vector<std::string> facts;  ///< Shown as badges, such as "19 equations".
   std::vector<std::string> notes;  ///< What is left out, or went wrong.
 };
 

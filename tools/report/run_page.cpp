@@ -15,7 +15,7 @@ namespace {
 
 constexpr std::size_t most_figures = 3000;
 constexpr std::size_t most_events = 20'000;
-/// Past this, what the solver follows is likely to be finer than the rows.
+/// With more steps for each row, the solution likely has details that the rows miss, and the page says so.
 constexpr std::size_t most_steps_to_a_row = 40;
 
 bool is_spatial(const Figure* figure) {

@@ -110,7 +110,8 @@ Column grid_of(const Override& varied) {
   return list;
 }
 
-/// The standard fixes the engine's numbers but not those of its distributions, and a sweep must repeat anywhere.
+/// The C++ standard fixes a random engine's numbers but not those of its distributions. These are written out, so that
+/// a sweep draws the same values with any compiler.
 std::optional<Column> draws_of(const Override& varied, std::size_t samples, std::uint32_t seed) {
   const std::vector<double> uniform = arguments_of(varied, "uniform", 2);
   const std::vector<double> logarithmic = arguments_of(varied, "loguniform", 2);

@@ -21,7 +21,7 @@ class Cluster {
   [[nodiscard]] virtual int rank() const = 0;
   [[nodiscard]] virtual int size() const = 0;
   virtual void send(int receiver, const std::string& bytes) = 0;
-  /// It does not wait.
+  /// Empty if no message has arrived; it does not wait.
   [[nodiscard]] virtual std::optional<Message> receive() = 0;
   virtual void finish() = 0;
 };
@@ -34,5 +34,5 @@ class Cluster {
 
 }  // namespace couplet::sweep
 
-/// The module's entry.
+/// The entry point of the module that mpi_cluster.cpp is built into.
 extern "C" couplet::sweep::Cluster* couplet_join_cluster();

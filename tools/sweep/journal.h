@@ -12,11 +12,11 @@
 
 namespace couplet::sweep {
 
-/// The outcomes so far, on disk: they take no memory there, and outlive a killed process.
-/// Each record has a checksum, so one that was cut short is run again. Every failure throws `OutputError`.
+/// The outcomes so far, kept on disk so that they take no memory and a killed sweep can resume.
+/// Each record has a checksum, so a case whose record was cut short is run again. Every failure throws `OutputError`.
 class Journal {
  public:
-  /// Takes up the file at `path` if it is from the sweep with this digest. An empty path gives a temporary file.
+  /// Resumes the file at `path` if it is from the sweep with this digest. An empty path gives a temporary file.
   Journal(std::string path, std::uint64_t sweep, std::size_t cases);
 
   [[nodiscard]] const std::string& path() const { return path_; }

@@ -5,7 +5,7 @@
 namespace couplet::sweep {
 namespace {
 
-/// MPI's default for any failure is to end all processes.
+/// No result of a call is checked, since by default MPI ends all processes on any failure.
 class MpiCluster final : public Cluster {
  public:
   MpiCluster() {

@@ -7,7 +7,7 @@
 
 namespace couplet::sweep {
 
-/// A file that a result rests on, and the `digest` of its text.
+/// A source or data file that a result depends on, and the `digest` of its text.
 struct Input {
   std::string path;
   std::uint64_t digest = 0;
@@ -22,10 +22,10 @@ struct Input {
 /// What became of one case.
 struct Outcome {
   std::uint32_t number = 0;  ///< From 0.
-  std::uint8_t status = 0;   ///< With which `simulate` would have exited.
+  std::uint8_t status = 0;   ///< The exit status that `simulate` would have had.
   std::string message;       ///< Why it failed or ended early, or else its first warning.
   bool has_warning = false;
-  double time = 0;  ///< How far it came.
+  double time = 0;  ///< The time that the run reached.
   /// The final, least and greatest value of each column; NaN for one that this case's model does not have.
   std::vector<double> extremes;
   std::vector<double> rows;         ///< If they are wanted: each a time and the columns.
@@ -37,7 +37,7 @@ struct Outcome {
   }
 };
 
-/// What a helping process tells the leading one.
+/// What a worker process sends to the leader.
 struct Report {
   std::vector<Outcome> outcomes;
   std::uint32_t idle_threads = 0;  ///< If there are any, it waits for an `Order`.
@@ -49,9 +49,9 @@ struct Report {
   }
 };
 
-/// The cases for a helping process; none when there are no more.
+/// The cases that the leader sends to a worker process; none when there are no more.
 struct Order {
-  std::uint64_t sweep = 0;  ///< Its digest, which shows whether both see the same files.
+  std::uint64_t sweep = 0;  ///< The sweep's digest, by which the worker checks that it sees the same files.
   std::vector<std::uint32_t> cases;
 
   template <class Archive>

@@ -14,7 +14,7 @@
 
 namespace couplet::sweep {
 
-/// Threads that run the cases of a queue. One thread, its owner, calls all of this.
+/// Threads that run the cases of a queue. Only the thread that owns the pool may call its members.
 class Pool {
  public:
   Pool(Runner& runner, std::size_t threads);
@@ -24,7 +24,7 @@ class Pool {
   void add(std::span<const std::uint32_t> cases);
   /// Takes up to that many out of the queue again, for another process.
   [[nodiscard]] std::vector<std::uint32_t> give_away(std::size_t most);
-  /// The outcomes since the last call. Waits for that long first, or until the threads run short of cases.
+  /// The outcomes since the last call. It first waits for the given time, or until the threads run short of cases.
   /// Throws what a thread has thrown.
   [[nodiscard]] std::vector<Outcome> collect(std::chrono::milliseconds patience);
 

@@ -18,7 +18,7 @@
 namespace couplet::sweep {
 namespace {
 
-/// How many faulty cases are looked past, in search of one to stand for the others.
+/// How many cases are tried in search of one that flattens, before the whole sweep is refused.
 constexpr std::size_t most_tries = 16;
 
 bool is_on_disk(const SourceFile& file) { return !file.path.starts_with("--"); }
@@ -29,7 +29,7 @@ struct Runner::Compilation {
   TunableModel model;
   runtime::RunSettings settings;
   std::vector<VarId> variables;
-  std::vector<std::size_t> places;  ///< Of those among the columns.
+  std::vector<std::size_t> places;  ///< The column of each of `variables`.
   Diagnostics warnings;
 };
 
@@ -67,7 +67,7 @@ void Runner::take_sample() {
   const std::size_t tries = std::min(most_tries, cases_.size());
   Diagnostics first_faults;
   for (std::size_t attempt = 0; attempt < tries; ++attempt) {
-    // The first case, then others at no regular distance, which a grid might share.
+    // Try the first case, then scattered ones: in a grid, cases at a regular distance may all have the same fault.
     const std::size_t number = tries == cases_.size() ? attempt : attempt * 2654435761U % cases_.size();
     Diagnostics diags;
     if (std::optional<TransientAnalysis> analysis = flatten(static_cast<std::uint32_t>(number), diags)) {
@@ -122,7 +122,7 @@ std::optional<TransientAnalysis> Runner::flatten(std::uint32_t number, Diagnosti
   sources.overrides = fixed_;
   const std::vector<std::string> values = cases_.values(number);
   for (std::size_t k = 0; k < values.size(); ++k) sources.overrides.push_back({cases_.names()[k], values[k]});
-  std::swap(diags, sources.diags);  // the workspace reports there too
+  std::swap(diags, sources.diags);  // since the workspace always reports to `sources.diags`
   std::optional<TransientAnalysis> analysis = sources.flatten_model(handle_.definition());
   std::swap(diags, sources.diags);
   return analysis;

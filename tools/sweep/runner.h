@@ -21,7 +21,7 @@ namespace couplet::sweep {
 class Runner {
  public:
   struct Family;
-  /// Keeps the last compilation of one thread alive.
+  /// Each thread keeps its last family, so that the compilation stays in memory while that family's cases run.
   using Hold = std::shared_ptr<Family>;
 
   /// The handle and the cases must outlive it. Throws as `ModelHandle` does, if the sweep is wrong for every case.
@@ -36,7 +36,7 @@ class Runner {
   [[nodiscard]] std::uint64_t digest() const { return digest_; }
   [[nodiscard]] std::size_t compilations() const { return compilations_; }
 
-  // Of the first case that is a model at all.
+  // These come from one case that flattens without errors, normally the first.
   [[nodiscard]] const FlatModel& model() const { return sample_.model; }
   [[nodiscard]] const runtime::RunSettings& run_settings() const { return sample_settings_; }
   [[nodiscard]] const std::vector<VarId>& columns() const { return columns_; }
@@ -66,12 +66,12 @@ class Runner {
   runtime::RunSettings sample_settings_;
   std::vector<VarId> columns_;
   std::vector<std::string> column_names_;
-  std::vector<bool> may_be_free_;  ///< For each varied name.
+  std::vector<bool> may_be_free_;  ///< For each varied name: whether it can change without a new compilation.
   std::vector<std::uint32_t> family_of_;
   std::vector<std::uint32_t> order_;
   std::uint64_t digest_ = 0;
 
-  std::mutex mutex_;  ///< For the sources, which read files as they go, and the rest below.
+  std::mutex mutex_;  ///< Guards the sources, which read files on demand, and the members below.
   std::map<std::uint32_t, std::weak_ptr<Family>> families_;
   std::size_t files_seen_ = 0;
   std::vector<Input> later_inputs_;

@@ -13,7 +13,7 @@ constexpr int leader = 0;
 /// A blocking receive would keep a core busy, so the processes look for messages this often.
 constexpr milliseconds poll_interval{2};
 
-/// Orders shrink toward the end, so that all finish together.
+/// Guided self-scheduling: the orders shrink with the queue, so that all workers finish together.
 std::size_t order_size(std::size_t queued, std::size_t threads, const Cluster& cluster) {
   return std::clamp(queued / (4 * static_cast<std::size_t>(cluster.size())), threads, 64 * threads);
 }
@@ -47,7 +47,7 @@ Order await_order(Cluster& cluster) {
   }
 }
 
-void help(Runner& runner, std::size_t threads, Cluster& cluster) {
+void work(Runner& runner, std::size_t threads, Cluster& cluster) {
   Pool pool(runner, threads);
   bool has_more = true;
   for (Report report; !report.is_last;) {

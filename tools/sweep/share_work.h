@@ -13,9 +13,9 @@ namespace couplet::sweep {
 void lead(Runner& runner, std::span<const std::uint32_t> cases, std::size_t threads, Cluster* cluster,
           const std::function<bool(std::span<const Outcome>)>& take);
 
-/// Waits until the leader has found the sweep to be sound, so that only it tells of a fault.
+/// A worker waits for its first order before it reads the model, so that only the leader reports a fault in it.
 [[nodiscard]] Order await_order(Cluster& cluster);
 /// Runs the cases that the leader hands out, until there are no more.
-void help(Runner& runner, std::size_t threads, Cluster& cluster);
+void work(Runner& runner, std::size_t threads, Cluster& cluster);
 
 }  // namespace couplet::sweep

@@ -10,7 +10,7 @@ namespace {
 
 /// How far a solver's error over a whole run may exceed its tolerance for one step.
 constexpr double error_growth = 20;
-/// Dyad's own defaults, except that the older dialects' absolute one is 0, which rounding alone would break.
+/// Dyad's own defaults, with one change: its older generations have an absolute one of 0, which rounding would fail.
 constexpr Tolerance newest_default{.absolute = 1e-5, .relative = 1e-5};
 constexpr Tolerance older_default{.absolute = 1e-12, .relative = 1.49e-8};
 

@@ -15,9 +15,9 @@ struct Tolerance {
   double relative = 0;
 };
 
-/// The one rule for all expectations (docs/testing.md): the case's own tolerance for that name, or else the error
-/// of the solver that made the expected values, which an exact solution must survive. A name for which the case
-/// states both `atol` and `rtol` gets no such allowance.
+/// The comparison rule of docs/testing.md. A value passes within the case's own tolerance for that name. It also passes
+/// within the likely error of the solver that made the expected values, since an exact solution must be able to pass.
+/// A name for which the case states both `atol` and `rtol` gets no such allowance.
 /// `signal` holds values from all over the run.
 Tolerance tolerance_for(const TestCase& test, std::string_view name, std::span<const double> signal);
 

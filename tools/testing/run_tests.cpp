@@ -28,7 +28,7 @@ struct SharedWorkspace {
   std::mutex mutex;
 };
 
-/// Tighter than the expected values were made with, so that a difference is theirs or the model's, not the solver's.
+/// Tighter than the tolerance that the expected values were made with, so that Couplet's own error fails no case.
 double solver_tolerance(double stated) { return std::min(stated, std::clamp(stated / 100, 1e-10, 1e-8)); }
 
 /// One case, from flattening to its verdict.

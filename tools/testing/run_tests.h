@@ -11,7 +11,7 @@
 
 namespace couplet::testing {
 
-/// Ordered by gravity. Only the first counts as passed.
+/// Ordered by severity. Only the first counts as passed.
 enum class Verdict : std::uint8_t {
   passed,
   missing_snapshot,  ///< All that could be compared agrees.
@@ -36,7 +36,7 @@ struct TestOptions {
 
 /// Runs the cases on several threads, and hands each result to `report` as soon as all earlier ones are there.
 ///
-/// Needs:    `workspace_diags` is the one that the workspace was opened with, and holds nothing of value.
+/// Needs:    `workspace_diags` is the one that the workspace was opened with, and may be cleared.
 /// Promises: the same results in the same order for any number of jobs, but for a broken library file, whose errors
 ///           go to the first case that meets it.
 std::vector<TestResult> run_tests(Workspace& workspace, Diagnostics& workspace_diags, std::span<const TestCase> cases,

@@ -21,7 +21,7 @@ struct Fault : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-/// JSON lets a key repeat, and the parser keeps the last. Among the tests that would silently lose one.
+/// JSON lets a key repeat, and the parser keeps the last. Two cases with one name would silently become one.
 Json parse_metadata(std::string_view text) {
   struct OpenObject {
     std::set<std::string> keys;
