@@ -13,6 +13,10 @@ add_subdirectory(runtime)
 add_subdirectory(compiler)
 add_subdirectory(tools)
 couplet_check_link_graph(runtime compiler tools)
+add_dependencies(couplet check_includes)
+# A second front end must be able to use these without Dyad's parser, and an FMU must hold no compiler.
+couplet_forbid_link(couplet_syntax couplet_builtins couplet_structure couplet_lower couplet_jit couplet_driver)
+couplet_forbid_link(couplet_support couplet_fmu)
 couplet_forbid_link(couplet_syntax couplet_builtins couplet_structure couplet_lower couplet_jit couplet_driver)
 include(cmake/package.cmake)
 

@@ -18,7 +18,7 @@ target_compile_definitions(couplet_api PRIVATE COUPLET_VERSION="${PROJECT_VERSIO
   COUPLET_STDLIB_FROM_PROGRAM="${stdlib_from_program}" COUPLET_STDLIB_FROM_LIBRARY="${stdlib_from_library}"
   COUPLET_SUPPORT_FROM_PROGRAM="${support_from_program}")
 couplet_library(testing PUBLIC couplet_dyad couplet_driver
-  PRIVATE couplet_common couplet_results nlohmann_json::nlohmann_json Threads::Threads)
+  PRIVATE couplet_data couplet_common couplet_results nlohmann_json::nlohmann_json Threads::Threads)
 
 couplet_library(report PUBLIC couplet_flat couplet_core couplet_results PRIVATE couplet_common)
 file(GLOB page_modules CONFIGURE_DEPENDS report/page/*.js)

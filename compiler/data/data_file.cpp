@@ -1,6 +1,5 @@
 #include "compiler/data/data_file.h"
 
-#include <csv.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -8,10 +7,10 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
-#include <cstdint>
 #include <string_view>
 #include <utility>
 
+#include "compiler/data/csv_reader.h"
 #include "compiler/data/units.h"
 #include "compiler/support/suggest.h"
 #include "compiler/support/utf8.h"
@@ -28,63 +27,6 @@ constexpr std::array<std::string_view, 7> headings_of_notes{"note",   "notes",  
 
 using Names = std::span<const StringLiteral* const>;
 
-struct Row {
-  std::vector<std::string> cells;
-  SourceSpan span;
-  bool is_complete = false;
-
-  /// Empty past the row's end.
-  [[nodiscard]] const std::string& cell(std::size_t place) const {
-    static const std::string none;
-    return place < cells.size() ? cells[place] : none;
-  }
-};
-
-/// The rows of a file that are not blank lines. The parser is fed line by line, so that each row has its place.
-class Rows {
- public:
-  Rows(const SourceFile& file, char separator) : file_(file) {
-    csv_init(&parser_, 0);
-    csv_set_delim(&parser_, separator);
-    if (file.text.starts_with(byte_order_mark)) at_ = byte_order_mark.size();
-  }
-  Rows(const Rows&) = delete;
-  Rows& operator=(const Rows&) = delete;
-  ~Rows() { csv_free(&parser_); }
-
-  /// Null at the end. A last row whose quotes never close is not complete.
-  const Row* next() {
-    const std::string_view text = file_.text;
-    row_.cells.clear();
-    row_.is_complete = false;
-    const std::size_t content = text.find_first_not_of("\r\n \t", at_);
-    if (content == std::string_view::npos) return nullptr;
-    at_ = std::max(at_, text.find_last_of("\r\n", content) + 1);
-    row_.span = {offset(at_), offset(std::min(text.find_first_of("\r\n", at_), text.size()))};
-    while (at_ < text.size() && !row_.is_complete) {
-      const std::size_t end = std::min(text.find_first_of("\r\n", at_), text.size());
-      csv_parse(&parser_, &text[at_], end - at_, add_cell, end_row, &row_);
-      csv_parse(&parser_, "\n", 1, add_cell, end_row, &row_);
-      at_ = std::min(end + 1, text.size());
-    }
-    return &row_;
-  }
-
- private:
-  static void add_cell(void* bytes, std::size_t size, void* row) {
-    std::string_view cell(static_cast<const char*>(bytes), size);
-    cell.remove_prefix(std::min(cell.find_first_not_of(' '), cell.size()));
-    static_cast<Row*>(row)->cells.emplace_back(cell.substr(0, cell.find_last_not_of(' ') + 1));
-  }
-  static void end_row(int, void* row) { static_cast<Row*>(row)->is_complete = true; }
-  [[nodiscard]] std::uint32_t offset(std::size_t at) const { return file_.begin + static_cast<std::uint32_t>(at); }
-
-  const SourceFile& file_;
-  csv_parser parser_{};
-  std::size_t at_ = 0;
-  Row row_;
-};
-
 std::string quoted(std::string_view cell) {
   std::size_t size = std::min(cell.size(), longest_quotation);
   while (size > 0 && size < cell.size() && is_continuation_byte(cell[size])) --size;
@@ -97,12 +39,12 @@ bool is_heading(std::string_view cell, std::string_view name) {
          (cell.starts_with('#') && cell.substr(std::min(cell.find_first_not_of("# "), cell.size())) == name);
 }
 
-std::size_t headings_for(const StringLiteral* name, const Row& row) {
+std::size_t headings_for(const StringLiteral* name, const CsvRow& row) {
   return std::ranges::count_if(row.cells, [&](const std::string& cell) { return is_heading(cell, name->value); });
 }
 
 struct Header {
-  Row row;
+  CsvRow row;
   char separator = ',';
   std::size_t names_found = 0;
 };
@@ -111,9 +53,9 @@ struct Header {
 Header likeliest_header(const SourceFile& file, Names names, std::string_view separators) {
   Header best;
   for (const char separator : separators) {
-    Rows rows(file, separator);
+    CsvReader rows(file, separator);
     for (std::size_t count = 0; count < rows_searched_for_header; ++count) {
-      const Row* row = rows.next();
+      const CsvRow* row = rows.next();
       if (row == nullptr) break;
       const std::size_t found =
           std::ranges::count_if(names, [&](const StringLiteral* name) { return headings_for(name, *row) > 0; });
@@ -126,7 +68,7 @@ Header likeliest_header(const SourceFile& file, Names names, std::string_view se
   return best;
 }
 
-[[noreturn]] void report_missing_column(const SourceFile& file, const StringLiteral& name, const Row& header,
+[[noreturn]] void report_missing_column(const SourceFile& file, const StringLiteral& name, const CsvRow& header,
                                         Reporter& report) {
   Diagnostic& diagnostic =
       report.error("bad-data", name.span, fmt::format("`{}` has no column {}", file.path, quoted(name.value)));
@@ -205,7 +147,7 @@ class NumberReader {
   Use point_;
 };
 
-void check_width(const Row& row, const Header& header, Reporter& report) {
+void check_width(const CsvRow& row, const Header& header, Reporter& report) {
   const std::size_t width = header.row.cells.size();
   const auto extra = std::span(row.cells).subspan(std::min(width, row.cells.size()));
   if (std::ranges::all_of(extra, &std::string::empty)) return;
@@ -215,7 +157,7 @@ void check_width(const Row& row, const Header& header, Reporter& report) {
 }
 
 /// Not a spreadsheet's `#N/A`, nor a label such as `#3`, at the start of a row of data.
-bool is_comment(const Row& row) {
+bool is_comment(const CsvRow& row) {
   return row.cells[0].starts_with("# ") || (row.cells[0].starts_with('#') && row.cells.size() == 1);
 }
 
@@ -239,9 +181,9 @@ bool may_be_name(const std::string& cell) {
 Header header_of_names(const SourceFile& file) {
   Header best;
   for (const char separator : usual_separators) {
-    Rows rows(file, separator);
+    CsvReader rows(file, separator);
     for (std::size_t count = 0; count < rows_searched_for_header; ++count) {
-      const Row* row = rows.next();
+      const CsvRow* row = rows.next();
       if (row == nullptr) break;
       const std::size_t names = std::ranges::count_if(row->cells, may_be_name);
       const std::size_t gaps = std::ranges::count_if(row->cells, &std::string::empty);
@@ -252,7 +194,7 @@ Header header_of_names(const SourceFile& file) {
 }
 
 /// Stricter than for a file of numbers, since a value may be any expression: one cell must be known for a unit.
-bool is_row_of_units(const Row& row, std::span<const std::size_t> places) {
+bool is_row_of_units(const CsvRow& row, std::span<const std::size_t> places) {
   bool has_unit = false;
   for (const std::size_t at : places) {
     std::string_view cell = row.cell(at);
@@ -264,10 +206,10 @@ bool is_row_of_units(const Row& row, std::span<const std::size_t> places) {
   return has_unit;
 }
 
-std::vector<Row> rows_below(const SourceFile& file, const Header& header, Reporter& report) {
-  std::vector<Row> below;
-  Rows rows(file, header.separator);
-  while (const Row* row = rows.next()) {
+std::vector<CsvRow> rows_below(const SourceFile& file, const Header& header, Reporter& report) {
+  std::vector<CsvRow> below;
+  CsvReader rows(file, header.separator);
+  while (const CsvRow* row = rows.next()) {
     if (!row->is_complete) report.fail("bad-data", row->span, "a quotation mark in this row is never closed");
     if (row->span.begin <= header.row.span.begin || is_comment(*row)) continue;
     if (std::ranges::all_of(row->cells, &std::string::empty)) continue;
@@ -280,14 +222,15 @@ std::vector<Row> rows_below(const SourceFile& file, const Header& header, Report
 }
 
 /// For a heading that the model does not know. Above a number it is more likely to be a misspelt parameter.
-bool holds_notes(const Header& header, std::size_t place, std::span<const Row> rows, Reporter& report) {
+bool holds_notes(const Header& header, std::size_t place, std::span<const CsvRow> rows, Reporter& report) {
   const std::string& heading = header.row.cells[place];
   if (std::ranges::any_of(headings_of_notes,
                           [&](std::string_view word) { return equal_but_for_case(word, heading); })) {
     return true;
   }
   NumberReader numbers({header.separator}, report);
-  if (std::ranges::any_of(rows, [&](const Row& row) { return numbers.read(row.cell(place), row.span).has_value(); })) {
+  if (std::ranges::any_of(rows,
+                          [&](const CsvRow& row) { return numbers.read(row.cell(place), row.span).has_value(); })) {
     return false;
   }
   report
@@ -301,7 +244,7 @@ bool holds_notes(const Header& header, std::size_t place, std::span<const Row> r
 
 ValueTable read_values(const SourceFile& file, const MemberSpelling& spelling, Reporter& report) {
   const Header header = header_of_names(file);
-  std::vector<Row> rows = header.names_found > 0 ? rows_below(file, header, report) : std::vector<Row>();
+  std::vector<CsvRow> rows = header.names_found > 0 ? rows_below(file, header, report) : std::vector<CsvRow>();
   ValueTable table;
   std::vector<std::size_t> places;
   std::optional<std::size_t> label_place;
@@ -325,7 +268,7 @@ ValueTable read_values(const SourceFile& file, const MemberSpelling& spelling, R
   if (rows.empty()) report.fail("bad-data", header.row.span, "no rows of values follow this header");
   table.columns.resize(places.size());
   NumberReader numbers({header.separator}, report);
-  for (const Row& row : rows) {
+  for (const CsvRow& row : rows) {
     if (label_place) table.labels.push_back(row.cell(*label_place));
     for (std::size_t k = 0; k < places.size(); ++k) {
       const std::string& cell = row.cell(places[k]);
@@ -360,10 +303,10 @@ DataColumns read_columns(const SourceFile& file, Names names, DataFormat format,
 
   DataColumns columns{std::vector<std::vector<double>>(names.size())};
   NumberReader numbers({header.separator, format.decimal}, report);
-  Rows rows(file, header.separator);
+  CsvReader rows(file, header.separator);
   std::vector<std::string> wanted(names.size());
   bool may_be_units = true;
-  while (const Row* row = rows.next()) {
+  while (const CsvRow* row = rows.next()) {
     if (!row->is_complete) report.fail("bad-data", row->span, "a quotation mark in this row is never closed");
     if (row->span.begin <= header.row.span.begin || is_comment(*row)) continue;
     std::ranges::transform(places, wanted.begin(), [&](std::size_t at) { return row->cell(at); });

@@ -46,7 +46,7 @@ TEST_CASE("whether a source is read is decided on the model, whatever comments a
   CHECK(Table(unread.out).column("part.y")[1] == 2);
 
   write_both(project, part("y = wave.y"));
-  const Outcome read = project.run({"simulate", "Lib", "Whole"}, 1);
+  const Outcome read = project.run({"simulate", "Lib", "Whole"}, {1, "missing-value"});
   CHECK(read.err == Holds{"`part.wave.amplitude` has no value [missing-value]"});
 }
 
@@ -57,19 +57,19 @@ TEST_CASE("a library made by `new` is as strict as a loose file") {
     return "component Part\n  " + declaration + "\nend\ncomponent M\n  part = Part()\n  variable x::Real = time\nend\n";
   };
   const std::vector<std::array<std::string, 3>> faults{
-      {"parameter k::Real = 2 * gian", "[unknown-name]", "[unknown-name]"},
-      {"variable spare::Real", "[unused-variable]", "[underdetermined]"},
-      {"wave = BlockComponents.Sine()", "[unused-source]", "[missing-value]"},
-      {"sum = BlockComponents.Add()", "[unused-block]", "[unconnected-input]"},
+      {"parameter k::Real = 2 * gian", "[unknown-name]", "unknown-name"},
+      {"variable spare::Real", "[unused-variable]", "too-few-equations"},
+      {"wave = BlockComponents.Sine()", "[unused-source]", "missing-value"},
+      {"sum = BlockComponents.Add()", "[unused-block]", "too-few-equations"},
   };
   for (const auto& [declaration, warning, error] : faults) {
     write_both(project, model(declaration));
     project.write("Own/dyad/model.dyad", model(declaration));
     CHECK(project.run({"simulate", "Lib", "M", "-o", "-"}).err == Holds{warning});
-    for (const char* strict : {"own.dyad", "Own"}) CHECK(project.run({"simulate", strict, "M"}, 1).err == Holds{error});
+    for (const char* strict : {"own.dyad", "Own"}) project.run({"simulate", strict, "M"}, {1, error});
   }
   project.write("Own/Project.toml", "name = \"Own\"\n[couplet]\nstrict = \"yes\"\n");
-  CHECK(project.run({"simulate", "Own", "M"}, 1).err == Holds{"[project]"});
+  project.run({"simulate", "Own", "M"}, {1, "project"});
 }
 
 }  // namespace

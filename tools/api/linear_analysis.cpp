@@ -104,7 +104,7 @@ class LinearAnalysis {
            "without --state, the result lists a valid choice");
   }
 
-  [[nodiscard]] const Discrete& held_in(Slot at) const {
+  [[nodiscard]] const Discrete& discrete_in(Slot at) const {
     return compiled_.flat().discretes[static_cast<DiscreteId>(at - model_.first_discrete())];
   }
 
@@ -113,10 +113,10 @@ class LinearAnalysis {
     const FlatModel& flat = compiled_.flat();
     std::vector<std::string> names;
     for (const Slot at : slots) {
-      const Discrete& held = held_in(at);
-      std::string name = held.variable != no_id<VarId>
-                             ? '`' + variable_name(flat, held.variable) + '`'
-                             : "the clocked part of " + instance_phrase(flat, held.origin.instance);
+      const Discrete& discrete = discrete_in(at);
+      std::string name = discrete.variable != no_id<VarId>
+                             ? '`' + variable_name(flat, discrete.variable) + '`'
+                             : "the clocked part of " + instance_phrase(flat, discrete.origin.instance);
       if (names.size() <= most_named_parts && std::ranges::count(names, name) == 0) names.push_back(std::move(name));
     }
     if (names.size() > most_named_parts) names.back() = "more";
@@ -136,8 +136,9 @@ class LinearAnalysis {
   [[noreturn]] void explain(const NoLinearModel& fault) const {
     using Reason = NoLinearModel::Reason;
     if (fault.reason == Reason::sampled) {
-      refuse_sampling(held_in(fault.others[0]).origin, "a signal of the linear model is sampled on its way through " +
-                                                           listed(discrete_names(fault.others)));
+      refuse_sampling(
+          discrete_in(fault.others[0]).origin,
+          "a signal of the linear model is sampled on its way through " + listed(discrete_names(fault.others)));
     }
     if (fault.reason == Reason::reset) {
       const Origin& origin = compiled_.flat().when_branches[fault.index].reinits[0].origin;
@@ -245,7 +246,7 @@ class LinearAnalysis {
     }
     if (!found_.discrete_signals.empty()) {
       handle_.diags()
-          .warning("discrete-held", place_of(compiled_.flat(), held_in(found_.discrete_signals[0]).origin),
+          .warning("discrete-held", place_of(compiled_.flat(), discrete_in(found_.discrete_signals[0]).origin),
                    fmt::format("the matrices take {} as constant", listed(discrete_names(found_.discrete_signals))))
           .help("they hold until an event changes a discrete value; --at chooses another time");
     }

@@ -62,10 +62,10 @@ Excerpt::Excerpt(const FlatModel& model, std::span<const VarId> offered, const r
 }
 
 Curves::Curves(const FlatModel& model, std::vector<double> times)
-    : model_(&model), times_(std::move(times)), is_held_(model.variables.size()) {
-  for (const Discrete& held : model.discretes) {
-    if (held.kind == Discrete::Kind::assigned && held.variable != no_id<VarId>)
-      is_held_[index_of(held.variable)] = true;
+    : model_(&model), times_(std::move(times)), is_discrete_(model.variables.size()) {
+  for (const Discrete& discrete : model.discretes) {
+    if (discrete.kind == Discrete::Kind::assigned && discrete.variable != no_id<VarId>)
+      is_discrete_[index_of(discrete.variable)] = true;
   }
   caption(NameTree::root);
 }
@@ -122,7 +122,7 @@ void Curves::add_variable(VarId id, std::vector<std::size_t> series, std::vector
 void Curves::write_curve(runtime::JsonWriter& json, const Curve& curve) const {
   const Variable& variable = model_->variables[curve.variable];
   json.begin_object().member("name", model_->names.text(variable.name)).member("caption", curve.caption);
-  if (variable.type != ValueType::real || is_held_[index_of(curve.variable)]) json.member("steps", true);
+  if (variable.type != ValueType::real || is_discrete_[index_of(curve.variable)]) json.member("steps", true);
   json.member("series", curve.series);
   if (!curve.spread.empty()) json.member("spread", curve.spread);
   json.end();

@@ -69,7 +69,7 @@ class Curves {
   std::unordered_map<std::string, std::size_t> blobs_;
   std::map<Caption, std::size_t> captions_;
   std::map<NameId, std::size_t> parts_;  ///< The caption of each component that has a description.
-  std::vector<bool> is_held_;
+  std::vector<bool> is_discrete_;
 };
 
 }  // namespace couplet::report

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 
+#include "compiler/data/csv_reader.h"
 #include "runtime/results/output_file.h"
 #include "runtime/results/result_text.h"
 #include "tools/common/text.h"
@@ -37,19 +38,19 @@ fs::path preferred_path(const TestCase& test, std::size_t signal) {
 }
 
 /// Returns what is wrong with the text, or nothing.
-std::string parse_rows(std::string_view text, Samples& samples) {
-  if (text.starts_with("\uFEFF")) text.remove_prefix(3);
-  const std::vector<std::string_view> lines = split(text, '\n');
-  if (trimmed(lines.front()) != header) return fmt::format("line 1 must be `{}`, in UTF-8", header);
-  for (std::size_t line = 1; line < lines.size(); ++line) {
-    if (trimmed(lines[line]).empty()) continue;
-    const std::vector<std::string_view> cells = split(lines[line], ',');
-    const std::optional<double> time = finite_number(cells.front());
-    const std::optional<double> value = finite_number(cells.back());
-    if (cells.size() != 2 || !time || !value) return fmt::format("line {} is not two numbers and a comma", line + 1);
-    if (!samples.times.empty() && *time < samples.times.back()) {
-      return fmt::format("line {} goes back in time", line + 1);
-    }
+std::string parse_rows(const SourceFile& file, const SourceFiles& files, Samples& samples) {
+  data::CsvReader reader(file, ',');
+  const data::CsvRow* row = reader.next();
+  if (row == nullptr || !std::ranges::equal(row->cells, split(header, ','))) {
+    return fmt::format("line 1 must be `{}`, in UTF-8", header);
+  }
+  while ((row = reader.next()) != nullptr) {
+    const auto line = [&] { return files.locate(row->span.begin)->line; };
+    const std::optional<double> time = finite_number(row->cell(0));
+    const std::optional<double> value = finite_number(row->cell(1));
+    if (!row->is_complete || row->cells.size() != 2 || !time || !value)
+      return fmt::format("line {} is not two numbers and a comma", line());
+    if (!samples.times.empty() && *time < samples.times.back()) return fmt::format("line {} goes back in time", line());
     samples.times.push_back(*time);
     samples.values.push_back(*value);
   }
@@ -102,7 +103,7 @@ Snapshot read_snapshot(const TestCase& test, std::size_t signal) {
   SourceFiles files;
   Diagnostics diags;
   const SourceFile* file = files.load(snapshot.path, diags);
-  snapshot.fault = file == nullptr ? diags.all().front().message : parse_rows(file->text, snapshot.samples);
+  snapshot.fault = file == nullptr ? diags.all().front().message : parse_rows(*file, files, snapshot.samples);
   if (snapshot.fault.empty()) snapshot.fault = fit_to_span(test, snapshot.samples.times);
   snapshot.state = snapshot.fault.empty() ? Snapshot::State::usable : Snapshot::State::unusable;
   return snapshot;
