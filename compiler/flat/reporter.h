@@ -105,8 +105,8 @@ class Reporter {
 
   [[nodiscard]] std::size_t steps() const { return steps_; }
   [[nodiscard]] bool has_errors() const { return errors_ > 0; }
-  /// While a step is being given up: whether that is for `fail_unresolved`.
-  [[nodiscard]] bool has_unresolved() const { return unresolved_.has_value(); }
+  /// While a step is being given up: the problem, if that is for `fail_unresolved`.
+  [[nodiscard]] const std::optional<Unresolved>& unresolved() const { return unresolved_; }
   /// Whether everything attempted so far has come to its end.
   [[nodiscard]] bool complete() const { return errors_ == 0 && abandoned_ == 0; }
   [[nodiscard]] bool holds_error_within(SourceSpan span) const;

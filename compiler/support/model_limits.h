@@ -28,6 +28,6 @@ inline constexpr std::size_t inlined_nesting = 1000;
 
 /// Members whose declarations need one that is not yet declared, with the expressions between them. A chain of
 /// structural parameters that each name the next takes about three for each link.
-inline constexpr std::size_t dependency_depth = 300'000;
+inline constexpr std::size_t dependency_depth = 1'000'000;
 
 }  // namespace couplet::limits

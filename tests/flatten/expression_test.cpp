@@ -220,6 +220,19 @@ TEST_CASE("a library's source that lacks a value is left out if nothing reads it
               {"`m.wave.amplitude`", "`m.wave.frequency`"});
 }
 
+TEST_CASE("a source is not left out if an `outer` means it, or if its unset parameter has no elements") {
+  const std::string moon =
+      "component Moon\n parameter g::Real = 1.6\n parameter mass::Real\n y = RealOutput()\nrelations\n y = g\nend\n"
+      "component Stone\n outer moon::Moon = missing\n variable a::Real = moon.g\nend\n";
+  expect_only(flatten_library("", moon + component("moon = Moon(); stone = Stone()")), "missing-value",
+              {"`moon.mass`"});
+  const std::string waves =
+      "component Waves\n structural parameter n::Integer = 0\n parameter size::Real[n]\n y = RealOutput()\nrelations\n "
+      "y = 5\nend\n";
+  CHECK(flatten_library("", waves + component("waves = Waves(); variable z::Real", "z = waves.y")).equations() ==
+        Lines{"z = waves.y", "waves.y = 5"});
+}
+
 TEST_CASE("long sums and long chains of parameters need no deep stack") {
   constexpr int length = 100'000;
   std::string sum = "x = time";
@@ -236,6 +249,7 @@ TEST_CASE("long sums and long chains of parameters need no deep stack") {
   const std::string user = "parameter first::Real = p0; structural parameter p20000::Integer = ";
   CHECK(flatten_text(component(structural + user + "0")).parameter("first") == length / 5);
   expect_only(flatten_text(component(structural + user + "p0")), "cyclic-parameters", {"`p0`", "19991 more"});
+  expect_only(flatten_text(component(structural + user + "julia_code(); variable x::Real = p0")), "unknown-function");
 }
 
 }  // namespace

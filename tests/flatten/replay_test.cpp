@@ -66,6 +66,26 @@ TEST_CASE("replay keeps what instances share apart from what each owns") {
   check_replay(text, {"", "s = top", "s = 0"}, "field = Field(); parameter top::Real = 3");
 }
 
+TEST_CASE("an `outer` may lead back into the instance that is recorded") {
+  const auto fourth = [](const std::string& text) { return flatten_text(text).equations().at(3); };
+  const std::string parts = "p = [Part() for k in 1:6]";
+  const std::string lead = "function lead()::Real\n outer whole::M\n return whole.p[3].x\nend\n";
+  CHECK(fourth(part("outer whole::M; variable x::Real", "der(x) = whole.p[3].x - x") + component(parts)) ==
+        "der(p[4].x) = p[3].x - p[4].x");
+  CHECK(fourth(lead + part("variable x::Real", "der(x) = lead() - x") + component(parts)) ==
+        "der(p[4].x) = p[3].x - p[4].x");
+
+  const std::string site = "component Site\n structural parameter s::Real\nend\n";
+  CHECK(fourth(site + part("outer site::Site; parameter k::Real = 1; variable x::Real", "x = k - site.s") +
+               component(parts + "; site = Site(s = p[3].k)")) == "p[4].x = p[4].k - p[3].k");
+
+  const std::string field = "component Field\n parameter g::Real\nend\n";
+  const std::string holder =
+      part("structural parameter n::Integer; own = Field(g = 1) if n == 3; outer field::Field; variable x::Real",
+           "x = field.g");
+  CHECK(fourth(field + holder + component("p = [Part(n = k) for k in 1:6]")) == "p[4].x = p[3].own.g");
+}
+
 TEST_CASE("what adds to the model, or reads its connections, is evaluated for each instance") {
   const std::string table = part("variable x::Real", "x = interpolate(time, [0, 1], [0, 2])");
   CHECK(flatten_text(table + component("p = [Part() for k in 1:6]")).model->assertions.size() == 6);

@@ -33,10 +33,16 @@ const Member* Leniency::unset_parameter_of_source(const Member& member) {
   }
   const Class& type = classes_.class_of(*classes_.type_of(member).definition, declaration.span);
   const auto unset = std::ranges::find_if(type.members, [](const Member& inner) {
-    return inner.declaration->kind == DeclarationKind::parameter && inner.modifiers.empty();
+    // An array whose size may be 0 needs no value.
+    const auto may_be_zero = [](const syntax::Expr* extent) {
+      const auto* number = extent->as<syntax::Number>();
+      return number != nullptr ? number->value == 0 : extent->as<syntax::Colon>() == nullptr;
+    };
+    return inner.declaration->kind == DeclarationKind::parameter && inner.modifiers.empty() &&
+           std::ranges::none_of(inner.declaration->type->dimensions, may_be_zero);
   });
   if (unset == type.members.end() || unset->declaration->condition != nullptr ||
-      !classes_.type_of(*unset).is_numeric()) {
+      !classes_.type_of(*unset).is_numeric() || !unset->type->dimensions.empty()) {
     return nullptr;
   }
   // A source has outputs, and no other connector or part.

@@ -322,6 +322,7 @@ Value Evaluator::evaluate_body(const Definition& function, std::span<Record::Fie
     std::size_t choices = 1;
     while (choices < outers.size() && outers[choices].name.symbol == outers[0].name.symbol) ++choices;
     bind(outers[0].name.symbol, Value::of(&instances_.outer(outers.first(choices), *function.scope)));
+    if (nesting.trace != nullptr) nesting.trace->outers.push_back(&instance_of(body.locals->value));
     outers = outers.subspan(choices);
   }
   body.locals = fill_defaults(node.parameters, function, arguments, body.locals, span);

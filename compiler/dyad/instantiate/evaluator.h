@@ -39,6 +39,7 @@ class Evaluator {
   /// What an evaluation has depended on.
   struct Trace {
     std::vector<std::pair<const Instance*, std::uint32_t>> members;
+    std::vector<const Instance*> outers;  ///< Those that functions have declared.
     bool is_pure = true;  ///< Its result follows from those members alone, and it has added nothing else to the model.
   };
 

@@ -50,7 +50,7 @@ using Layers = std::span<const Layer>;
 
 /// One member of one instance.
 struct MemberState {
-  enum class Progress : std::uint8_t { undeclared, declaring, ready, failed };
+  enum class Progress : std::uint8_t { undeclared, declaring, ready, failed, unresolved };
   Value value;
   Progress progress = Progress::undeclared;
 };

@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <future>
 #include <span>
 
 #include "compiler/dyad/instantiate/bindings.h"
@@ -14,8 +13,8 @@ namespace {
 using syntax::DeclarationKind;
 using Progress = MemberState::Progress;
 
-/// With the nesting of one more expression on top, this many levels fit well in a thread's usual 8 MiB.
-constexpr std::size_t levels_on_one_stack = 500;
+/// A level takes about 1 KiB. The rest is a margin for builds without optimization, and for one more expression on top.
+constexpr std::size_t levels_on_a_spare_stack = SpareStacks::stack_bytes / 8192;
 
 }  // namespace
 
@@ -77,6 +76,7 @@ const Value& InstanceTree::alternative(Instance& instance, std::uint32_t index) 
 void InstanceTree::declare_now(Instance& instance, std::uint32_t index) {
   MemberState& state = instance.members[index];
   if (state.progress == Progress::failed) report_.abandon();
+  if (state.progress == Progress::unresolved) report_.fail_unresolved(unresolved_.at(&state));
   if (state.progress == Progress::declaring) report_cycle(instance, index);
   const Member& member = instance.type->members[index];
   const Temporarily deeper(depth_, depth_ + evaluator_.nesting.depth + 1);
@@ -87,22 +87,23 @@ void InstanceTree::declare_now(Instance& instance, std::uint32_t index) {
   pending_.push_back({&instance, index});
   const OnExit leave([&] {
     pending_.pop_back();
-    // An unresolved name must be met again by each reader, since only some of them make it an error.
-    if (state.progress != Progress::ready)
-      state.progress = report_.has_unresolved() ? Progress::undeclared : Progress::failed;
+    if (state.progress == Progress::ready) return;
+    // Each reader meets an unresolved name anew, since only some of them make it an error.
+    state.progress = report_.unresolved() ? Progress::unresolved : Progress::failed;
+    if (report_.unresolved()) unresolved_.emplace(&state, *report_.unresolved());
   });
   const Pool::Frame frame(build_.scratch);
   const Temporarily place(report_.place, instance.place());
   const Temporarily afresh(evaluator_.nesting, {});
-  const bool has_room = depth_ - stack_start_ <= levels_on_one_stack;
+  const bool has_room = depth_ <= stack_end_;
   state = {has_room ? declare(instance, member) : declare_on_new_stack(instance, member), Progress::ready};
 }
 
-// A long chain of members that each need the next would overflow one stack. The thread is only for its stack: this one
-// waits for it.
 Value InstanceTree::declare_on_new_stack(Instance& instance, const Member& member) {
-  const Temporarily start(stack_start_, depth_);
-  return std::async(std::launch::async, [&] { return declare(instance, member); }).get();
+  const Temporarily room(stack_end_, depth_ + levels_on_a_spare_stack);
+  Value value;
+  stacks_.run([&] { value = declare(instance, member); });
+  return value;
 }
 
 void InstanceTree::report_cycle(const Instance& instance, std::uint32_t index) {

@@ -12,6 +12,7 @@
 #include "compiler/dyad/instantiate/clock_names.h"
 #include "compiler/dyad/instantiate/evaluator.h"
 #include "compiler/dyad/instantiate/paths.h"
+#include "compiler/support/spare_stacks.h"
 
 namespace couplet::dyad {
 
@@ -130,7 +131,11 @@ class InstanceTree {
   std::vector<const Class*> classes_in_use_;
   std::vector<MemberOf> pending_;  // the declarations under way; each waits for the next
   std::size_t depth_ = 0;          // of those declarations and of the expressions between them
-  std::size_t stack_start_ = 0;    // the depth at which the present stack began
+  /// The depth at which the present stack counts as full. With one more expression on top, any thread has room for
+  /// this.
+  std::size_t stack_end_ = 250;
+  SpareStacks stacks_;
+  std::unordered_map<const MemberState*, Unresolved> unresolved_;
   std::size_t members_ = 0;
   std::unordered_map<const Definition*, Instance*> outers_;
   std::unordered_map<const Definition*, Instance*> stand_ins_;

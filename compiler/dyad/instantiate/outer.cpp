@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <iterator>
 #include <string>
 #include <vector>
 
@@ -96,9 +98,16 @@ Instance* InstanceTree::search_unexpanded(const Definition& type) {
 }
 
 Instance* InstanceTree::only_instance(const Definition& type, SourceSpan use) {
+  std::vector<Instance*> candidates;
+  std::ranges::copy_if(all_, std::back_inserter(candidates),
+                       [&](const Instance* instance) { return instance->type->extends(type); });
+  // An `outer` reads a source that would otherwise be left out.
+  for (const auto& [owner, index] : unset_sources_) {
+    if (!classes_.class_of(*owner->type->members[index].type->definition, use).extends(type)) continue;
+    for (const Value& element : declared(*owner, index).elements()) candidates.push_back(&instance_of(element));
+  }
   Instance* found = nullptr;
-  for (Instance* instance : all_) {
-    if (!instance->type->extends(type)) continue;
+  for (Instance* instance : candidates) {
     if (found == nullptr) {
       found = instance;
       continue;

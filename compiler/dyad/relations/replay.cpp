@@ -44,6 +44,16 @@ bool is_same_literal(const Value& literal, const Value& other) {
   }
 }
 
+/// Whether neither holds the other. Otherwise one member could be read both as the instance's own and through an
+/// `outer`.
+bool are_apart(const Instance& a, const Instance& b) {
+  const auto is_within = [](const Instance* inner, const Instance& whole) {
+    while (inner != nullptr && inner != &whole) inner = inner->parent;
+    return inner != nullptr;
+  };
+  return !is_within(&a, b) && !is_within(&b, a);
+}
+
 }  // namespace
 
 void Replay::enter(const Instance& instance) {
@@ -119,18 +129,19 @@ bool Replay::play(const syntax::Equation& equation, std::vector<Sides>& sides) {
 
 /// Returns whether what was read can stand in a recording.
 bool Replay::record_read(const Instance& owner, std::uint32_t index) {
-  // Anything else is reached through an `outer`, and is the same for all instances.
-  const auto number = owner_numbers_.find(&owner);
-  if (number == owner_numbers_.end()) return true;
   while (owner.members[index].value.kind == Kind::absent) index = owner.type->members[index].alternative;
   const Member& member = owner.type->members[index];
   const Value& value = owner.members[index].value;
   if (recorded_members_.contains(&owner.members[index])) return true;
-  const bool is_outer = member.declaration->kind == syntax::DeclarationKind::outer;
   // What an `outer` means is the same for all instances, but whether it exists may not be.
-  if (is_outer) return member.declaration->condition == nullptr;
+  if (member.declaration->kind == syntax::DeclarationKind::outer) {
+    return member.declaration->condition == nullptr && are_apart(instance_of(value), *owners_[0]);
+  }
   const bool is_folded = InstanceTree::is_folded(owner, member, *member.type);
   if (value.kind == Kind::path || (is_folded && !is_literal(value))) return false;
+  // Any other owner is an `outer` or a part of one, and so are its variables and parameters.
+  const auto number = owner_numbers_.find(&owner);
+  if (number == owner_numbers_.end()) return true;
   recorded_members_.insert(&owner.members[index]);
   recording_->reads.push_back({number->second, index, is_folded, value});
   if (is_folded) return true;
@@ -150,7 +161,8 @@ bool Replay::record_read(const Instance& owner, std::uint32_t index) {
 
 void Replay::record(const syntax::Equation& equation, const Evaluator::Trace& trace, std::span<const Sides> sides,
                     std::size_t cost) {
-  if (!trace.is_pure) return;
+  const auto is_apart = [&](const Instance* outer) { return are_apart(*outer, *owners_[0]); };
+  if (!trace.is_pure || !std::ranges::all_of(trace.outers, is_apart)) return;
   for (const auto& [owner, index] : trace.members) {
     if (!record_read(*owner, index)) return;
   }
