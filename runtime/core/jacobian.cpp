@@ -11,11 +11,11 @@
 namespace couplet::runtime {
 namespace {
 
-constexpr std::size_t always_dense_size = 24;
 /// Up to this size, factors cost too little to avoid.
 constexpr std::size_t always_factored_size = 300;
+/// An intermediate that depends on more unknowns than this is kept as a row and a column of the matrix.
 constexpr std::uint32_t widest_gradient = 12;
-/// A wider one that only one row reads fills nothing. It is handed on this often, as through the levels of a long sum.
+/// Unless only one row reads it, which causes no fill. That may repeat this often, as through the levels of a long sum.
 constexpr std::uint32_t most_handovers = 4;
 /// With fewer states among the unknowns, most of the factors hold for any step.
 constexpr double least_share_of_states = 0.1;
@@ -23,8 +23,19 @@ constexpr double least_share_of_states = 0.1;
 constexpr double constraint_condition = 1e4;
 /// A diagonal from which a larger rate factor is taken back keeps 12 digits.
 constexpr double most_cancellation = 1e4;
+/// When the rank is judged, an intermediate's scale is this many times that of its terms. That makes it the pivot of
+/// its own row, so that it is not left free in place of an unknown.
+constexpr double intermediate_preference = 1024;
+/// A shorter sum takes less time than the call of a vectorized one.
+constexpr std::uint32_t shortest_vector_sum = 8;
 
-constexpr double generous = 1024;
+[[gnu::always_inline]] inline void add_multiple(std::uint32_t count, double factor, const double* from, double* to) {
+  if (count < shortest_vector_sum) {
+    for (std::uint32_t k = 0; k < count; ++k) to[k] += factor * from[k];
+  } else {
+    linear_sum(count, 1, to, factor, from, to);
+  }
+}
 
 }  // namespace
 
@@ -60,7 +71,9 @@ class Jacobian::Planner {
       const Gradient source = gradients_[input];
       for (std::uint32_t k = 0; k < source.count; ++k) {
         const std::uint32_t destination = place(entry_columns_, first, entry_columns_[source.start + k]);
-        if (k > 0 && products.back().destination + products.back().count == destination) {
+        if (source.is_unit) {
+          add_unit_product(partial, destination);
+        } else if (k > 0 && products.back().destination + products.back().count == destination) {
           ++products.back().count;
         } else {
           products.push_back({partial, source.start + k, destination, 1});
@@ -83,7 +96,18 @@ class Jacobian::Planner {
     std::uint32_t start = 0;
     std::uint32_t count = 0;
     std::uint32_t handovers = 0;
+    bool is_unit = false;  ///< Its one entry is 1.
   };
+
+  void add_unit_product(std::uint32_t partial, std::uint32_t destination) {
+    std::vector<Product>& products = jacobian_.products_;
+    const auto is_continued = [&](const Product& last) {
+      return last.source == unit_source && last.partial + last.count == partial &&
+             last.destination + last.count == destination;
+    };
+    if (products.empty() || !is_continued(products.back())) products.push_back({partial, unit_source, destination, 0});
+    ++products.back().count;
+  }
 
   std::uint32_t seed(Slot slot, std::uint32_t column) {
     gradients_[slot] = {static_cast<std::uint32_t>(entry_columns_.size()), 1};
@@ -96,6 +120,7 @@ class Jacobian::Planner {
     positions_.push_back(0);
     jacobian_.column_slots_.push_back(slot);
     jacobian_.unit_entries_.push_back(seed(slot, column));
+    gradients_[slot].is_unit = true;
     return column;
   }
 
@@ -112,8 +137,8 @@ class Jacobian::Planner {
   /// Wide gradients then add up in few, long runs.
   void lay_out_in_order(std::span<const Slot> inputs, std::uint32_t first) {
     for (const Slot input : inputs) {
-      const auto [start, count, handovers] = gradients_[input];
-      for (std::uint32_t k = start; k < start + count; ++k) place(entry_columns_, first, entry_columns_[k]);
+      const Gradient source = gradients_[input];
+      for (std::uint32_t k = 0; k < source.count; ++k) place(entry_columns_, first, entry_columns_[source.start + k]);
     }
     const auto added = std::span(entry_columns_).subspan(first);
     if (std::ranges::is_sorted(added)) return;
@@ -123,10 +148,14 @@ class Jacobian::Planner {
 
   void add_matrix_row(Gradient left, Gradient right) {
     graph::Adjacency& pattern = jacobian_.matrix_.pattern;
-    for (const auto& [side, sign] : {std::pair{left, 1.0}, std::pair{right, -1.0}}) {
+    std::vector<Copy>& copies = jacobian_.copies_;
+    for (const auto& [side, sign] : {std::pair{left, 1.0F}, std::pair{right, -1.0F}}) {
       for (std::uint32_t entry = side.start; entry < side.start + side.count; ++entry) {
         const std::uint32_t position = place(pattern.columns, pattern.starts.back(), entry_columns_[entry]);
-        jacobian_.copies_.push_back({position, entry, sign});
+        if (entry == side.start || copies.back().position + copies.back().count != position) {
+          copies.push_back({position, entry, 0, sign});
+        }
+        ++copies.back().count;
       }
     }
     pattern.end_row();
@@ -152,18 +181,16 @@ Jacobian::Jacobian(const Program& program, const Schedule& schedule, std::size_t
     planner.finish(equalities);
   };
   const std::size_t size = columns.size();
-  bool dense = size <= always_dense_size;
-  plan(!dense && intermediates == Intermediates::keep_if_large);
-  // The links of a spatial chain pass on so much that a full matrix of a few hundred rows is the smaller, too.
-  if (!dense && size * size <= 2 * matrix_.values.size()) {
-    dense = true;
-    if (column_slots_.size() > size) {
-      *this = Jacobian(size);
-      plan(false);
-    }
+  const bool is_small = size <= largest_small_matrix;
+  plan(!is_small && intermediates == Intermediates::keep_if_large);
+  // In a spatial chain, the intermediates can have so many entries that the full matrix without them is smaller.
+  const std::size_t entry_count = matrix_.values.size();
+  if (column_slots_.size() > size && is_dense(size, entry_count)) {
+    *this = Jacobian(size);
+    plan(false);
   }
-  solver_ = size <= always_dense_size ? make_small_solver()
-                                      : reusing_factors(dense ? make_dense_solver() : make_sparse_solver());
+  solver_ = make_solver_for(size, entry_count);
+  if (!is_small) solver_ = reusing_factors(std::move(solver_));
   while (explicit_rows_ < std::min(size, equalities.size()) &&
          equalities[explicit_rows_].left == columns[explicit_rows_].rate) {
     ++explicit_rows_;
@@ -181,18 +208,18 @@ void Jacobian::assemble(const double* partials, double rate_factor) {
   for (const std::uint32_t entry : unit_entries_) entries_[entry] = 1;
   for (const std::uint32_t entry : rate_entries_) entries_[entry] = rate_factor;
   for (const Product& product : products_) {
-    const double partial = partials[product.partial];
-    if (!std::isfinite(partial) || partial == 0) continue;
-    const double* from = &entries_[product.source];
+    const double* partial = partials + product.partial;
     double* to = &entries_[product.destination];
-    if (product.count < 8) {
-      for (std::uint32_t k = 0; k < product.count; ++k) to[k] += partial * from[k];
-    } else {
-      linear_sum(product.count, 1, to, partial, from, to);
+    if (product.source == unit_source) {
+      for (std::uint32_t k = 0; k < product.count; ++k) to[k] += std::isfinite(partial[k]) ? partial[k] : 0;
+    } else if (std::isfinite(*partial) && *partial != 0) {
+      add_multiple(product.count, *partial, &entries_[product.source], to);
     }
   }
   std::ranges::fill(matrix_.values, 0.0);
-  for (const Copy& copy : copies_) matrix_.values[copy.position] += copy.sign * entries_[copy.entry];
+  for (const Copy& copy : copies_) {
+    add_multiple(copy.count, copy.sign, &entries_[copy.entry], &matrix_.values[copy.position]);
+  }
 }
 
 bool Jacobian::change_rate_factor(double rate_factor) {
@@ -313,8 +340,7 @@ std::vector<double> Jacobian::effect_of_all_last_digits(std::span<const double> 
 
 void Jacobian::factor_revealing_rank(std::vector<double> scales, std::span<std::vector<double>> samples,
                                      bool may_cancel) {
-  // A generous scale makes each the pivot of its row, so that it is not left free in place of an unknown.
-  add_scales_of_intermediates(scales, generous);
+  add_scales_of_intermediates(scales, intermediate_preference);
   std::vector<double> noise(scales.size());
   for (std::vector<double>& sample : samples) {
     sample.resize(scales.size());

@@ -42,6 +42,8 @@ class Jacobian {
   bool factor_roughly();
   /// The `weights` are the reciprocals of the unknowns' tolerances. False if the matrix has turned out singular.
   [[nodiscard]] bool solve_roughly(double* vector, std::span<const double> weights);
+  /// Whether that reads the weights, with the present factors.
+  [[nodiscard]] bool needs_weights() const { return rough_.needs_weights(); }
   /// After `factor`: the `errors` that the last digits of unknowns of these sizes make in the equalities, and the
   /// changes of the unknowns that make up for them.
   [[nodiscard]] std::vector<double> effect_of_last_digits(std::span<const double> scales, std::vector<double>& errors);
@@ -69,17 +71,21 @@ class Jacobian {
 
  private:
   class Planner;
-  /// Adds a partial derivative times `count` entries from `source` to as many from `destination`.
+  /// Adds a partial derivative times `count` entries from `source` to as many from `destination`. If the source is
+  /// `unit_source`, it adds `count` adjacent partial derivatives themselves: those by unknowns, whose own entry is 1.
   struct Product {
     std::uint32_t partial;
     std::uint32_t source;
     std::uint32_t destination;
     std::uint32_t count;
   };
+  static constexpr std::uint32_t unit_source = UINT32_MAX;
+  /// Adds `count` entries, times the sign, to as many of the matrix from `position`.
   struct Copy {
     std::uint32_t position;
     std::uint32_t entry;
-    double sign;
+    std::uint32_t count;
+    float sign;
   };
 
   explicit Jacobian(std::size_t unknown_count) : unknown_count_(unknown_count) {}

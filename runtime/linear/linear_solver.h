@@ -39,7 +39,7 @@ struct SolverCost {
   double factor = 0;
   double solve = 0;
 
-  /// Of so many multiply-adds in dense blocks. Their products run from registers, and their solutions from memory.
+  /// Of so many multiply-adds in dense blocks, which are faster than sparse ones by the measured factors below.
   [[nodiscard]] static SolverCost of_blocks(double in_factor, double in_solve) {
     constexpr double product_speed = 12;
     constexpr double substitution_speed = 3;
@@ -66,7 +66,13 @@ class LinearSolver {
   virtual void analyze(const SparseMatrix& /*matrix*/) {}
 };
 
-/// For up to a few dozen rows.
+/// Up to this many rows, plain loops are the fastest, whatever the pattern.
+inline constexpr std::size_t largest_small_matrix = 24;
+/// Whether a square matrix with so many rows and entries is at least half full, and so best stored whole.
+[[nodiscard]] inline bool is_dense(std::size_t rows, std::size_t entries) { return rows * rows <= 2 * entries; }
+/// Whichever of the three below suits such a matrix.
+[[nodiscard]] std::unique_ptr<LinearSolver> make_solver_for(std::size_t rows, std::size_t entries);
+
 [[nodiscard]] std::unique_ptr<LinearSolver> make_small_solver();
 [[nodiscard]] std::unique_ptr<LinearSolver> make_dense_solver();
 [[nodiscard]] std::unique_ptr<LinearSolver> make_sparse_solver();

@@ -7,10 +7,10 @@
 namespace couplet::runtime {
 namespace {
 
+/// Only the order of magnitude of the largest eigenvalue is wanted.
 constexpr int power_iterations = 8;
+/// The steps of a mode have few different scales. Beyond so many, the oldest factors are dropped.
 constexpr std::size_t most_factors = 8;
-/// As for the Jacobian: up to here, plain loops are the fastest.
-constexpr NodeId largest_small_size = 24;
 
 }  // namespace
 
@@ -26,7 +26,8 @@ LinearPart::LinearPart(const Mode& mode) : mode_(mode) {
         image[state] += std::abs(mode.terms[k].factor) * vector[mode.terms[k].node];
     }
     const double largest = image.empty() ? 0 : std::ranges::max(image);
-    stiffness_ = std::sqrt(largest * std::exchange(growth, largest));  // an oscillator alternates
+    // The mean of two iterations, since for an oscillator the growth alternates between two values.
+    stiffness_ = std::sqrt(largest * std::exchange(growth, largest));
     if (largest == 0) return;
     std::ranges::transform(image, vector.begin(), [&](double entry) { return entry / largest; });
   }
@@ -56,7 +57,7 @@ LinearSolver* LinearPart::factors(double scale) {
     }
     matrix.pattern.end_row();
   }
-  auto solver = mode_.state_count <= largest_small_size ? make_small_solver() : make_sparse_solver();
+  auto solver = make_solver_for(mode_.state_count, matrix.values.size());
   if (!solver->factor(matrix)) solver.reset();
   if (factors_.size() == most_factors) factors_.erase(factors_.begin());
   return factors_.emplace_back(scale, std::move(solver)).second.get();

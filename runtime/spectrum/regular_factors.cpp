@@ -21,7 +21,7 @@ bool RegularFactors::factor(const UncertainMatrix& matrix) {
     }
     plain.pattern.end_row();
   }
-  solver_ = matrix.size() * matrix.size() <= 2 * plain.values.size() ? make_dense_solver() : make_sparse_solver();
+  solver_ = make_solver_for(matrix.size(), plain.values.size());
   if (!solver_->factor(plain)) return false;
   for (std::size_t sample = 0; sample < error_samples; ++sample) {
     if (!is_insensitive(matrix, sample)) return false;

@@ -39,9 +39,7 @@ void equilibrate(runtime::SparseMatrix& matrix) {
 bool is_well_conditioned(runtime::SparseMatrix matrix) {
   equilibrate(matrix);
   const std::size_t size = matrix.pattern.size();
-  const bool is_full = size * size <= 2 * matrix.values.size();
-  const std::unique_ptr<runtime::LinearSolver> solver =
-      is_full ? runtime::make_dense_solver() : runtime::make_sparse_solver();
+  const std::unique_ptr<runtime::LinearSolver> solver = runtime::make_solver_for(size, matrix.values.size());
   if (!solver->factor(matrix)) return false;
   std::vector<double> vector(size);
   for (std::size_t k = 0; k < vector.size(); ++k) vector[k] = arbitrary_number(k);
