@@ -7,7 +7,7 @@ namespace {
 
 /// KLU's own pivots let entries grow by up to 1,000 in a step. They serve again until they are ten times as bad.
 constexpr double most_growth = 1e4;
-/// After so many solutions, more are likely to follow.
+/// After so many solutions more are likely to follow, which pays for copying the pivots to `TriangularFactors`.
 constexpr int solves_worth_a_copy = 8;
 
 }  // namespace

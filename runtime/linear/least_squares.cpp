@@ -16,7 +16,8 @@ std::uint32_t solve_least_squares(const SparseMatrix& matrix, double* vector) {
     }
   }
   Eigen::CompleteOrthogonalDecomposition<Eigen::MatrixXd> factors;
-  factors.setThreshold(1e-13);
+  constexpr double smallest_pivot = 1e-13;  // of the largest: a few hundred rounding errors
+  factors.setThreshold(smallest_pivot);
   factors.compute(dense);
   Eigen::Map<Eigen::VectorXd>(vector, dense.rows()) = Eigen::VectorXd(factors.solve(right));
   return static_cast<std::uint32_t>(factors.rank());

@@ -17,8 +17,8 @@ constexpr double cancelled = 128 * epsilon;
 constexpr double pivot_threshold = 0.25;
 /// The noise is a typical size, and single residuals are a few times that.
 constexpr double noise_margin = 4;
-/// Samples that have all cancelled to this fraction of the noise have not done so by chance. What is left of them
-/// counts so many times.
+/// If all samples cancel to this fraction of the noise, that is no chance. The noise is then what is left of them,
+/// times a margin, since they are few.
 constexpr double shared_noise = 1e-4;
 constexpr double chance_margin = 16;
 
@@ -104,7 +104,8 @@ void RankRevealingLu::eliminate(const Pivot& pivot, std::uint32_t row, double fa
   eliminations_.push_back({pivot.row, row, factor});
 }
 
-// As the weight of a huge body does, when a small force is computed from its balance and then used twice.
+// Noise that several equations share can cancel in the elimination. An example is the rounding of a huge weight, when a
+// small force is computed from its balance and then used twice.
 void RankRevealingLu::discount_shared_noise(std::span<const std::vector<double>> samples) {
   if (samples.empty()) return;
   std::vector<double> left(rows_.size());

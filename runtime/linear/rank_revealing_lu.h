@@ -25,8 +25,8 @@ class RankRevealingLu {
   /// These give 0 for the free columns.
   void solve(double* vector, bool moves_free = false);
   void solve_transposed(double* vector);
-  /// For residuals. It does not answer what is only noise, so a free column moves only if the equations insist.
-  /// False if they ask for something that no column can give.
+  /// `solve` for residuals, of which those within the noise count as 0, so a free column moves only if it must. False
+  /// if the equations are inconsistent.
   bool solve_above_noise(double* vector);
 
   [[nodiscard]] std::span<const std::uint32_t> free_columns() const { return free_columns_; }

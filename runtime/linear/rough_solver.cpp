@@ -13,9 +13,10 @@ constexpr double solves_per_factorization = 16;
 constexpr double iterations_per_solve = 3;
 /// Savings count up to the cost of so many factorizations, so that a change for the worse is soon noticed.
 constexpr double most_savings = 2;
-/// After a failure it is tried again only for steps that are this much shorter.
+/// After a failure the Krylov method is tried again only for steps that are this much shorter.
 constexpr double shorter_step = 4;
-/// What is left of a residual, as a fraction of the first and of the tolerance. The error test sees little of that.
+/// The Krylov method reduces a residual to this fraction of the first, and to this fraction of the tolerance. The error
+/// test sees little of that.
 constexpr double reduction = 0.02;
 constexpr double residual = 0.05;
 

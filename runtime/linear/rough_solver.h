@@ -15,7 +15,7 @@ class RoughSolver {
  public:
   /// The diagonal, if it far outweighs the rest. False if not.
   bool take_diagonal(const SparseMatrix& matrix);
-  /// The Krylov method, unless the `direct` solver promises to be faster or the step is as long as one where it was.
+  /// The Krylov method, unless the `direct` solver promises to be faster or it has failed for a step as long.
   bool take_krylov(const SparseMatrix& matrix, LinearSolver& direct, double rate_factor);
   void clear() { method_ = Method::none; }
 

@@ -14,7 +14,7 @@ using graph::Index;
 /// Fronts pay where a factorization has so many multiply-adds for each entry of the factors, and so many in all.
 constexpr double least_work_per_entry = 6;
 constexpr double least_work = 5e4;
-/// They know no block triangular form, and are not used if that multiplies the work by more than this.
+/// They make no use of a block triangular form, and are not used if that multiplies the work by more than this.
 constexpr double most_extra_work = 4;
 /// By how much of its terms a solution may miss an equation. Partial pivoting does about as well.
 constexpr double most_backward_error = 1e-12;
@@ -96,7 +96,8 @@ class SparseSolver final : public LinearSolver {
   [[nodiscard]] SolverCost cost() const override { return cost_; }
 
  private:
-  /// Then KLU has paired the rows with the same columns, and its order holds for them.
+  /// Whether each row's pivot is its first entry. KLU has then paired rows and columns alike, and its order can be
+  /// used.
   [[nodiscard]] bool has_pivots_first(const graph::Adjacency& pattern) const {
     for (Index row = 0; row < pattern.size(); ++row) {
       if (pattern[row].front() != pivot_columns_[row]) return false;

@@ -5,7 +5,7 @@
 namespace couplet::runtime {
 
 double spectral_abscissa(std::size_t size, std::span<const double> entries) {
-  // A double eigenvalue, as of a free mass, moves by the root of the rounding.
+  // A double eigenvalue, as of a free mass, moves by the square root of the rounding error.
   constexpr double blur = 1e-7;
   const auto order = static_cast<Eigen::Index>(size);
   const Eigen::MatrixXd matrix = Eigen::Map<const Eigen::MatrixXd>(entries.data(), order, order);

@@ -15,17 +15,26 @@ constexpr Index any_length = 5;
 /// Steps are reordered only within windows of so many, whose unknowns stay in the first cache.
 constexpr Index window = 2048;
 
+/// A shorter run gains nothing from a stride.
+constexpr Index shortest_strided_run = 16;
+
 struct Cursor {
   const Index* index;
   const double* coefficient;
   double previous;
+  const double* right;
+  double* x;
+  std::ptrdiff_t offset = 0;  ///< Of all indices.
+
+  [[nodiscard]] std::ptrdiff_t next_index() { return *index++ + offset; }
 };
 
 /// All of a step but its link to the one before.
 template <Index Terms, bool HasSource>
-[[gnu::always_inline]] inline double partial_sum(Index terms, Cursor& at, const double* right, const double* x) {
-  double sum = HasSource ? *at.coefficient++ * right[*at.index++] : x[at.index[Terms < any_length ? Terms : terms]];
-  const auto term = [&] { return *at.coefficient++ * x[*at.index++]; };
+[[gnu::always_inline]] inline double partial_sum(Index terms, Cursor& at) {
+  double sum = HasSource ? *at.coefficient++ * at.right[at.next_index()]
+                         : at.x[at.index[Terms < any_length ? Terms : terms] + at.offset];
+  const auto term = [&] { return *at.coefficient++ * at.x[at.next_index()]; };
   if constexpr (Terms < any_length) {
 #pragma GCC unroll 4
     for (Index k = Terms; k > 0; --k) sum -= term();
@@ -41,34 +50,53 @@ template <Index Terms, bool HasSource>
   }
 }
 
-template <Index Terms, bool HasSource, bool IsChain>
-[[gnu::always_inline]] inline void run_steps(Index steps, Index terms, Cursor& at, const double* right, double* x) {
+/// `begin_step` is called before each.
+template <Index Terms, bool HasSource, bool IsChain, class BeginStep>
+[[gnu::always_inline]] inline void run_steps(Index steps, Index terms, Cursor& at, BeginStep begin_step) {
   // Two links at a time, so that the second need not wait for the first.
   for (; IsChain && steps >= 2; steps -= 2) {
-    const double first = partial_sum<Terms, HasSource>(terms, at, right, x);
+    begin_step();
+    const double first = partial_sum<Terms, HasSource>(terms, at);
     const double first_link = *at.coefficient++;
-    const Index first_target = *at.index++;
-    const double second = partial_sum<Terms, HasSource>(terms, at, right, x);
+    double& first_target = at.x[at.next_index()];
+    begin_step();
+    const double second = partial_sum<Terms, HasSource>(terms, at);
     const double second_link = *at.coefficient++;
-    x[first_target] = first - first_link * at.previous;
-    x[*at.index++] = at.previous = (second - second_link * first) + (second_link * first_link) * at.previous;
+    first_target = first - first_link * at.previous;
+    at.x[at.next_index()] = at.previous = (second - second_link * first) + (second_link * first_link) * at.previous;
   }
   for (; steps > 0; --steps) {
-    double sum = partial_sum<Terms, HasSource>(terms, at, right, x);
+    begin_step();
+    double sum = partial_sum<Terms, HasSource>(terms, at);
     if constexpr (IsChain) sum -= *at.coefficient++ * at.previous;
-    x[*at.index++] = at.previous = sum;
+    at.x[at.next_index()] = at.previous = sum;
   }
 }
 
+/// With a stride, each step reads the same indices, which stay in registers, and adds an offset.
+template <Index Terms, bool HasSource, bool IsChain>
+[[gnu::always_inline]] inline void run_steps(Index steps, Index terms, std::ptrdiff_t stride, Cursor& at) {
+  if (stride == 0) {
+    at.offset = 0;
+    run_steps<Terms, HasSource, IsChain>(steps, terms, at, [] {});
+    return;
+  }
+  at.offset = -stride;
+  run_steps<Terms, HasSource, IsChain>(steps, terms, at, [&, first = at.index] {
+    at.index = first;
+    at.offset += stride;
+  });
+}
+
 template <bool HasSource, bool IsChain>
-[[gnu::always_inline]] inline void run_steps(Index steps, Index terms, Cursor& at, const double* right, double* x) {
+[[gnu::always_inline]] inline void run_steps(Index steps, Index terms, std::ptrdiff_t stride, Cursor& at) {
   switch (terms) {
-    case 0: run_steps<0, HasSource, IsChain>(steps, terms, at, right, x); break;
-    case 1: run_steps<1, HasSource, IsChain>(steps, terms, at, right, x); break;
-    case 2: run_steps<2, HasSource, IsChain>(steps, terms, at, right, x); break;
-    case 3: run_steps<3, HasSource, IsChain>(steps, terms, at, right, x); break;
-    case 4: run_steps<4, HasSource, IsChain>(steps, terms, at, right, x); break;
-    default: run_steps<any_length, HasSource, IsChain>(steps, terms, at, right, x);
+    case 0: run_steps<0, HasSource, IsChain>(steps, terms, stride, at); break;
+    case 1: run_steps<1, HasSource, IsChain>(steps, terms, stride, at); break;
+    case 2: run_steps<2, HasSource, IsChain>(steps, terms, stride, at); break;
+    case 3: run_steps<3, HasSource, IsChain>(steps, terms, stride, at); break;
+    case 4: run_steps<4, HasSource, IsChain>(steps, terms, stride, at); break;
+    default: run_steps<any_length, HasSource, IsChain>(steps, terms, stride, at);
   }
 }
 
@@ -143,6 +171,26 @@ Substitution::Substitution(Index size, std::span<const Step> steps, std::span<co
   Index previous = none;
   for (const Index k : order) append(steps[k], unknowns, std::exchange(previous, steps[k].target));
   coefficients_.resize(origins_.size());
+  find_strides();
+}
+
+void Substitution::find_strides() {
+  std::vector<Index> kept;
+  const Index* next = indices_.data();
+  for (Run& run : runs_) {
+    const std::size_t width = run.terms + (run.has_source ? 2 : 1);
+    const std::span indices(next, run.steps * width);
+    next += indices.size();
+    if (run.steps >= shortest_strided_run) {
+      const Index stride = indices[width] - indices[0];
+      const auto follows = [&](Index later, Index earlier) { return later - earlier == stride; };
+      if (std::equal(indices.begin() + width, indices.end(), indices.begin(), follows)) {
+        run.stride = static_cast<std::int32_t>(stride);
+      }
+    }
+    kept.insert(kept.end(), indices.begin(), run.stride == 0 ? indices.end() : indices.begin() + width);
+  }
+  indices_ = std::move(kept);
 }
 
 void Substitution::append(const Step& step, std::span<const Index> unknowns, Index previous) {
@@ -178,16 +226,16 @@ void Substitution::load(std::span<const double> numbers) {
 }
 
 void Substitution::run(const double* right, double* solution) const {
-  Cursor at{indices_.data(), coefficients_.data(), 0};
-  for (const auto [steps, terms, has_source, is_chain] : runs_) {
+  Cursor at{indices_.data(), coefficients_.data(), 0, right, solution};
+  for (const auto [steps, terms, has_source, is_chain, stride] : runs_) {
     if (has_source && is_chain) {
-      run_steps<true, true>(steps, terms, at, right, solution);
+      run_steps<true, true>(steps, terms, stride, at);
     } else if (has_source) {
-      run_steps<true, false>(steps, terms, at, right, solution);
+      run_steps<true, false>(steps, terms, stride, at);
     } else if (is_chain) {
-      run_steps<false, true>(steps, terms, at, right, solution);
+      run_steps<false, true>(steps, terms, stride, at);
     } else {
-      run_steps<false, false>(steps, terms, at, right, solution);
+      run_steps<false, false>(steps, terms, stride, at);
     }
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <vector>
 
@@ -37,9 +38,12 @@ class Substitution {
     graph::Index terms;  ///< That are read from memory.
     bool has_source;
     bool is_chain;  ///< One more term reads the result of the step before.
+    /// If not 0, all indices of each step are those of the step before plus this, and only the first step's are kept.
+    std::int32_t stride = 0;
   };
 
   void append(const Step& step, std::span<const graph::Index> unknowns, graph::Index previous);
+  void find_strides();
 
   std::vector<Run> runs_;
   std::vector<graph::Index> indices_;  ///< For each step: any source, the unknowns of its terms, and its target.
