@@ -40,9 +40,12 @@ class Residuals {
 
  private:
   bool subtract_sides(double* residuals) const;
+  bool subtract_sides(std::size_t begin, std::size_t end, double* residuals) const;
 
   RunData& data_;
   std::vector<Equality> equalities_;
+  /// For each whole block of equalities, whether both their sides lie in adjacent slots.
+  std::vector<bool> is_contiguous_;
   Schedule held_;
   Schedule live_;
   CrossingResults crossings_;

@@ -16,11 +16,22 @@ struct Inexact {
 
 Inexact rounded(double value, double inherited) { return {value, inherited + epsilon / 2 * std::abs(value)}; }
 
+/// Finds what a function inherits by moving each of its arguments by its error.
+template <class Function>
+Inexact by_differences(Function function, Inexact a, Inexact b) {
+  const double value = function(a.value, b.value);
+  double inherited = 0;
+  if (a.error > 0) inherited += std::abs(function(a.value + a.error, b.value) - value);
+  if (b.error > 0) inherited += std::abs(function(a.value, b.value + b.error) - value);
+  return rounded(value, std::isfinite(inherited) ? inherited : 0);
+}
+
 [[gnu::always_inline]] inline Inexact apply(Op op, Inexact a, Inexact b, Inexact c) {
   switch (op) {
     case Op::add: return rounded(a.value + b.value, a.error + b.error);
     case Op::subtract: return rounded(a.value - b.value, a.error + b.error);
     case Op::multiply: return rounded(a.value * b.value, a.error * std::abs(b.value) + b.error * std::abs(a.value));
+    case Op::divide: return by_differences(std::divides{}, a, b);
     case Op::negate: return {-a.value, a.error};
     case Op::select: return a.value != 0 ? b : c;
     case Op::blend:
@@ -28,34 +39,45 @@ Inexact rounded(double value, double inherited) { return {value, inherited + eps
       return rounded(compute(op, a.value, b.value, c.value), b.error + c.error);
     default: break;
   }
-  const double value = compute(op, a.value, b.value);
-  if (is_piecewise_constant(op)) return {value, 0};
-  double inherited = 0;
-  if (a.error > 0) inherited += std::abs(compute(op, a.value + a.error, b.value) - value);
-  if (b.error > 0) inherited += std::abs(compute(op, a.value, b.value + b.error) - value);
-  return rounded(value, std::isfinite(inherited) ? inherited : 0);
+  if (is_piecewise_constant(op)) return {compute(op, a.value, b.value), 0};
+  return by_differences([op](double x, double y) { return compute(op, x, y); }, a, b);
 }
 
 /// Rows of one kernel go through its tape together, so that each instruction is decoded once for so many.
-constexpr std::size_t rows_at_once = 32;
+constexpr std::uint32_t rows_at_once = 32;
 
 /// For `count` adjacent rows. Each instruction has as many `results`.
 void run_tape(const Kernel& kernel, const Slot* rows, std::size_t count, const double* values, Inexact* results) {
   for (std::size_t k = 0; k < kernel.tape.size(); ++k) {
     const Instruction& instruction = kernel.tape[k];
     const Op op = instruction.op;
+    const std::size_t operand_count = arity(op);
     const auto for_each_row = [&](auto result_of) {
       for (std::size_t row = 0; row < count; ++row) results[k * count + row] = result_of(row);
     };
     const auto operand = [&](std::size_t which, std::size_t row) {
-      return which < arity(op) ? results[instruction.operands[which] * count + row] : Inexact{};
+      return which < operand_count ? results[instruction.operands[which] * count + row] : Inexact{};
     };
     const auto read = [&](const Instruction& leaf, std::size_t row) {
       return values + rows[row * kernel.width + leaf.operands[0]];
     };
-    if (op == Op::constant) {
+    // With a constant for the operation, its loop has no branches.
+    const auto for_each_pair = [&](Op known) __attribute__((always_inline)) {
+      const Inexact* left = results + instruction.operands[0] * count;
+      const Inexact* right = results + instruction.operands[1] * count;
+      for (std::size_t row = 0; row < count; ++row) results[k * count + row] = apply(known, left[row], right[row], {});
+    };
+    if (op == Op::add) {
+      for_each_pair(Op::add);
+    } else if (op == Op::subtract) {
+      for_each_pair(Op::subtract);
+    } else if (op == Op::multiply) {
+      for_each_pair(Op::multiply);
+    } else if (op == Op::divide) {
+      for_each_pair(Op::divide);
+    } else if (op == Op::constant) {
       for_each_row([&](std::size_t) { return Inexact{instruction.constant}; });
-    } else if (arity(op) == 0) {
+    } else if (operand_count == 0) {
       for_each_row([&](std::size_t row) { return Inexact{*read(instruction, row)}; });
     } else if (op == Op::search || op == Op::lookup) {
       for_each_row([&](std::size_t row) {
@@ -71,35 +93,44 @@ void run_tape(const Kernel& kernel, const Slot* rows, std::size_t count, const d
 }  // namespace
 
 std::vector<double> rounding_of_rows(const Program& program, const Schedule& schedule,
-                                     const std::vector<double>& values) {
-  const std::span<const Row> rows = schedule.rows();
-  std::vector<double> errors;
-  errors.reserve(rows.size());
-  std::vector<Inexact> results;
-  while (errors.size() < rows.size()) {
-    const Row first = rows[errors.size()];
-    std::uint32_t count = 1;
-    const std::size_t most = std::min(rows_at_once, rows.size() - errors.size());
-    while (count < most && rows[errors.size() + count] == first + count &&
-           program.row_kernels[first + count] == program.row_kernels[first]) {
-      ++count;
+                                     const std::vector<double>& values, const SideThread& side_thread) {
+  std::vector<double> errors(schedule.rows().size());
+  const auto analyze = [&](const Schedule::Run& run, std::vector<Inexact>& results) {
+    const std::size_t length = run.kernel->tape.size();
+    for (std::uint32_t first = 0; first < run.count; first += rows_at_once) {
+      const Schedule::Run part = run.part(first, std::min(first + rows_at_once, run.count));
+      if (results.size() < length * part.count) results.resize(length * part.count);
+      run_tape(*run.kernel, &program.table[part.start], part.count, values.data(), results.data());
+      for (std::uint32_t k = 0; k < part.count; ++k) {
+        const double error = results[(length - 1) * part.count + k].error;
+        errors[part.place + k] = std::isfinite(error) ? error : 0;
+      }
     }
-    const Kernel& kernel = program.kernel(first);
-    if (results.size() < kernel.tape.size() * count) results.resize(kernel.tape.size() * count);
-    run_tape(kernel, program.slots(first).data(), count, values.data(), results.data());
-    for (const Inexact result : std::span(results).subspan((kernel.tape.size() - 1) * count, count)) {
-      errors.push_back(std::isfinite(result.error) ? result.error : 0);
-    }
+  };
+  // No row depends on another here, so each thread takes half of every run.
+  const auto analyze_halves = [&](std::uint32_t from, std::uint32_t to) {
+    std::vector<Inexact> results;
+    for (const Schedule::Run& run : schedule.runs())
+      analyze(run.part(run.count * from / 2, run.count * to / 2), results);
+  };
+  if (side_thread) {
+    side_thread.run_both([&] { analyze_halves(0, 1); }, [&] { analyze_halves(1, 2); });
+  } else {
+    analyze_halves(0, 2);
   }
   return errors;
 }
 
 void propagate_rounding(const Program& program, const Schedule& schedule, const double* partials,
-                        std::span<const double> rounding, int pattern, double* errors) {
+                        std::span<const double> rounding, int pattern, double* errors, const SideThread& side_thread) {
+  if (rounding.empty()) {
+    propagate_changes(program, schedule, partials, errors, side_thread);
+    return;
+  }
   const auto source = [&](std::size_t place) {
-    return rounding.empty() ? 0 : rounding[place] * pattern_at(program.target(schedule.rows()[place]), pattern);
+    return rounding[place] * pattern_at(program.target(schedule.rows()[place]), pattern);
   };
-  sweep_forward(program, schedule, partials, errors, source, std::multiplies{});
+  sweep_forward(program, schedule, partials, errors, source, std::multiplies{}, side_thread);
 }
 
 }  // namespace couplet::runtime

@@ -3,6 +3,7 @@
 #include <memory>
 #include <vector>
 
+#include "runtime/core/side_thread.h"
 #include "runtime/core/time.h"
 #include "runtime/model/model.h"
 
@@ -43,11 +44,11 @@ struct RunData {
 
   /// For a schedule with held crossings. Unlike its own functions, these are right while the motion slides too.
   void evaluate(const Schedule& schedule) {
-    schedule.evaluate(values.data());
+    side_thread ? evaluate_in_halves(schedule) : schedule.evaluate(values.data());
     if (blend) blend_values(schedule, Crossings::held);
   }
   void differentiate(const Schedule& schedule) {
-    schedule.differentiate(values.data(), partials.data());
+    side_thread ? differentiate_in_halves(schedule) : schedule.differentiate(values.data(), partials.data());
     if (blend) blend_partials(schedule);
   }
   /// Turns what a schedule has just left into the mean over the branches of the switches that slide.
@@ -57,6 +58,7 @@ struct RunData {
   std::vector<double> values;
   std::vector<double> partials;
   std::shared_ptr<BranchBlend> blend;  ///< While the motion slides along a switch that enters nonlinearly.
+  SideThread side_thread;              ///< A large run shares its long loops with it.
 
   double start = 0;  ///< Of the run.
   /// The relative tolerance by which a bounce is too low to count. All runs of a check have one, and so count alike.
@@ -71,6 +73,10 @@ struct RunData {
   std::vector<double> ranges;          ///< For each unknown, by how much it has varied so far.
   std::vector<double> noise;           ///< For each unknown, the rounding error that a step leaves in it.
   std::vector<Scale> crossing_scales;  ///< Of the input of each zero crossing.
+
+ private:
+  void evaluate_in_halves(const Schedule& schedule);
+  void differentiate_in_halves(const Schedule& schedule);
 };
 
 }  // namespace couplet::runtime

@@ -1,40 +1,60 @@
 #pragma once
 
-#include <functional>
+#include <cstddef>
 #include <memory>
 
 namespace couplet::runtime {
 
-/// Does one job at a time beside its owner, which must not touch the job's data between `start` and `finish`. A job
-/// that has not begun by then is done by the owner, so a busy machine delays it little.
+/// A second thread that shares short jobs with its owner. A job that it has not begun when the owner is done with its
+/// own is done by the owner, so a busy machine causes little delay. Copies share the thread, and must have one owner.
 class SideThread {
  public:
-  /// Unless it `is_wanted`, there is no thread and `start` does the job.
-  explicit SideThread(bool is_wanted);
-  SideThread(const SideThread&) = delete;
-  SideThread& operator=(const SideThread&) = delete;
-  ~SideThread();
+  /// Fewer elements of a loop take less time than handing half of them over.
+  static constexpr std::size_t shortest_shared_loop = 4096;
 
-  /// Finishes any earlier job first.
-  template <class Job>
-  void start(Job job) {
+  /// Without a thread: the owner does all jobs.
+  SideThread() = default;
+  /// With one, unless the system has none to spare.
+  [[nodiscard]] static SideThread start();
+
+  explicit operator bool() const { return worker_ != nullptr; }
+
+  /// Does two jobs that do not depend on each other, and passes on what either throws. Jobs within them are not shared.
+  template <class Own, class Other>
+  void run_both(Own own, Other other) const {
     if (worker_) {
-      post(job);
+      share(Job::of(own), Job::of(other));
     } else {
-      job();
+      own();
+      other();
     }
   }
-  /// Passes on what the job has thrown.
-  void finish() {
-    if (worker_) wait();
+  /// Calls `part(begin, end)` for ranges that cover `count` independent elements.
+  template <class Part>
+  void split(std::size_t count, Part part) const {
+    if (worker_ && count >= shortest_shared_loop) {
+      run_both([&] { part(std::size_t{0}, count / 2); }, [&] { part(count / 2, count); });
+    } else {
+      part(std::size_t{0}, count);
+    }
   }
 
  private:
-  struct Worker;
-  void post(std::function<void()> job);
-  void wait();
+  struct Job {
+    void (*call)(void*) = nullptr;
+    void* function = nullptr;
 
-  std::unique_ptr<Worker> worker_;
+    template <class Function>
+    static Job of(Function& function) {
+      return {[](void* erased) { (*static_cast<Function*>(erased))(); }, &function};
+    }
+    void operator()() const { call(function); }
+  };
+  class Worker;
+
+  void share(Job own, Job other) const;
+
+  std::shared_ptr<Worker> worker_;
 };
 
 }  // namespace couplet::runtime

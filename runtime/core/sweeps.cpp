@@ -9,8 +9,9 @@ constexpr auto no_source = [](std::size_t) { return 0.0; };
 
 }  // namespace
 
-void propagate_changes(const Program& program, const Schedule& schedule, const double* partials, double* changes) {
-  sweep_forward(program, schedule, partials, changes, no_source, std::multiplies{});
+void propagate_changes(const Program& program, const Schedule& schedule, const double* partials, double* changes,
+                       const SideThread& side_thread) {
+  sweep_forward(program, schedule, partials, changes, no_source, std::multiplies{}, side_thread);
 }
 
 void propagate_bounds(const Program& program, const Schedule& schedule, const double* partials, double* bounds) {

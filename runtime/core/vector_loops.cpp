@@ -1,6 +1,6 @@
 #include "runtime/core/vector_loops.h"
 
-#include <algorithm>
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstdint>
@@ -15,9 +15,32 @@ COUPLET_VECTORIZED void sum_of_two(std::size_t size, double a, const double* x, 
   for (std::size_t i = 0; i < size; ++i) z[i] = a * x[i] + b * y[i];
 }
 
-COUPLET_VECTORIZED void add_two(std::size_t size, double a, const double* x, double b, const double* y, double* z) {
+/// With a constant count, the factors and the addresses stay in registers.
+template <std::size_t Count>
+[[gnu::always_inline]] inline void sum_of(std::size_t size, std::span<const double> factors, const double* const* terms,
+                                          double* z) {
+  if constexpr (Count < longest_combination) {
+    if (factors.size() > Count) return sum_of<Count + 1>(size, factors, terms, z);  // NOLINT(*-void-value)
+  }
+  std::array<double, Count> a{};
+  std::array<const double*, Count> x{};
+  for (std::size_t k = 0; k < Count; ++k) {
+    a[k] = factors[k];
+    x[k] = terms[k];
+  }
 #pragma omp simd
-  for (std::size_t i = 0; i < size; ++i) z[i] += a * x[i] + b * y[i];
+  for (std::size_t i = 0; i < size; ++i) {
+    double sum = a[0] * x[0][i];
+    if constexpr (Count % 2 == 0) sum += a[1] * x[1][i];
+#pragma GCC unroll 4
+    for (std::size_t k = 2 - Count % 2; k < Count; k += 2) sum += a[k] * x[k][i] + a[k + 1] * x[k + 1][i];
+    z[i] = sum;
+  }
+}
+
+COUPLET_VECTORIZED void sum_of_any(std::size_t size, std::span<const double> factors, const double* const* terms,
+                                   double* z) {
+  sum_of<1>(size, factors, terms, z);
 }
 
 COUPLET_VECTORIZED void multiple(std::size_t size, double a, const double* x, double* z) {
@@ -83,18 +106,7 @@ void scale(std::size_t size, double a, const double* x, double* z) {
 }
 
 void linear_combination(std::size_t size, std::span<const double> factors, const double* const* terms, double* z) {
-  for (std::size_t start = 0; start < size; start += cached_piece) {
-    const std::size_t length = std::min(cached_piece, size - start);
-    std::size_t k = 2 - factors.size() % 2;
-    if (k == 1) {
-      multiple(length, factors[0], terms[0] + start, z + start);
-    } else {
-      sum_of_two(length, factors[0], terms[0] + start, factors[1], terms[1] + start, z + start);
-    }
-    for (; k < factors.size(); k += 2) {
-      add_two(length, factors[k], terms[k] + start, factors[k + 1], terms[k + 1] + start, z + start);
-    }
-  }
+  sum_of_any(size, factors, terms, z);
 }
 
 double weighted_norm(std::size_t size, const double* x, const double* noise, const double* weights) {

@@ -71,10 +71,14 @@ std::vector<double> Perturbation::constraint_bounds(std::span<const double> size
 
 std::vector<double> Perturbation::residual_errors(std::span<const double> sizes, std::span<const double> rounding,
                                                   int pattern) {
-  changes_.assign(data_.values.size(), 0);
-  for (Slot slot = 0; slot < sizes.size(); ++slot) changes_[slot] = sizes[slot] * pattern_at(slot, pattern);
+  // The sweep writes each target before it reads it, so only the other slots need clearing.
+  changes_.resize(data_.values.size());
+  std::fill(changes_.data() + sizes.size(), changes_.data() + model_.first_target(), 0.0);
+  data_.side_thread.split(sizes.size(), [&](std::size_t begin, std::size_t end) {
+    for (std::size_t slot = begin; slot < end; ++slot) changes_[slot] = sizes[slot] * pattern_at(slot, pattern);
+  });
   propagate_rounding(model_.program, dynamics_.residuals().schedule(), data_.partials.data(), rounding, pattern,
-                     changes_.data());
+                     changes_.data(), data_.side_thread);
   return misses_of(dynamics_.residuals().equalities());
 }
 

@@ -19,13 +19,14 @@ constexpr double above_rounding = 2e-13;
 constexpr double deepest_tightening = 1e-3;
 /// The relative error at which an algebraic unknown is a safe start for Newton's method, on the same branch.
 constexpr double algebraic_tolerance = 1e-3;
+/// However tight `rtol` is, their tolerance is at most this many times looser than that of the states.
 constexpr double most_algebraic_looseness = 1e4;
-/// An unknown that has never exceeded so many times the sum of its steps' noise is only that sum. Its floor is looser,
-/// since there is nothing to lose and the estimate of its noise may be low.
+/// An unknown that has stayed below this many times the accumulated noise of its steps is taken for pure noise. Its
+/// floor is then `noise_looseness` times higher, since it holds no signal and the estimate of its noise may be low.
 constexpr double all_noise = 30;
 constexpr double noise_looseness = 256;
-/// One that has risen this far above the noise of a step is a signal. No more noise than this share of its range is
-/// then made allowance for, since shorter steps keep it down.
+/// A state whose range is this many times the noise of a step is a signal. Its floor then allows for noise only up to
+/// `most_noise_share` of its range, since shorter steps reduce the rest.
 constexpr double clear_of_noise = 1e3;
 constexpr double most_noise_share = 2e-7;
 /// The share of its tolerance by which an unknown typically jitters from step to step.
@@ -34,10 +35,14 @@ constexpr double carried_share = 0.3;
 constexpr std::uint32_t shortest_interval = 16;
 constexpr std::uint32_t longest_interval = 64;
 constexpr std::size_t rows_of_a_large_model = 2000;
-/// The weights of so many unknowns take longer than it does to wake a thread.
-constexpr std::size_t unknowns_worth_a_thread = 12000;
-/// A running integrator follows a tightening by this factor with a rejected step or two, besides that of a decay.
+/// Little has changed if the cancellation is within this factor of the last, and fewer than one in so many unknowns
+/// are still being tightened.
+constexpr double steady_cancellation = 3;
+constexpr std::uint32_t unknowns_per_lagging_one = 16;
+/// A refresh tightens a tolerance by at most this factor beyond the decay of its unknown, which costs the integrator a
+/// rejected step or two.
 constexpr double gradual_tightening = 0.1;
+/// The cancellation is measured on one step only, so it loosens the tolerances by no more than this.
 constexpr double most_cancellation = 1e4;
 /// A first motion of so many nominal values is rare, except in a prediction that has gone wrong.
 constexpr double leap = 1e8;
@@ -89,9 +94,7 @@ ErrorWeights::ErrorWeights(const Model& model, RunData& data, Dynamics& dynamics
       dead_band_(model.unknown_count),
       noise_records_(model.unknown_count),
       last_amplitudes_(model.unknown_count),
-      peak_noise_(model.unknown_count),
-      // The two runs of a check have a core each already.
-      side_thread_(settings.threads > 1 && !settings.is_checked && model.unknown_count >= unknowns_worth_a_thread) {}
+      peak_noise_(model.unknown_count) {}
 
 double ErrorWeights::plain_tolerance(Slot slot) const {
   if (model_.nominals[slot] == 0) return infinity;
@@ -99,7 +102,8 @@ double ErrorWeights::plain_tolerance(Slot slot) const {
 }
 
 void ErrorWeights::measure_noise(const StepResponse& response) {
-  const std::vector<double> rounding = rounding_of_rows(model_.program, dynamics_.residuals().schedule(), data_.values);
+  const std::vector<double> rounding =
+      rounding_of_rows(model_.program, dynamics_.residuals().schedule(), data_.values, data_.side_thread);
   std::ranges::fill(data_.noise, 0.0);
   std::vector<double> last_digits(model_.time_slot());
   for (Slot k = 0; k < last_digits.size(); ++k) last_digits[k] = epsilon / 2 * std::abs(data_.values[k]);
@@ -159,18 +163,18 @@ void ErrorWeights::measure_carried_errors(const StepResponse& response) {
 void ErrorWeights::estimate_rounding() {
   for (Slot slot = 0; slot < model_.time_slot(); ++slot)
     rounding_[slot] = above_rounding * std::abs(data_.values[slot]);
-  for (const Row row : visible_.rows()) {
-    const Slot target = model_.first_target() + row;
-    double rounding = above_rounding * std::abs(data_.values[target]);
-    for_each_partial(model_.program, row, data_.partials.data(), [&](Slot input, double partial) {
-      rounding = std::max(rounding, std::abs(partial) * rounding_[input]);
-    });
-    rounding_[target] = rounding;
-  }
+  for_each_run(visible_, data_.side_thread, [&](const Schedule::Run& run) {
+    for (std::uint32_t k = 0; k < run.count; ++k) {
+      const RowPartials row = row_of_run(model_.program, run, k, data_.partials.data());
+      double rounding = above_rounding * std::abs(data_.values[row.target()]);
+      row.for_each(
+          [&](Slot input, double partial) { rounding = std::max(rounding, std::abs(partial) * rounding_[input]); });
+      rounding_[row.target()] = rounding;
+    }
+  });
 }
 
 void ErrorWeights::tighten_through_rows() {
-  estimate_rounding();
   allowed_.assign(model_.first_parameter(), infinity);
   sweep_reverse(
       model_.program, visible_, data_.partials.data(),
@@ -205,28 +209,29 @@ void ErrorWeights::tighten_through_constraints() {
   }
 }
 
-void ErrorWeights::propagate_step_errors(std::span<const double> errors) {
+/// Returns the largest error that they make in a variable, in units of its tolerance.
+double ErrorWeights::propagate_step_errors(std::span<const double> errors) {
   std::vector<double>& changes = scratch_;
   changes.assign(model_.first_parameter(), 0);
   for (Slot slot = 0; slot < model_.unknown_count; ++slot) {
     if (dynamics_.is_state(slot)) changes[slot] = errors[slot];
   }
   propagate_changes(model_.program, visible_, data_.partials.data(), changes.data());
+  double worst = 0;
+  for (Slot target = model_.first_target(); target < model_.first_parameter(); ++target) {
+    worst = std::max(worst, std::abs(changes[target]) / std::max(plain_tolerance(target), rounding_[target]));
+  }
+  return worst;
 }
 
-// The worst case has the errors of neighbours in a fine grid point in opposite ways, though they are nearly equal.
-// This is by how much it overstates the error of the worst variable, for the errors that the last step really had.
-double ErrorWeights::cancellation() const {
-  const std::vector<double>& changes = scratch_;
+// `tighten_through_rows` assumes that the errors of the states do not cancel, though those of neighbours in a fine grid
+// are nearly equal. This is by how much it overstates the error of the worst variable, for the last step's `errors`.
+double ErrorWeights::cancellation(std::span<const double> errors, double worst_variable) const {
   double assumed = 0;
-  double found = 0;
   for (Slot slot = 0; slot < model_.unknown_count; ++slot) {
-    if (dynamics_.is_state(slot)) assumed = std::max(assumed, std::abs(changes[slot]) / allowed_[slot]);
+    if (dynamics_.is_state(slot)) assumed = std::max(assumed, std::abs(errors[slot]) / allowed_[slot]);
   }
-  for (Slot target = model_.first_target(); target < model_.first_parameter(); ++target) {
-    found = std::max(found, std::abs(changes[target]) / std::max(plain_tolerance(target), rounding_[target]));
-  }
-  return found > 0 ? std::clamp(assumed / found, 1.0, most_cancellation) : 1;
+  return worst_variable > 0 ? std::clamp(assumed / worst_variable, 1.0, most_cancellation) : 1;
 }
 
 void ErrorWeights::set_floors() {
@@ -258,7 +263,7 @@ void ErrorWeights::set_floors() {
   }
   has_blurred_unknown_ = has_blurred_unknown_ && !dynamics_.is_piecewise_linear();
   for (Slot k = first_candidate; k < model_.unknown_count; ++k) {
-    // It follows from the states, so its scale need not be asked.
+    // A candidate that is no state follows from the states, so its own scale sets no bound.
     if (!dynamics_.is_state(k)) floors_[k] = std::max(floors_[k], std::min(plain_tolerance(k), caps_[k]));
   }
 }
@@ -268,6 +273,7 @@ double ErrorWeights::algebraic_looseness() const {
 }
 
 void ErrorWeights::refresh() {
+  estimate_rounding();
   tighten_through_rows();
   tighten_through_constraints();
   std::copy_n(allowed_.begin(), caps_.size(), caps_.begin());
@@ -276,20 +282,15 @@ void ErrorWeights::refresh() {
   interval_ = shortest_interval;
 }
 
-void ErrorWeights::begin_refresh() {
-  // With constraints, the measurements may take the partial derivatives anew.
-  has_begun_refresh_ = model_.constraints.empty();
-  if (has_begun_refresh_) side_thread_.start([this] { tighten_through_rows(); });
-}
-
 std::uint32_t ErrorWeights::refresh_gradually(std::span<const double> errors) {
-  if (!std::exchange(has_begun_refresh_, false)) side_thread_.start([this] { tighten_through_rows(); });
-  // A small model takes the worst case and looks often, since it can afford to.
+  // A small model can afford to assume that no errors cancel, and to refresh often.
   const bool is_large = visible_.rows().size() >= rows_of_a_large_model;
   const bool may_cancel = is_large && !errors.empty();
-  if (may_cancel) propagate_step_errors(errors);
-  side_thread_.finish();
-  const double earlier = std::exchange(cancellation_, may_cancel ? cancellation() : 1);
+  estimate_rounding();
+  double worst_variable = 0;
+  data_.side_thread.run_both([&] { tighten_through_rows(); },
+                             [&] { worst_variable = may_cancel ? propagate_step_errors(errors) : 0; });
+  const double earlier = std::exchange(cancellation_, may_cancel ? cancellation(errors, worst_variable) : 1);
   for (Slot unknown = 0; unknown < model_.unknown_count; ++unknown) allowed_[unknown] *= cancellation_;
   tighten_through_constraints();
   std::uint32_t lagging = 0;
@@ -301,7 +302,9 @@ std::uint32_t ErrorWeights::refresh_gradually(std::span<const double> errors) {
     caps_[unknown] = std::max(allowed_[unknown], least);
   }
   set_floors();
-  const bool is_steady = cancellation_ < 3 * earlier && earlier < 3 * cancellation_ && 16 * lagging < caps_.size();
+  const bool is_steady = cancellation_ < steady_cancellation * earlier &&
+                         earlier < steady_cancellation * cancellation_ &&
+                         unknowns_per_lagging_one * lagging < caps_.size();
   interval_ =
       is_large && is_steady && !scales_.follows_decay() ? std::min(2 * interval_, longest_interval) : shortest_interval;
   return interval_;
@@ -336,10 +339,12 @@ void ErrorWeights::compute(const double* unknowns, double* weights) const {
   compute_part(0, model_.unknown_count, unknowns, weights);
 }
 
-void ErrorWeights::observe_and_compute(const double* unknowns, double* weights) {
-  side_thread_.start([=, this] {
-    scales_.observe(unknowns, [&](std::size_t begin, std::size_t end) { compute_part(begin, end, unknowns, weights); });
+void ErrorWeights::weigh_step() {
+  if (planned_.first == nullptr) return;
+  scales_.observe(planned_.first, [this](std::size_t begin, std::size_t end) {
+    compute_part(begin, end, planned_.first, planned_.second);
   });
+  planned_ = {};
 }
 
 }  // namespace couplet::runtime

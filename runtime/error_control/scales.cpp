@@ -1,18 +1,18 @@
 #include "runtime/error_control/scales.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 #include <optional>
 
-#include "runtime/core/vector_loops.h"
 #include "runtime/linear/vectorized.h"
 
 namespace couplet::runtime {
 namespace {
 
-/// While a family sets out, its range may double in a step.
+/// The floors of the families are raised this often, since a range can double in each step when a motion begins.
 constexpr std::uint32_t steps_between_families = 4;
-/// An expected change is a rough guess, so only this much of it counts; and less with each step.
+/// An expected change is a rough guess, so only this share of it counts, and that shrinks with each step.
 constexpr double expected_share = 1e-2;
 constexpr double expectation_decay = 0.9;
 /// An amplitude falls by at most this factor in a step, so that a passage through 0 tightens nothing. It must be
@@ -20,15 +20,34 @@ constexpr double expectation_decay = 0.9;
 constexpr double amplitude_decay = 0.3;
 /// A decaying unknown's scale is this many times its amplitude.
 constexpr double headroom = 100;
-/// Below this many times its noise, nothing is left of it to follow.
+/// Its decay is no longer followed once its amplitude is below this many times its noise.
 constexpr double lost_in_noise = 1e3;
 /// Noise that was measured at an amplitude this much larger is out of date.
 constexpr double much_smaller = 1e-5;
 /// Keeps what decays out of the subnormal numbers, which are slow.
 constexpr double smallest_scale = 1e-280;
+/// So many elements of each vector stay in the first cache from one loop to the next.
+constexpr std::size_t cached_piece = 512;
 
 inline double greater(double a, double b) { return a > b ? a : b; }
 inline double lesser(double a, double b) { return a < b ? a : b; }
+
+inline double scale_of(double range, double amplitude, double expected, double least_share) {
+  return greater(lesser(range, greater(headroom * amplitude, least_share * range)), expected);
+}
+
+COUPLET_VECTORIZED void share_largest_scale(std::size_t size, const double* ranges, const double* amplitudes,
+                                            const double* expected, double least_share, double* floors) {
+  // The bits of doubles that are not negative have the order of the numbers, and their maximum is easier to vectorize.
+  std::int64_t largest = 0;
+#pragma omp simd reduction(max : largest)
+  for (std::size_t k = 0; k < size; ++k) {
+    const auto bits = std::bit_cast<std::int64_t>(scale_of(ranges[k], amplitudes[k], expected[k], least_share));
+    largest = bits > largest ? bits : largest;
+  }
+#pragma omp simd
+  for (std::size_t k = 0; k < size; ++k) floors[k] = greater(floors[k], std::bit_cast<double>(largest));
+}
 
 COUPLET_VECTORIZED void take_in(std::size_t size, const double* x, double* lowest, double* highest, double* ranges,
                                 double* amplitudes, double* expected) {
@@ -50,13 +69,12 @@ COUPLET_VECTORIZED void scales_at(std::size_t size, const double* x, const doubl
 #pragma omp simd
   for (std::size_t k = 0; k < size; ++k) {
     const double range = greater(x[k], highest[k]) - lesser(x[k], lowest[k]);
-    const double recent = headroom * greater(std::abs(x[k]), amplitudes[k]);
-    scales[k] = greater(lesser(range, greater(recent, least_share * range)), greater(expected[k], floors[k]));
+    scales[k] = scale_of(range, greater(std::abs(x[k]), amplitudes[k]), greater(expected[k], floors[k]), least_share);
   }
 }
 
-/// What the inputs of the switches with a band read, and what the rates of those states read. Where these die away,
-/// they leave only the motion within the band, which is none of the model's.
+/// What the sliding zero crossings read, directly or through the rate of a state. The decay of these unknowns is not
+/// followed, since all that remains of them is the motion within the sliding band, which is an artefact.
 std::optional<Schedule> held_by_bands(const Model& model, const RunData& data) {
   std::vector<Slot> slots;
   for (const ZeroCrossing& item : model.crossings) {
@@ -81,6 +99,10 @@ Scales::Scales(const Model& model, RunData& data, double deepest_decay)
       amplitudes_(model.unknown_count),
       expected_(model.unknown_count),
       floors_(model.unknown_count) {
+  for (const std::vector<Slot>& family : model.families) {
+    const auto has_gap = [](Slot slot, Slot next) { return next != slot + 1; };
+    is_contiguous_.push_back(!family.empty() && std::ranges::adjacent_find(family, has_gap) == family.end());
+  }
   data.ranges.resize(model.unknown_count);
   data.noise.resize(model.unknown_count);
   refresh();
@@ -110,7 +132,7 @@ void Scales::refresh() {
     const double range = data_.ranges[k];
     const double size = std::max(std::abs(lowest_[k]), std::abs(highest_[k]));
     const double resting = resting_scale * model_.nominals[k];
-    // A start far below that, as of a seed that grows, is a scale too.
+    // A tiny start that is not 0 may grow exponentially, so its own size is its scale.
     const bool is_seed = (lowest_[k] > 0 || highest_[k] < 0) && size < resting;
     floors_[k] = std::max(range > resting ? deepest_decay_ * range : is_seed ? size : resting, smallest_scale);
     const bool is_algebraic = k >= model_.state_count && k < model_.state_count + model_.algebraic_count;
@@ -122,13 +144,17 @@ void Scales::refresh() {
 
 // The members of a family share the largest scale in it, or a wave front would set every step.
 void Scales::raise_family_floors() {
-  for (const std::vector<Slot>& family : model_.families) {
+  for (std::size_t index = 0; index < model_.families.size(); ++index) {
+    const std::vector<Slot>& family = model_.families[index];
+    if (is_contiguous_[index]) {
+      const Slot k = family.front();
+      share_largest_scale(family.size(), &data_.ranges[k], &amplitudes_[k], &expected_[k], deepest_decay_, &floors_[k]);
+      continue;
+    }
     double largest = 0;
-    for (const Slot k : family)
-      largest =
-          greater(greater(lesser(data_.ranges[k], greater(headroom * amplitudes_[k], deepest_decay_ * data_.ranges[k])),
-                          expected_[k]),
-                  largest);
+    for (const Slot k : family) {
+      largest = greater(scale_of(data_.ranges[k], amplitudes_[k], expected_[k], deepest_decay_), largest);
+    }
     for (const Slot k : family) floors_[k] = greater(floors_[k], largest);
   }
 }

@@ -27,15 +27,15 @@ class Scales {
   [[nodiscard]] const std::vector<double>& highest() const { return highest_; }
   /// For each unknown, the largest size that it has had.
   [[nodiscard]] std::vector<double> peaks() const;
-  /// A point of the solution, once for each step. `then` is called for ranges that cover the unknowns, while their
-  /// numbers are still in the cache.
+  /// Takes in a point of the solution, once for each step. `then` is called for ranges that cover the unknowns, while
+  /// their numbers are still in the cache.
   void observe(const double* unknowns, const std::function<void(std::size_t, std::size_t)>& then = {});
-  /// An unknown that is setting out has no range yet. For the next steps, it is taken to have a little of this one.
+  /// An unknown that starts to move has no range yet. For the next steps, a share of its expected change stands in.
   void expect(Slot unknown, double change);
-  /// Takes in what has become of the families and of the rounding noise.
+  /// Recomputes the least scale of each unknown, from its range, its noise and its family.
   void refresh();
 
-  /// With the given point counted into the range.
+  /// The scales, with the given point counted into the ranges.
   void compute(const double* unknowns, double* scales) const { compute_part(0, floors_.size(), unknowns, scales); }
   void compute_part(std::size_t begin, std::size_t end, const double* unknowns, double* scales) const;
   [[nodiscard]] const std::vector<double>& amplitudes() const { return amplitudes_; }
@@ -54,6 +54,7 @@ class Scales {
   std::vector<double> amplitudes_;  ///< The largest sizes in the last few steps.
   std::vector<double> expected_;
   std::vector<double> floors_;
+  std::vector<bool> is_contiguous_;  ///< For each family, whether its members lie in adjacent slots.
   std::uint64_t observations_ = 0;
 };
 

@@ -31,6 +31,8 @@ constexpr double operations_of_a_step = 1e5;
 /// `ShortSteps` are this fraction of the long steps of late, which balances their rounding against their truncation.
 constexpr double short_share = 1e-6;
 constexpr double long_step_decay = 0.999;
+/// A run with fewer unknowns gains less from a second thread than it loses by sharing its memory with it.
+constexpr std::size_t unknowns_worth_a_thread = 12000;
 
 }  // namespace
 
@@ -46,6 +48,10 @@ Stepper::Stepper(const Model& model, RunData& data, Dynamics& dynamics, StallDet
       cautious_step_(longest_first_step * std::min(1.0, settings.stop - settings.start)),
       choice_interval_(1 + static_cast<std::uint64_t>(std::min(dynamics.choice_cost() / operations_of_a_step, 7.0))) {
   dynamics.use_short_steps(short_share * long_step_, false);
+  // The two runs of a check have a core each already.
+  if (settings.threads > 1 && !settings.is_checked && model.unknown_count >= unknowns_worth_a_thread) {
+    data.side_thread = SideThread::start();
+  }
 }
 
 std::uint64_t Stepper::spaced(std::uint64_t steps) {
@@ -166,7 +172,6 @@ void Stepper::adapt() {
   if (struggles) ease(false);
   if (weighs) {
     weights_.linearize();
-    weights_.begin_refresh();
     measure_floors();
     next_refresh_ = steps + spaced(weights_.refresh_gradually(integrator_.local_errors()));
   }

@@ -20,6 +20,8 @@ namespace {
 
 /// A step that has been cut this often is not too long, but needs a better iteration.
 constexpr int most_plain_attempts = 8;
+/// Each failure cuts the step by 4, and where a pulse begins, a step can be too long by many powers of 10.
+constexpr int most_failures_of_a_step = 40;
 /// After so many steps in a row with a rejection, the step grows more slowly, for long enough to raise the order.
 constexpr int cycle_length = 8;
 constexpr int slow_steps = 20;
@@ -54,9 +56,10 @@ class Ida final : public Bdf {
         dynamics_(on.dynamics),
         weights_(on.weights),
         statistics_(on.statistics),
-        newton_(on),
+        passes_(on.model.unknown_count, on.data.side_thread),
+        newton_(on, passes_),
         corrector_(on) {
-    // Only IDA's own iteration would call it.
+    // IDA requires a residual function, but only its own Newton iteration would call it.
     const auto residual = [](double, N_Vector, N_Vector, N_Vector, void*) { return -1; };
     if (IDAInit(memory_.get(), residual, 0, unknowns_.get(), rates_.get()) != IDA_SUCCESS) throw std::bad_alloc();
     IDASetUserData(memory_.get(), this);
@@ -65,21 +68,20 @@ class Ida final : public Bdf {
 #endif
     IDAWFtolerances(memory_.get(), [](N_Vector unknowns, N_Vector result, void* self) {
       Ida& ida = *static_cast<Ida*>(self);
-      ida.step_weights_ = elements(result);
-      ida.weights_.observe_and_compute(elements(unknowns).data(), ida.step_weights_.data());
-      // IDA only checks that no weight asks for more than the last digit, which none of ours does.
-      foretell_norm(unknowns, 0);
-      if (!ida.has_history_) ida.weights_.finish();
+      ida.step_weights_ = storage(result);
+      ida.weights_.plan_step(storage(unknowns).data(), ida.step_weights_.data());
+      // IDA takes this norm only to check that no weight asks for more than the last digit, which none of ours does.
+      preset_norm(unknowns, 0);
       return 0;
     });
     IDASetMaxStep(memory_.get(), on.max_step);
-    // Each failure cuts the step by 4, and a step can be too long by many powers of 10 where a pulse begins.
-    IDASetMaxErrTestFails(memory_.get(), 40);
-    IDASetMaxConvFails(memory_.get(), 40);
+    IDASetMaxErrTestFails(memory_.get(), most_failures_of_a_step);
+    IDASetMaxConvFails(memory_.get(), most_failures_of_a_step);
     attach_correctors();
-    // IDA would put the solution into these after each step.
-    limit_combinations(unknowns_.get(), &nothing_);
-    limit_combinations(rates_.get(), &nothing_);
+    // IDA would put the solution into these after each step, but nothing reads it there.
+    defer_combinations(unknowns_.get(), unused_);
+    defer_combinations(rates_.get(), unused_);
+    defer_combinations(scratch_.get(), interpolant_);
   }
 
   void restart(double first_step) override {
@@ -104,7 +106,7 @@ class Ida final : public Bdf {
     IDASetStopTime(memory_.get(), limit);
     double reached = time_;
     const int status = IDASolve(memory_.get(), limit, &reached, unknowns_.get(), rates_.get(), IDA_ONE_STEP);
-    weights_.finish();
+    if (status < 0 || reached == time_) weigh_step();  // IDA may have given up before any correction
     if (exception_) std::rethrow_exception(std::exchange(exception_, nullptr));
     long error_failures = 0;
     long convergence_failures = 0;
@@ -118,8 +120,7 @@ class Ida final : public Bdf {
     last_step_ = reached - std::exchange(time_, reached);
     has_history_ = true;
     if (model_.constraints.empty()) return true;
-    limit_combinations(scratch_.get(), nullptr);
-    if (!is_damped_) IDAGetDky(memory_.get(), time_, 0, scratch_.get());
+    if (!is_damped_) write(interpolant(time_, 0), storage(scratch_.get()).data());
     corrector_.accept(time_, elements(scratch_.get()), is_damped_);
     return true;
   }
@@ -148,23 +149,18 @@ class Ida final : public Bdf {
       }
       return;
     }
-    const std::span<const double> result = elements(scratch_.get());
-    const auto fetch = [&](int order) {
-      IDAGetDky(memory_.get(), std::clamp(time, time_ - last_step_, time_ + farthest_extrapolation * last_step_), order,
-                scratch_.get());
-    };
-    limit_combinations(scratch_.get(), wanted);
-    fetch(0);
+    const double within_reach = std::clamp(time, time_ - last_step_, time_ + farthest_extrapolation * last_step_);
+    const Combination& unknowns = interpolant(within_reach, 0);
     if (wanted != nullptr) {
-      for (const Slot slot : *wanted) values[slot] = result[slot];
+      passes_.run_for(*wanted);
+      for (const Slot slot : *wanted) values[slot] = unknowns.at(slot);
     } else {
-      std::ranges::copy(result, values);
+      write(unknowns, values);
     }
     corrector_.interpolate(1 + (time - time_) / last_step_, values);
     if (wanted != nullptr) return;
     if (model_.explicit_rates.size() == model_.state_count) return;
-    fetch(1);
-    std::ranges::copy(result, values + model_.rate_slot(0));
+    write(interpolant(within_reach, 1), values + model_.rate_slot(0));
   }
 
   [[nodiscard]] double next_step() const override {
@@ -221,6 +217,22 @@ class Ida final : public Bdf {
     void* self = nullptr;
   };
 
+  /// The unknowns or a derivative of them, as a sum over IDA's history. Valid until the next call.
+  const Combination& interpolant(double time, int derivative) {
+    IDAGetDky(memory_.get(), time, derivative, scratch_.get());
+    return interpolant_;
+  }
+
+  void weigh_step() {
+    passes_.run();
+    weights_.weigh_step();
+  }
+
+  void write(const Combination& combination, double* result) {
+    passes_.add([&](std::size_t begin, std::size_t end) { combination.write(begin, end, result); });
+    passes_.run();
+  }
+
   /// An error within the dead band counts as none, so IDA doubles the step instead of raising its order. If the doubled
   /// step fails, that repeats without end. Slower growth finds the steps in between.
   void break_cycle(bool was_rejected) {
@@ -239,7 +251,7 @@ class Ida final : public Bdf {
       const Prediction prediction{trial.time, ida.predicted_unknowns_, ida.predicted_rates_, trial.rate_factor};
       // No exception may pass through IDA's C frames.
       try {
-        return ida.correct(prediction, elements(weights), tolerance, correction) ? 0 : SUN_NLS_CONV_RECVR;
+        return ida.correct(prediction, storage(weights), tolerance, correction) ? 0 : SUN_NLS_CONV_RECVR;
       } catch (...) {
         ida.exception_ = std::current_exception();
         return -1;
@@ -252,22 +264,22 @@ class Ida final : public Bdf {
   }
 
   bool correct(const Prediction& prediction, std::span<double> weights, double tolerance, N_Vector result) {
-    const std::span<double> correction = elements(result);
+    const std::span<double> correction = storage(result);
     if (!model_.constraints.empty()) {
       if (++attempts_ > most_plain_attempts || weights_.are_too_loose()) corrector_.engage();
       is_damped_ = corrector_.is_engaged();
     }
     if (!is_damped_) {
       const bool is_solved = newton_.solve(prediction, weights, tolerance, correction);
-      weights_.finish();
-      if (is_solved && newton_.correction_norm()) foretell_norm(result, *newton_.correction_norm());
+      weigh_step();
+      if (is_solved && newton_.correction_norm()) preset_norm(result, *newton_.correction_norm());
       if (newton_.is_singular()) corrector_.engage();
       return is_solved;
     }
-    weights_.finish();
+    weigh_step();
     const Trial trial(memory_.get());
-    prediction.unknowns.write(0, correction.size(), elements(trial.unknowns).data());
-    prediction.rates.write(0, correction.size(), elements(trial.rates).data());
+    write(prediction.unknowns, storage(trial.unknowns).data());
+    write(prediction.rates, storage(trial.rates).data());
     newton_.forget_factors();
     data_.set_time(model_, prediction.time);
     if (corrector_.solve(elements(trial.unknowns), elements(trial.rates), prediction.rate_factor, weights,
@@ -284,24 +296,26 @@ class Ida final : public Bdf {
   Dynamics& dynamics_;
   ErrorWeights& weights_;
   RunStatistics& statistics_;
+  PassQueue passes_;
   NewtonCorrector newton_;
   DampedCorrector corrector_;
 
   Owned<SUNContext> context_ = make_context();
-  IdaVector unknowns_ = make_ida_vector(weights_.dead_band(), context_.get());
-  IdaVector rates_ = make_ida_vector(weights_.dead_band(), context_.get());
-  IdaVector scratch_ = make_ida_vector(weights_.dead_band(), context_.get());
+  IdaVector unknowns_ = make_ida_vector(passes_, weights_.dead_band(), context_.get());
+  IdaVector rates_ = make_ida_vector(passes_, weights_.dead_band(), context_.get());
+  IdaVector scratch_ = make_ida_vector(passes_, weights_.dead_band(), context_.get());
   Owned<SUNNonlinearSolver> solver_{allocated(SUNNonlinSolNewEmpty(context_.get())), SUNNonlinSolFreeEmpty};
   Owned<void*> memory_{allocated(IDACreate(context_.get())), [](void* memory) { IDAFree(&memory); }};
 
-  std::vector<Slot> nothing_;
+  Combination unused_;
+  Combination interpolant_;
   Combination predicted_unknowns_;
   Combination predicted_rates_;
   std::vector<double> start_;       ///< The unknowns and rates at the restart.
-  std::span<double> step_weights_;  ///< IDA's.
+  std::span<double> step_weights_;  ///< IDA's vector of error weights.
   double first_step_ = 0;
   int attempts_ = 0;        ///< At the present step.
-  bool is_damped_ = false;  ///< The last attempt was.
+  bool is_damped_ = false;  ///< The last attempt used the `DampedCorrector`.
   int rejected_in_a_row_ = 0;
   int slow_steps_left_ = 0;
   bool has_history_ = false;

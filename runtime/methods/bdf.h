@@ -18,11 +18,11 @@ class Bdf : public Method {
   /// Turns errors in the residuals into those that they leave in the unknowns over a step of this length. False if it
   /// has no factors for that yet. If it `is_thorough`, it allows for multiple roots.
   [[nodiscard]] virtual bool respond(std::vector<double>& errors, double step, bool is_thorough) = 0;
-  /// After the choice of states has changed. The history stays good, since all candidates are in it.
+  /// Takes new factors after the choice of states has changed. The history stays valid, since it holds all candidates.
   virtual bool factor() = 0;
   /// Has the next steps solved by the `DampedCorrector`.
   virtual void damp() = 0;
-  /// Whether the last one was.
+  /// Whether that solved the last step.
   [[nodiscard]] virtual bool is_damped() const = 0;
   /// The error of each unknown in the last step, up to a common factor. Valid until the next call of any function.
   [[nodiscard]] virtual std::span<const double> local_errors() = 0;

@@ -9,17 +9,18 @@ namespace couplet::runtime {
 
 /// A linear combination of vectors that is yet to be computed.
 struct Combination {
-  static constexpr std::size_t most_terms = 8;  ///< IDA's highest order is 5.
-
   std::size_t count = 0;
-  std::array<double, most_terms> factors{};
-  std::array<const double*, most_terms> terms{};
+  std::array<double, longest_combination> factors{};
+  std::array<const double*, longest_combination> terms{};
 
-  /// Computes `length` elements of `result`, from the `first` on.
-  void write(std::size_t first, std::size_t length, double* result) const {
-    std::array<const double*, most_terms> parts{};
-    for (std::size_t k = 0; k < count; ++k) parts[k] = terms[k] + first;
-    linear_combination(length, {factors.data(), count}, parts.data(), result + first);
+  /// Computes these elements of `result`.
+  void write(std::size_t begin, std::size_t end, double* result) const {
+    std::array<const double*, longest_combination> parts{};
+    for (std::size_t k = 0; k < count; ++k) parts[k] = terms[k] + begin;
+    linear_combination(end - begin, {factors.data(), count}, parts.data(), result + begin);
+  }
+  [[nodiscard]] double at(std::size_t index) const {
+    return combination_at(index, {factors.data(), count}, terms.data());
   }
 };
 

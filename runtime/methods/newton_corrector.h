@@ -4,6 +4,7 @@
 #include <span>
 #include <vector>
 
+#include "runtime/core/pass_queue.h"
 #include "runtime/methods/combination.h"
 #include "runtime/methods/method.h"
 
@@ -21,10 +22,11 @@ struct Prediction {
 /// works on the run's own numbers, and so makes a third of the passes over them that IDA's would.
 class NewtonCorrector {
  public:
-  explicit NewtonCorrector(const Integrand& integrand);
+  /// The vectors that `solve` gets may still have `passes` waiting.
+  NewtonCorrector(const Integrand& integrand, PassQueue& passes);
 
   /// Finds the `correction` of the predicted unknowns to within `tolerance`. It may lower the `weights` of unknowns
-  /// that set out from rest. False if the step must be shorter.
+  /// that start from rest. False if the step must be shorter.
   bool solve(const Prediction& prediction, std::span<double> weights, double tolerance, std::span<double> correction);
   /// Takes new factors at the run's point. False if the matrix is singular.
   bool factor();
@@ -35,7 +37,7 @@ class NewtonCorrector {
   }
   /// Turns errors in the residuals into those that they leave in the unknowns over a step. False without factors.
   bool respond(std::vector<double>& errors, double step, std::span<const double> weights);
-  /// For a step that will be rejected, but shows the scale of what is coming.
+  /// Gives unknowns that start from rest a scale from their correction, and lowers their weights to match.
   void expect_motion(std::span<const double> correction, std::span<double> weights);
 
   /// After `solve` has succeeded: the norm of the correction, if it is known.
@@ -57,17 +59,18 @@ class NewtonCorrector {
   Dynamics& dynamics_;
   ErrorWeights& weights_;
   RunStatistics& statistics_;
+  PassQueue& passes_;
 
   std::vector<double> residual_;
   double rate_factor_ = 0;          ///< Of the factors.
   double last_rate_factor_ = 0;     ///< Of the last attempt.
-  std::uint64_t steady_steps_ = 0;  ///< That have had it.
+  std::uint64_t steady_steps_ = 0;  ///< Attempts in a row with that rate factor.
   double first_size_ = 0;
   std::optional<double> correction_norm_;
   double error_ratio_ = 0;  ///< The error that is left after a correction, as a multiple of it.
   bool needs_factors_ = true;
   bool is_singular_ = false;
-  bool is_assembled_ = false;  ///< The matrix has the partial derivatives of this stretch.
+  bool is_assembled_ = false;  ///< The matrix has the partial derivatives since the last restart.
   bool has_constant_jacobian_;
   std::optional<std::vector<double>> fault_;
 };

@@ -86,27 +86,41 @@ enum class Crossings : std::uint8_t { held, live };
 /// Some of a program's rows, as runs that each take one call. The program must outlive it.
 class Schedule {
  public:
+  /// Adjacent rows of one kernel.
+  struct Run {
+    const Kernel* kernel;
+    std::uint32_t start;  ///< In the program's table.
+    std::uint32_t count;
+    std::uint32_t place;  ///< Of its first row in `rows()`.
+    /// It is long, and none of its rows reads the target of another, so two threads can share it.
+    bool is_divisible = false;
+
+    [[nodiscard]] Run part(std::uint32_t begin, std::uint32_t end) const {
+      return {kernel, start + begin * kernel->width, end - begin, place + begin};
+    }
+  };
+
   Schedule() = default;
   /// The rows that `wanted` depend on. Held switches cut the dependence.
   Schedule(const Program& program, std::size_t slot_count, std::span<const Slot> wanted, Crossings mode);
 
   void evaluate(double* values) const {
-    for (const Run& run : runs_) run.kernel->evaluate(values, table_ + run.start, run.count);
+    for (const Run& run : runs_) evaluate(run, values);
   }
   void differentiate(const double* values, double* partials) const {
-    for (const Run& run : runs_) run.kernel->differentiate(values, table_ + run.start, run.count, partials + run.start);
+    for (const Run& run : runs_) differentiate(run, values, partials);
+  }
+  void evaluate(const Run& run, double* values) const { run.kernel->evaluate(values, table_ + run.start, run.count); }
+  void differentiate(const Run& run, const double* values, double* partials) const {
+    run.kernel->differentiate(values, table_ + run.start, run.count, partials + run.start);
   }
 
+  [[nodiscard]] std::span<const Run> runs() const { return runs_; }
   [[nodiscard]] const std::vector<Row>& rows() const { return rows_; }
   /// Whether the slot is wanted, or read on the way.
   [[nodiscard]] bool needs(Slot slot) const { return needed_[slot]; }
 
  private:
-  struct Run {
-    const Kernel* kernel;
-    std::uint32_t start;
-    std::uint32_t count;
-  };
   const Slot* table_ = nullptr;
   std::vector<Run> runs_;
   std::vector<Row> rows_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numbers>
 #include <thread>
 
 #include "tests/stages/stages.h"
@@ -10,8 +11,8 @@ namespace couplet::testing {
 namespace {
 
 struct Run {
-  Run(const runtime::Model& of, double stop)
-      : model(of), simulation(model, {.stop = stop}, model.start_values, listener, statistics) {}
+  Run(const runtime::Model& of, double stop, std::size_t threads = 1)
+      : model(of), simulation(model, {.stop = stop, .threads = threads}, model.start_values, listener, statistics) {}
 
   double value_at(double time, runtime::Slot slot) {
     simulation.advance_to(time);
@@ -63,6 +64,25 @@ TEST_CASE("a stiff model with frequent events stays with the implicit method") {
   Run run(stages.model(), 1);
   CHECK(run.value_at(0.98, stages.slot("x")) == doctest::Approx(2).epsilon(1e-6));
   CHECK(run.statistics.steps < 10'000);
+}
+
+TEST_CASE("a large run gives the same numbers with a second thread as without") {
+  // The first mode of a string of N = 13000 cells, which decays at the rate 4 (N + 1)^2 sin^2(pi / (2 N + 2)). Each
+  // `total` reads the one before, so those rows must not be shared.
+  Stages stages(component("variable x::Real[13002]; variable flux::Real[13001]; variable total::Real[13001]",
+                          "x[1] = 0; x[13002] = 0; total[1] = 0\n"
+                          "for i in 1:13001\n flux[i] = 13001 * (x[i] - x[i + 1])\n end\n"
+                          "for i in 2:13001\n initial x[i] = sin(3.141592653589793 * (i - 1) / 13001)\n"
+                          "der(x[i]) = 13001 * (flux[i - 1] - flux[i]); total[i] = 0.5 * total[i - 1] + x[i]\n end"));
+  const auto result = [&](std::size_t threads) {
+    Run run(stages.model(), 0.1, threads);
+    return std::array{run.value_at(0.1, stages.slot("x[6501]")), run.value_at(0.1, stages.slot("total[6502]"))};
+  };
+  const std::array alone = result(1);
+  const double rate = 4 * std::pow(13001 * std::sin(std::numbers::pi / 26002), 2);
+  CHECK(alone[0] == doctest::Approx(std::exp(-0.1 * rate)).epsilon(1e-5));
+  CHECK(alone[1] == doctest::Approx(2 * std::exp(-0.1 * rate)).epsilon(1e-5));
+  CHECK(result(2) == alone);
 }
 
 TEST_CASE("threads share one model, even while its kernels are replaced") {
