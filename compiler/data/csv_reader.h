@@ -7,7 +7,7 @@
 
 #include "compiler/support/source_files.h"
 
-struct csv_parser;
+struct csv_parser;  // NOLINT(readability-identifier-naming): libcsv's name
 
 namespace couplet::data {
 
