@@ -60,8 +60,11 @@ void InitializationBlockSolver::add_row(Row row, Slot target) {
   const Program& source = system_.model().program;
   std::vector<Slot> slots{target};
   for (const Slot input : source.slots(row).subspan(1)) slots.push_back(local(input));
-  program_.add_row(static_cast<std::uint32_t>(program_.kernels.size()), slots);
-  program_.kernels.push_back(source.kernel(row));
+  // Adjacent rows must not share a kernel and so a call, since it may rely on the spacing of the model's own slots.
+  const auto [copy, is_new] = kernel_copies_.try_emplace({source.row_kernels[row], program_.size() % 2 == 1},
+                                                         static_cast<std::uint32_t>(program_.kernels.size()));
+  if (is_new) program_.kernels.push_back(source.kernel(row));
+  program_.add_row(copy->second, slots);
 }
 
 std::vector<Equality> InitializationBlockSolver::translate(const graph::TornBlock& block) {
@@ -70,6 +73,7 @@ std::vector<Equality> InitializationBlockSolver::translate(const graph::TornBloc
   }
   global_of_.clear();
   program_ = {{copy_kernel()}};
+  kernel_copies_.clear();
   for (const auto [equation, slot] : block.assignments) {
     if (system_.is_row(equation)) {
       add_row(system_.row(equation), local(slot));

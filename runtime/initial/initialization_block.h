@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <vector>
 
@@ -37,6 +38,8 @@ class InitializationBlockSolver {
   std::vector<Slot> local_of_;
   std::vector<Slot> global_of_;  ///< `no_slot` for the result of a row whose own target is given.
   Program program_;
+  /// Its copy of each of the model's kernels, for even and for odd rows.
+  std::map<std::pair<std::uint32_t, bool>, std::uint32_t> kernel_copies_;
 };
 
 }  // namespace couplet::runtime

@@ -43,7 +43,7 @@ class ReusedFactors final : public LinearSolver {
     }
     if (!changed_.empty()) capacitance_->solve(shares_.data());
     for (std::size_t k = 0; k < changed_.size(); ++k) {
-      for (const auto [row, value] : changed_[k].entries) vector[row] -= value * shares_[k];
+      for (const auto [row, edge, value] : changed_[k].entries) vector[row] -= value * shares_[k];
     }
     solver_->solve(vector);
     for (std::size_t k = 0; k < changed_.size(); ++k) vector[changed_[k].index] = shares_[k];
@@ -67,6 +67,7 @@ class ReusedFactors final : public LinearSolver {
  private:
   struct Entry {
     Index row;
+    Index edge;
     double value;
   };
   struct Column {
@@ -76,7 +77,7 @@ class ReusedFactors final : public LinearSolver {
 
     [[nodiscard]] double times(const double* vector) const {
       double sum = 0;
-      for (const auto [row, value] : entries) sum += value * vector[row];
+      for (const auto [row, edge, value] : entries) sum += value * vector[row];
       return sum;
     }
   };
@@ -101,18 +102,20 @@ class ReusedFactors final : public LinearSolver {
 
   void gather_columns(const SparseMatrix& matrix) {
     const graph::Adjacency& pattern = matrix.pattern;
+    // Only a column that has changed for the first time needs a search through the matrix.
+    const bool has_new = changed_.back().inverse_row.empty();
+    for (Index row = 0; has_new && row < pattern.size(); ++row) {
+      for (Index edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
+        const Index place = places_[pattern.columns[edge]];
+        if (place != graph::none && changed_[place].inverse_row.empty()) changed_[place].entries.push_back({row, edge});
+      }
+    }
     for (Column& column : changed_) {
-      column.entries.clear();
+      for (Entry& entry : column.entries) entry.value = matrix.values[entry.edge];
       if (!column.inverse_row.empty()) continue;
       column.inverse_row.resize(pattern.size());
       column.inverse_row[column.index] = 1;
       solver_->solve_transposed(column.inverse_row.data());
-    }
-    for (Index row = 0; row < pattern.size(); ++row) {
-      for (Index edge = pattern.starts[row]; edge < pattern.starts[row + 1]; ++edge) {
-        const Index place = places_[pattern.columns[edge]];
-        if (place != graph::none) changed_[place].entries.push_back({row, matrix.values[edge]});
-      }
     }
   }
 
@@ -124,7 +127,7 @@ class ReusedFactors final : public LinearSolver {
     for (const Column& own : changed_) {
       // With the old column, these terms add up to 1.
       double terms = 0;
-      for (const auto [row, value] : own.entries) terms += std::abs(value * own.inverse_row[row]);
+      for (const auto [row, edge, value] : own.entries) terms += std::abs(value * own.inverse_row[row]);
       if (!(terms <= most_growth * std::min(1.0, std::abs(own.times(own.inverse_row.data()))))) return false;
       for (Index k = 0; k < changed_.size(); ++k) {
         capacitance.pattern.add(k);
