@@ -9,7 +9,7 @@
 
 #include "compiler/build/equations.h"
 #include "compiler/flat/renumber.h"
-#include "runtime/model/table.h"
+#include "compiler/symbolic/evaluate.h"
 
 namespace couplet::build {
 namespace {
@@ -19,15 +19,6 @@ constexpr double not_a_number = std::numeric_limits<double>::quiet_NaN();
 
 /// Leaves room in 32 bits for what the compiler adds to a state priority.
 constexpr double greatest_priority = 1e9;
-
-double value_from(const ExprGraph& graph, const Node& node, const std::array<double, 3>& operands) {
-  switch (node.op) {
-    case Op::constant: return node.number();
-    case Op::search: return runtime::search_table(operands[0], graph.entries(node.fields[1]));
-    case Op::lookup: return runtime::look_up(operands[0], graph.entries(node.fields[1]));
-    default: return compute(node.op, operands[0], operands[1], operands[2]);
-  }
-}
 
 }  // namespace
 
@@ -128,7 +119,7 @@ void Parameters::finish_node(ExprId id) {
   }
   if (node.op != Op::parameter) {
     statuses_[id] = status;
-    values_[id] = value_from(model_.graph, node, operands);
+    values_[id] = compute(model_.graph, node, operands);
     return;
   }
   Entry& entry = entries_[node.parameter()];

@@ -12,6 +12,9 @@ namespace couplet {
 
 namespace {
 
+/// Reading the clock at each step would slow a small model.
+constexpr unsigned steps_per_timing = 16;
+
 RunEvent describe(const Provenance& provenance, const runtime::Event& event) {
   using Kind = runtime::Event::Kind;
   if (event.kind == Kind::when) {
@@ -107,7 +110,7 @@ RunResult CompiledModel::simulate(const runtime::RunSettings& settings, std::spa
   if (on_event) listener.event = [&](const runtime::Event& event) { on_event(describe(provenance, event)); };
   auto counted_until = std::chrono::steady_clock::now();
   const auto progress = [&, steps = 0U](double time) mutable {
-    if (++steps % 16 == 0) {
+    if (++steps % steps_per_timing == 0) {
       parts_->code.count_running_time(runtime::seconds_since(counted_until));
       counted_until = std::chrono::steady_clock::now();
     }

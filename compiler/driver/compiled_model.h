@@ -60,7 +60,7 @@ struct RunResult {
 /// A model as machine code. It is immutable: any number of threads may simulate it at once.
 class CompiledModel {
  public:
-  /// `decisions` receives the invariants on whose being 0 or not the structure was built.
+  /// `decisions` receives the parameter expressions that the structure relies on to be 0, or to be nonzero.
   static std::optional<CompiledModel> compile(FlatModel flat, Diagnostics& diagnostics,
                                               std::vector<ExprId>* decisions = nullptr);
 
@@ -72,7 +72,7 @@ class CompiledModel {
   [[nodiscard]] const CompileStatistics& statistics() const;
 
   [[nodiscard]] Provenance provenance() const;
-  /// Tells why a run has failed.
+  /// Reports why a run has failed.
   RunOutcome explain(const runtime::RunDiagnostic& failure, Diagnostics& diagnostics) const;
 
   /// Reports `columns` at each row time. Warnings and the reason for a failure go to `diagnostics`.

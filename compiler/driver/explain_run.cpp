@@ -16,6 +16,12 @@ using runtime::no_slot;
 using runtime::RunDiagnostic;
 using runtime::Slot;
 
+/// Collecting more names for one message would take quadratic time.
+constexpr std::size_t most_rivals = 100;
+constexpr std::size_t most_noted_equations = 3;
+/// A variable that is this many times its nominal value is said to grow without bound.
+constexpr double unbounded_growth = 1e9;
+
 class RunExplainer {
  public:
   RunExplainer(const Provenance& provenance, const RunDiagnostic& diagnostic, Diagnostics& diags)
@@ -59,23 +65,23 @@ class RunExplainer {
     SourceSpan declaration;
   };
 
-  /// The model's held value in a slot, if it has a variable.
-  [[nodiscard]] const Discrete* held_at(Slot slot) const {
+  /// The discrete value in a slot, if it belongs to a variable of the model.
+  [[nodiscard]] const Discrete* discrete_at(Slot slot) const {
     if (!model_.is_discrete(slot) || slot - model_.first_discrete() >= flat_.discretes.size()) return nullptr;
-    const Discrete& held = flat_.discretes[static_cast<DiscreteId>(slot - model_.first_discrete())];
-    return held.variable == no_id<VarId> ? nullptr : &held;
+    const Discrete& discrete = flat_.discretes[static_cast<DiscreteId>(slot - model_.first_discrete())];
+    return discrete.variable == no_id<VarId> ? nullptr : &discrete;
   }
 
   [[nodiscard]] bool has_name(Slot slot) const {
-    if (held_at(slot) != nullptr) return true;
+    if (discrete_at(slot) != nullptr) return true;
     return slot < model_.first_parameter() && lowered_.slot_unknowns[slot] != no_slot;
   }
 
   [[nodiscard]] Named named(RunDiagnostic::Variable variable) const {
-    if (const Discrete* held = held_at(variable.slot)) {
-      const std::string name = variable_name(flat_, held->variable);
-      return {held->kind == Discrete::Kind::previous ? "pre(" + name + ")" : name, variable.value,
-              place_of(flat_, held->variable)};
+    if (const Discrete* discrete = discrete_at(variable.slot)) {
+      const std::string name = variable_name(flat_, discrete->variable);
+      return {discrete->kind == Discrete::Kind::previous ? "pre(" + name + ")" : name, variable.value,
+              place_of(flat_, discrete->variable)};
     }
     auto [name, id] = unknown_name(flat_, reduced_.unknowns, lowered_.slot_unknowns[variable.slot]);
     const double value = reduced_.values[id].negated ? -variable.value : variable.value;
@@ -98,7 +104,7 @@ class RunExplainer {
     for (std::size_t next = 0; next < variables.size(); ++next) {
       const Slot slot = variables[next].slot;
       if (has_name(slot)) continue;
-      // A root that the compiler has made an unknown stands for its constraint.
+      // An unknown from `lift_roots` has no name, so the variables of its constraint are named.
       if (const Slot end = model_.state_count + model_.algebraic_count; slot >= model_.state_count && slot < end) {
         const Slot residual = model_.constraints[model_.constraints.size() - (end - slot)].left;
         if (seen.insert(residual).second) variables.push_back({residual, 0});
@@ -117,7 +123,7 @@ class RunExplainer {
     return items.empty() ? "`time`" : quoted(items);
   }
 
-  static std::string with_values(std::span<const Named> variables, std::size_t most = 6) {
+  static std::string with_values(std::span<const Named> variables, std::size_t most = most_listed) {
     std::vector<std::string> items;
     for (const Named& variable : variables)
       items.push_back(fmt::format("`{}` = {:.6g}", variable.name, variable.value));
@@ -149,7 +155,7 @@ class RunExplainer {
     const std::vector<Named> states = named(variables);
     diags_
         .warning("initial-missing", place(states),
-                 fmt::format("too few initial conditions: starting from {}", with_values(states, 12)))
+                 fmt::format("too few initial conditions: starting from {}", with_values(states, 2 * most_listed)))
         .help(fmt::format("say where it starts, as in `initial {} = {:.6g}`", states[0].name, states[0].value));
   }
 
@@ -216,7 +222,7 @@ class RunExplainer {
 
   [[nodiscard]] std::string sides(EquationRef condition) const {
     if (diagnostic_.variables.empty()) return "";
-    // The sides were both negated if the left one names the negative of what is kept.
+    // Lowering has negated both sides if the left one was a negated alias.
     const Node left = flat_.graph[reduced_.initial_conditions[condition.index].lhs];
     const double sign = left.op == Op::negate ? -1 : 1;
     return fmt::format(": its left side comes to {:.9g} and its right side to {:.9g}",
@@ -234,7 +240,7 @@ class RunExplainer {
       (is_condition ? conditions : ties).push_back(origin(which));
       if (!is_condition) continue;
       for (std::string& name : names_in(which)) {
-        if (rivals.size() < 100 && std::ranges::count(rivals, name) == 0) rivals.push_back(std::move(name));
+        if (rivals.size() < most_rivals && std::ranges::count(rivals, name) == 0) rivals.push_back(std::move(name));
       }
     }
     const std::string subject = own.empty() ? "this initial condition" : "the initial condition on " + quoted(own);
@@ -257,7 +263,8 @@ class RunExplainer {
       return std::isnan(at.residual) ? HUGE_VAL : std::abs(at.residual);
     };
     std::ranges::stable_sort(equations, std::greater{}, size);
-    for (const auto& [which, residual] : std::span(equations).first(std::min<std::size_t>(equations.size(), 3))) {
+    for (const auto& [which, residual] :
+         std::span(equations).first(std::min<std::size_t>(equations.size(), most_noted_equations))) {
       if (residual == 0) break;
       const Origin at = origin(which);
       if (error.notes.empty()) error.span = place_of(flat_, at);
@@ -316,7 +323,7 @@ class RunExplainer {
   void step_too_small() {
     const std::vector<Named> variables = subjects();
     const bool escapes =
-        std::abs(diagnostic_.variables[0].value) > 1e9 * model_.nominals[diagnostic_.variables[0].slot];
+        std::abs(diagnostic_.variables[0].value) > unbounded_growth * model_.nominals[diagnostic_.variables[0].slot];
     if (escapes) {
       diags_
           .error("blow-up", place(variables),
@@ -338,7 +345,7 @@ class RunExplainer {
     const Slot first = diagnostic_.variables.empty() ? no_slot : diagnostic_.variables[0].slot;
     const SourceSpan span =
         model_.is_target(first) ? place_of(flat_, lowered_.row_origins[model_.row_of(first)]) : place(variables);
-    // An equation is given where a motion along the switch exists, but its mean cannot be had.
+    // The diagnostic has an equation if a sliding mode exists, but its average motion cannot be computed.
     const char* reason = diagnostic_.equations.empty()
                              ? "no motion along the switch satisfies the model"
                              : "the mean of the branches cannot be followed, since they act through a nonlinear "

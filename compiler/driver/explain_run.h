@@ -13,7 +13,7 @@ struct Provenance {
   const LoweredModel& lowered;
 };
 
-/// Tells a run's warning or failure in the model's own names and lines.
+/// Reports a run's warning or failure in the names and lines of the model.
 void explain_run(const Provenance& provenance, const runtime::RunDiagnostic& diagnostic, Diagnostics& diags);
 
 }  // namespace couplet

@@ -16,8 +16,8 @@ using PremiseKind = ParameterProgram::Premise::Kind;
 
 constexpr Cell no_cell = UINT32_MAX;
 
-/// All invariant nodes, each after its operands. A parameter's binding counts as its operand.
-std::vector<ExprId> invariants_in_order(const FlatModel& model) {
+/// All parameter expressions, each after its operands. A parameter's binding counts as its operand.
+std::vector<ExprId> parameter_expressions_in_order(const FlatModel& model) {
   std::vector<ExprId> order;
   std::vector<bool> is_done(model.graph.size());
   std::vector<ExprId> stack;
@@ -46,7 +46,7 @@ class ParameterTracer {
   ParameterTracer(const FlatModel& model, std::span<const ParamId> free) : model_(model) {
     traced_.cells.resize(model.parameters.size(), no_cell);
     for (const ParamId id : free) traced_.cells[id] = add_cell(model.parameter_values[id]);
-    for (const ExprId id : invariants_in_order(model)) trace(id);
+    for (const ExprId id : parameter_expressions_in_order(model)) trace(id);
   }
 
   TracedParameters finish(const LoweredModel& lowered, const std::vector<ExprId>* decisions) {
@@ -130,7 +130,7 @@ class ParameterTracer {
 bool assign_parameters(FlatModel& model, std::span<const ParamId> ids, std::span<const double> values) {
   for (std::size_t k = 0; k < ids.size(); ++k) model.parameters[ids[k]].binding = model.graph.constant(values[k]);
   ParameterEvaluator evaluate(model.graph, model.parameter_values);
-  for (const ExprId id : invariants_in_order(model)) {
+  for (const ExprId id : parameter_expressions_in_order(model)) {
     const Node node = model.graph[id];
     if (node.op != Op::parameter) continue;
     const double value = evaluate(model.parameters[node.parameter()].binding);

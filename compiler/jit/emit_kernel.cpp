@@ -11,7 +11,7 @@
 namespace couplet {
 namespace {
 
-/// Keeps to instructions that LLVM's fast instruction selector knows: one that it does not starts up the slow one.
+/// Uses only instructions that LLVM's fast instruction selector knows, since any other would start the slow selector.
 class KernelEmitter {
  public:
   KernelEmitter(const KernelSource& source, const EquationShape& shape, llvm::Module& module)
@@ -38,7 +38,7 @@ class KernelEmitter {
 
  private:
   llvm::BasicBlock* block(const char* name) { return llvm::BasicBlock::Create(ir_.getContext(), name, function_); }
-  [[nodiscard]] unsigned width() const { return 1 + shape_.varying + shape_.invariant; }
+  [[nodiscard]] unsigned width() const { return 1 + shape_.varying + shape_.parameters; }
   llvm::Value* offset_of(llvm::Value* row) { return ir_.CreateMul(row, ir_.getInt64(width())); }
 
   /// A loop that runs at least once.
@@ -187,7 +187,8 @@ class KernelEmitter {
       }
       case Op::min:
       case Op::max: {
-        // The two orders disagree only on zeros of unlike sign and on a NaN, which joining their bits passes on.
+        // The processor's min and max return their second operand for a NaN or for zeros of unlike sign. Joining the
+        // bits of both orders gives the NaN, or the right zero.
         const bool is_min = node.op == Op::min;
         llvm::Value* first = bits(ir_.CreateSelect(is_min ? ir_.CreateFCmpOLT(a, b) : ir_.CreateFCmpOGT(a, b), a, b));
         llvm::Value* second = bits(ir_.CreateSelect(is_min ? ir_.CreateFCmpOLT(b, a) : ir_.CreateFCmpOGT(b, a), b, a));

@@ -24,7 +24,8 @@ class MachineCode {
               Generator generator = Generator::quickest);
   ~MachineCode();
 
-  /// Any thread may tell of the time that it has spent running the model. One of these calls optimizes LLVM's kernels.
+  /// Any thread may report the time that it has spent running the model. Once the total is large, the call optimizes
+  /// LLVM's kernels.
   void count_running_time(double seconds) const;
 
  private:

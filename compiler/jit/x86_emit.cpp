@@ -76,7 +76,7 @@ class Emitter {
     std::uint32_t offset = none;  ///< Of a constant in the code, or of a spilled value in the frame.
   };
 
-  [[nodiscard]] std::int32_t width() const { return static_cast<std::int32_t>(1 + shape_.varying + shape_.invariant); }
+  [[nodiscard]] std::int32_t width() const { return static_cast<std::int32_t>(1 + shape_.varying + shape_.parameters); }
 
   void emit_constants() {
     code_.align(vector_bytes);

@@ -72,7 +72,8 @@ class Selector {
     return exponent % 2 == 0 ? square : arithmetic(Opcode::multiply, square, base);
   }
 
-  // The two orders disagree only on zeros of unlike sign and on a NaN, which joining their bits passes on.
+  // The processor's min and max return their second operand for a NaN or for zeros of unlike sign. Joining the bits of
+  // both orders gives the NaN, or the right zero.
   Value extreme(Opcode opcode, Value a, Value b) {
     const Value first = arithmetic(opcode, a, b);
     const Value second = arithmetic(opcode, b, a);

@@ -10,7 +10,9 @@ namespace {
 using runtime::Program;
 using runtime::Row;
 
+/// A shorter run gains less from vector instructions than one more call of a kernel costs.
 constexpr Row shortest_strip = 16;
+/// Each kind of strip is one more kernel to compile, so it must have rows enough, and the kinds are few.
 constexpr Row fewest_rows_of_a_kind = 128;
 constexpr std::size_t most_kinds = 32;
 

@@ -18,10 +18,12 @@ namespace {
 using runtime::no_slot;
 using runtime::Slot;
 
-/// Fewer instances of a declaration are the parts of a lumped model, whose sizes have nothing to do with each other.
+/// The states of one declaration form a family, which shares a floor of its tolerance, if there are this many. Fewer
+/// are likely the parts of a lumped model, whose sizes are unrelated.
 constexpr std::size_t smallest_family = 32;
 
-/// A share counts as a variable, so that the states keep well within its band, and this large, since it may be rough.
+/// The share of a sliding mode gets error control, so that the states stay well within its band. Its nominal value is
+/// this large since it need not be accurate.
 constexpr double share_nominal = 1e3;
 
 class Lowering {
@@ -35,17 +37,18 @@ class Lowering {
     lay_out_rows();
     describe_dynamics();
     describe_start();
-    describe_held();
+    describe_discretes();
     find_families();
+    result_.outputs.reserve(system_.values.size());
     for (const auto [expression, negated] : system_.values) {
       const Node node = graph_[expression];
       const Slot slot = node.op == Op::variable   ? slots_[system_.unknowns.number(node.derivative())]
                         : node.op == Op::discrete ? model_.first_discrete() + index_of(node.discrete())
-                                                  : invariant_slot(expression);
+                                                  : parameter_slot(expression);
       result_.outputs.add({slot, negated});
     }
     for (const auto& [variable, limit, is_upper] : flat_.bounds) {
-      model_.bounds.push_back({result_.outputs[variable], invariant_slot(limit), is_upper});
+      model_.bounds.push_back({result_.outputs[variable], parameter_slot(limit), is_upper});
     }
     add_kernels();
     describe_shares();
@@ -54,7 +57,7 @@ class Lowering {
 
  private:
   void build_rows() {
-    model_.discrete_count = builder_.held_count();
+    model_.discrete_count = builder_.discrete_count();
     for (const Assignment& assignment : system_.assignments) {
       builder_.assign(assignment, flat_.equations[assignment.source].origin);
     }
@@ -83,10 +86,10 @@ class Lowering {
     for (const auto& group : system_.groups) {
       unknowns.insert(unknowns.end(), group.candidates.begin(), group.candidates.end());
     }
-    // The integrator needs something to integrate: a model of assignments alone gets a state that stays 0.
-    idle_ = unknowns.empty();
-    model_.state_count += idle_;
-    model_.unknown_count = static_cast<std::uint32_t>(unknowns.size()) + idle_;
+    // The integrator needs something to integrate, so a model of assignments alone gets a dummy state that stays 0.
+    has_dummy_state_ = unknowns.empty();
+    model_.state_count += has_dummy_state_;
+    model_.unknown_count = static_cast<std::uint32_t>(unknowns.size()) + has_dummy_state_;
     slots_.assign(rows_.cell_count, no_slot);
     for (Slot slot = 0; slot < unknowns.size(); ++slot) slots_[unknowns[slot]] = slot;
     for (const std::uint32_t state : system_.implicit_states) slots_[state + 1] = model_.rate_slot(slots_[state]);
@@ -94,22 +97,26 @@ class Lowering {
   }
 
   void lay_out_rows() {
-    std::vector<Cell> hot;
-    hot.reserve(system_.explicit_states.size() + constraints_.size());
-    for (const std::uint32_t state : system_.explicit_states) hot.push_back(state + 1);
-    for (const Operand constraint : constraints_) hot.push_back(constraint.invariant ? rows_.time : constraint.index);
-    const std::vector<std::uint32_t> order = order_rows(rows_, hot);
+    std::vector<Cell> residual_cells;
+    residual_cells.reserve(system_.explicit_states.size() + constraints_.size());
+    for (const std::uint32_t state : system_.explicit_states) residual_cells.push_back(state + 1);
+    for (const Operand constraint : constraints_)
+      residual_cells.push_back(constraint.is_parameter ? rows_.time : constraint.index);
+    const std::vector<std::uint32_t> order = order_rows(rows_, residual_cells);
     for (Slot k = 0; k < order.size(); ++k) slots_[rows_.target(order[k])] = model_.first_target() + k;
     model_.start_values.resize(model_.first_target() + order.size());
     model_.program.table.reserve(rows_.operands.size());
-    lay_out_invariants(order);
+    model_.program.row_kernels.reserve(order.size());
+    model_.program.row_starts.reserve(order.size());
+    result_.row_origins.reserve(order.size());
+    lay_out_parameters(order);
     std::vector<Slot> slots;
     for (const std::uint32_t row : order) {
       const auto& [shape, start, origin] = rows_.rows[row];
       const std::uint32_t cells = 1 + rows_.shapes[shape].varying;
       slots.clear();
       for (const std::uint32_t operand :
-           std::span(rows_.operands).subspan(start, cells + rows_.shapes[shape].invariant)) {
+           std::span(rows_.operands).subspan(start, cells + rows_.shapes[shape].parameters)) {
         slots.push_back(slot_of({operand, slots.size() >= cells}));
       }
       model_.program.add_row(shape, slots);
@@ -118,44 +125,44 @@ class Lowering {
   }
 
   /// Column by column, so that adjacent rows read adjacent slots.
-  void lay_out_invariants(std::span<const std::uint32_t> order) {
+  void lay_out_parameters(std::span<const std::uint32_t> order) {
     for (std::size_t first = 0, end = 0; first < order.size(); first = end) {
       const std::uint32_t shape = rows_.rows[order[first]].shape;
       while (end < order.size() && rows_.rows[order[end]].shape == shape) ++end;
-      for (std::uint32_t column = 0; column < rows_.shapes[shape].invariant; ++column) {
+      for (std::uint32_t column = 0; column < rows_.shapes[shape].parameters; ++column) {
         const std::uint32_t position = 1 + rows_.shapes[shape].varying + column;
         for (const std::uint32_t row : order.subspan(first, end - first)) {
-          invariant_slot(static_cast<ExprId>(rows_.operands[rows_.rows[row].start + position]));
+          parameter_slot(static_cast<ExprId>(rows_.operands[rows_.rows[row].start + position]));
         }
       }
     }
   }
 
   Slot slot_of(Operand operand) {
-    return operand.invariant ? invariant_slot(static_cast<ExprId>(operand.index)) : slots_[operand.index];
+    return operand.is_parameter ? parameter_slot(static_cast<ExprId>(operand.index)) : slots_[operand.index];
   }
 
-  void set_start_value(Slot slot, ExprId invariant) {
-    model_.start_values[slot] = evaluate_(invariant);
-    if (!graph_.is_constant(invariant)) result_.start_value_sources.push_back({slot, invariant});
+  void set_start_value(Slot slot, ExprId expression) {
+    model_.start_values[slot] = evaluate_(expression);
+    if (!graph_.is_constant(expression)) result_.start_value_sources.push_back({slot, expression});
   }
 
   void add_entries(ExprId table) {
-    Slot slot = model_.tables.emplace_back(invariant_slots_[table]);
+    Slot slot = model_.tables.emplace_back(parameter_slots_[table]);
     std::ranges::copy(graph_.entries(table), std::back_inserter(model_.start_values));
     if (const auto found = system_.table_entries.find(table); found != system_.table_entries.end()) {
       for (const ExprId entry : found->second) set_start_value(++slot, entry);
     }
   }
 
-  Slot invariant_slot(ExprId expression) {
-    if (!invariant_slots_.contains(expression)) {
-      invariant_slots_.set(expression, static_cast<Slot>(model_.start_values.size()));
+  Slot parameter_slot(ExprId expression) {
+    if (!parameter_slots_.contains(expression)) {
+      parameter_slots_.set(expression, static_cast<Slot>(model_.start_values.size()));
       model_.start_values.push_back(0);
-      set_start_value(invariant_slots_[expression], expression);
+      set_start_value(parameter_slots_[expression], expression);
       if (graph_[expression].op == Op::table) add_entries(expression);
     }
-    return invariant_slots_[expression];
+    return parameter_slots_[expression];
   }
 
   [[nodiscard]] std::vector<Slot> slots_of(const std::vector<Cell>& cells, std::uint32_t offset = 0) const {
@@ -166,8 +173,8 @@ class Lowering {
   }
 
   void describe_dynamics() {
-    const Slot zero = invariant_slot(ExprGraph::zero);
-    model_.explicit_rates = idle_ ? std::vector{zero} : slots_of(system_.explicit_states, 1);
+    const Slot zero = parameter_slot(ExprGraph::zero);
+    model_.explicit_rates = has_dummy_state_ ? std::vector{zero} : slots_of(system_.explicit_states, 1);
     for (const Operand constraint : constraints_) model_.constraints.push_back({slot_of(constraint), zero});
     for (const auto& group : system_.groups) {
       model_.groups.push_back({slots_of(group.candidates), slots_of(group.candidates, 1), group.constraints});
@@ -179,7 +186,7 @@ class Lowering {
       model_.crossings.back().band = slots_[item.band];
       model_.crossings.back().share = slots_[item.share];
     }
-    events_->exchange_tickets([&](Operand operand) { return slot_of(operand); });
+    events_->resolve_placeholders([&](Operand operand) { return slot_of(operand); });
     model_.differentiated = slots_of(system_.differentiated);
   }
 
@@ -199,7 +206,7 @@ class Lowering {
 
   void describe_start() {
     for (const auto& [left, right] : conditions_) model_.initial_conditions.push_back({slot_of(left), slot_of(right)});
-    if (idle_) model_.initial_conditions.push_back({0, invariant_slot(ExprGraph::zero)});
+    if (has_dummy_state_) model_.initial_conditions.push_back({0, parameter_slot(ExprGraph::zero)});
     model_.fallback_states = slots_of(system_.fallback_states);
     model_.nominals.resize(model_.first_parameter());
     std::fill_n(model_.nominals.begin(), model_.unknown_count, 1.0);
@@ -220,15 +227,15 @@ class Lowering {
     }
   }
 
-  void describe_held() {
+  void describe_discretes() {
     for (const DiscreteId id : flat_.discretes.ids()) {
-      const Discrete& held = flat_.discretes[id];
-      if (held.variable == no_id<VarId>) continue;
+      const Discrete& discrete = flat_.discretes[id];
+      if (discrete.variable == no_id<VarId>) continue;
       const Slot slot = model_.first_discrete() + index_of(id);
-      const ExprId guess = flat_.variables[held.variable].guess;
+      const ExprId guess = flat_.variables[discrete.variable].guess;
       if (guess != no_id<ExprId>) set_start_value(slot, guess);
-      if (held.is_initialized) model_.nominals[slot] = 1;
-      if (held.kind != Discrete::Kind::assigned) continue;
+      if (discrete.is_initialized) model_.nominals[slot] = 1;
+      if (discrete.kind != Discrete::Kind::assigned) continue;
       model_.nominals[slot] = 1;
       model_.fallback_states.push_back(slot);
     }
@@ -236,7 +243,7 @@ class Lowering {
 
   void find_families() {
     std::map<std::pair<std::uint32_t, std::uint32_t>, std::vector<Slot>> members;  // by declaration and derivative
-    for (Slot slot = 0; slot < model_.unknown_count && !idle_; ++slot) {
+    for (Slot slot = 0; slot < model_.unknown_count && !has_dummy_state_; ++slot) {
       if (result_.slot_unknowns[slot] == no_slot) continue;
       const Derivative unknown = system_.unknowns[result_.slot_unknowns[slot]].derivative;
       if (index_of(unknown.variable) >= flat_.variables.size()) continue;
@@ -252,7 +259,7 @@ class Lowering {
     source.graph = std::move(rows_.shape_graph);
     source.shapes = std::move(rows_.shapes);
     for (const EquationShape& shape : source.shapes) {
-      model_.program.kernels.push_back({nullptr, nullptr, shape.varying, 1 + shape.varying + shape.invariant,
+      model_.program.kernels.push_back({nullptr, nullptr, shape.varying, 1 + shape.varying + shape.parameters,
                                         shape.is_crossing, shape.is_share, tape_of(source.graph, shape)});
     }
     find_strips(model_.program, source.graph, source.shapes);
@@ -271,14 +278,14 @@ class Lowering {
   ParameterEvaluator& evaluate_;
   LoweredModel result_;
   runtime::Model& model_ = result_.model;
-  RowBuilder builder_{graph_, system_, EventLowering::held_count(system_.events)};
+  RowBuilder builder_{graph_, system_, EventLowering::discrete_count(system_.events)};
   Rows rows_;
   std::vector<Operand> constraints_;
   std::vector<std::pair<Operand, Operand>> conditions_;
   std::optional<EventLowering> events_;
   std::vector<Slot> slots_;
-  NodeMap<Slot> invariant_slots_;
-  bool idle_ = false;
+  NodeMap<Slot> parameter_slots_;
+  bool has_dummy_state_ = false;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ struct KernelSource {
   std::vector<std::vector<ExprId>> partials;  ///< For each shape, by each varying input.
 };
 
-/// A number of the model that follows from parameters.
+/// A slot whose number follows from parameters, and must be recomputed if they change.
 struct ParameterDependent {
   runtime::Slot slot;
   ExprId expression;
@@ -25,7 +25,7 @@ struct LoweredModel {
   KernelSource kernels;
   Store<VarId, runtime::Output> outputs;
   std::vector<Origin> row_origins;
-  /// For each slot before the invariants, the unknown that it holds, or `no_slot`.
+  /// For each slot before those of the parameters, the unknown that it holds, or `no_slot`.
   std::vector<std::uint32_t> slot_unknowns;
   std::vector<ParameterDependent> start_value_sources;
   std::vector<ParameterDependent> nominal_sources;
@@ -33,8 +33,9 @@ struct LoweredModel {
 
 /// Turns the sorted system into shapes, and a table of the slots that each of their rows reads and writes.
 ///
-/// Promises: the number of shapes follows the distinct forms of equations, not the size of the model.
-///           Invariants are computed here, once.
+/// Promises: the number of shapes follows the distinct forms of equations, not the size of the model. Parameter
+///           expressions are computed here, once. It adds nodes to the graph, and changes nothing else of the flat
+///           model.
 /// Cost:     linear.
 [[nodiscard]] LoweredModel lower(FlatModel& flat, const ReducedSystem& system, ParameterEvaluator& evaluate);
 

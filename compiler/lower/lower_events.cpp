@@ -9,10 +9,10 @@ using runtime::Slot;
 
 namespace {
 
-/// The search is only for speed, and may give up on a long product.
+/// The result only speeds the solver up, so the search may give up on a long product.
 constexpr std::size_t most_factors = 32;
 
-/// A contact whose force is a factor of this limit.
+/// The contact whose force is a factor of this limit of friction, and so is its normal force; or `none`.
 std::uint32_t pressing_contact(const ExprGraph& graph, ExprId limit, const std::map<ExprId, std::uint32_t>& by_force) {
   std::vector<ExprId> factors{limit};
   for (std::size_t next = 0; next < std::min(factors.size(), most_factors); ++next) {
@@ -28,7 +28,7 @@ std::uint32_t pressing_contact(const ExprGraph& graph, ExprId limit, const std::
 
 }  // namespace
 
-std::uint32_t EventLowering::held_count(const EventExpressions& events) {
+std::uint32_t EventLowering::discrete_count(const EventExpressions& events) {
   std::size_t count = events.discretes.size();
   for (const WhenBranch& branch : events.branches) count += 1 + branch.reinits.size();
   return static_cast<std::uint32_t>(count);
@@ -43,21 +43,21 @@ EventLowering::EventLowering(FlatModel& flat, const EventExpressions& events, Ro
     const Discrete& item = events.discretes[id];
     if (item.next == no_id<ExprId>) continue;
     auto& updates = item.kind == Discrete::Kind::assigned ? model.discretes : model.previous;
-    updates.push_back({held(id), place(item.next, item.origin)});
-    if (item.start != no_id<ExprId>) model.starts.push_back({held(id), place(item.start, item.origin)});
+    updates.push_back({discrete(id), place(item.next, item.origin)});
+    if (item.start != no_id<ExprId>) model.starts.push_back({discrete(id), place(item.start, item.origin)});
   }
   for (std::size_t k = 0; k < events.assertions.size(); ++k) {
     model.assertions.push_back(place(events.assertions[k], flat.assertions[k].origin));
   }
 }
 
-Slot EventLowering::ticket(Operand operand) {
+Slot EventLowering::placeholder(Operand operand) {
   operands_.push_back(operand);
   return static_cast<Slot>(operands_.size() - 1);
 }
 
-/// What keeps a contact in its mode while it is positive.
-ExprId EventLowering::reserve(std::size_t index) {
+/// An expression that is positive as long as the contact can stay in its present mode.
+ExprId EventLowering::margin(std::size_t index) {
   const Contact& contact = events_.contacts[index].contact;
   const ExprId closed = graph_.discrete(contact.closed);
   if (!contact.is_friction) return graph_.select(closed, contact.force, contact.gap);
@@ -96,22 +96,22 @@ void EventLowering::add_contacts() {
                                at(contact.restitution),
                                at(contact.limit),
                                at(contact.peak),
-                               held(contact.closed),
-                               held(contact.applied),
-                               held(contact.baumgarte),
-                               held(contact.direction),
-                               held(contact.smoothing),
-                               held(contact.low),
-                               held(contact.high),
-                               held(contact.impact),
-                               held(contact.impulse),
-                               held(contact.stuck),
+                               discrete(contact.closed),
+                               discrete(contact.applied),
+                               discrete(contact.baumgarte),
+                               discrete(contact.direction),
+                               discrete(contact.smoothing),
+                               discrete(contact.low),
+                               discrete(contact.high),
+                               discrete(contact.impact),
+                               discrete(contact.impulse),
+                               discrete(contact.stuck),
                                contact.is_friction,
                                static_cast<runtime::Contact::Load>(contact.load),
                                contact.other_axis,
                                pressing_contact(graph_, contact.limit, by_force)});
     for (const DiscreteId threshold : {contact.low, contact.high}) {
-      at(graph_.apply(Op::less, reserve(index), graph_.discrete(threshold)));
+      at(graph_.apply(Op::less, margin(index), graph_.discrete(threshold)));
     }
   }
 }
@@ -120,25 +120,25 @@ void EventLowering::add_branches() {
   for (const WhenBranch& branch : events_.branches) {
     model_.branches.push_back({place(branch.fires, branch.origin), 0, {}, branch.terminates});
   }
-  std::uint32_t next_held = events_.discretes.size();
+  std::uint32_t next_discrete = events_.discretes.size();
   std::map<ExprId, Cell> latches;
   for (std::size_t k = 0; k < events_.branches.size(); ++k) {
     const WhenBranch& branch = events_.branches[k];
-    const Cell latch = latches.try_emplace(branch.fires, builder_.held_cell(next_held++)).first->second;
+    const Cell latch = latches.try_emplace(branch.fires, builder_.discrete_cell(next_discrete++)).first->second;
     builder_.stand_in(branch.fires, latch);
-    model_.branches[k].fired = ticket({latch});
+    model_.branches[k].fired = placeholder({latch});
     for (auto [variable, value, origin] : branch.reinits) {
       if (graph_[variable].op == Op::negate) {
         variable = graph_.negate(variable);
         value = graph_.negate(value);
       }
       model_.branches[k].reinits.push_back(
-          {place(variable, origin), place(value, origin), ticket({builder_.held_cell(next_held++)})});
+          {place(variable, origin), place(value, origin), placeholder({builder_.discrete_cell(next_discrete++)})});
     }
   }
 }
 
-void EventLowering::exchange_tickets(const std::function<Slot(Operand)>& slot_of) {
+void EventLowering::resolve_placeholders(const std::function<Slot(Operand)>& slot_of) {
   const auto exchange = [&](auto&... slots) { ((slots = slot_of(operands_[slots])), ...); };
   for (auto* updates : {&model_.discretes, &model_.previous, &model_.starts}) {
     for (runtime::Update& update : *updates) exchange(update.target, update.next);

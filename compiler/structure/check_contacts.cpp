@@ -13,7 +13,8 @@ namespace couplet {
 bool check_contacts(const FlatModel& model, const EventExpressions& events, const EquationTable& equations,
                     const Differentiation& differentiation, OccurrenceFinder& find, Diagnostics& diags) {
   if (model.contacts.empty()) return true;
-  // The highest derivatives that the other equations tie together, and the one that each contact's own determines.
+  // `tied` joins the highest derivatives that share an equation other than a contact's. `determined` has the one that
+  // each contact's equation is matched to.
   std::unordered_map<EqId, graph::Index> determined;
   for (const Contact& contact : model.contacts) determined[contact.equation] = 0;
   graph::DisjointSets tied(model.variables.size());

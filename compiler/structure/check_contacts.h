@@ -6,8 +6,8 @@
 
 namespace couplet {
 
-/// Whether the force of each contact can act on its gap, as far as the structure shows: through two integrations.
-/// Friction needs one, or a spring or a damper, unless its motion is prescribed. Reports the first that cannot.
+/// Checks that the force of each contact can act on its gap through two integrations, as far as the structure shows.
+/// Friction needs one integration, a spring or a damper, unless its motion is prescribed. Reports the first that fails.
 ///
 /// Cost: linear in the system Jacobian's pattern.
 [[nodiscard]] bool check_contacts(const FlatModel& model, const EventExpressions& events,

@@ -12,7 +12,8 @@
 namespace couplet {
 namespace {
 
-/// What is known of the values of an expression. Each but the last includes those before it.
+/// What is known of the values of an expression. Each of the first three includes those before it. The last is for a
+/// value that is known to vary continuously.
 enum class Values : std::uint8_t { boolean, whole, any, continuous };
 
 /// A value that arithmetic or Newton's method has made may be this far from a whole number.
@@ -113,12 +114,12 @@ class TypeChecker {
     return values_[expression];
   }
 
-  /// For a held value, all that it can be given: at events and by an initial equation.
+  /// For a discrete value, all that it can be given: at events and by an initial equation.
   Values classify_given(ExprId value) {
     if (graph_[value].op != Op::discrete) return classify(value);
-    const Discrete& held = system_.events.discretes[graph_[value].discrete()];
-    if (held.next == no_id<ExprId> || !initial_values_.contains(value)) return Values::any;
-    return std::min(std::max(classify(held.next), initial_values_[value]), Values::any);
+    const Discrete& discrete = system_.events.discretes[graph_[value].discrete()];
+    if (discrete.next == no_id<ExprId> || !initial_values_.contains(value)) return Values::any;
+    return std::min(std::max(classify(discrete.next), initial_values_[value]), Values::any);
   }
 
   [[nodiscard]] Origin origin_of(VarId id) const {
@@ -135,7 +136,7 @@ class TypeChecker {
       nearest = graph_.apply(Op::less, graph_.constant(0.5), graph_.apply(Op::no_event, value));
     }
     const ExprId miss = graph_.apply(Op::abs, graph_.subtract(value, nearest));
-    // It is watched unless only events change the value.
+    // The comparison gets a zero crossing, unless only events change the value.
     const bool is_still = graph_[value].op == Op::discrete;
     return graph_.apply(Op::less_equal, is_still ? graph_.apply(Op::no_event, miss) : miss,
                         graph_.constant(rounding_slack));

@@ -5,7 +5,7 @@
 
 namespace couplet {
 
-/// Finds friction whose equation cannot set its force, since no mass lies behind it, and gives that the next of these
+/// Finds friction that acts on no mass, so that its equation cannot determine its force, and gives it the next of these
 /// forms. Returns whether any has changed; the model must then be reduced anew.
 ///
 /// | Load     | While it sticks   | While it slides                        |

@@ -30,7 +30,7 @@ constexpr std::uint32_t most_added_nodes = 20'000'000;
 /// Fewer occurrences than this cost too little to be worth any auxiliary variable.
 constexpr std::size_t cheap_occurrences = 5000;
 
-/// The highest key first. Each is worked out once.
+/// Sorts with the highest key first, and computes each key once.
 template <class Key>
 void sort_by_key(std::vector<std::uint32_t>& items, Key key) {
   std::vector<std::pair<decltype(key(0)), std::uint32_t>> keyed;
@@ -53,11 +53,13 @@ class Reducer {
 
   /// Whether `run` has given no result because it has changed the model.
   [[nodiscard]] bool has_changed_model() const { return has_changed_model_; }
-  /// Or because it has met a fault, which only the model's own variables can explain or mend.
+  /// Whether it has given none because it met a fault after adding auxiliary variables. A message or a repair needs the
+  /// equations as they were written.
   [[nodiscard]] bool needs_plain_equations() const { return needs_plain_equations_; }
 
   std::optional<ReducedSystem> run() {
     fill_table();
+    alias_orders_ = alias_orders();
     const Store<VarId, std::uint32_t> written = written_orders();
     const std::optional<Differentiation> differentiation = reduce_index();
     if (!differentiation) return std::nullopt;
@@ -85,10 +87,11 @@ class Reducer {
   }
 
  private:
-  // Equations that share nothing have at most two occurrences for each node.
+  // Equations that share nothing have at most two occurrences for each node. More than that calls for auxiliaries.
   void fill_table() {
     const std::size_t most =
         may_add_auxiliaries_ ? std::max(2 * std::size_t{graph_.size()}, cheap_occurrences) : SIZE_MAX;
+    equations_.reserve(system_.equations.size());
     for (const Residual& residual : system_.equations) {
       equations_.add(residual);
       if (equations_.occurrence_count() > most) break;
@@ -112,7 +115,7 @@ class Reducer {
   }
 
   [[nodiscard]] Store<VarId, std::uint32_t> written_orders() const {
-    Store<VarId, std::uint32_t> orders = alias_orders();
+    Store<VarId, std::uint32_t> orders = alias_orders_;
     // The derivatives in a contact's equation are the compiler's own.
     std::vector<bool> of_contact(model_.equations.size());
     for (const Contact& contact : model_.contacts) of_contact[index_of(contact.equation)] = true;
@@ -125,7 +128,7 @@ class Reducer {
 
   /// A derivative that only an alias, an initial condition or an event asks for must be computed too.
   Store<VarId, std::uint32_t> wanted_orders() {
-    Store<VarId, std::uint32_t> wanted = alias_orders();
+    Store<VarId, std::uint32_t> wanted = alias_orders_;
     const auto want = [&](ExprId expression) {
       for (const Occurrence& occurrence : find_(expression)) raise(wanted, occurrence.derivative);
     };
@@ -161,7 +164,7 @@ class Reducer {
     return drop_redundant_constraints({model_, evaluate_, system_, equations, unknowns}, is_confirmed, dropped_);
   }
 
-  /// After a fault: whether a new attempt may get past it.
+  /// Called after a fault. Returns whether another attempt may get past it.
   bool tries_again(bool is_confirmed) {
     needs_plain_equations_ = system_.auxiliary_count > 0;
     if (needs_plain_equations_) return true;
@@ -241,12 +244,13 @@ class Reducer {
     sort_equations(graph_, equations_, rows, roles, reduced);
   }
 
-  // Positions are settled before speeds. Structure alone would let a second speed "determine" a position through the
-  // constraint between speeds, which fails as soon as both are 0.
+  // The initial equations on positions come before those on velocities. Otherwise the matching could let a second
+  // velocity determine a position through the constraint between velocities, which is singular when both are 0.
   void prepare_start(const Differentiation& differentiation, const StateSelection& selection, ReducedSystem& reduced) {
     const Unknowns& unknowns = reduced.unknowns;
     const auto depth = [&](Derivative at) { return differentiation.highest_orders[at.variable] - at.order; };
     std::vector<std::uint32_t> depths;
+    reduced.initial_conditions.reserve(system_.initial_equations.size());
     for (const Equation& equation : system_.initial_equations) {
       reduced.initial_conditions.push_back({equation.lhs, equation.rhs, static_cast<std::uint32_t>(depths.size())});
       std::uint32_t& least = depths.emplace_back(UINT32_MAX);
@@ -285,6 +289,7 @@ class Reducer {
   EquationTable equations_{graph_, evaluate_};
   OccurrenceFinder find_{graph_, evaluate_};
   RandomizedEvaluator randomized_{graph_, evaluate_};
+  Store<VarId, std::uint32_t> alias_orders_;
   Combinations combinations_;
   std::vector<std::uint32_t> first_derivatives_;
   bool has_changed_model_ = false;

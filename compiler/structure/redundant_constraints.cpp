@@ -13,18 +13,19 @@
 #include "compiler/structure/rank/exact_elimination.h"
 #include "compiler/structure/rank/numeric_rank.h"
 #include "compiler/structure/rank/randomized_evaluator.h"
+#include "compiler/support/counted.h"
 
 namespace couplet {
 namespace {
 
 using graph::Index;
 
-/// The work grows with the cube of a loop's constraints. A model that seems sound pays for no more than the first
-/// number; one that would be refused otherwise can afford more.
+/// The work grows with the cube of the number of constraints in a loop. The first limit is for a model that seems
+/// sound, and the others for one that would otherwise be refused.
 constexpr std::size_t most_constraints_to_suspect = 48;
 constexpr std::size_t most_constraints = 400;
 constexpr std::size_t most_torn_forces = 1000;
-/// A flow is fixed rather than what is computed from one, unless it is smaller by this factor.
+/// The force that is set to 0 is a flow of a connector, unless another unknown is this much larger in the self-stress.
 constexpr double flow_preference = 1e3;
 /// During the run a dropped constraint may be off by this fraction of its terms. That is above what a loose tolerance
 /// leaves in the others, and far below any effect on the motion that a result could show.
@@ -51,7 +52,7 @@ graph::TornBlock tear(NumericEquations& numbers, std::span<const Index> rows, Is
   return tearing.tear(rows, columns, columns.size());
 }
 
-/// Moves the point to the initial values and the guesses, and to what follows from them by these rows.
+/// Sets the unknowns to their initial values and guesses, and to what these rows make of those.
 void start_from_guesses(const ConstraintSystem& on, NumericEquations& numbers, std::span<const Index> rows) {
   const ExprGraph& graph = on.model.graph;
   for (const Equation& condition : on.system.initial_equations) {
@@ -141,13 +142,13 @@ class RedundancyFinder {
     return rows;
   }
 
-  /// Whether a self-stress may change it.
+  /// Whether the unknown is a force, which a self-stress may change.
   [[nodiscard]] bool is_load(Index column) const {
     const Unknowns::Traits& traits = on_.unknowns[column];
     return traits.derivative.order == 0 && !traits.differentiated && !is_potential_[column] && !is_in_loop_[column];
   }
 
-  /// The unknowns to fix, or none unless there are `count` self-stresses.
+  /// The forces to set to 0; none unless there are exactly `count` independent self-stresses.
   std::vector<Index> choose_forces(Eigen::Index count) {
     std::size_t pose_count = 0;
     for (const DependentLoop& loop : loops_) {
@@ -188,7 +189,7 @@ class RedundancyFinder {
     return forces;
   }
 
-  /// A column for each, with the changes of the tears and then of the assigned loads.
+  /// A column for each self-stress, with the changes of the tearing variables and then of the assigned forces.
   Eigen::MatrixXd self_stresses(const graph::TornBlock& balances) {
     const NumericEquations::Linearization at = numbers_.linearize(balances);
     if (!at.slopes.allFinite() || !at.assigned_slopes.allFinite()) return {};
@@ -199,8 +200,8 @@ class RedundancyFinder {
     return all;
   }
 
-  /// Whether the equations of one part are dependent among themselves, in one of these rows. A true redundancy runs
-  /// round a loop of parts; this is a line that was copied and not edited.
+  /// Whether a component that has one of these rows has dependent equations of its own. True redundancy runs round a
+  /// loop of components; within one, it is likely a line that was copied and not edited.
   bool has_repetition(std::span<const Index> surplus) {
     std::map<NameId, std::vector<EqId>> relations;
     for (const Index row : surplus) relations[model_.equations[on_.equations[row].source].origin.instance];
@@ -267,7 +268,7 @@ class RedundancyFinder {
   void replace(EqId id, double size, Index force, Redundancy& dropped) {
     const Equation constraint = model_.equations[id];
     const auto magnitude = [&](ExprId expression) { return graph_.apply(Op::abs, expression); };
-    // Sides that have cancelled into a constant before they came here still have their rounding.
+    // `size` allows for the rounding of terms that cancel within a side.
     const ExprId terms = graph_.add(graph_.constant(size), magnitude(constraint.lhs));
     const ExprId holds = graph_.apply(Op::less_equal, magnitude(graph_.subtract(constraint.lhs, constraint.rhs)),
                                       graph_.multiply(graph_.constant(most_disagreement), terms));
@@ -279,7 +280,7 @@ class RedundancyFinder {
     dropped.forces.push_back(name);
   }
 
-  /// The constraints that are left may close in more ways than all of them did.
+  /// The remaining constraints may have more assemblies than all of them had, so the run must start from this one.
   void keep_as_guesses(const DependentLoop& loop) {
     for (Index k = 0; k < loop.block.tears.size(); ++k) {
       const Index column = loop.block.tears[k];
@@ -348,7 +349,7 @@ bool report_redundancy(const FlatModel& model, const ReducedSystem& reduced, con
   Diagnostic& note =
       diags.note("redundant-constraints", place_of(model, dropped.constraints[0]),
                  fmt::format("{} {} from the others, so the forces are one choice of many: taking 0 for {}",
-                             count_of(count, "constraint"), count == 1 ? "follows" : "follow",
+                             counted(count, "constraint"), count == 1 ? "follows" : "follow",
                              quoted(variable_names(model, dropped.forces))));
   note_origins(note, model, dropped.constraints, "is left out, and checked during the run");
   note.help(

@@ -14,7 +14,7 @@ struct Redundancy {
   std::vector<VarId> forces;
 };
 
-/// What the functions below look at. The unknowns must cover every derivative in the equations.
+/// The input of the functions below. The unknowns must cover every derivative in the equations.
 struct ConstraintSystem {
   FlatModel& model;
   ParameterEvaluator& evaluate;
@@ -23,8 +23,9 @@ struct ConstraintSystem {
   const Unknowns& unknowns;
 };
 
-/// Those of these rows that follow from the others where they hold, as for a third crank on a parallelogram. Neither
-/// the structure nor the exact rank shows that, and index reduction would count too few freedoms.
+/// Those of the equations `rows` that follow from the others wherever all hold, as for a third crank on a
+/// parallelogram. Neither the structure nor the rank at a random point shows that, and index reduction would count too
+/// few degrees of freedom.
 ///
 /// Cost: linear for a model without loops; a few small dense eliminations for each loop.
 [[nodiscard]] std::vector<Origin> find_dependent_constraints(const ConstraintSystem& on,
@@ -38,15 +39,14 @@ struct ConstraintSystem {
 ///           leaves alone what is a mistake: constraints that disagree, an equation that a part states twice, and
 ///           potentials or accelerations that nothing determines.
 /// Needs:    `is_confirmed` if `find_dependent_constraints` has found some. Otherwise, in a model without connectors,
-/// an
-///           equation counts as a constraint only if all that it reads has a derivative.
+///           an equation counts as a constraint only if all its variables have derivatives.
 [[nodiscard]] bool drop_redundant_constraints(const ConstraintSystem& on, bool is_confirmed, Redundancy& dropped);
 
 /// The error for dependent constraints that cannot be dropped.
 void explain_dependent_constraints(const FlatModel& model, std::span<const Origin> constraints, Diagnostics& diags);
 
-/// Gives the note, if anything was dropped. Fails if the constraints have agreed only because they let nothing move, as
-/// two hinges with different axes do.
+/// Adds a note if anything was dropped. Fails if the constraints have agreed only because they let nothing move, as two
+/// hinges with different axes do.
 [[nodiscard]] bool report_redundancy(const FlatModel& model, const ReducedSystem& reduced, const Redundancy& dropped,
                                      Diagnostics& diags);
 

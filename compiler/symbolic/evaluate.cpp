@@ -1,13 +1,19 @@
 #include "compiler/symbolic/evaluate.h"
 
-#include <array>
-
 #include "runtime/model/table.h"
 
 namespace couplet {
 
-double ParameterEvaluator::operator()(ExprId invariant) {
-  assert(graph_[invariant].is_parameter_expression());
+double compute(const ExprGraph& graph, const Node& node, const std::array<double, 3>& operands) {
+  const auto [a, b, c] = operands;
+  if (node.op == Op::constant) return node.number();
+  if (node.op == Op::search) return runtime::search_table(a, graph.entries(node.fields[1]));
+  if (node.op == Op::lookup) return runtime::look_up(a, graph.entries(node.fields[1]));
+  return compute(node.op, a, b, c);
+}
+
+double ParameterEvaluator::compute_tree(ExprId root) {
+  assert(graph_[root].is_parameter_expression());
   const auto known = [&](ExprId id) { return arity(graph_[id].op) == 0 || values_.contains(id); };
   const auto value = [&](ExprId id) {
     const Node node = graph_[id];
@@ -15,26 +21,18 @@ double ParameterEvaluator::operator()(ExprId invariant) {
     if (node.op == Op::table) return static_cast<double>(graph_.entries(id).size());
     return node.op == Op::parameter ? parameter_values_[node.parameter()] : values_[id];
   };
-  visit_operands_first(graph_, invariant, stack_, known, [&](ExprId id) {
+  visit_operands_first(graph_, root, stack_, known, [&](ExprId id) {
     const Node node = graph_[id];
     std::array<double, 3> operands{};
     for (std::size_t k = 0; k < arity(node.op); ++k) operands[k] = value(node.fields[k]);
-    if (node.op == Op::search) {
-      values_.set(id, runtime::search_table(operands[0], graph_.entries(node.fields[1])));
-    } else if (node.op == Op::lookup) {
-      values_.set(id, runtime::look_up(operands[0], graph_.entries(node.fields[1])));
-    } else {
-      values_.set(id, compute(node.op, operands[0], operands[1], operands[2]));
-    }
+    values_.set(id, compute(graph_, node, operands));
   });
-  const double result = value(invariant);
-  if (decisions != nullptr && result == 0) decisions->push_back(invariant);
-  return result;
+  return value(root);
 }
 
-bool ParameterEvaluator::is_true(ExprId invariant) {
-  if ((*this)(invariant) == 0) return false;
-  if (decisions != nullptr) decisions->push_back(invariant);
+bool ParameterEvaluator::is_true(ExprId expression) {
+  if ((*this)(expression) == 0) return false;
+  if (decisions != nullptr) decisions->push_back(expression);
   return true;
 }
 

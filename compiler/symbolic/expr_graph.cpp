@@ -10,6 +10,9 @@
 namespace couplet {
 namespace {
 
+/// To search a longer list of users would cost more than a cache miss in the hash table.
+constexpr int longest_list = 8;
+
 std::size_t hash(Op op, const std::array<ExprId, 3>& fields) {
   const std::uint64_t pair = std::uint64_t{index_of(fields[0])} << 32U | index_of(fields[1]);
   const std::uint64_t rest = std::uint64_t{index_of(fields[2])} << 8U | static_cast<std::uint8_t>(op);
@@ -18,6 +21,9 @@ std::size_t hash(Op op, const std::array<ExprId, 3>& fields) {
   return (mixed * 0x9E3779B97F4A7C15ULL) >> 32U;
 }
 
+constexpr std::uint64_t bit_of(Op op) { return std::uint64_t{1} << static_cast<unsigned>(op); }
+static_assert(bit_of(Op::blend) != 0, "each operation needs a bit");
+
 /// Field by field, since comparing the arrays calls `memcmp`.
 bool is_node(const Node& node, Op op, const std::array<ExprId, 3>& fields) {
   return node.op == op && node.fields[0] == fields[0] && node.fields[1] == fields[1] && node.fields[2] == fields[2];
@@ -25,27 +31,17 @@ bool is_node(const Node& node, Op op, const std::array<ExprId, 3>& fields) {
 
 }  // namespace
 
-ExprGraph::ExprGraph(Zeros zeros) : zeros_(zeros), table_(256, no_id<ExprId>) {
-  constant(0);
-  constant(1);
-  add_node(Op::time, {});
-}
-
-ExprId ExprGraph::add_node(Op op, const std::array<ExprId, 3>& fields) {
+[[gnu::always_inline]] inline ExprId ExprGraph::add_node(Op op, const std::array<ExprId, 3>& fields) {
   bool has_variable = op == Op::variable;
   bool has_time = op == Op::time || op == Op::discrete;
   for (std::size_t k = 0; k < arity(op); ++k) {
     has_variable |= nodes_[fields[k]].has_variable;
     has_time |= nodes_[fields[k]].has_time;
   }
-  // A large graph grows in fewer steps: room that is never touched costs nothing, but each move does.
-  if (const std::size_t size = nodes_.size(); size == 1U << 16U || size == 1U << 18U || size == 1U << 20U) {
-    nodes_.reserve(4 * size);
-    listings_.reserve(4 * size);
-  }
-  listings_.add({});
+  if (has_variable || has_time) varying_ops_ |= bit_of(op);
+  listings_.add();
   // Filled in place: to copy a node whose fields have just been written stalls the processor.
-  const ExprId id = nodes_.add({});
+  const ExprId id = nodes_.add();
   Node& node = nodes_[id];
   node.op = op;
   node.has_variable = has_variable;
@@ -56,15 +52,23 @@ ExprId ExprGraph::add_node(Op op, const std::array<ExprId, 3>& fields) {
   return id;
 }
 
-ExprId ExprGraph::intern(Op op, ExprId a, ExprId b, ExprId c) {
-  return intern_with(std::max({a, b, c}), op, {a, b, c});
+ExprGraph::ExprGraph(Zeros zeros) : zeros_(zeros), table_(256, no_id<ExprId>) {
+  signed_constant(0);
+  signed_constant(1);
+  add_node(Op::time, {});
 }
 
-// A full list stays full, so a node is always sought where it was put. The second choice serves a matrix of
-// parameters, each of which is older than the variable that it shares with its whole column.
-ExprId ExprGraph::intern_with(ExprId host, Op op, const std::array<ExprId, 3>& fields) {
-  constexpr int longest_list = 8;
-  for (bool is_last = arity(op) != 2;; is_last = true) {
+bool ExprGraph::has_varying(std::initializer_list<Op> ops) const {
+  return std::ranges::any_of(ops, [&](Op op) { return (varying_ops_ & bit_of(op)) != 0; });
+}
+
+// A full list stays full and a set bit stays set, so a node is always sought where it was put. The older operand's list
+// is tried next: in `A[i, j] * x[j]` the list of `x[j]` soon fills, while each parameter has only one user.
+[[gnu::always_inline]] inline ExprId ExprGraph::intern_with(ExprId host, Op op, const std::array<ExprId, 3>& fields) {
+  const std::uint32_t key = index_of(fields[0]) + index_of(fields[1]) + index_of(fields[2]) + static_cast<unsigned>(op);
+  const auto bit = static_cast<std::uint8_t>(1U << (key * 0x9E3779B9U >> 29U));
+  // Most nodes are new, which the filter shows without a walk through users that have left the cache.
+  for (bool is_last = arity(op) != 2; (nodes_[host].user_filter & bit) != 0; is_last = true) {
     int length = 0;
     for (ExprId user = listings_[host].first_user; user != no_id<ExprId>; user = listings_[user].next_user, ++length) {
       if (is_node(nodes_[user], op, fields)) return user;
@@ -73,9 +77,14 @@ ExprId ExprGraph::intern_with(ExprId host, Op op, const std::array<ExprId, 3>& f
     if (is_last) return intern_by_hash(op, fields);
     host = std::min(fields[0], fields[1]);
   }
+  nodes_[host].user_filter |= bit;
   const ExprId id = add_node(op, fields);
   listings_[id].next_user = std::exchange(listings_[host].first_user, id);
   return id;
+}
+
+[[gnu::always_inline]] inline ExprId ExprGraph::intern(Op op, ExprId a, ExprId b, ExprId c) {
+  return intern_with(std::max(a, std::max(b, c)), op, {a, b, c});
 }
 
 ExprId ExprGraph::intern_by_hash(Op op, const std::array<ExprId, 3>& fields) {
@@ -100,7 +109,13 @@ void ExprGraph::grow_table() {
   }
 }
 
-ExprId ExprGraph::constant(double value) { return signed_constant(value == 0 && zeros_ == Zeros::merged ? 0 : value); }
+ExprId ExprGraph::constant(double value) {
+  if (value == 1) return one;
+  if (value == 0 && zeros_ == Zeros::merged) return zero;
+  if (value != -1) return signed_constant(value);
+  if (minus_one_ == no_id<ExprId>) minus_one_ = signed_constant(value);
+  return minus_one_;
+}
 
 ExprId ExprGraph::signed_constant(double value) {
   const auto bits = std::bit_cast<std::uint64_t>(value);
@@ -164,7 +179,7 @@ ExprId ExprGraph::negate(ExprId a) {
   return node.op == Op::negate ? node.fields[0] : intern(Op::negate, a);
 }
 
-// A negation moves outward through sums and products, where it often cancels.
+// Negations move outward through sums and products, where they often cancel.
 
 ExprId ExprGraph::add(ExprId a, ExprId b) {
   if (a == zero && zeros_ == Zeros::merged) return b;

@@ -3,9 +3,11 @@
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <initializer_list>
 #include <span>
 #include <vector>
 
+#include "compiler/support/growing_store.h"
 #include "compiler/support/ids.h"
 #include "runtime/model/op.h"
 
@@ -27,7 +29,8 @@ struct Derivative {
 struct Node {
   Op op = Op::constant;
   bool has_variable = false;
-  bool has_time = false;  ///< Or a discrete value.
+  bool has_time = false;         ///< Or a discrete value.
+  std::uint8_t user_filter = 0;  ///< For `ExprGraph` alone: a Bloom filter of the node's list of users.
   /// The operands; a leaf keeps its payload here instead.
   std::array<ExprId, 3> fields{};
 
@@ -63,6 +66,8 @@ class ExprGraph {
   Node operator[](ExprId id) const { return nodes_[id]; }
   [[nodiscard]] std::uint32_t size() const { return nodes_.size(); }
   [[nodiscard]] bool is_constant(ExprId id) const { return nodes_[id].op == Op::constant; }
+  /// Whether any node that is no parameter expression has one of these operations. If not, a pass for them can return.
+  [[nodiscard]] bool has_varying(std::initializer_list<Op> ops) const;
 
   ExprId constant(double value);
   /// Keeps the sign of a zero, for an operand or a value in which it can matter.
@@ -96,7 +101,8 @@ class ExprGraph {
   ExprId time_derivative(ExprId id);
 
  private:
-  /// A node is listed with its newest operand, which was used a moment ago and so is in the cache.
+  /// Hash-consing without a hash: a node is looked up in a short list of the users of its newest operand. That operand
+  /// was touched a moment ago, so the list is in the cache.
   struct Listing {
     ExprId first_user = no_id<ExprId>;
     ExprId next_user = no_id<ExprId>;
@@ -110,9 +116,11 @@ class ExprGraph {
   void grow_table();
 
   Zeros zeros_;
-  Store<ExprId, Node> nodes_;
-  Store<ExprId, Listing> listings_;
-  std::vector<ExprId> table_;  // open addressing, for constants and for what a full list has no room for
+  GrowingStore<ExprId, Node> nodes_;
+  GrowingStore<ExprId, Listing> listings_;
+  std::uint64_t varying_ops_ = 0;
+  ExprId minus_one_ = no_id<ExprId>;
+  std::vector<ExprId> table_;  // open addressing, for constants and for nodes whose lists are full
   std::size_t hashed_count_ = 0;
   Store<VarId, ExprId> plain_variables_;
   Store<ParamId, ExprId> parameters_;

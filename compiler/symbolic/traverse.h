@@ -1,7 +1,9 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstdint>
+#include <memory>
 #include <utility>
 #include <vector>
 
@@ -28,7 +30,7 @@ void visit_by_stack(const ExprGraph& graph, ExprId root, std::vector<ExprId>& st
   }
 }
 
-/// Recursion looks at each node less often, so it serves for the first `levels`, which hold most expressions whole.
+/// Recursion is quicker than a stack, so it is used for the first `levels`. Few expressions are deeper.
 template <class Done, class Visit>
 void visit_by_recursion(const ExprGraph& graph, ExprId id, std::vector<ExprId>& stack, Done& done, Visit& visit,
                         int levels) {
@@ -50,27 +52,55 @@ void visit_operands_first(const ExprGraph& graph, ExprId root, std::vector<ExprI
   if (!done(root)) detail::visit_by_recursion(graph, root, stack, done, visit, recursive_levels);
 }
 
-/// A value for many of a graph's nodes.
+/// For each node, by how many `roots` and nodes under them it is used, counting no further than 2. It does not look
+/// into parameter expressions.
+[[nodiscard]] std::vector<std::uint8_t> count_uses(const ExprGraph& graph, std::span<const ExprId> roots);
+
+/// A value for many of a graph's nodes. A pass mostly visits a few ranges of ids, so memory is taken page by page.
 template <class T>
 class NodeMap {
  public:
-  [[nodiscard]] bool contains(ExprId id) const { return index_of(id) < present_.size() && present_[id] != 0; }
-  const T& operator[](ExprId id) const { return values_[id]; }
-  void set(ExprId id, T value) {
-    if (index_of(id) >= present_.size()) grow(id);
-    values_[id] = value;
-    present_[id] = 1;
+  [[nodiscard]] bool contains(ExprId id) const {
+    const Page* page = page_of(id);
+    return page != nullptr && page->present[index_of(id) % page_size];
   }
-  void clear() { std::ranges::fill(present_, 0); }
+  /// `T{}` for a node that has never been set.
+  T operator[](ExprId id) const {
+    const Page* page = page_of(id);
+    return page != nullptr ? page->values[index_of(id) % page_size] : T{};
+  }
+  void set(ExprId id, T value) {
+    Page* page = page_of(id);
+    if (page == nullptr) page = add_page(id);
+    page->values[index_of(id) % page_size] = value;
+    page->present[index_of(id) % page_size] = true;
+  }
+  void clear() {
+    for (const std::unique_ptr<Page>& page : pages_) {
+      if (page) page->present.fill(false);
+    }
+  }
 
  private:
-  [[gnu::noinline]] void grow(ExprId id) {
-    values_.resize(index_of(id) + (index_of(id) / 8) + 64);
-    present_.resize(values_.size());
+  static constexpr std::uint32_t page_size = 256;
+  struct Page {
+    std::array<bool, page_size> present{};
+    std::array<T, page_size> values{};
+  };
+
+  [[nodiscard]] Page* page_of(ExprId id) const {
+    const std::size_t number = index_of(id) / page_size;
+    return number < pages_.size() ? pages_[number].get() : nullptr;
   }
 
-  Store<ExprId, T> values_;
-  Store<ExprId, std::uint8_t> present_;
+  [[gnu::noinline]] Page* add_page(ExprId id) {
+    const std::size_t number = index_of(id) / page_size;
+    if (number >= pages_.size()) pages_.resize(number + 1);
+    pages_[number] = std::make_unique<Page>();
+    return pages_[number].get();
+  }
+
+  std::vector<std::unique_ptr<Page>> pages_;
 };
 
 /// A value for a few nodes at a time. It stays small enough for the cache, and `clear` takes constant time, so one map
@@ -78,41 +108,41 @@ class NodeMap {
 template <class T>
 class ScratchMap {
  public:
-  [[nodiscard]] bool contains(ExprId id) const { return entries_[place(id)].era == era_; }
+  [[nodiscard]] bool contains(ExprId id) const { return entries_[place(id)].generation == generation_; }
   const T& operator[](ExprId id) const { return entries_[place(id)].value; }
   void set(ExprId id, T value) {
     if (++count_ > mask_ / 4) grow();
-    entries_[place(id)] = {era_, id, value};
+    entries_[place(id)] = {generation_, id, value};
   }
   void clear() {
-    ++era_;
+    ++generation_;
     count_ = 0;
   }
 
  private:
   struct Entry {
-    std::uint32_t era = 0;
+    std::uint32_t generation = 0;
     ExprId id{};
     T value{};
   };
 
   [[nodiscard]] std::size_t place(ExprId id) const {
     std::size_t at = (index_of(id) * 0x9E3779B97F4A7C15ULL >> 32U) & mask_;
-    while (entries_[at].era == era_ && entries_[at].id != id) at = (at + 1) & mask_;
+    while (entries_[at].generation == generation_ && entries_[at].id != id) at = (at + 1) & mask_;
     return at;
   }
 
   [[gnu::noinline]] void grow() {
     mask_ = 2 * mask_ + 1;
     for (const Entry& entry : std::exchange(entries_, std::vector<Entry>(mask_ + 1))) {
-      if (entry.era == era_) entries_[place(entry.id)] = entry;
+      if (entry.generation == generation_) entries_[place(entry.id)] = entry;
     }
   }
 
   std::size_t mask_ = 255;
   std::vector<Entry> entries_ = std::vector<Entry>(mask_ + 1);
   std::size_t count_ = 0;
-  std::uint32_t era_ = 1;
+  std::uint32_t generation_ = 1;
 };
 
 /// Rebuilds expressions with some nodes replaced. It remembers its results until `forget`.

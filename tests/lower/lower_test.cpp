@@ -22,6 +22,17 @@ TEST_CASE("the code does not grow with the model") {
   CHECK(kernel_text(large.lowered().kernels).size() == kernel_text(small.lowered().kernels).size());
 }
 
+TEST_CASE("rows share a shape only if they repeat their inputs alike and have the same exponents") {
+  const auto shapes = [](const std::string& relations) {
+    Stages stages(component("variable x::Real; variable y::Real", relations));
+    return stages.lowered().kernels.shapes.size();
+  };
+  CHECK(shapes("der(x) = 2 * x * y; der(y) = 3 * y * x") == 1);
+  CHECK(shapes("der(x) = 2 * x * y; der(y) = 3 * y * y") == 2);
+  CHECK(shapes("der(x) = y^2; der(y) = x^2") == 1);
+  CHECK(shapes("der(x) = y^2; der(y) = x^3") == 2);
+}
+
 TEST_CASE("a row reads only what is known before it") {
   for (const char* text : {heated_rod, cartesian_pendulum}) {
     Stages stages(text);

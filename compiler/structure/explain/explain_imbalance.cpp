@@ -9,6 +9,7 @@
 #include "compiler/structure/explain/floating_part.h"
 #include "compiler/structure/explain/ill_posed.h"
 #include "compiler/structure/explain/model_wording.h"
+#include "compiler/support/counted.h"
 
 namespace couplet {
 namespace {
@@ -16,7 +17,7 @@ namespace {
 using graph::Index;
 
 /// The component whose relations should give a variable its equation. Flows and inputs get theirs from outside.
-NameId keeper(const FlatModel& model, VarId id) {
+NameId responsible_component(const FlatModel& model, VarId id) {
   const Variable& variable = model.variables[id];
   const bool from_outside = variable.role == VariableRole::flow || variable.role == VariableRole::input;
   return from_outside ? model.names.parent(variable.owner) : variable.owner;
@@ -36,7 +37,7 @@ class ImbalanceReport {
       incidence_.end_row();
     }
     uses_ = incidence_.transposed(model.variables.size());
-    for (const VarId id : model.variables.ids()) --balances_[keeper(model, id)];
+    for (const VarId id : model.variables.ids()) --balances_[responsible_component(model, id)];
     for (Index at = 0; at < incidence_.size(); ++at) ++balances_[author(at)];
     std::vector<VarId> all;
     for (const VarId id : model.variables.ids()) all.push_back(id);
@@ -71,7 +72,7 @@ class ImbalanceReport {
 
   [[nodiscard]] NameId author(Index at) const {
     if (origin(at).kind != OriginKind::unconnected_flow || incidence_[at].empty()) return origin(at).instance;
-    return keeper(model_, static_cast<VarId>(incidence_[at][0]));
+    return responsible_component(model_, static_cast<VarId>(incidence_[at][0]));
   }
 
   /// Keeps those that belong to the first component whose own count is off in the right direction, if there is one.
@@ -84,7 +85,7 @@ class ImbalanceReport {
     return suspect;
   }
 
-  /// Its own component may pass it on, but nothing is connected to it from outside.
+  /// An input to which nothing is connected from outside, though its own component may pass it on.
   [[nodiscard]] bool is_open_input(Index at) const {
     const NameId owner = variable(at).owner;
     return variable(at).role == VariableRole::input && std::ranges::none_of(uses_[at], [&](Index use) {
@@ -93,7 +94,7 @@ class ImbalanceReport {
            });
   }
 
-  /// No equation in its own component mentions it, and nothing there connects it to another output.
+  /// An output that its component neither mentions in an equation nor connects to another output.
   [[nodiscard]] bool is_undriven_output(Index at) const {
     const auto is_source = [&](Index other) { return other != at && variable(other).role != VariableRole::input; };
     return variable(at).role == VariableRole::output && std::ranges::none_of(uses_[at], [&](Index use) {
@@ -118,7 +119,7 @@ class ImbalanceReport {
                });
   }
 
-  /// The undetermined variables, the likeliest to have been forgotten first: that is what is used least.
+  /// The undetermined variables, the least used first, since their equations are the likeliest to have been forgotten.
   [[nodiscard]] std::vector<Index> undetermined() const {
     std::vector<Index> candidates = parts_.variables;
     std::ranges::sort(candidates, {}, [&](Index at) {
@@ -128,7 +129,7 @@ class ImbalanceReport {
     return candidates;
   }
 
-  /// The equations that compete, the model's own and the latest first.
+  /// The overdetermined equations: the model's own before those of libraries, and the latest first.
   [[nodiscard]] std::vector<Index> competing() const {
     std::vector<Index> candidates = parts_.equations;
     std::ranges::sort(candidates, {}, [&](Index at) {
@@ -140,9 +141,9 @@ class ImbalanceReport {
   [[nodiscard]] std::vector<std::string> names_in(std::span<const Index> equations) const {
     std::vector<VarId> variables;
     NodeOrder scratch;
-    for (const Index at : equations.first(std::min<std::size_t>(equations.size(), 4))) {
+    for (const Index at : equations.first(std::min<std::size_t>(equations.size(), few_names))) {
       for (const VarId id : variables_in(model_, equation(at), scratch)) {
-        if (variables.size() < 6 && std::ranges::count(variables, id) == 0) variables.push_back(id);
+        if (variables.size() < most_listed && std::ranges::count(variables, id) == 0) variables.push_back(id);
       }
     }
     return variable_names(model_, variables);
@@ -173,7 +174,7 @@ class ImbalanceReport {
     diags_
         .error("unconnected", place_of(model_, static_cast<VarId>(flows[0])),
                fmt::format("nothing is connected to {}, so nothing can flow there, and nothing determines {}",
-                           quoted(connectors), quoted(names_of(undetermined()), 4)))
+                           quoted(connectors), quoted(names_of(undetermined()), few_names)))
         .help("close the circuit, connect a support to a `Fixed`, or remove a part that is not in use");
     return true;
   }
@@ -181,9 +182,10 @@ class ImbalanceReport {
   void report_conflict() {
     const std::vector<Index> equations = competing();
     const Origin& first = origin(equations[0]);
-    Diagnostic& error = diags_.error("singular", place_of(model_, first),
-                                     fmt::format("more equations than needed determine {}, and none is left for {}",
-                                                 quoted(names_in(equations), 4), quoted(names_of(undetermined()), 4)));
+    Diagnostic& error =
+        diags_.error("singular", place_of(model_, first),
+                     fmt::format("more equations than needed determine {}, and none is left for {}",
+                                 quoted(names_in(equations), few_names), quoted(names_of(undetermined()), few_names)));
     note_others(error, equations, equations[0]);
     std::vector<EqId> sources(equations.size());
     std::ranges::transform(equations, sources.begin(), [](Index at) { return static_cast<EqId>(at); });
@@ -201,7 +203,7 @@ class ImbalanceReport {
     diags_
         .error("too-few-equations", place_of(model_, static_cast<VarId>(flow)),
                fmt::format("{} lacks {}: none of its own has the flow `{}`", instance_phrase(model_, owner),
-                           count_of(-balances_[owner], "equation"), model_.names.text(variable(flow).name)))
+                           counted(-balances_[owner], "equation"), model_.names.text(variable(flow).name)))
         .help(terms.size() == 2
                   ? fmt::format("if what enters at one connector leaves at the other, add `{} + {} = 0`", terms[0],
                                 terms[1])
@@ -217,7 +219,7 @@ class ImbalanceReport {
     diags_
         .error("too-few-equations", place_of(model_, static_cast<VarId>(outputs[0])),
                fmt::format("{} lacks {}: nothing in it drives the output {}", instance_phrase(model_, owner),
-                           count_of(std::min<std::size_t>(outputs.size(), parts_.shortage), "equation"),
+                           counted(std::min<std::size_t>(outputs.size(), parts_.shortage), "equation"),
                            quoted(names_of(outputs))))
         .help("give the output an equation, or connect it to an output of a part inside");
     return true;
@@ -232,12 +234,12 @@ class ImbalanceReport {
       return;
     }
     std::optional<NameId> suspect =
-        narrow(candidates, -1, [&](Index at) { return keeper(model_, static_cast<VarId>(at)); });
+        narrow(candidates, -1, [&](Index at) { return responsible_component(model_, static_cast<VarId>(at)); });
     if (!suspect) suspect = narrow(candidates, -1, [&](Index at) { return variable(at).owner; });
     const std::size_t missing =
         suspect ? std::min<std::size_t>(-balances_[*suspect], parts_.shortage) : parts_.shortage;
     const std::string lack = fmt::format("{} lacks {}", instance_phrase(model_, suspect.value_or(NameTree::root)),
-                                         count_of(missing, "equation"));
+                                         counted(missing, "equation"));
 
     const bool inputs = is_open_input(candidates[0]);
     const bool unused = uses_[candidates[0]].empty();
@@ -284,7 +286,7 @@ class ImbalanceReport {
     std::ranges::stable_partition(candidates, [&](Index at) { return sets_constant(at); });
     const std::size_t extra = suspect ? std::min<std::size_t>(balances_[*suspect], parts_.surplus) : parts_.surplus;
     const std::string subject = fmt::format(
-        "{} has {} too many", instance_phrase(model_, suspect.value_or(NameTree::root)), count_of(extra, "equation"));
+        "{} has {} too many", instance_phrase(model_, suspect.value_or(NameTree::root)), counted(extra, "equation"));
     const Index first = candidates[0];
     const std::vector<std::string> names = names_in(candidates);
     Diagnostic& error = diags_.error("too-many-equations", place_of(model_, origin(first)), subject);

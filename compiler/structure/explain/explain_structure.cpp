@@ -9,6 +9,7 @@
 #include "compiler/structure/explain/explain_hints.h"
 #include "compiler/structure/explain/ill_posed.h"
 #include "compiler/structure/explain/model_wording.h"
+#include "compiler/support/counted.h"
 
 namespace couplet {
 
@@ -59,7 +60,7 @@ void explain_singularity(FlatModel& model, ParameterEvaluator& evaluate, const A
   Diagnostic& error =
       diags.error("singular", place_of(model, origins[0]),
                   fmt::format("{}{} {}, and nothing is left to determine {}", equation_phrase(model, origins[0]),
-                              named.empty() ? "" : " (on " + quoted(variable_names(model, named), 4) + ")",
+                              named.empty() ? "" : " (on " + quoted(variable_names(model, named), few_names) + ")",
                               repeats ? "says nothing new" : "repeats or contradicts others",
                               quoted(variable_names(model, undetermined))));
   note_imported(error, model, origins[0]);
@@ -78,7 +79,7 @@ void explain_dependence(const FlatModel& model, const EquationTable& equations, 
   Diagnostic& error = diags.error("singular", place_of(model, origins[0]),
                                   fmt::format("{} and {} cannot be solved for {}: they all depend on too few "
                                               "combinations of these",
-                                              equation_phrase(model, origins[0]), count_of(origins.size() - 1, "other"),
+                                              equation_phrase(model, origins[0]), counted(origins.size() - 1, "other"),
                                               quoted(variable_names(model, repair.stuck_variables))));
   note_imported(error, model, origins[0]);
   note_origins(error, model, std::span(origins).subspan(1), "is one of them");

@@ -3,16 +3,13 @@
 #include <map>
 
 #include "compiler/structure/rank/randomized_evaluator.h"
+#include "runtime/graph/disjoint_sets.h"
 
 namespace couplet {
 
 FloatingPart find_floating_part(FlatModel& model, ParameterEvaluator& evaluate) {
-  Store<VarId, VarId> leaders;
-  for (const VarId id : model.variables.ids()) leaders.add(id);
-  const auto leader = [&](VarId id) {
-    while (leaders[id] != id) id = leaders[id] = leaders[leaders[id]];
-    return id;
-  };
+  graph::DisjointSets sets(model.variables.size());
+  const auto leader = [&](VarId id) { return sets.find(index_of(id)); };
   struct Term {
     VarId first;
     FieldElement slope;
@@ -30,8 +27,7 @@ FloatingPart find_floating_part(FlatModel& model, ParameterEvaluator& evaluate) 
       if (derivative.order > 0) anchors.push_back(derivative.variable);
       Term& term = kinds.try_emplace(variable.declaration.begin, Term{derivative.variable}).first->second;
       term.slope = term.slope + slope;
-      const VarId joined = leader(term.first);
-      leaders[leader(derivative.variable)] = joined;
+      sets.join(index_of(term.first), index_of(derivative.variable));
     }
     for (const auto& [kind, term] : kinds) {
       if (!term.slope.is_zero()) anchors.push_back(term.first);
@@ -39,9 +35,9 @@ FloatingPart find_floating_part(FlatModel& model, ParameterEvaluator& evaluate) 
     }
   }
   std::vector<bool> is_anchored(model.variables.size());
-  for (const VarId id : anchors) is_anchored[index_of(leader(id))] = true;
+  for (const VarId id : anchors) is_anchored[leader(id)] = true;
   for (const auto& [potential, origin] : connections) {
-    if (is_anchored[index_of(leader(potential))]) continue;
+    if (is_anchored[leader(potential)]) continue;
     FloatingPart part{.connection = origin};
     for (const VarId id : model.variables.ids()) {
       if (leader(id) == leader(potential)) part.potentials.push_back(id);

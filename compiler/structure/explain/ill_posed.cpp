@@ -61,16 +61,12 @@ IllPosedParts dulmage_mendelsohn(const graph::Adjacency& incidence, std::span<co
   return parts;
 }
 
-std::string count_of(std::size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 void report_floating(const FlatModel& model, std::span<const VarId> potentials, SourceSpan place, Diagnostics& diags) {
   diags
       .error("floating-potential", place,
              fmt::format("{} has a part with no ground: only the differences of {} are determined",
                          instance_phrase(model, common_instance(model, potentials)),
-                         quoted(variable_names(model, potentials), 4)))
+                         quoted(variable_names(model, potentials), few_names)))
       .help("connect a ground (or a fixed frame) to one of these connectors");
 }
 
@@ -99,7 +95,8 @@ std::vector<std::string> parameters_in(const FlatModel& model, const Equation& e
 }
 
 std::string advice_on_singularity(const FlatModel& model, std::span<const EqId> equations) {
-  for (const EqId id : equations.first(std::min<std::size_t>(equations.size(), 20))) {
+  constexpr std::size_t most_searched = 20;  // the advice is a guess, and not worth a search of a large block
+  for (const EqId id : equations.first(std::min<std::size_t>(equations.size(), most_searched))) {
     const std::vector<std::string> zeros = parameters_in(model, model.equations[id], true);
     if (!zeros.empty())
       return fmt::format("a factor of 0 takes a variable out of its equation: look at {}", quoted(zeros));

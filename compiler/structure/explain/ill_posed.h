@@ -11,7 +11,10 @@
 /// What the explanations of a wrong count and of a singular system share.
 namespace couplet {
 
-/// The equations of which some are too many, and the variables for which some are missing; the unmatched first.
+/// The length of a list of names in the middle of a sentence.
+inline constexpr std::size_t few_names = 4;
+
+/// The overdetermined equations and the underdetermined variables; in each list the unmatched ones come first.
 struct IllPosedParts {
   std::vector<graph::Index> equations;
   std::vector<graph::Index> variables;
@@ -23,7 +26,6 @@ struct IllPosedParts {
 [[nodiscard]] IllPosedParts dulmage_mendelsohn(const graph::Adjacency& incidence, std::span<const VarId> variables,
                                                graph::Index variable_count);
 
-[[nodiscard]] std::string count_of(std::size_t count, std::string_view noun);
 void report_floating(const FlatModel& model, std::span<const VarId> potentials, SourceSpan place, Diagnostics& diags);
 /// The parameters in an equation; with `only_zero_factors`, those that are 0 and multiply a variable.
 [[nodiscard]] std::vector<std::string> parameters_in(const FlatModel& model, const Equation& equation,

@@ -60,9 +60,10 @@ std::string equation_phrase(const FlatModel& model, const Origin& origin) {
 }
 
 std::string contact_phrase(const FlatModel& model, const Contact& contact, ExprId Contact::* part) {
+  constexpr std::size_t longest_phrase = 80;
   const char* motion = contact.is_friction ? "speed" : "gap";
   return fmt::format("the {} `{}`", part == &Contact::gap ? motion : "force",
-                     expr_text(model.graph, contact.*part, leaf_names(model), 80));
+                     expr_text(model.graph, contact.*part, leaf_names(model), longest_phrase));
 }
 
 void note_origins(Diagnostic& diagnostic, const FlatModel& model, std::span<const Origin> origins,

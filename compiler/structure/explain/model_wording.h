@@ -12,17 +12,20 @@ namespace couplet {
 
 [[nodiscard]] std::vector<std::string> variable_names(const FlatModel& model, std::span<const VarId> variables);
 
-/// An unknown as the model would write it. The variable so named may be the unknown's negative.
+/// The name of an unknown in the terms of the model. The variable so named may be the negative of the unknown.
 struct UnknownName {
   std::string text;
   VarId variable;
 };
 [[nodiscard]] UnknownName unknown_name(const FlatModel& model, const Unknowns& unknowns, std::uint32_t unknown);
 
+/// A longer list would bury the message.
+inline constexpr std::size_t most_listed = 6;
+
 /// "a, b and c", or with more than `most`: "a, b and 7 more".
-[[nodiscard]] std::string listed(std::span<const std::string> items, std::size_t most = 6);
+[[nodiscard]] std::string listed(std::span<const std::string> items, std::size_t most = most_listed);
 /// Likewise, each in backquotes.
-[[nodiscard]] std::string quoted(std::span<const std::string> names, std::size_t most = 6);
+[[nodiscard]] std::string quoted(std::span<const std::string> names, std::size_t most = most_listed);
 
 /// Where to point for a variable or an equation: at its own text or, if that is in another library, at the declaration
 /// by which the model's author brought it in.

@@ -44,28 +44,48 @@ class RankRepairer {
     return differentiation_.coefficients[differentiation_.leading.starts[equation] + place] != 0;
   }
 
-  /// Only for a block with invariant coefficients.
-  bool is_regular_in_floating_point(std::span<const Index> block) {
+  /// Calls `take(row, column, coefficient)` for each entry. Returns false if one varies.
+  template <class Take>
+  bool for_each_coefficient(std::span<const Index> block, Take take) {
     const graph::Adjacency& leading = differentiation_.leading;
     positions_.resize(differentiation_.highest_orders.size(), graph::none);
     for (Index k = 0; k < block.size(); ++k) positions_[variables_[k]] = k;
-    runtime::SparseMatrix matrix;
-    for (const Index equation : block) {
-      for (Index edge = leading.starts[equation]; edge < leading.starts[equation + 1]; ++edge) {
+    bool is_linear = true;
+    for (Index row = 0; row < block.size() && is_linear; ++row) {
+      for (Index edge = leading.starts[block[row]]; edge < leading.starts[block[row] + 1]; ++edge) {
         if (positions_[leading.columns[edge]] == graph::none) continue;
-        matrix.pattern.add(positions_[leading.columns[edge]]);
-        matrix.values.push_back(differentiation_.coefficients[edge]);
+        is_linear &= differentiation_.coefficients[edge] != 0;
+        take(row, positions_[leading.columns[edge]], differentiation_.coefficients[edge]);
       }
-      matrix.pattern.end_row();
     }
     for (const Index variable : variables_) positions_[variable] = graph::none;
-    return std::ranges::count(matrix.values, 0.0) == 0 && is_well_conditioned(std::move(matrix));
+    return is_linear;
+  }
+
+  /// A quick proof for most linear blocks. False says nothing.
+  bool is_regular_in_floating_point(std::span<const Index> block) {
+    const std::size_t size = block.size();
+    if (size <= largest_small_matrix) {
+      dense_.assign(size * size, 0);
+      const auto take = [&](Index row, Index column, double value) { dense_[row * size + column] = value; };
+      return for_each_coefficient(block, take) && has_large_determinant(dense_, size);
+    }
+    if (size < smallest_costly_block) return false;
+    runtime::SparseMatrix matrix;
+    const auto take = [&](Index row, Index column, double value) {
+      while (matrix.pattern.size() < row) matrix.pattern.end_row();
+      matrix.pattern.add(column);
+      matrix.values.push_back(value);
+    };
+    if (!for_each_coefficient(block, take)) return false;
+    matrix.pattern.end_row();
+    return is_well_conditioned(std::move(matrix));
   }
 
   void repair(std::span<const Index> block) {
     variables_.clear();
     for (const Index equation : block) variables_.push_back(differentiation_.matching.column_of(equation));
-    if (block.size() >= smallest_costly_block && is_regular_in_floating_point(block)) return;
+    if (is_regular_in_floating_point(block)) return;
     jacobian_.load(block, variables_, numbers_);
     numbers_.run();
     if (numbers_.pivot_columns().size() == block.size()) return;
@@ -83,7 +103,7 @@ class RankRepairer {
 
   [[nodiscard]] bool in_block(Index variable) const { return std::ranges::binary_search(variables_, variable); }
 
-  /// Returns the equation that it replaced.
+  /// Replaces one of these dependent equations by their combination, and returns which.
   std::optional<Index> combine(const std::vector<Index>& dependent) {
     std::set<Index> touched;
     for (const Index equation : dependent) {
@@ -119,7 +139,7 @@ class RankRepairer {
     return *least;
   }
 
-  /// Most slopes are 1 or -1; asking for those of a long sum one by one would take quadratic time.
+  /// Most partial derivatives are 1 or -1. To differentiate a long sum for each of them would take quadratic time.
   ExprId slope_of(Index equation, Derivative derivative) {
     if (slopes_of_ != equation) {
       slopes_of_ = equation;
@@ -133,7 +153,7 @@ class RankRepairer {
     return partial_(equations_[equation].expression, graph_.variable(derivative));
   }
 
-  /// Takes out the leaves that the sum does not really depend on. The block's highest derivatives must be among them.
+  /// Removes the variables that cancel out of the sum. Fails unless the block's highest derivatives are among them.
   std::optional<ExprId> without_cancelled(ExprId sum, Index equation) {
     std::set<Derivative> cancelled;
     bool rounded = false;
@@ -142,7 +162,8 @@ class RankRepairer {
       if (leads || slope.is_zero()) cancelled.insert(derivative);
       rounded |= leads && !slope.is_zero();
     }
-    // A factor such as 1/3 is rounded, so a term may seem to survive. If the factors vary with those leaves, it does.
+    // A factor such as 1/3 is rounded, so a term that cancels may seem to survive. It truly survives if the sum is
+    // nonlinear in those variables.
     if (rounded && !is_linear_in(sum, cancelled)) return std::nullopt;
     for (const ExprId filler : {ExprGraph::zero, ExprGraph::one}) {
       rewriter_.forget();
@@ -190,6 +211,7 @@ class RankRepairer {
   Rewriter rewriter_{graph_};
   std::vector<Index> variables_;
   std::vector<Index> positions_;  ///< Of the variables in their block, and `none` between uses.
+  std::vector<double> dense_;
   Index slopes_of_ = graph::none;
   std::map<Derivative, double> unit_slopes_;
   RankRepair result_;

@@ -19,13 +19,13 @@ struct RankRepair {
   std::vector<VarId> stuck_variables;
 };
 
-/// Tests the rank of the system Jacobian exactly, block by block. Where it is short, structure has misled: a sum of
-/// equations, such as the currents around two inductors in series, is free of the highest derivatives. One of those
-/// equations is replaced by that sum (the linear combination method of Tan, Nedialkov and Pryce, 2017).
+/// Tests the rank of the system Jacobian exactly, block by block. Where it is deficient, a combination of equations is
+/// free of the highest derivatives, as the currents of two inductors in series are, and the structure did not show it.
+/// One of those equations is replaced by that combination (Tan, Nedialkov and Pryce 2017).
 ///
 /// Promises: the same solutions. After a change, `differentiation` is outdated; each change lowers the number of
 ///           degrees of freedom that the structure suggests, so repeating the two passes ends.
-/// Cost:     a sparse elimination of each block; in floating point, where that proves a large linear one regular.
+/// Cost:     a sparse elimination of each block. Most linear blocks are proved regular in floating point instead.
 [[nodiscard]] RankRepair reveal_hidden_constraints(ExprGraph& graph, EquationTable& equations,
                                                    const Differentiation& differentiation,
                                                    RandomizedEvaluator& randomized, Combinations& combinations);

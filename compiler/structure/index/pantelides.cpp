@@ -7,7 +7,7 @@ namespace couplet {
 using graph::Index;
 
 graph::Adjacency smooth_incidence(const EquationTable& equations) {
-  graph::Adjacency incidence;
+  graph::Adjacency incidence = equations.room_for_incidence();
   for (Index equation = 0; equation < equations.size(); ++equation) {
     for (const Occurrence& occurrence : equations.occurrences(equation)) {
       if (occurrence.smooth) incidence.add(index_of(occurrence.derivative.variable));
@@ -29,7 +29,7 @@ std::optional<Differentiation> find_differentiation(const EquationTable& equatio
   std::vector<std::uint32_t> orders;
   orders.reserve(incidence.columns.size());
   for (Index equation = 0; equation < equations.size(); ++equation) {
-    for (const auto& [derivative, coefficient, smooth] : equations.occurrences(equation)) {
+    for (const auto& [derivative, coefficient, smooth, is_summand] : equations.occurrences(equation)) {
       std::uint32_t& highest = result.highest_orders[derivative.variable];
       highest = std::max(highest, derivative.order);
       if (smooth) orders.push_back(derivative.order);
@@ -55,8 +55,10 @@ std::optional<Differentiation> find_differentiation(const EquationTable& equatio
     }
   }
 
+  result.leading = equations.room_for_incidence();
+  result.coefficients.reserve(orders.size());
   for (Index equation = 0; equation < equations.size(); ++equation) {
-    for (const auto& [derivative, coefficient, smooth] : equations.occurrences(equation)) {
+    for (const auto& [derivative, coefficient, smooth, is_summand] : equations.occurrences(equation)) {
       if (!smooth || !result.leads(equation, derivative)) continue;
       result.leading.add(index_of(derivative.variable));
       result.coefficients.push_back(coefficient);

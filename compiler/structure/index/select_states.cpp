@@ -8,13 +8,15 @@
 
 #include "compiler/structure/index/system_jacobian.h"
 #include "runtime/graph/blocks.h"
+#include "runtime/graph/disjoint_sets.h"
 
 namespace couplet {
 namespace {
 
 using graph::Index;
 
-/// The constraints that lie `depth` derivatives below the last, and the unknowns as far below the highest.
+/// One level of the method: the constraints `depth` derivatives below their highest, and the unknowns as far below
+/// theirs.
 struct Level {
   std::uint32_t depth = 0;
   std::vector<Index> equations;
@@ -92,8 +94,8 @@ class StateSelector {
     return level.coefficients[level.graph.starts[row] + place];
   }
 
-  /// An unknown that stands in only one constraint, with a safe coefficient, can always follow from it. Takes such
-  /// pairs off, the least wanted unknown first, and returns the rows that are left.
+  /// An unknown that occurs in only one constraint, with a constant coefficient, can always be solved from it. This
+  /// removes such pairs, starting with the unknown that is least wanted as a state, and returns the rows that are left.
   std::vector<Index> peel(const Level& level) {
     const graph::Adjacency rows_of = level.graph.transposed(static_cast<Index>(level.variables.size()));
     std::vector<Index> counts(level.variables.size());
@@ -124,23 +126,21 @@ class StateSelector {
 
   /// Tears what peeling has left, and splits it into connected parts.
   static std::map<Index, Part> split(const Level& level, const std::vector<Index>& core) {
-    std::vector<Index> parents(level.variables.size(), graph::none);
-    const auto root = [&](Index column) {
-      if (parents[column] == graph::none) parents[column] = column;
-      while (parents[column] != column) column = parents[column] = parents[parents[column]];
-      return column;
-    };
+    const auto column_count = static_cast<Index>(level.variables.size());
+    graph::DisjointSets sets(column_count);
+    std::vector<bool> is_read(column_count);
     for (const Index row : core) {
       for (const Index column : level.graph[row]) {
-        const Index joined = root(level.graph[row][0]);
-        parents[root(column)] = joined;
+        sets.join(level.graph[row][0], column);
+        is_read[column] = true;
       }
     }
+    const auto root = [&](Index column) { return sets.find(column); };
     std::vector<Index> columns;
-    for (Index column = 0; column < parents.size(); ++column) {
-      if (parents[column] != graph::none) columns.push_back(column);
+    for (Index column = 0; column < column_count; ++column) {
+      if (is_read[column]) columns.push_back(column);
     }
-    graph::Tearing tearing(level.graph, level.coefficients, static_cast<Index>(parents.size()));
+    graph::Tearing tearing(level.graph, level.coefficients, column_count);
     const graph::TornBlock& torn = tearing.tear(core, columns, columns.size());
     std::map<Index, Part> parts;
     for (const Index row : core) parts[root(level.graph[row][0])].rows.push_back(row);
@@ -172,7 +172,7 @@ class StateSelector {
     }
   }
 
-  /// With invariant coefficients, any columns that are independent now stay so.
+  /// With constant coefficients, columns that are independent now stay so during the run.
   void choose_by_elimination(const Level& level, const Part& part) {
     std::vector<Index> equations;
     std::vector<Index> variables;

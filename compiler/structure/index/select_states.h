@@ -16,7 +16,7 @@ struct EquationDerivative {
 };
 
 struct StateSelection {
-  /// Unknowns among which the states are chosen during the run, and the constraints that tie them.
+  /// For dynamic state selection: the unknowns among which the run chooses, and the constraints between them.
   struct Group {
     std::vector<std::uint32_t> candidates;  ///< The one that is wanted most as a state first.
     std::vector<EquationDerivative> constraints;
@@ -25,8 +25,8 @@ struct StateSelection {
   std::vector<Group> groups;
 };
 
-/// Chooses the states, by the dummy derivative method (Mattsson and Söderlind 1993). All derivatives of an equation
-/// below its last are constraints on what would otherwise be states; each takes one of them out.
+/// Chooses the states by the dummy derivative method (Mattsson and Söderlind 1993). Each derivative of an equation
+/// below its highest is a constraint between would-be states, and makes one of them an algebraic unknown.
 ///
 /// Promises: a fixed choice is made only where the constraints can be solved for the others at every point. Among such
 ///           choices it follows `statePriority`, then what the model differentiates and gives initial values.

@@ -9,8 +9,9 @@
 
 namespace couplet {
 
-/// Exact parts of the Jacobian of the differentiated equations by the highest derivatives. It equals that of the
-/// undifferentiated equations by their leading occurrences (Griewank's lemma), so nothing need be differentiated.
+/// Submatrices of the system Jacobian over the finite field. That is the Jacobian of the differentiated equations by
+/// the highest derivatives. It equals that of the undifferentiated equations by their leading occurrences (Griewank's
+/// lemma), so no equation need be differentiated in time.
 class SystemJacobian {
  public:
   SystemJacobian(const EquationTable& equations, const Differentiation& differentiation,

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "compiler/structure/rank/numeric_rank.h"
+#include "runtime/graph/disjoint_sets.h"
 
 namespace couplet {
 namespace {
@@ -14,25 +15,27 @@ using Eigen::MatrixXd;
 using Eigen::VectorXd;
 using graph::Index;
 
-/// Residuals, as fractions of their terms: what counts as closed, so that lengths may be typed to eight digits; and
-/// what no iteration can improve.
+/// Residuals as fractions of their terms. A loop counts as closed at the first, so that lengths may be typed to eight
+/// digits. No iteration can improve on the second.
 constexpr double closed = 1e-8;
 constexpr double exact = 1e-15;
 /// Enough for the slow approach to a singular pose.
 constexpr int most_iterations = 60;
-/// The damping keeps the normal equations regular, and grows by a factor after each step that is no gain.
+/// The damping keeps the normal equations regular. It grows after each step that does not reduce the residual.
 constexpr double least_damping = 1e-14;
 constexpr double damping_growth = 10;
-/// Guesses of 0 often put all links in line, from where no direction closes the loop better than its opposite.
+/// Guesses of 0 often put all links in line, where the gradient vanishes. A second attempt starts this far away.
 constexpr double nudge = 0.3;
 
 /// The poses lie this far apart, in radians or scales, which takes a crank most of the way round.
 constexpr double stride = 0.7;
 constexpr std::size_t most_poses = 16;
-/// A small mechanism in plain coordinates needs shorter strides. A taut chain yields by less than the shortest.
+/// A small mechanism in Cartesian coordinates needs shorter strides. A taut chain cannot move even this far.
 constexpr double shortest_stride = 1e-4;
-/// A stride has succeeded if closing the loop again takes back no more than this share of it.
+/// A stride fails if closing the loop again undoes more than this fraction of it.
 constexpr double most_setback = 0.5;
+/// A coordinate's scale is at least this fraction of its value, so that a stride moves it visibly.
+constexpr double scale_of_value = 0.25;
 
 class Loop {
  public:
@@ -40,7 +43,8 @@ class Loop {
       : numbers_(numbers), block_(std::move(block)), scales_(block_.tears.size()), is_free_(block_.tears.size()) {
     for (Index k = 0; k < block_.tears.size(); ++k) {
       const Index column = block_.tears[k];
-      scales_[k] = numbers.scale(column) = std::max(numbers.scale(column), std::abs(numbers.value(column)) / 4);
+      scales_[k] = numbers.scale(column) =
+          std::max(numbers.scale(column), std::abs(numbers.value(column)) * scale_of_value);
       is_free_[k] = column == numbers.time_column() || unknowns[column].has_initial_value ? 0 : 1;
     }
   }
@@ -49,7 +53,7 @@ class Loop {
     std::optional<Pose> start = assemble();
     if (!start || start->rank() == start->slopes.rows()) return std::nullopt;
     std::vector<Pose> poses = travel(std::move(*start));
-    // Constraints that seem to allow a motion and allow none are a singular pose.
+    // If the Jacobian allows a motion but no stride succeeds, the pose is singular and the rank says nothing.
     if (poses.size() == 1 && poses[0].motions.cols() > 0) return std::nullopt;
     const Eigen::Index rank = std::ranges::max_element(poses, {}, &Pose::rank)->rank();
     if (rank == poses[0].slopes.rows()) return std::nullopt;
@@ -112,7 +116,7 @@ class Loop {
     return direction;
   }
 
-  /// With the initial values and the time as they are, if that can be done.
+  /// Closes the loop, if possible without changing the initial values and the time.
   std::optional<Pose> assemble() {
     VectorXd guesses(scales_.size());
     for (Index k = 0; k < block_.tears.size(); ++k) guesses[k] = numbers_.value(block_.tears[k]);
@@ -156,38 +160,19 @@ struct Part {
   std::vector<Index> columns;
 };
 
-/// The connected parts.
+/// The connected components, in the order of their first rows.
 std::vector<Part> split(const NumericEquations& numbers, std::span<const Index> rows) {
-  graph::Adjacency incidence;
-  for (const Index row : rows) {
-    for (const Index column : numbers.columns_of(row)) incidence.add(column);
-    incidence.end_row();
+  const auto row_count = static_cast<Index>(rows.size());
+  graph::DisjointSets sets(row_count + numbers.time_column());
+  for (Index k = 0; k < row_count; ++k) {
+    for (const Index column : numbers.columns_of(rows[k])) sets.join(k, row_count + column);
   }
-  const graph::Adjacency rows_of = incidence.transposed(numbers.time_column());
-  std::vector<bool> has_row(rows.size());
-  std::vector<bool> has_column(numbers.time_column());
-  std::vector<Part> parts;
-  for (Index first = 0; first < rows.size(); ++first) {
-    if (has_row[first]) continue;
-    Part& part = parts.emplace_back();
-    const auto take = [&](Index row) {
-      has_row[row] = true;
-      part.rows.push_back(rows[row]);
-      for (const Index column : incidence[row]) {
-        if (!has_column[column]) part.columns.push_back(column);
-        has_column[column] = true;
-      }
-    };
-    take(first);
-    std::size_t visited = 0;
-    while (visited < part.columns.size()) {
-      for (const Index row : rows_of[part.columns[visited++]]) {
-        if (!has_row[row]) take(row);
-      }
-    }
-    std::ranges::sort(part.rows);
-    std::ranges::sort(part.columns);
+  std::vector<Part> parts(row_count);
+  for (Index k = 0; k < row_count; ++k) parts[sets.find(k)].rows.push_back(rows[k]);
+  for (Index column = 0; column < numbers.time_column(); ++column) {
+    if (const Index set = sets.find(row_count + column); set < row_count) parts[set].columns.push_back(column);
   }
+  std::erase_if(parts, [](const Part& part) { return part.rows.empty(); });
   return parts;
 }
 

@@ -12,13 +12,13 @@
 
 namespace couplet {
 
-/// A number known exactly, and where that is wanted also as an expression.
+/// A matrix entry: its value in the finite field and, if the elimination has a graph, its expression.
 struct ExactNumber {
   FieldElement element;
   ExprId expression = ExprGraph::zero;
 };
 
-/// Sparse Gaussian elimination without rounding, sparsest column first. One object serves many matrices in turn.
+/// Sparse Gaussian elimination over the finite field, sparsest column first. It can be reused after `reset`.
 class ExactElimination {
  public:
   using Index = graph::Index;
@@ -31,7 +31,7 @@ class ExactElimination {
   explicit ExactElimination(ExprGraph* graph = nullptr) : graph_(graph) {}
 
   void reset(Index rows, Index columns);
-  /// Each place at most once.
+  /// Each entry may be set once.
   void set(Index row, Index column, ExactNumber value);
   /// `spared` is never taken as a pivot row.
   void run(Index spared = graph::none);
@@ -39,7 +39,7 @@ class ExactElimination {
   /// A row without a pivot is a combination of the others.
   [[nodiscard]] bool has_pivot(Index row) const { return rows_[row].rank != graph::none; }
   [[nodiscard]] std::span<const Index> pivot_columns() const { return pivot_columns_; }
-  /// The factors, 1 for this row, with which a row without a pivot and some others sum to 0.
+  /// For a row without a pivot: the weights with which it and some other rows sum to 0. Its own is 1.
   [[nodiscard]] std::vector<Weight> dependence(Index row) const;
 
  private:
@@ -49,14 +49,14 @@ class ExactElimination {
   };
   struct Row {
     std::vector<Entry> entries;
-    std::unordered_map<Index, Index> positions;  ///< Only of a long row, while short ones update it.
+    std::unordered_map<Index, Index> positions;  ///< Entries by column; only of a long row that short ones update.
     std::vector<Weight> subtracted;
     Index rank = graph::none;
   };
   struct Column {
-    std::vector<Index> rows;  ///< Also rows that have lost their entry, and some twice.
+    std::vector<Index> rows;  ///< It may list rows twice, or rows that have lost their entry.
     Index count = 0;
-    Index place = graph::none;  ///< In the pivot row, while that is subtracted.
+    Index place = graph::none;  ///< Its position in the pivot row, while that is subtracted.
   };
 
   Entry* find(Index row, Index column);

@@ -6,7 +6,6 @@
 #include <tuple>
 
 #include "compiler/symbolic/differentiate.h"
-#include "runtime/model/table.h"
 
 namespace couplet {
 namespace {
@@ -14,7 +13,7 @@ namespace {
 using graph::Index;
 using graph::none;
 
-/// An invariant below this is taken for what rounding has left of terms of size 1, as in `cos(pi / 2)`.
+/// A parameter expression below this counts as the rounding error of terms of size 1, as in `cos(pi / 2)`.
 constexpr double rounded_zero = 1e-13;
 
 double square(double number) { return number * number; }
@@ -91,10 +90,8 @@ double NumericEquations::compute(ExprId id) {
   std::array<double, 3> operands{};
   for (std::size_t k = 0; k < arity(node.op); ++k) operands[k] = node_values_[node.fields[k]];
   const auto [a, b, c] = operands;
-  if (node.op == Op::search) return runtime::search_table(a, graph_.entries(node.fields[1]));
-  if (node.op == Op::lookup) return runtime::look_up(a, graph_.entries(node.fields[1]));
   if (node.op == Op::select && graph_[node.fields[0]].op == Op::discrete) return std::lerp(c, b, a);
-  return couplet::compute(node.op, a, b, c);
+  return couplet::compute(graph_, node, operands);
 }
 
 double NumericEquations::value_of(ExprId expression) {

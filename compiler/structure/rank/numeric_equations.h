@@ -9,27 +9,27 @@
 
 namespace couplet {
 
-/// Evaluates equations and their slopes in floating point, before there is any code, for what holds only where the
-/// equations do. Each derivative counts as an unknown of its own. Rows are those of the table, and columns are the
-/// numbers of the unknowns, followed by the time.
+/// Evaluates equations and their Jacobian in floating point, by interpreting the graph. It serves to find dependences
+/// that exist only where the equations hold. Each derivative counts as an unknown of its own. The rows of the Jacobian
+/// are the equations of the table, and its columns are the unknowns, followed by the time.
 ///
-/// Held values are arbitrary numbers, and a choice by one is a blend of its branches, so that no mode is favoured.
+/// Discrete values are arbitrary numbers, and a conditional on one is a blend of its branches, so no mode is favoured.
 class NumericEquations {
  public:
   using Index = graph::Index;
 
-  /// The residuals of a torn system, and their slopes by its tears, each of which counts in units of its `scale`.
+  /// The residuals of a torn system, and their Jacobian by the tearing variables, each in units of its `scale`.
   struct Linearization {
     Eigen::VectorXd residuals;
     Eigen::MatrixXd slopes;
-    /// For each residual, how large the terms in it are; and how large those in its slopes. What is far below that has
-    /// cancelled, and is rounding.
+    /// For each residual, the size of the terms in it, and of those in its partial derivatives. A value far below that
+    /// size is rounding error.
     Eigen::VectorXd term_sizes;
     Eigen::VectorXd slope_sizes;
     Eigen::MatrixXd assigned_slopes;  ///< A row for each assignment.
   };
 
-  /// It covers only the given rows. The point is at the guesses.
+  /// It covers only the given rows, which must ascend. The values start at the guesses.
   NumericEquations(FlatModel& model, ParameterEvaluator& evaluate, const EquationTable& equations,
                    const Unknowns& unknowns, std::span<const Index> rows);
 
@@ -37,10 +37,10 @@ class NumericEquations {
   /// The unknowns in a row.
   [[nodiscard]] std::span<const Index> columns_of(Index row) const { return incidence_[row]; }
   [[nodiscard]] bool reads_time(Index row);
-  /// Nothing is known to it yet. It must not outlive this object.
+  /// A tearing in which no column is known yet. It must not outlive this object.
   [[nodiscard]] graph::Tearing tearing() const { return {incidence_, coefficients_, unknowns_.size()}; }
-  /// Sorts columns so that those come first that the model gives a start or prefers as states, and then those that none
-  /// of these rows can be solved for, as angles are.
+  /// Sorts the columns with the best tearing variables first: those that the model initializes or prefers as states,
+  /// and then those that none of these rows can be solved for, such as angles.
   void sort_as_tears(std::span<const Index> rows, std::vector<Index>& columns);
 
   double& value(Index column) { return values_[column]; }
@@ -48,7 +48,7 @@ class NumericEquations {
   double& scale(Index column) { return scales_[column]; }
   /// Gives the assigned columns their values, from those of the tears.
   void assign(const graph::TornBlock& block);
-  /// Likewise, and takes the slopes. One that is not finite counts as 0.
+  /// Does what `assign` does, and differentiates. A partial derivative that is not finite counts as 0.
   [[nodiscard]] Linearization linearize(const graph::TornBlock& block);
 
  private:
@@ -81,7 +81,7 @@ class NumericEquations {
   std::vector<Slope> slopes_;
 };
 
-/// Numbers from 0.25 to 0.75 without a pattern that a model would share.
+/// A sequence from 0.25 to 0.75, with no pattern that the numbers of a model could share.
 [[nodiscard]] double arbitrary_number(std::size_t index);
 
 }  // namespace couplet

@@ -5,10 +5,11 @@
 namespace couplet {
 namespace {
 
-/// What is left of a dependent row. Lengths that are typed to eight digits stay below it.
+/// A row is dependent if its norm is below this after projection. That allows for lengths that are typed to eight
+/// digits.
 constexpr double dependent = 1e-6;
 
-/// Takes the direction of one row out of all rows, and returns it.
+/// Projects the direction of one row out of all rows, and returns that direction.
 Eigen::RowVectorXd eliminate(Eigen::MatrixXd& matrix, Eigen::Index row) {
   Eigen::RowVectorXd direction = matrix.row(row).normalized();
   for (Eigen::Index k = 0; k < matrix.rows(); ++k) matrix.row(k) -= matrix.row(k).dot(direction) * direction;

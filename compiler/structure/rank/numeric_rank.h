@@ -3,7 +3,8 @@
 #include <Eigen/Core>
 #include <vector>
 
-/// The rank of small dense matrices whose entries are of size 1 unless they have cancelled. By Gram and Schmidt.
+/// The rank of small dense matrices, by Gram-Schmidt with pivoting. Entries must be of size 1 unless they have
+/// cancelled.
 namespace couplet {
 
 /// Divides each row by its size, if it has one.
@@ -12,7 +13,8 @@ namespace couplet {
 /// Orthonormal columns that span the vectors which the matrix takes to 0.
 [[nodiscard]] Eigen::MatrixXd null_space(const Eigen::MatrixXd& matrix);
 
-/// For one matrix at several points, all of this rank: the rows that are furthest from dependent at all of them.
+/// `samples` are one matrix at several points, each of the given rank. Returns that many rows, chosen to be as
+/// independent as possible in all samples.
 [[nodiscard]] std::vector<Eigen::Index> independent_rows(std::vector<Eigen::MatrixXd> samples, Eigen::Index rank);
 
 }  // namespace couplet

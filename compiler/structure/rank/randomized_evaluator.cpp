@@ -9,10 +9,16 @@
 namespace couplet {
 namespace {
 
+/// A number that prints with more digits was computed and not typed.
+constexpr int most_digits = 12;
+/// Below 2^53, so that a whole number is what was typed.
+constexpr double largest_exact_integer = 1e15;
+/// A larger whole exponent counts as any other function.
+constexpr double largest_exponent = 1e9;
+
 /// A short decimal counts as what was typed and not as the double next to it, so that 0.1 * 2.1 - 0.3 * 0.7 cancels.
 FieldElement as_typed(double number) {
-  constexpr int most_digits = 12;
-  if (number == std::floor(number) && std::abs(number) < 1e15) return FieldElement::of(number);
+  if (number == std::floor(number) && std::abs(number) < largest_exact_integer) return FieldElement::of(number);
   std::array<char, 32> text{};
   char* const end =
       std::to_chars(text.data(), text.data() + text.size(), std::abs(number), std::chars_format::scientific).ptr;
@@ -57,7 +63,7 @@ FieldElement RandomizedEvaluator::compute(ExprId id) {
   }
   if (node.op == Op::power && graph_[node.fields[1]].is_parameter_expression()) {
     const double exponent = evaluate_(node.fields[1]);
-    if (exponent == std::floor(exponent) && std::abs(exponent) < 1e9) {
+    if (exponent == std::floor(exponent) && std::abs(exponent) < largest_exponent) {
       return (exponent < 0 ? a.inverse() : a).power(static_cast<std::uint64_t>(std::abs(exponent)));
     }
   }

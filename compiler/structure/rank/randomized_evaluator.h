@@ -8,11 +8,11 @@
 
 namespace couplet {
 
-/// Evaluates expressions exactly at one random point of a finite field, with the parameters at their real values.
+/// Evaluates expressions exactly at one random point of a finite field, with the parameters at their actual values.
 ///
-/// A rational expression that is 0 there is identically 0, but for a chance of about its degree in 2^61 (Schwartz and
-/// Zippel). Other functions give a random value for each argument, except that sine and cosine lie on the circle.
-/// A choice between branches is a random blend of them, so it is 0 only if both are.
+/// A rational expression that is 0 there is identically 0, except with a probability of about its degree in 2^61
+/// (Schwartz and Zippel). Other functions give a random value for each argument, but sine and cosine satisfy sin^2 +
+/// cos^2 = 1. A conditional is a random blend of its branches, so it is 0 only if both are.
 class RandomizedEvaluator {
  public:
   struct Slope {

@@ -49,4 +49,32 @@ bool is_well_conditioned(runtime::SparseMatrix matrix) {
   return before < largest_condition && largest_size(vector) < largest_condition * before;
 }
 
+// Where no row has a norm above 1, errors of size e in the entries change the determinant by about e at most
+// (Hadamard's inequality).
+bool has_large_determinant(std::span<double> matrix, std::size_t size) {
+  const auto row = [&](std::size_t number) { return matrix.subspan(number * size, size); };
+  for (std::size_t k = 0; k < size; ++k) {
+    double norm = 0;
+    for (const double entry : row(k)) norm += std::abs(entry);
+    const double scale = 1 / std::max(norm, 1.0);
+    for (double& entry : row(k)) entry *= scale;
+  }
+  double determinant = 1;
+  for (std::size_t k = 0; k < size; ++k) {
+    std::size_t pivot = k;
+    for (std::size_t other = k + 1; other < size; ++other) {
+      if (std::abs(row(other)[k]) > std::abs(row(pivot)[k])) pivot = other;
+    }
+    if (pivot != k) std::ranges::swap_ranges(row(k), row(pivot));
+    determinant *= std::abs(row(k)[k]);
+    if (!std::isnormal(determinant)) return false;
+    for (std::size_t other = k + 1; other < size; ++other) {
+      if (row(other)[k] == 0) continue;
+      const double factor = row(other)[k] / row(k)[k];
+      for (std::size_t column = k + 1; column < size; ++column) row(other)[column] -= factor * row(k)[column];
+    }
+  }
+  return determinant * largest_condition > 1;
+}
+
 }  // namespace couplet

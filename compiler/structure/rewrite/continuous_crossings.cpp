@@ -10,7 +10,7 @@
 namespace couplet {
 namespace {
 
-/// How deep into a term the search for its switches and its vanishing factors goes.
+/// How many levels of a term are searched for comparisons and vanishing factors. Flow laws are shallower than this.
 constexpr int most_depth = 6;
 constexpr double unbounded = std::numeric_limits<double>::infinity();
 
@@ -19,9 +19,9 @@ bool causes_events(const ExprGraph& graph, const Node& node) {
          std::ranges::none_of(node.operands(), [&](ExprId at) { return graph[at].op == Op::no_event; });
 }
 
-class SwitchFreer {
+class CrossingRemover {
  public:
-  SwitchFreer(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate)
+  CrossingRemover(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate)
       : graph_(graph), system_(system), evaluate_(evaluate), differences_(graph, system) {}
 
   void run() {
@@ -49,7 +49,7 @@ class SwitchFreer {
  private:
   struct Part {
     ExprId value{};
-    bool has_switch = false;
+    bool has_crossing = false;
   };
 
   ExprId rewrite(ExprId root, NodeMap<Part>& parts, bool needs_smoothness) {
@@ -59,17 +59,17 @@ class SwitchFreer {
       Part part{id, causes_events(graph_, node)};
       auto operands = node.fields;
       for (std::size_t k = 0; k < arity(node.op); ++k) {
-        part.has_switch |= parts[operands[k]].has_switch;
+        part.has_crossing |= parts[operands[k]].has_crossing;
         operands[k] = parts[operands[k]].value;
       }
       if (operands != node.fields) part.value = graph_.apply(node.op, operands[0], operands[1], operands[2]);
-      if (part.has_switch && (node.op == Op::multiply || node.op == Op::select)) {
+      if (part.has_crossing && (node.op == Op::multiply || node.op == Op::select)) {
         std::set<Difference> thresholds;
         collect(part.value, most_depth, thresholds);
         for (const Difference& threshold : thresholds) {
           const double order = order_of(part.value, threshold, most_depth);
           if (needs_smoothness ? order > 1 : order >= 1 && !kept_.contains(threshold))
-            part.value = freed(part.value, threshold, most_depth);
+            part.value = without_crossing(part.value, threshold, most_depth);
         }
       }
       parts.set(id, part);
@@ -90,7 +90,7 @@ class SwitchFreer {
     }
   }
 
-  /// A power of the difference with which the term is sure to vanish; 0 or less if it may not.
+  /// A lower bound on the order with which the term vanishes at the threshold; 0 or less if it may not vanish.
   double order_of(ExprId id, const Difference& threshold, int depth) {
     if (id == ExprGraph::zero) return unbounded;
     if (!graph_[id].has_variable) return 0;
@@ -114,7 +114,7 @@ class SwitchFreer {
     }
   }
 
-  ExprId freed(ExprId id, const Difference& threshold, int depth) {
+  ExprId without_crossing(ExprId id, const Difference& threshold, int depth) {
     const Node node = graph_[id];
     auto operands = node.fields;
     if (causes_events(graph_, node)) {
@@ -122,7 +122,8 @@ class SwitchFreer {
       ExprId& side = operands[graph_[operands[0]].has_variable ? 0 : 1];
       side = graph_.apply(Op::no_event, side);
     } else if (depth > 0 && node.has_variable) {
-      for (std::size_t k = 0; k < arity(node.op); ++k) operands[k] = freed(operands[k], threshold, depth - 1);
+      for (std::size_t k = 0; k < arity(node.op); ++k)
+        operands[k] = without_crossing(operands[k], threshold, depth - 1);
     }
     return operands == node.fields ? id : graph_.apply(node.op, operands[0], operands[1], operands[2]);
   }
@@ -132,16 +133,17 @@ class SwitchFreer {
   ParameterEvaluator& evaluate_;
   Differences differences_;
   NodeMap<Part> in_loops_, elsewhere_;
-  std::set<Difference> kept_;  ///< A loop holds these on one side, and all else must agree with it.
+  std::set<Difference> kept_;  ///< A loop needs events at these, so all other equations keep theirs.
   std::vector<ExprId> stack_;
 };
 
 }  // namespace
 
 void remove_continuous_crossings(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate) {
+  if (!graph.has_varying({Op::less, Op::less_equal})) return;
   for (std::uint32_t index = 0; index < graph.size(); ++index) {
     if (!causes_events(graph, graph[static_cast<ExprId>(index)])) continue;
-    SwitchFreer(graph, system, evaluate).run();
+    CrossingRemover(graph, system, evaluate).run();
     return;
   }
 }

@@ -11,14 +11,14 @@ namespace couplet {
 /// The difference of two expressions, however it is written.
 using Difference = std::pair<ExprId, ExprId>;
 
-/// Tells that `a > b`, `b - a` and a variable that is assigned `a - b` are all about one quantity.
+/// Recognizes that `a > b`, `b - a` and a variable that is assigned `a - b` all refer to one difference.
 class Differences {
  public:
   Differences(const ExprGraph& graph, const ReducedSystem& system);
 
-  /// What is assigned to a variable, if that is one of these operations; else the node itself.
+  /// For a variable whose assignment has one of these operations at its top, that expression; else the node itself.
   [[nodiscard]] ExprId looked_through(ExprId id, std::initializer_list<Op> operations) const;
-  /// With the sign that it has in `a - b`.
+  /// The normal form of `a - b`, and the sign by which the two differ.
   [[nodiscard]] std::pair<Difference, int> of(ExprId a, ExprId b = ExprGraph::zero) const;
 
  private:

@@ -39,7 +39,7 @@ class TableGatherer {
 
  private:
   struct Part {
-    ExprId image = no_id<ExprId>;  ///< A count or a tree gets it only when something else uses it.
+    ExprId image = no_id<ExprId>;  ///< The rewritten node; for a count or a tree, made on demand.
     ExprId argument = no_id<ExprId>;
     std::uint32_t comparisons = 0;
     bool is_tree = false;
@@ -120,7 +120,8 @@ class TableGatherer {
     return graph_.apply(Op::lookup, position, table(std::move(entries)));
   }
 
-  // The graph learns only the length. No list of NaNs equals another, so tables whose values coincide stay apart.
+  // The graph gets a list of NaNs of the right length. No such list equals another, so two tables stay apart even if
+  // their present values coincide.
   ExprId table(std::vector<ExprId> entries) {
     const auto [known, is_new] = tables_.try_emplace(entries);
     if (!is_new) return known->second;
@@ -140,6 +141,7 @@ class TableGatherer {
 }  // namespace
 
 void gather_tables(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate) {
+  if (!graph.has_varying({Op::less, Op::less_equal})) return;
   std::uint32_t comparisons = 0;
   for (std::uint32_t index = 0; index < graph.size(); ++index) {
     const Node node = graph[static_cast<ExprId>(index)];

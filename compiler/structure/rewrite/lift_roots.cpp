@@ -15,7 +15,7 @@ constexpr ExprId zero = ExprGraph::zero;
 /// How many factors of a root's argument are looked at.
 constexpr int most_factors = 32;
 
-/// A root of a difference.
+/// A root law: a power of a difference, with an exponent between 0 and 1.
 struct Law {
   Difference argument;
   ExprId exponent;
@@ -78,8 +78,8 @@ class RootLifter {
     return exponent > 0 && exponent < 1 ? node.fields[1] : no_id<ExprId>;
   }
 
-  /// Calls `visit` on the parts that `id` grows in proportion with, outermost first, until it gives a replacement.
-  /// Returns `id` with that replacement, or `no_id`.
+  /// Calls `visit` on the factors of `id`, outermost first and through `abs` and clipping at 0, until it gives a
+  /// replacement. Returns `id` with that replacement, or `no_id`.
   template <class Visit>
   ExprId replace_factor(ExprId id, int& budget, const Visit& visit) {
     if (--budget < 0 || !graph_[id].has_variable) return no_id<ExprId>;
@@ -96,7 +96,8 @@ class RootLifter {
     return no_id<ExprId>;
   }
 
-  /// The root where the law's argument is 1 or -1, or `no_id` if the node is no root of this law.
+  /// The node's value where the law's argument is `side`, which is 1 or -1; or `no_id` if the node is no root of this
+  /// law.
   ExprId unit_root(const Node& node, const Law& law, int side) {
     if (exponent_of(node) != law.exponent) return no_id<ExprId>;
     int budget = most_factors;
@@ -114,7 +115,7 @@ class RootLifter {
     return found == law.argument ? sign : 0;
   }
 
-  /// The expression where the law's argument has the sign `side`, and its root the `size`.
+  /// The expression on the branch where the law's argument has the sign `side`, with `size` in place of its root.
   ExprId on_side(ExprId root, const Law& law, int side, ExprId size) {
     const auto replace = [&](ExprId id, const Node& node) {
       if (!node.has_variable) return id;
@@ -138,7 +139,7 @@ class RootLifter {
     return root;
   }
 
-  /// The expression in terms of the signed root, or `no_id` if it may jump at the tip.
+  /// The expression in terms of the signed root, or `no_id` if it may jump where the argument is 0.
   ExprId joined(ExprId id, const Law& law, EqId source) {
     const ExprId at_tip = on_side(id, law, 0, zero);
     if (on_side(id, law, 1, zero) != at_tip || on_side(id, law, -1, zero) != at_tip) return no_id<ExprId>;
@@ -147,7 +148,7 @@ class RootLifter {
     return graph_.select(is_negative, on_side(id, law, -1, graph_.negate(root)), on_side(id, law, 1, root));
   }
 
-  /// Joins the smallest parts that hold both a root and its switch, so that the laws of a sum stay apart.
+  /// Rewrites the smallest subexpressions that hold both a root and its comparison, so the laws in a sum stay apart.
   ExprId lift_law(ExprId root, const Law& law, EqId source) {
     parts_.clear();
     const auto is_done = [&](ExprId id) { return parts_.contains(id); };
@@ -155,7 +156,7 @@ class RootLifter {
       const Node node = graph_[id];
       const ExprId below = unit_root(node, law, -1);
       Part part{id, below != no_id<ExprId>, compared_sign(node, law) != 0};
-      // A cube root or a clipped argument has both sides without a switch.
+      // A cube root or a clipped argument covers both signs without a comparison.
       part.is_open |= part.has_root && (node.op == Op::cbrt || below == zero || unit_root(node, law, 1) == zero);
       auto operands = node.fields;
       for (std::size_t k = 0; k < arity(node.op); ++k) {
@@ -216,7 +217,7 @@ class RootLifter {
   struct Part {
     ExprId value{};
     bool has_root = false;
-    bool is_open = false;  ///< It still has a switch of the law.
+    bool is_open = false;  ///< It still compares the law's argument with 0.
   };
 
   ExprGraph& graph_;
@@ -234,6 +235,7 @@ class RootLifter {
 }  // namespace
 
 void lift_roots(ExprGraph& graph, ReducedSystem& system, ParameterEvaluator& evaluate) {
+  if (!graph.has_varying({Op::sqrt, Op::cbrt, Op::power})) return;
   for (std::uint32_t index = 0; index < graph.size(); ++index) {
     const Node node = graph[static_cast<ExprId>(index)];
     const bool is_fractional = node.op == Op::power && graph[node.fields[1]].is_parameter_expression() &&

@@ -5,12 +5,12 @@
 
 namespace couplet {
 
-/// Takes the infinite slopes of root laws, such as `sign(x) * sqrt(abs(x))`, out of all that the
-/// integrator iterates on.
+/// Removes the infinite slopes of root laws, such as `sign(x) * sqrt(abs(x))`, from the equations that the integrator
+/// iterates on.
 ///
-/// Newton's method circles the tip of such a law, and no branch of it goes on past its switch. So the signed root `s`
-/// becomes an unknown of its own, with the constraint `s * abs(s) = x`, and the law is linear in `s`. Its switch goes,
-/// since nothing jumps there.
+/// Newton's method oscillates around `x = 0` in such a law, and neither branch is defined past that point. So the
+/// signed root `s` becomes an unknown of its own, with the constraint `s * abs(s) = x`, and the law is linear in `s`.
+/// Its zero crossing is removed, since nothing jumps there.
 ///
 /// Promises: the same solutions. A law whose branches cannot be shown to meet is left as it is.
 ///           The new unknowns and constraints are the last ones, in the same order.

@@ -32,7 +32,7 @@ class Summer {
     constexpr int most_depth = 8;
     ++depth_;
     const ExprId result = rewriter_.rewrite(root, [&](ExprId id, const Node& node) {
-      // A comparison must stay the very node that the events have.
+      // A comparison must keep its id, since the expressions of events share its zero crossing.
       if (!node.has_variable || node.op == Op::variable || is_piecewise_constant(node.op)) return id;
       return depth_ < most_depth && is_long(id) ? in_pairs(id) : no_id<ExprId>;
     });

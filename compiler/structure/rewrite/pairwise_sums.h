@@ -6,8 +6,8 @@ namespace couplet {
 
 /// Adds the terms of each long sum in pairs, then those sums in pairs, and so on.
 ///
-/// From left to right, each row of a kernel would wait for the one before, and pass on the gradient of all terms so
-/// far: a dense block would cost cubic time. In pairs, the rounding errors are smaller too.
+/// In a sum from left to right, each row of a kernel would wait for the one before, and pass on the gradient of all
+/// terms so far, so a dense block would cost cubic time. Pairwise summation also rounds less.
 ///
 /// Needs: the table that the system was sorted from.
 /// Cost:  linear in the equations with many variables.

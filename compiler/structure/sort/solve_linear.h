@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -8,7 +10,8 @@
 
 namespace couplet {
 
-/// Solves equations that are linear in some unknowns, with invariant coefficients, into assignments.
+/// Solves equations symbolically into assignments. They must be linear in the unknowns, with parameter expressions as
+/// coefficients.
 class SymbolicLinearSolver {
  public:
   /// Above this many unknowns, a loop is left to the integrator's sparse solver.
@@ -36,12 +39,12 @@ class SymbolicLinearSolver {
 
   template <class Leaf>
   ExprId along_linear_part(ExprId id, int& budget, const Leaf& leaf);
-  ExprId slope(ExprId expression, std::uint32_t unknown);
+  ExprId slope(ExprId expression, const Occurrence& occurrence);
   ExprId without(ExprId expression, std::span<const std::uint32_t> unknowns);
   void load(std::span<const std::uint32_t> block, std::span<const std::uint32_t> unknowns);
-  bool eliminate_one();
+  std::optional<Pivot> choose_pivot();
+  void eliminate(Pivot pivot);
   Entry& at(std::size_t row, std::size_t column) { return matrix_[row * (size_ + 1) + column]; }
-  ExprId leaf(std::uint32_t unknown) { return graph_.variable(unknowns_[unknown].derivative); }
 
   ExprGraph& graph_;
   const EquationTable& equations_;
@@ -50,7 +53,9 @@ class SymbolicLinearSolver {
   PartialDifferentiator partial_{graph_};
   std::size_t size_ = 0;
   std::vector<Entry> matrix_;  ///< Each row ends with what does not depend on the unknowns.
-  std::vector<std::size_t> open_rows_;
+  /// For each row, a bit for each column that may have an entry, apart from its pivot.
+  std::array<std::uint32_t, largest_block> patterns_{};
+  std::uint32_t open_rows_ = 0;  ///< A bit for each row that has no pivot yet.
   std::vector<Pivot> pivots_;
 };
 

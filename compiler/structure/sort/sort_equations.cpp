@@ -1,6 +1,7 @@
 #include "compiler/structure/sort/sort_equations.h"
 
 #include <algorithm>
+#include <optional>
 #include <stdexcept>
 #include <tuple>
 
@@ -16,7 +17,7 @@ using Laws = graph::Tearing::Laws;
 constexpr Laws law(Op op) { return Laws{1} << static_cast<unsigned>(op); }
 static_assert(law(Op::blend) != 0, "each operation needs a bit");
 
-/// What rotations, lever arms and the directions of rods are made of.
+/// The nonlinear operations of rigid-body kinematics: rotations, lever arms and the directions of rods.
 constexpr Laws laws_of_geometry = law(Op::multiply) | law(Op::divide) | law(Op::sin) | law(Op::cos) | law(Op::sqrt);
 
 class Sorter {
@@ -28,20 +29,18 @@ class Sorter {
         rows_(rows),
         roles_(roles),
         system_(system),
-        solving_(graph, equations, system.unknowns),
-        uses_(roles.size()),
+        solver_(graph, equations, system.unknowns),
         torn_(roles.size()) {}
 
   void run() {
     const graph::Matching matching = match();
     const graph::Adjacency blocks = graph::sort_into_blocks(incidence_, matching);
-    graph::Tearing tearing(incidence_, coefficients_, matching.column_count());
     std::vector<Index> columns;
     system_.assignments.reserve(rows_.size());
     for (Index block = 0; block < blocks.size(); ++block) {
       columns.clear();
       for (const Index row : blocks[block]) columns.push_back(matching.column_of(row));
-      solve(blocks[block], columns, tearing);
+      solve(blocks[block], columns, is_linear(blocks[block], matching));
     }
     for (Index unknown = 0; unknown < roles_.size(); ++unknown) {
       if (roles_[unknown] == Role::state) {
@@ -57,23 +56,24 @@ class Sorter {
   struct Use {
     std::uint32_t linear = 0;
     std::uint32_t nonlinear = 0;
-    bool in_block = false;
   };
 
   graph::Matching match() {
-    std::vector<bool> smooth;
+    std::vector<std::uint8_t> smooth;
+    smooth.reserve(equations_.occurrence_count());
+    coefficients_.reserve(equations_.occurrence_count());
     for (const std::uint32_t equation : rows_) {
       for (const Occurrence& occurrence : equations_.occurrences(equation)) {
         const Index unknown = system_.unknowns.number(occurrence.derivative);
         if (roles_[unknown] != Role::solved) continue;
         incidence_.add(unknown);
         coefficients_.push_back(occurrence.coefficient);
-        smooth.push_back(occurrence.smooth);
+        smooth.push_back(occurrence.smooth ? 1 : 0);
       }
       incidence_.end_row();
     }
     graph::Matching matching(incidence_.size(), static_cast<Index>(roles_.size()));
-    if (!matching.complete(incidence_, [&](Index, Index edge) { return smooth[edge]; })) {
+    if (!matching.complete(incidence_, [&](Index, Index edge) { return smooth[edge] != 0; })) {
       throw std::logic_error("the reduced equations do not match their unknowns");
     }
     return matching;
@@ -83,20 +83,27 @@ class Sorter {
     return system_.unknowns[unknown].derivative.order > 0 && roles_[unknown - 1] == role;
   }
 
-  /// Returns whether the block is linear with invariant coefficients.
-  bool count_uses(std::span<const Index> block, std::span<const Index> columns) {
-    bool linear = true;
-    for (const Index column : columns) uses_[column].in_block = true;
+  /// With constant coefficients. The rows of a block ascend.
+  [[nodiscard]] bool is_linear(std::span<const Index> block, const graph::Matching& matching) const {
+    for (const Index row : block) {
+      for (Index edge = incidence_.starts[row]; edge < incidence_.starts[row + 1]; ++edge) {
+        if (coefficients_[edge] == 0 && std::ranges::binary_search(block, matching.row_of(incidence_.columns[edge]))) {
+          return false;
+        }
+      }
+    }
+    return true;
+  }
+
+  void count_uses(std::span<const Index> block, std::span<const Index> columns) {
+    uses_.resize(roles_.size());
+    for (const Index column : columns) uses_[column] = {};
     for (const Index row : block) {
       for (Index edge = incidence_.starts[row]; edge < incidence_.starts[row + 1]; ++edge) {
         Use& use = uses_[incidence_.columns[edge]];
-        if (!use.in_block) continue;
         ++(coefficients_[edge] != 0 ? use.linear : use.nonlinear);
-        linear &= coefficients_[edge] != 0;
       }
     }
-    for (const Index column : columns) uses_[column].in_block = false;
-    return linear;
   }
 
   /// Whether the equation reads a position that a constraint gives, which index reduction has differentiated twice.
@@ -114,13 +121,11 @@ class Sorter {
     order_.collect(graph_, equations_[rows_[row]].expression);
     for (const ExprId id : order_.nodes()) {
       const Node& node = graph_[id];
-      const auto is_invariant = [&](std::size_t operand) {
-        return graph_[node.fields[operand]].is_parameter_expression();
-      };
-      const bool is_linear = node.op == Op::variable || node.op == Op::add || node.op == Op::subtract ||
-                             node.op == Op::negate || (node.op == Op::divide && is_invariant(1)) ||
-                             (node.op == Op::multiply && (is_invariant(0) || is_invariant(1)));
-      if (!is_linear && !is_piecewise_constant(node.op)) laws |= law(node.op);
+      const auto is_fixed = [&](std::size_t operand) { return graph_[node.fields[operand]].is_parameter_expression(); };
+      const bool is_plain = node.op == Op::variable || node.op == Op::add || node.op == Op::subtract ||
+                            node.op == Op::negate || (node.op == Op::divide && is_fixed(1)) ||
+                            (node.op == Op::multiply && (is_fixed(0) || is_fixed(1)));
+      if (!is_plain && !is_piecewise_constant(node.op)) laws |= law(node.op);
     }
     return laws;
   }
@@ -130,6 +135,7 @@ class Sorter {
     const auto is_rate = [&](Index unknown) {
       return is_rate_of(unknown, Role::state) || is_rate_of(unknown, Role::candidate);
     };
+    count_uses(block, columns);
     std::ranges::sort(columns, std::greater{}, [&](Index unknown) {
       const Use& use = uses_[unknown];
       const Unknowns::Traits& traits = system_.unknowns[unknown];
@@ -144,7 +150,7 @@ class Sorter {
     tearing.keeps_sparse = linear;
     tearing.is_unfit = {};
     if (linear || block.size() == 1) return tearing.tear(block, columns, 0);
-    // The sweeps through a mechanism do not amplify errors, however long they are; those through a network can.
+    // The recursion along a mechanism does not amplify errors, however long it is. That along a network can.
     const bool is_mechanism = std::ranges::any_of(block, [&](Index row) { return reads_geometry(row); });
     is_auxiliary_.resize(roles_.size());
     for (const Index column : columns) is_auxiliary_[column] = system_.unknowns[column].is_auxiliary ? 1 : 0;
@@ -155,21 +161,35 @@ class Sorter {
     return tearing.tear(block, columns, is_mechanism ? std::ranges::count_if(columns, is_rate) : 0, laws_);
   }
 
-  void solve(std::span<const Index> block, std::vector<Index>& columns, graph::Tearing& tearing) {
-    const bool linear = count_uses(block, columns);
-    if (linear && block.size() > 1 && block.size() <= SymbolicLinearSolver::largest_block) {
-      block_equations_.clear();
-      for (const Index row : block) block_equations_.push_back(rows_[row]);
-      if (solving_.solve(block_equations_, columns, system_.assignments)) {
-        for (const Index column : columns) tearing.mark_known(column);
-        return;
-      }
+  /// Only for a linear block.
+  bool solve_symbolically(std::span<const Index> block, std::span<const Index> columns) {
+    if (block.size() > SymbolicLinearSolver::largest_block) return false;
+    if (block.size() == 1) {
+      system_.assignments.push_back(solver_.solve(rows_[block[0]], columns[0]));
+      return true;
     }
-    const graph::TornBlock& torn = tear(block, columns, linear, tearing);
+    block_equations_.clear();
+    for (const Index row : block) block_equations_.push_back(rows_[row]);
+    return solver_.solve(block_equations_, columns, system_.assignments);
+  }
+
+  /// Many models tear no block, so the tearing is made and brought up to date only when a block needs it.
+  graph::Tearing& updated_tearing() {
+    if (!tearing_) tearing_.emplace(incidence_, coefficients_, static_cast<Index>(roles_.size()));
+    for (const Assignment& assignment : std::span(system_.assignments).subspan(known_to_tearing_)) {
+      tearing_->mark_known(assignment.unknown);
+    }
+    return *tearing_;
+  }
+
+  void solve(std::span<const Index> block, std::vector<Index>& columns, bool linear) {
+    if (linear && solve_symbolically(block, columns)) return;
+    const graph::TornBlock& torn = tear(block, columns, linear, updated_tearing());
     for (const Index unknown : torn.tears) torn_[unknown] = true;
     for (const auto [row, unknown] : torn.assignments)
-      system_.assignments.push_back(solving_.solve(rows_[row], unknown));
+      system_.assignments.push_back(solver_.solve(rows_[row], unknown));
     for (const Index row : torn.residuals) system_.constraints.push_back(equations_[rows_[row]]);
+    known_to_tearing_ = system_.assignments.size();
   }
 
   const ExprGraph& graph_;
@@ -177,11 +197,13 @@ class Sorter {
   std::span<const std::uint32_t> rows_;
   std::span<const Role> roles_;
   ReducedSystem& system_;
-  SymbolicLinearSolver solving_;
-  graph::Adjacency incidence_;
+  SymbolicLinearSolver solver_;
+  graph::Adjacency incidence_ = equations_.room_for_incidence();
   std::vector<double> coefficients_;
   std::vector<Laws> laws_;                  ///< For each row, once a block needs any.
   std::vector<std::uint8_t> is_auxiliary_;  ///< For each unknown, likewise.
+  std::optional<graph::Tearing> tearing_;
+  std::size_t known_to_tearing_ = 0;  ///< Of the assignments.
   NodeOrder order_;
   std::vector<Use> uses_;
   std::vector<bool> torn_;

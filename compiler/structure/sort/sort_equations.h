@@ -6,14 +6,14 @@
 
 namespace couplet {
 
-/// What an unknown is to the equations that are sorted.
+/// Whether the sorted equations must give an unknown, or the integrator supplies it.
 enum class Role : std::uint8_t { solved, state, candidate };
 
-/// Orders the equations, solves what can be solved safely, and tears the rest. A loop is torn at the rates of states
-/// where it has any, so a mechanism's residual is one sweep of inverse dynamics. Any other loop is torn as often
-/// as it takes to keep its assignments from amplifying errors.
+/// Sorts the equations into blocks (BLT form), solves symbolically what is safe to solve, and tears the rest. A loop is
+/// torn at the derivatives of states where it has any, so the residual of a mechanism is one sweep of inverse dynamics.
+/// Any other loop gets as many tearing variables as it takes to keep its assignments from amplifying errors.
 ///
-/// Needs:    `rows` of the table that determine exactly the unknowns whose role is `solved`.
+/// Needs:    the equations `rows` of the table must determine exactly the unknowns whose role is `solved`.
 /// Promises: fills in the system's assignments, states and algebraic unknowns, and adds to its constraints.
 /// Cost:     a matching; the rest is nearly linear.
 void sort_equations(ExprGraph& graph, const EquationTable& equations, std::span<const std::uint32_t> rows,

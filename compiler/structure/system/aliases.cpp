@@ -8,20 +8,20 @@
 namespace couplet {
 namespace {
 
-/// Union-find in which a variable is plus or minus a derivative of its parent. A root may be bound to an invariant
-/// or a held value.
+/// A union-find whose links carry a sign and an order: a variable is plus or minus a derivative of its parent. A root
+/// may be bound to a known value, which is a parameter expression or a discrete value.
 class AliasClasses {
  public:
   /// Two words, so that it stays in a register.
   struct Link {
     VarId variable{};
-    std::uint32_t way = 0;  ///< Twice the order, plus one for a negation.
+    std::uint32_t order_and_sign = 0;  ///< Twice the order, plus one for a negation.
 
     static Link to(Derivative target, bool negated) {
       return {target.variable, (2 * target.order) + (negated ? 1 : 0)};
     }
-    [[nodiscard]] Derivative target() const { return {variable, way / 2}; }
-    [[nodiscard]] bool negated() const { return way % 2 == 1; }
+    [[nodiscard]] Derivative target() const { return {variable, order_and_sign / 2}; }
+    [[nodiscard]] bool negated() const { return order_and_sign % 2 == 1; }
   };
 
   explicit AliasClasses(std::uint32_t count) : bound_(count, no_id<ExprId>) {
@@ -40,24 +40,26 @@ class AliasClasses {
   }
 
   /// What a root's derivative is bound to, or `no_id`.
-  [[nodiscard]] ExprId invariant(Derivative root) const {
+  [[nodiscard]] ExprId known(Derivative root) const {
     const ExprId value = bound_[root.variable];
     return value != no_id<ExprId> && root.order > 0 ? ExprGraph::zero : value;
   }
+
+  [[nodiscard]] bool is_free_root(VarId id) const { return links_[id].variable == id && bound_[id] == no_id<ExprId>; }
 
   void link(VarId root, Link to) { links_[root] = to; }
   void bind(VarId root, ExprId value) { bound_[root] = value; }
 
  private:
   static Link compose(Link first, Link second) {
-    return {second.variable, (first.way + (second.way & ~1U)) ^ (second.way & 1U)};
+    return {second.variable, (first.order_and_sign + (second.order_and_sign & ~1U)) ^ (second.order_and_sign & 1U)};
   }
 
   Store<VarId, Link> links_;
   Store<VarId, ExprId> bound_;
 };
 
-/// A short sum of roots and invariants, with integer factors.
+/// A short sum of roots with integer factors, and of known values.
 struct ShortSum {
   static constexpr int most_nodes = 12;
   struct Term {
@@ -65,13 +67,13 @@ struct ShortSum {
     int factor;
   };
   std::array<Term, most_nodes> terms;
-  std::array<SignedExpr, most_nodes> invariants;
+  std::array<SignedExpr, most_nodes> knowns;
   std::size_t term_count = 0;
-  std::size_t invariant_count = 0;
+  std::size_t known_count = 0;
   int nodes_left = most_nodes;
 
   void clear() {
-    term_count = invariant_count = 0;
+    term_count = known_count = 0;
     nodes_left = most_nodes;
   }
 
@@ -94,15 +96,19 @@ class AliasEliminator {
     for (const EqId id : model_.equations.ids()) {
       const Equation& equation = model_.equations[id];
       note_negative_zero(equation);
-      if (!absorb(equation.lhs, equation.rhs)) pending_.push_back({equation.lhs, equation.rhs, id});
+      if (Pending pending{equation.lhs, equation.rhs, id}; !absorb(pending)) pending_.push_back(pending);
     }
-    // Each find can lead to more, as a ground does for the voltages across its neighbours. What the rounds leave is
-    // still solved, only as an assignment.
+    // Each alias can reveal more, as a ground does for the voltages across its neighbours. An alias that the rounds
+    // miss is still solved, as an assignment.
     constexpr int rounds = 4;
     for (int round = 1;; ++round) {
       for (int pass = 0; pass < rounds && absorb_pending();) ++pass;
       simplified_.clear();
-      for (Pending& equation : pending_) equation = {simplify(equation.lhs), simplify(equation.rhs), equation.source};
+      for (Pending& equation : pending_) {
+        equation = {simplify(equation.lhs), simplify(equation.rhs), equation.source};
+        // Made now, it lies beside its operands, which spares each later pass a cache miss.
+        equation.residual = graph_.subtract(equation.lhs, equation.rhs);
+      }
       if (round == rounds || !absorb_pending()) break;
     }
     return result();
@@ -113,21 +119,30 @@ class AliasEliminator {
     ExprId lhs;
     ExprId rhs;
     EqId source;
+    ExprId residual{};
+    bool is_short_sum = true;  ///< As far as is known. Further aliases cannot make it one, but simplifying can.
   };
 
   bool absorb_pending() {
-    return std::erase_if(pending_, [&](const Pending& equation) { return absorb(equation.lhs, equation.rhs); }) > 0;
+    std::size_t left = 0;
+    for (Pending& equation : pending_) {
+      if (!equation.is_short_sum || !absorb(equation)) pending_[left++] = equation;
+    }
+    const bool has_found = left < pending_.size();
+    pending_.resize(left);
+    return has_found;
   }
 
+  /// Adds the expression to the sum. Returns false if it is too long, or not of that form.
   bool collect(ExprId id, bool negated, ShortSum& sum) {
     if (--sum.nodes_left < 0) return false;
     const Node node = graph_[id];
     if (node.is_parameter_expression()) {
-      if (id != ExprGraph::zero && evaluate_(id) != 0) sum.invariants[sum.invariant_count++] = {id, negated};
+      if (id != ExprGraph::zero && evaluate_(id) != 0) sum.knowns[sum.known_count++] = {id, negated};
       return true;
     }
     switch (node.op) {
-      case Op::discrete: sum.invariants[sum.invariant_count++] = {id, negated}; return true;
+      case Op::discrete: sum.knowns[sum.known_count++] = {id, negated}; return true;
       case Op::negate: return collect(node.fields[0], !negated, sum);
       case Op::add:
       case Op::subtract:
@@ -137,23 +152,23 @@ class AliasEliminator {
       default: return false;
     }
     const AliasClasses::Link root = classes_.find(node.derivative());
-    if (const ExprId value = classes_.invariant(root.target()); value != no_id<ExprId>) {
+    if (const ExprId value = classes_.known(root.target()); value != no_id<ExprId>) {
       return collect(value, negated != root.negated(), sum);
     }
     sum.add(root.target(), negated != root.negated() ? -1 : 1);
     return true;
   }
 
-  bool absorb(ExprId lhs, ExprId rhs) {
+  /// Takes the equation into the alias classes if it is an alias, and returns whether it was.
+  bool absorb(Pending& equation) {
     ShortSum& sum = sum_;
     sum.clear();
-    if (!collect(lhs, false, sum) || !collect(rhs, true, sum) || sum.term_count == 0 || sum.term_count > 2) {
-      return false;
-    }
+    equation.is_short_sum = collect(equation.lhs, false, sum) && collect(equation.rhs, true, sum);
+    if (!equation.is_short_sum || sum.term_count == 0 || sum.term_count > 2) return false;
     if (sum.term_count == 1) return bind(sum);
     auto [gone, kept] = std::pair{sum.terms[0], sum.terms[1]};
     if (kept.root.order == 0 && (gone.root.order > 0 || gone.root.variable < kept.root.variable)) std::swap(gone, kept);
-    if (sum.invariant_count > 0 || gone.root.order > 0 || gone.root.variable == kept.root.variable ||
+    if (sum.known_count > 0 || gone.root.order > 0 || gone.root.variable == kept.root.variable ||
         std::abs(gone.factor) != std::abs(kept.factor)) {
       return false;
     }
@@ -165,7 +180,7 @@ class AliasEliminator {
     const auto [root, factor] = sum.terms[0];
     if (root.order > 0) return false;
     ExprId value = ExprGraph::zero;
-    for (const auto [term, negated] : std::span(sum.invariants).first(sum.invariant_count)) {
+    for (const auto [term, negated] : std::span(sum.knowns).first(sum.known_count)) {
       value = graph_.apply(negated ? Op::add : Op::subtract, value, term);
     }
     value = graph_.divide(value, graph_.constant(factor));
@@ -183,7 +198,7 @@ class AliasEliminator {
     return graph_[id].is_parameter_expression() && evaluate_(id) == 0 ? ExprGraph::zero : id;
   }
 
-  // Every zero is folded to one node. The few operations that can tell -0 from 0 get the sign back.
+  // Every zero is folded to one node, which loses the sign of -0. The few operations that depend on it get it back.
 
   void note_negative_zero(const Equation& equation) {
     if (graph_[equation.lhs].op != Op::variable || !graph_[equation.rhs].is_parameter_expression()) return;
@@ -199,16 +214,12 @@ class AliasEliminator {
 
   SignedExpr value_of(Derivative leaf) {
     const AliasClasses::Link root = classes_.find(leaf);
-    const ExprId invariant = classes_.invariant(root.target());
-    return {invariant != no_id<ExprId> ? invariant : graph_.variable(root.target()), root.negated()};
+    const ExprId known = classes_.known(root.target());
+    return {known != no_id<ExprId> ? known : graph_.variable(root.target()), root.negated()};
   }
 
   ExprId rebuild(ExprId id) {
     const Node node = graph_[id];
-    if (node.op == Op::variable) {
-      const auto [value, negated] = value_of(node.derivative());
-      return negated ? graph_.negate(value) : value;
-    }
     auto operands = node.fields;
     for (std::size_t k = 0; k < arity(node.op); ++k) {
       operands[k] = simplified(operands[k]);
@@ -227,27 +238,35 @@ class AliasEliminator {
     return node.op == Op::signed_zero ? result : fold_zero(result);
   }
 
-  ExprId simplified(ExprId id) { return graph_[id].is_parameter_expression() ? fold_zero(id) : simplified_[id]; }
+  /// Only inner nodes are remembered, since a leaf costs less to resolve again.
+  [[gnu::always_inline]] ExprId simplified(ExprId id) {
+    const Node node = graph_[id];
+    if (node.is_parameter_expression()) return evaluate_(id) == 0 ? ExprGraph::zero : id;
+    if (node.op != Op::variable) return arity(node.op) == 0 ? id : simplified_[id];
+    const auto [value, negated] = value_of(node.derivative());
+    return negated ? graph_.negate(value) : value;
+  }
 
   ExprId simplify(ExprId root) {
-    visit_operands_first(
-        graph_, root, stack_,
-        [&](ExprId id) { return graph_[id].is_parameter_expression() || simplified_.contains(id); },
-        [&](ExprId id) { simplified_.set(id, rebuild(id)); });
+    const auto is_done = [&](ExprId id) {
+      const Node node = graph_[id];
+      return arity(node.op) == 0 || node.is_parameter_expression() || simplified_.contains(id);
+    };
+    visit_operands_first(graph_, root, stack_, is_done, [&](ExprId id) { simplified_.set(id, rebuild(id)); });
     return simplified(root);
   }
 
   AliasFreeSystem result() {
     AliasFreeSystem system;
+    system.kept.reserve(pending_.size());
     system.values.reserve(model_.variables.size());
     for (const VarId id : model_.variables.ids()) {
       system.values.add(value_of({id, 0}));
-      if (classes_.find({id, 0}).variable == id && classes_.invariant({id, 0}) == no_id<ExprId>) {
-        system.kept.push_back(id);
-      }
+      if (classes_.is_free_root(id)) system.kept.push_back(id);
     }
     system.equations.reserve(pending_.size());
-    for (const auto& [lhs, rhs, source] : pending_) system.equations.push_back({graph_.subtract(lhs, rhs), source});
+    for (const Pending& equation : pending_) system.equations.push_back({equation.residual, equation.source});
+    system.initial_equations.reserve(model_.initial_equations.size());
     for (const Equation& equation : model_.initial_equations) {
       system.initial_equations.push_back({simplify(equation.lhs), simplify(equation.rhs), equation.origin});
     }

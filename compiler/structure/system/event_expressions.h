@@ -6,7 +6,8 @@
 
 namespace couplet {
 
-/// The expressions of a model that are no equations but are evaluated at events. The lists match the flat model's.
+/// The expressions of a model that are evaluated at events and are not equations. The lists are in the order of the
+/// flat model's.
 struct EventExpressions {
   struct ContactMotion {
     Contact contact;
@@ -24,7 +25,7 @@ struct EventExpressions {
     for (const Assertion& assertion : model.assertions) parts.assertions.push_back(assertion.condition);
     for (const Contact& contact : model.contacts) {
       const ExprId rate = contact.is_friction ? contact.gap : model.graph.time_derivative(contact.gap);
-      ExprId integral = rate;  // of what the solver calls the acceleration
+      ExprId integral = rate;  // its derivative is what a closed contact keeps at 0
       if (contact.load == Contact::Load::damper) integral = ExprGraph::zero;
       if (contact.load == Contact::Load::spring) integral = model.graph.negate(contact.force);
       parts.contacts.push_back({contact, rate, model.graph.time_derivative(integral)});

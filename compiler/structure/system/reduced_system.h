@@ -14,9 +14,11 @@ struct Assignment {
   EqId source;
 };
 
-/// A model of index 1. Given the states, their implicit rates, the algebraic unknowns and the candidates, the
-/// assignments give all else in order, and the constraints must vanish. Unknowns go by their numbers.
+/// A sorted model of index 1. The integrator supplies the states, the derivatives of the implicit states, the algebraic
+/// unknowns and the candidates. The assignments then give all else in order, and the constraints must vanish. Unknowns
+/// go by their numbers in `unknowns`.
 struct ReducedSystem {
+  /// For dynamic state selection: the run solves the constraints for some candidates, and the others are states.
   struct Group {
     std::vector<std::uint32_t> candidates;
     std::vector<std::uint32_t> constraints;
@@ -31,16 +33,17 @@ struct ReducedSystem {
   Store<VarId, SignedExpr> values;  ///< Of every variable of the flat model.
   std::vector<Assignment> assignments;
   std::vector<Residual> constraints;
-  std::vector<std::uint32_t> explicit_states;  ///< The rate of each is assigned, or is itself integrated.
-  std::vector<std::uint32_t> implicit_states;
-  std::vector<std::uint32_t> algebraics;
+  std::vector<std::uint32_t> explicit_states;  ///< The derivative of each is assigned, or is itself a state.
+  std::vector<std::uint32_t> implicit_states;  ///< The constraints give their derivatives.
+  std::vector<std::uint32_t> algebraics;       ///< The tearing variables that are no derivatives of states.
   std::vector<Group> groups;
 
   std::vector<InitialCondition> initial_conditions;  ///< Those on positions before those on speeds.
+  /// In order of preference: the unknowns that start at their guesses if initial equations are missing.
   std::vector<std::uint32_t> fallback_states;
-  std::vector<std::uint32_t> differentiated;  ///< Those that have a derivative but are no fixed states.
+  std::vector<std::uint32_t> differentiated;  ///< The model differentiates these, but they are not always states.
   EventExpressions events;
-  /// The invariants in each table whose numbers the graph does not hold.
+  /// The entries of each table of parameters. The graph knows only the length of such a table.
   std::map<ExprId, std::vector<ExprId>> table_entries;
 
   [[nodiscard]] std::size_t state_count() const {

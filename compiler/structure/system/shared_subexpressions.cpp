@@ -5,23 +5,11 @@
 namespace couplet {
 namespace {
 
-/// Below this depth, it costs less to look at a part again for each user than to solve for one more variable.
+/// A shallower subexpression costs less to visit again for each user than one more variable does.
 constexpr std::uint32_t least_depth = 12;
 
-/// A condition must stay where its user can see it.
+/// A condition must not become a variable, or its user would seem to depend on it smoothly.
 bool is_arithmetic(Op op) { return !is_piecewise_constant(op) && op != Op::select && op != Op::no_event; }
-
-/// For each node with variables: by how many nodes and equations it is used, up to 2.
-std::vector<std::uint8_t> count_uses(const ExprGraph& graph, std::span<const Residual> equations) {
-  std::vector<std::uint8_t> uses(graph.size());
-  const auto use = [&](ExprId id) { uses[index_of(id)] += uses[index_of(id)] < 2 && graph[id].has_variable ? 1 : 0; };
-  for (const Residual& equation : equations) use(equation.expression);
-  for (std::uint32_t index = graph.size(); index-- > 0;) {
-    const Node node = graph[static_cast<ExprId>(index)];
-    if (uses[index] > 0) std::ranges::for_each(node.operands(), use);
-  }
-  return uses;
-}
 
 }  // namespace
 
@@ -30,7 +18,9 @@ void name_shared_subexpressions(ExprGraph& graph, AliasFreeSystem& system) {
     ExprId value{};
     std::uint32_t depth = 0;
   };
-  const std::vector<std::uint8_t> uses = count_uses(graph, system.equations);
+  std::vector<ExprId> roots(system.equations.size());
+  std::ranges::transform(system.equations, roots.begin(), &Residual::expression);
+  const std::vector<std::uint8_t> uses = count_uses(graph, roots);
   NodeMap<Part> parts;
   std::vector<ExprId> stack;
   std::vector<Residual> equations;
@@ -61,7 +51,7 @@ void name_shared_subexpressions(ExprGraph& graph, AliasFreeSystem& system) {
     rewrite(equation.expression, equation.source);
     equations.push_back(equation);
   }
-  // These add no variable: whatever has two uses in the equations is done.
+  // These add no variable, since every node with two uses in the equations has been rewritten.
   for (Equation& equation : system.initial_equations) {
     rewrite(equation.lhs, {});
     rewrite(equation.rhs, {});

@@ -4,7 +4,7 @@
 
 namespace couplet {
 
-/// Gives each deep part that several expressions share an auxiliary variable and an equation.
+/// Gives each deep subexpression that several equations share an auxiliary variable and an equation of its own.
 ///
 /// The later passes look at each equation on its own. Where N equations read one sum of N terms, or each a longer piece
 /// of it, as with `cumsum` or the streams of a junction, those passes would take quadratic time.

@@ -6,10 +6,15 @@
 namespace couplet {
 namespace {
 
+/// Above any depth of instances, so that a connector's field ranks after all plain variables, and a guess of 0 after
+/// all other guesses.
+constexpr std::uint32_t connector_penalty = 1000;
+constexpr std::uint32_t zero_guess_penalty = 2 * connector_penalty;
+
 /// Lower for a name that a message should prefer: no connector's field, and near the top of the model.
 std::uint32_t obscurity(const FlatModel& model, VarId id) {
   const Variable& variable = model.variables[id];
-  std::uint32_t depth = variable.role == VariableRole::plain ? 0 : 1000;
+  std::uint32_t depth = variable.role == VariableRole::plain ? 0 : connector_penalty;
   for (NameId name = variable.name; name != NameTree::root; name = model.names.parent(name)) ++depth;
   return depth;
 }
@@ -45,7 +50,7 @@ Unknowns::Unknowns(FlatModel& model, const AliasFreeSystem& system, ParameterEva
     }
     if (variable.guess != no_id<ExprId>) {
       // Some libraries give every variable the guess 0, which must not hide one that means something.
-      const std::uint32_t rank = own_obscurity + (evaluate(variable.guess) == 0 ? 2000 : 0);
+      const std::uint32_t rank = own_obscurity + (evaluate(variable.guess) == 0 ? zero_guess_penalty : 0);
       if (rank < guess_obscurity[at]) traits.guess = negated ? model.graph.negate(variable.guess) : variable.guess;
       guess_obscurity[at] = std::min(guess_obscurity[at], rank);
     }

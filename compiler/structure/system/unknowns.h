@@ -7,27 +7,27 @@
 
 namespace couplet {
 
-/// Numbers the kept variables and their derivatives, and holds what the model says of each under any of its names.
+/// Numbers the kept variables and their derivatives. Each gets the attributes of all its aliases, merged.
 class Unknowns {
  public:
   struct Traits {
     Derivative derivative;
     ExprId guess = no_id<ExprId>;
     ExprId nominal = no_id<ExprId>;
-    VarId name = no_id<VarId>;  ///< The plainest variable of the model that equals it or its negative, if any.
+    VarId name = no_id<VarId>;  ///< Of its aliases, the one that messages should name, if any.
     std::int32_t priority = 0;
     bool differentiated = false;  ///< By the model itself, rather than by index reduction.
     bool has_initial_value = false;
     bool is_real = true;
-    bool is_root = false;
-    bool is_auxiliary = false;  ///< It stands for a part that many equations share.
+    bool is_root = false;       ///< From `lift_roots`.
+    bool is_auxiliary = false;  ///< From `name_shared_subexpressions`.
   };
 
-  /// `written_orders` are the highest ones before index reduction.
+  /// `written_orders` are the highest derivatives before index reduction, and `highest_orders` those after it.
   Unknowns(FlatModel& model, const AliasFreeSystem& system, ParameterEvaluator& evaluate,
            const Store<VarId, std::uint32_t>& written_orders, const Store<VarId, std::uint32_t>& highest_orders);
 
-  /// One more, for a root, with a variable that the model does not have. Returns its number.
+  /// Adds an unknown for `lift_roots`, with a variable that the model does not have, and returns its number.
   std::uint32_t add_root() {
     traits_.push_back({.derivative = {first_.add(size())}, .is_root = true});
     return size() - 1;
