@@ -25,7 +25,9 @@ TEST_CASE("every operation of one operand has a name, and a derivative that agre
       ExprGraph graph;
       const Store<ParamId, double> values(1, x);
       const ExprId result = graph.apply(op, graph.parameter(ParamId{0}));
-      const ExprId derivative = chain_rule(graph, result, {ExprGraph::one, ExprGraph::zero, ExprGraph::zero});
+      const bool is_folded = arity(graph[result].op) == 0;  // `noevent` of a parameter is the parameter
+      const ExprId derivative =
+          is_folded ? ExprGraph::one : chain_rule(graph, result, {ExprGraph::one, ExprGraph::zero, ExprGraph::zero});
       CHECK(ParameterEvaluator(graph, values)(derivative) == doctest::Approx(slope).epsilon(1e-7));
     }
     CHECK(points_in_domain > 0);
