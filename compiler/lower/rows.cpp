@@ -81,8 +81,7 @@ Rows RowBuilder::finish() {
 
 inline RowBuilder::Variability RowBuilder::variability_of(Op op, const OperandFacts& operands) {
   if (is_correction(op)) return Variability::constant;
-  const Variability most =
-      std::max(operands[0].variability, std::max(operands[1].variability, operands[2].variability));
+  const Variability most = std::max({operands[0].variability, operands[1].variability, operands[2].variability});
   if (most != Variability::affine_in_time) return most;
   const auto is_constant = [&](std::size_t k) { return operands[k].variability == Variability::constant; };
   const bool linear = op == Op::negate || op == Op::add || op == Op::subtract ||

@@ -84,7 +84,7 @@ bool ExprGraph::has_varying(std::initializer_list<Op> ops) const {
 }
 
 [[gnu::always_inline]] inline ExprId ExprGraph::intern(Op op, ExprId a, ExprId b, ExprId c) {
-  return intern_with(std::max(a, std::max(b, c)), op, {a, b, c});
+  return intern_with(std::max({a, b, c}), op, {a, b, c});
 }
 
 ExprId ExprGraph::intern_by_hash(Op op, const std::array<ExprId, 3>& fields) {
