@@ -19,7 +19,7 @@ foreach(target couplet_linear couplet_core couplet_error_control couplet_methods
   target_compile_options(${target} PRIVATE -fopenmp-simd -fno-trapping-math) # for the loops marked so
   target_compile_options(${target} PRIVATE -ffp-contract=off) # so that all widths of register round alike
 endforeach()
-couplet_library(spectrum PUBLIC couplet_dae PRIVATE Eigen3::Eigen)
+couplet_library(spectrum PUBLIC couplet_core PRIVATE Eigen3::Eigen)
 couplet_library(analyses PUBLIC couplet_simulate couplet_spectrum PRIVATE Eigen3::Eigen)
 couplet_library(serialize PUBLIC couplet_core PRIVATE cereal::cereal)
 

@@ -45,8 +45,7 @@ std::vector<Update> sampled_values(const Model& model, std::span<const Clock> cl
     }
   }
   for (Row row = 0; row < model.program.size(); ++row) {
-    follows_tick[model.program.target(row)] =
-        std::ranges::any_of(model.program.inputs(row), [&](Slot input) { return follows_tick[input]; });
+    follows_tick[model.program.target(row)] = model.program.reads_any(row, follows_tick);
   }
   std::vector<Update> sampled;
   std::vector<Slot> wanted = slots_of(model.constraints);

@@ -9,10 +9,10 @@ namespace couplet::runtime {
 
 /// A periodic `sample` or `clock`.
 struct Clock {
-  /// The number of the last tick: a crossing that is the floor of a choice. That is a constant before the first tick,
-  /// and then its last input, a linear function of time.
+  /// The number of the last tick. It is a zero crossing: the floor of a row that is constant before the first tick, and
+  /// from then on passes its last input, a linear function of time.
   Slot count;
-  Slot done;  ///< Held: the last tick that has been handled.
+  Slot done;  ///< Discrete: the last tick that has been handled.
 };
 
 [[nodiscard]] std::vector<Clock> clocks_of(const Model& model);

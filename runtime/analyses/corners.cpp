@@ -13,8 +13,9 @@ namespace {
 
 /// Stands for the rounding error of a 0. Its square is still a normal number.
 constexpr double infinitesimal = 1e-150;
-/// A displacement is a part of the cause's size, or if that is more, of its nominal value. Both ladders begin where
-/// rounding just lets it through, even as a product of two, and end where the slopes would lose their digits.
+/// A displacement is a fraction of the cause's size, or of its nominal value if that gives more. Both fractions grow by
+/// `rung` with each try. They begin where rounding just lets them through, even in a product of two, and end where the
+/// slopes would lose their digits.
 constexpr double least_of_size = 32 * epsilon;
 constexpr double least_of_nominal = 1e-60;
 constexpr double most_displacement = 1e-9;
@@ -24,7 +25,8 @@ constexpr double rung = 16;
 constexpr std::array<double, 8> tie_breakers{2, -2, 4, -4, 6, -6, 8, -8};
 /// Inside a row, the displacement of one input may round away that of another, if it is below this part of it.
 constexpr double swamping = 1e3 * epsilon;
-/// A row is sampled there and this many times as far. What is smooth then changes much more.
+/// A row is sampled at its shifted operands, and this many times as far. A smooth change grows with the distance, and a
+/// jump does not.
 constexpr double further = 16;
 /// A smaller change of a slope, relative to itself, is taken for rounding.
 constexpr double least_bend = 1e-10;
@@ -49,13 +51,14 @@ CornerSides::CornerSides(const Model& model, RunData& data, Dynamics& dynamics, 
   for (const Slot slot : slots_of(model.constraints)) wanted.push_back(slot);
   const Schedule live = model.schedule(wanted, Crossings::live);
   for (const Row row : live.rows()) {
-    if (std::ranges::none_of(model.program.inputs(row), [&](Slot input) { return is_moved_[input]; })) continue;
+    if (!model.program.reads_any(row, is_moved_)) continue;
     is_moved_[model.program.target(row)] = true;
     rows_.push_back(row);
   }
 }
 
-// A flat tie is a crossing right on its threshold, whose input has no slope. A displacement may never leave that.
+// A *flat tie* is a zero crossing right on its threshold, whose input has no slope. No displacement may be able to
+// break it.
 std::size_t CornerSides::count_corners(bool counts_flat_ties) {
   const std::vector<double>& values = data_.values;
   std::vector<double> errors(values.size());
@@ -128,7 +131,7 @@ bool CornerSides::move(std::span<const double> displacement, double multiple) {
   for (int round = 0; round < most_rounds; ++round) {
     const bool is_solved = implicit_part.unknowns().empty() || implicit_part.refine();
     if (update_crossings(round >= joint_rounds)) continue;
-    // An idle branch may well be NaN, but not what was a number at the point.
+    // An inactive branch may well be NaN, but not what was a number at the point.
     return is_solved && std::ranges::all_of(rows_, [&](Row row) {
              const Slot target = model_.program.target(row);
              return model_.nominals[target] == 0 || std::isfinite(data_.values[target]) ||
@@ -144,7 +147,7 @@ std::vector<double> CornerSides::displacement(double side) {
   const auto improves = [&](double of_size, double of_nominal) {
     std::vector<double> changes;
     for (const auto [slot, size] : causes_) {
-      const double nominal = model_.nominals[slot] > 0 ? model_.nominals[slot] : 1;
+      const double nominal = model_.nominal_or_one(slot);
       const double change = side * scatter(changes.size()) * std::max(of_size * size, of_nominal * nominal);
       changes.push_back((point_[slot] + change) - point_[slot]);
     }

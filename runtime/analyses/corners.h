@@ -7,17 +7,17 @@
 
 namespace couplet::runtime {
 
-/// Finds points right beside a corner.
+/// Finds points right beside a *corner*: a point at which the equations have a kink or a step.
 ///
 /// On a corner, each `abs`, `min`, `sign` or condition breaks its tie by itself, and together they may take branches
-/// that hold at no point. Beside it there are no ties. How far is beside cannot be a fixed distance: the displacement
-/// must survive rounding on its way to each corner, and yet pass no other one, which may lie 1e-12 away. So it is the
-/// shortest that leaves the fewest rows on a corner.
+/// that hold at no point. Beside it there are no ties. No fixed distance serves for that: the displacement must survive
+/// rounding on its way to each corner, and yet pass no other one, which may lie 1e-12 away. So it is the shortest one
+/// that leaves the fewest rows on a corner.
 class CornerSides {
  public:
   struct Cause {
     Slot slot;
-    double size;  ///< Of the quantity that it stands for, or adds to.
+    double size;  ///< The magnitude of the quantity that it is, or is added to.
   };
 
   /// The data must hold the point, with all rows evaluated. `wanted` are the slots whose slopes are sought.
@@ -41,7 +41,7 @@ class CornerSides {
   Dynamics& dynamics_;
   std::vector<Cause> causes_;
   std::vector<double> point_ = data_.values;
-  std::vector<Row> rows_;  ///< Those that are wanted and that the causes move, with their crossings.
+  std::vector<Row> rows_;  ///< The rows that are wanted and that the causes move, with their zero crossings.
   std::vector<bool> is_moved_;
 };
 

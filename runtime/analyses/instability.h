@@ -12,7 +12,7 @@ namespace couplet::runtime {
 /// Past this many states or sampled values, the poles would take far longer than the steady state.
 inline constexpr std::size_t most_states_for_stability = 200;
 
-/// What the search for a steady state has learnt of the poles that its Jacobian has at 0.
+/// What the search for a steady state has found out about the poles that its Jacobian puts at 0.
 struct SlowPoles {
   std::size_t count = 0;
   std::vector<std::complex<double>> values;  ///< From secants; empty if all are truly 0.

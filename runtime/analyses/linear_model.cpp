@@ -16,6 +16,16 @@ using Complex = std::complex<double>;
 
 /// Up to here each frequency is solved with A itself, whose zeros keep a steep roll-off free of rounding noise.
 constexpr Eigen::Index largest_unreduced = 50;
+/// The default band in rad/s where all poles are 0. Otherwise it reaches this many decades past the poles, where a
+/// response has come within a few degrees of its asymptote.
+constexpr std::pair<double, double> band_without_poles{0.01, 100};
+constexpr double decades_past_poles = 1.25;
+/// If only one end of the band is given, the other is at least this factor away.
+constexpr double least_band_ratio = 100;
+/// Their magnitudes and phases take 1.6 GB.
+constexpr double most_response_values = 1e8;
+/// In degrees. It makes the half turn of the phase at an undamped pole a lag.
+constexpr double lag_bias = 1e-6;
 
 void require_shape(const Matrix& rows, std::size_t height, std::size_t width) {
   if (rows.size() != height || std::ranges::any_of(rows, [&](const auto& row) { return row.size() != width; })) {
@@ -116,20 +126,22 @@ class Resolvent {
 std::pair<double, double> band_of_poles(const LinearModel& system) {
   const std::vector<Complex> all = poles(system);
   const double fastest = all.empty() ? 0 : std::abs(all.back());
-  if (fastest == 0) return {0.01, 100};
+  if (fastest == 0) return band_without_poles;
   const double slowest = std::abs(*std::ranges::find_if(all, [](Complex p) { return p != 0.0; }));
-  return {std::pow(10, std::floor(std::log10(slowest) - 1.25)), std::pow(10, std::ceil(std::log10(fastest) + 1.25))};
+  return {std::pow(10, std::floor(std::log10(slowest) - decades_past_poles)),
+          std::pow(10, std::ceil(std::log10(fastest) + decades_past_poles))};
 }
 
 std::vector<double> frequencies_in(const FrequencyRange& range, const LinearModel& system) {
   const auto [low, high] = range.lowest && range.highest ? std::pair{0.0, 0.0} : band_of_poles(system);
-  const double lowest = range.lowest.value_or(std::min(low, range.highest.value_or(high) / 100));
-  const double highest = range.highest.value_or(std::max(high, 100 * lowest));
+  const double lowest = range.lowest.value_or(std::min(low, range.highest.value_or(high) / least_band_ratio));
+  const double highest = range.highest.value_or(std::max(high, least_band_ratio * lowest));
   if (!(lowest > 0 && lowest < highest && std::isfinite(highest / lowest) && range.count > 1)) {
     throw Error(Error::Kind::wrong_usage,
                 "a frequency response needs two or more frequencies that ascend from above 0");
   }
-  if (static_cast<double>(range.count) * static_cast<double>(1 + system.inputs.size() * system.outputs.size()) > 1e8) {
+  if (static_cast<double>(range.count) * static_cast<double>(1 + system.inputs.size() * system.outputs.size()) >
+      most_response_values) {
     throw Error(Error::Kind::wrong_usage, "frequencies times inputs times outputs may be 100000000 at most");
   }
   std::vector<double> frequencies(range.count);
@@ -166,8 +178,8 @@ FrequencyResponse frequency_response(const LinearModel& system, const FrequencyR
       const double before = channel.phases.empty() ? 0 : channel.phases.back();
       const double phase = is_finite && gain != 0.0 ? std::arg(gain) / std::numbers::pi * 180 : before;
       channel.magnitudes.push_back(std::abs(gain));
-      // Half a turn at an undamped pole counts as a lag.
-      channel.phases.push_back(phase + 360 * std::round((before - phase - 1e-6) / 360));
+
+      channel.phases.push_back(phase + 360 * std::round((before - phase - lag_bias) / 360));
     }
   }
   return response;

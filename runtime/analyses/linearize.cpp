@@ -16,12 +16,17 @@ using Reason = NoLinearModel::Reason;
 
 /// How far, relative to its scale, a variable is moved to see whether the chosen states are coordinates nearby.
 constexpr double nudge = 1e-9;
-
-double largest_entry(std::span<const double> row) {
-  double largest = 0;
-  for (const double entry : row) largest = std::max(largest, std::abs(entry));
-  return largest;
-}
+/// An entry is no pivot if it is below the first fraction of its own terms, or the second of the largest in its row.
+constexpr double least_pivot_of_terms = 1e-10;
+constexpr double least_pivot_of_row = 1e-14;
+/// Fractions of the largest entry in a row, above which an entry shows a dependence on a chosen state, or on the
+/// derivative of an input. Both are well above the rounding of the exchanges.
+constexpr double least_state_dependence = 1e-12;
+constexpr double least_rate_dependence = 1e-13;
+/// A pivot that the nudge changes by more than this fraction was 0 in truth.
+constexpr double most_pivot_change = 0.5;
+/// The input itself, and its first two derivatives.
+constexpr std::size_t columns_per_input = 3;
 
 /// Makes the quantity in `row` the coordinate of `column`, in place of the present one. `sizes` holds, for the first
 /// rows, how large the terms were that each entry is a sum of.
@@ -71,8 +76,7 @@ class Linearizer {
   };
 
   [[nodiscard]] std::vector<Slot> causes() const {
-    std::vector<Slot> slots(own_.size());
-    std::ranges::transform(own_, slots.begin(), &State::value);
+    std::vector<Slot> slots = slots_of(own_, &State::value);
     for (const auto& input : request_.inputs) slots.insert(slots.end(), {input.value, input.slope, input.bend});
     return slots;
   }
@@ -94,13 +98,7 @@ class Linearizer {
     return rows;
   }
 
-  [[nodiscard]] std::vector<Slot> effects() const {
-    std::vector<Slot> slots(rows_.size());
-    std::ranges::transform(rows_, slots.begin(), &Output::slot);
-    return slots;
-  }
-
-  [[nodiscard]] std::size_t input_column(std::size_t input) const { return own_.size() + 3 * input; }
+  [[nodiscard]] std::size_t input_column(std::size_t input) const { return own_.size() + columns_per_input * input; }
 
   void check_discrete_parts() {
     SignalEnds ends{own_, {}, effects_, request_.openings};
@@ -150,12 +148,12 @@ class Linearizer {
 
   /// Constant states come last, so that a choice of states need not name them.
   [[nodiscard]] std::optional<std::size_t> pivot_column(std::size_t row, const Matrix& sizes) const {
-    const double rounding = 1e-14 * largest_entry(std::span(sizes[row]).first(own_.size()));
+    const double rounding = least_pivot_of_row * largest_magnitude(std::span(sizes[row]).first(own_.size()));
     std::optional<std::size_t> best;
     std::pair<bool, double> best_rank{false, 0};
     for (std::size_t column = 0; column < own_.size(); ++column) {
       const double size = std::abs(table_[row][column]);
-      if (taken_[column] || size <= 1e-10 * sizes[row][column] + rounding) continue;
+      if (taken_[column] || size <= least_pivot_of_terms * sizes[row][column] + rounding) continue;
       const std::pair rank{!is_constant(model_, result_.values, own_[column]), size * model_.nominals[causes_[column]]};
       if (rank <= best_rank) continue;
       best_rank = rank;
@@ -168,7 +166,7 @@ class Linearizer {
     NoLinearModel fault{Reason::dependent_state, static_cast<std::uint32_t>(row - first_chosen_)};
     for (const Pivot& pivot : pivots_) {
       if (pivot.row < first_chosen_ || pivot.row >= row) continue;
-      if (std::abs(table_[row][pivot.column]) > 1e-12 * largest_entry(table_[row])) {
+      if (std::abs(table_[row][pivot.column]) > least_state_dependence * largest_magnitude(table_[row])) {
         fault.others.push_back(static_cast<std::uint32_t>(pivot.row - first_chosen_));
       }
     }
@@ -196,15 +194,16 @@ class Linearizer {
     if (!request_.states.empty() && !fault.others.empty()) throw std::move(fault);
   }
 
-  // A pendulum's height fixes its angle everywhere but at the bottom, where rounding leaves a slope of 1e-17. No
-  // threshold tells that from a small unit, but the slope is then quite another one a little way off.
+  // Checks that the chosen states are coordinates near the point too. A pendulum's height fixes its angle everywhere
+  // but at the bottom, where rounding leaves a slope of 1e-17. No threshold tells that from a small unit, but such a
+  // slope is quite different a little way off.
   void check_coordinates_nearby() {
     if (request_.states.empty() || !move_nearby()) return;
     Matrix nearby = with_signs(derivative_table(model_, data_, tangent_, causes_, effects_));
     nearby.resize(first_rate_);
     Matrix no_sizes;
     for (const auto [row, column, size] : pivots_) {
-      if (std::abs(nearby[row][column] - size) > 0.5 * std::abs(size)) {
+      if (std::abs(nearby[row][column] - size) > most_pivot_change * std::abs(size)) {
         if (row < first_chosen_) return;
         NoLinearModel fault{Reason::dependent_state, static_cast<std::uint32_t>(row - first_chosen_)};
         throw std::move(fault);
@@ -216,7 +215,7 @@ class Linearizer {
   /// The entry, unless it is only rounding.
   [[nodiscard]] double significant(std::size_t row, std::size_t column) const {
     const double entry = table_[row][column];
-    return entry != 0 && std::abs(entry) > 1e-13 * largest_entry(table_[row]) ? entry : 0;
+    return entry != 0 && std::abs(entry) > least_rate_dependence * largest_magnitude(table_[row]) ? entry : 0;
   }
 
   void read_row(std::size_t row, std::span<const std::size_t> columns, Matrix& by_states, Matrix& by_inputs) {
@@ -257,14 +256,14 @@ class Linearizer {
   const LinearRequest& request_;
   RunData data_;
   std::vector<double>& values_ = data_.values;
-  Dynamics dynamics_{model_, data_, {1e-10, 1e-12}};
+  Dynamics dynamics_{model_, data_, slope_tolerance};
   std::vector<State> own_ = states_of(model_, dynamics_);
   std::vector<Slot> causes_ = causes();
   std::size_t first_chosen_ = 0;
   std::size_t first_rate_ = 0;
   std::size_t first_output_ = 0;
   std::vector<Output> rows_ = lay_out_rows();
-  std::vector<Slot> effects_ = effects();
+  std::vector<Slot> effects_ = slots_of(rows_, &Output::slot);
   Tangent tangent_{model_, data_, dynamics_, causes_, effects_};
   Matrix table_;
   std::vector<Pivot> pivots_;

@@ -16,7 +16,7 @@ struct LinearRequest {
     Output value;
     Output rate;
   };
-  /// Held values that are 0 now, and move the signal, its derivative and its higher derivatives.
+  /// Discrete values that are 0 now. They add to the signal, to its first derivative and to its higher derivatives.
   struct Input {
     Slot value;
     Slot slope;
@@ -26,13 +26,13 @@ struct LinearRequest {
   std::vector<Coordinate> states;  ///< Empty for the integrator's own.
   std::vector<Input> inputs;
   std::vector<Output> outputs;
-  std::vector<Slot> openings;         ///< Held values that cut a loop.
+  std::vector<Slot> openings;         ///< Discrete values that cut a loop.
   std::vector<std::uint32_t> clocks;  ///< The branches that are ticks of a clock.
 };
 
 /// der(x) = A x + B u + E der(u), and y = C x + D u.
 struct Linearization {
-  std::vector<Slot> own_states;  ///< If the request chose none.
+  std::vector<Slot> own_states;  ///< The integrator's states, if the request chose none.
   Matrix a, b, c, d, e;
   std::vector<double> values;  ///< Of all slots.
   std::vector<Slot> kinks;     ///< Rates and outputs with a corner or a step here; the matrices hold on one side.
@@ -56,7 +56,7 @@ struct NoLinearModel {
   std::vector<std::uint32_t> others;
 };
 
-/// Differentiates the model at a consistent point, with its switches and discrete variables held and its closed
+/// Differentiates the model at a consistent point, with its zero crossings and discrete variables held and its closed
 /// contacts kept closed.
 ///
 /// Promises: exact derivatives, also in chosen coordinates away from an equilibrium. On a corner, those of one side.

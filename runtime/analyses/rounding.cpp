@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/core/sweeps.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -12,13 +14,14 @@ constexpr double stride = 16;
 
 bool is_whole(double number) { return number == std::floor(number); }
 
-/// A corner of the row, or the end of its domain, lies on one side at most.
+/// The smaller of the changes to both sides, since a corner of the row, or the end of its domain, lies on one side at
+/// most.
 double smaller(double up, double down) {
   if (!std::isfinite(up)) return std::isfinite(down) ? down : 0;
   return std::abs(down) < std::abs(up) ? down : up;
 }
 
-/// Whole numbers among the invariants and held values count as exact: they may be compared, or be a condition.
+/// Whole numbers among the parameters and discrete values count as exact: they may be compared, or be a condition.
 class RoundingEstimator {
  public:
   RoundingEstimator(const Model& model, const RunData& data, ErrorSource& source)
@@ -44,13 +47,13 @@ class RoundingEstimator {
 
   Errors rounding_of(double value) { return source_.draw(std::isfinite(value) ? epsilon * value : 0); }
 
-  /// As the Jacobian takes it.
+  /// A partial derivative that is not finite counts as 0, as in the Jacobian.
   [[nodiscard]] double partial(Row row, std::size_t input) const {
     const double slope = data_.partials[model_.program.first_partial(row) + input];
     return std::isfinite(slope) ? slope : 0;
   }
 
-  /// Samples the row on both sides, with each input moved by `error_of(slot)` and each invariant by its own rounding.
+  /// Samples the row on both sides, with each input moved by `error_of(slot)` and each parameter by its own rounding.
   template <class ErrorOf>
   void sample_sides(Row row, ErrorOf error_of, Parts parts) {
     const std::span<const Slot> operands = model_.program.slots(row).subspan(1);
@@ -81,13 +84,12 @@ class RoundingEstimator {
     const double value = data_.values[target];
     Errors& own = result_.values[target];
     Errors& total = totals_[target];
-    for (std::size_t k = 0; k < inputs.size(); ++k) {
-      if (partial(row, k) == 0) continue;
+    for_each_partial(model_.program, row, data_.partials.data(), [&](Slot input, double slope) {
       for (std::size_t sample = 0; sample < error_samples; ++sample) {
-        own[sample] += partial(row, k) * result_.values[inputs[k]][sample];
-        total[sample] += partial(row, k) * totals_[inputs[k]][sample];
+        own[sample] += slope * result_.values[input][sample];
+        total[sample] += slope * totals_[input][sample];
       }
-    }
+    });
     const Errors last = largest_error(total) == 0 && is_whole(value) ? Errors{} : rounding_of(value);
     for (std::size_t sample = 0; sample < error_samples; ++sample) {
       const auto input_error = [&](Slot slot) {

@@ -19,7 +19,7 @@ class RowSampler {
 
   RowSampler(const Model& model, std::vector<double> point);
 
-  /// Adds `factor` times `shifts` to the row's inputs and invariants, but for tables. Missing shifts are 0.
+  /// Adds `factor` times `shifts` to the row's inputs and parameters, but for tables. Missing shifts are 0.
   void sample(Row row, std::span<const double> shifts, double factor, Sample& result, Parts parts = Parts::all);
 
  private:

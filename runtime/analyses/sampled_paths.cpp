@@ -122,15 +122,15 @@ DiscreteParts find_discrete_parts(const Model& model, const RunData& data, Dynam
   std::erase_if(ticks, [&](Slot slot) { return std::ranges::count(ends.ignored_ticks, slot) > 0; });
   ticks.insert(ticks.end(), ends.conditional_ticks.begin(), ends.conditional_ticks.end());
   // A tick may also pass through a discrete value that another branch waits for, as in a divider.
-  for (const auto [held, next] : model.discretes) triggered[next].push_back(held);
+  for (const auto [discrete, next] : model.discretes) triggered[next].push_back(discrete);
   for (const WhenBranch& branch : model.branches) triggered[branch.edge].push_back(branch.fired);
   const Reach ticking(triggered, ticks);
 
   std::vector<bool> is_sampled(sources.size());
-  for (const auto [held, next] : model.previous) sources[held].push_back(next);
-  for (const auto [held, next] : model.discretes) {
-    sources[held].push_back(next);
-    is_sampled[held] = ticking.has[held];
+  for (const auto [discrete, next] : model.previous) sources[discrete].push_back(next);
+  for (const auto [discrete, next] : model.discretes) {
+    sources[discrete].push_back(next);
+    is_sampled[discrete] = ticking.has[discrete];
   }
   std::vector<Slot> causes = ends.inputs;
   for (const State state : ends.states) causes.push_back(state.value);

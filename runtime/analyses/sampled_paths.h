@@ -13,7 +13,7 @@ struct SignalEnds {
   std::vector<State> states;
   std::vector<Slot> inputs;
   std::vector<Slot> effects;
-  std::vector<Slot> openings;           ///< Held values that cut a loop.
+  std::vector<Slot> openings;           ///< Discrete values that cut a loop.
   std::vector<Slot> conditional_ticks;  ///< The `fired` of clocks that tick on a condition.
   std::vector<Slot> ignored_ticks;      ///< Crossings that are not to count as clocks.
 };
@@ -29,9 +29,9 @@ struct DiscreteParts {
 
 /// Finds the discrete parts that lie on a path between the signals.
 ///
-/// It goes by what each equation reads, since a delay passes nothing on before its second tick, and a slope of 0 now
-/// says nothing of later. Only the rows at an opening go by their slopes. A branch samples if it fires again and again
-/// by the time alone: on `sample`, on a pulse, on a time that it moves on itself, or on a state that is a timer.
+/// It uses the incidence and not the derivatives, since a delay passes nothing on before its second tick, and a slope
+/// of 0 now says nothing of later. Only at an opening do the derivatives count. A branch samples if it fires again and
+/// again by the time alone: on `sample`, on a pulse, on a time that it moves on itself, or on a state that is a timer.
 ///
 /// Needs: the partial derivatives of the rows at the openings.
 /// Cost:  linear in the model, plus a matching of the implicit equations.

@@ -11,6 +11,7 @@
 #include "runtime/analyses/clocks.h"
 #include "runtime/analyses/instability.h"
 #include "runtime/analyses/slopes.h"
+#include "runtime/core/sweeps.h"
 #include "runtime/spectrum/eigenvalues.h"
 #include "runtime/spectrum/pencil_factors.h"
 
@@ -29,7 +30,6 @@ constexpr int series_terms = 10;
 constexpr double series_norm = 1.0 / 16;
 /// The rounding of the map over one period, after many products. A growth below it is none.
 constexpr double least_growth = 1e-12;
-constexpr Tolerance implicit_tolerance{1e-10, 1e-12};
 
 // A map is kept as its difference from the identity, in which a slow mode does not round to 1.
 
@@ -62,11 +62,7 @@ std::vector<Tick> ticks_in_period(const Model& model, std::span<const Clock> clo
   everything.differentiate(values.data(), partials.data());
   std::vector<double> by_time(values.size());
   by_time[model.time_slot()] = 1;
-  for (const Row row : everything.rows()) {
-    std::uint32_t partial = model.program.first_partial(row);
-    for (const Slot input : model.program.inputs(row))
-      by_time[model.program.target(row)] += partials[partial++] * by_time[input];
-  }
+  propagate_changes(model.program, everything, partials.data(), by_time.data());
   std::vector<double> frequencies;
   std::vector<double> phases;
   for (const Clock& clock : clocks) {
@@ -103,9 +99,9 @@ class SampledMaps {
       : model_(model), data_(model.program, point), point_(std::move(point)) {
     for (const State state : states_of(model, dynamics_)) add_coordinate(state.value, state.rate);
     state_count_ = size();
-    for (const auto [held, next] : sampled_values(model, clocks_, point_)) {
-      add_coordinate(held, next);
-      if (std::ranges::count(model.discretes, held, &Update::target) > 0) ++discrete_count_;
+    for (const auto [discrete, next] : sampled_values(model, clocks_, point_)) {
+      add_coordinate(discrete, next);
+      if (std::ranges::count(model.discretes, discrete, &Update::target) > 0) ++discrete_count_;
     }
     for (const WhenBranch& branch : model.branches) {
       for (const Reinit& reinit : branch.reinits) effects_.push_back(reinit.value);
@@ -209,7 +205,7 @@ class SampledMaps {
   const Model& model_;
   RunData data_;
   std::vector<double> point_;
-  Dynamics dynamics_{model_, data_, implicit_tolerance};
+  Dynamics dynamics_{model_, data_, slope_tolerance};
   std::vector<Clock> clocks_ = clocks_of(model_);
   std::vector<Slot> causes_;
   std::vector<Slot> effects_;  ///< The rate or the `next` of each coordinate, and then the value of each reinit.

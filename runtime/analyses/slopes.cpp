@@ -13,15 +13,15 @@ namespace {
 
 /// A side is sampled at its displacement and this many times as far.
 constexpr double further = 8;
-/// A jump is the same at both distances, to this ratio. What is smooth, even x^1.1, changes less at the nearer one, and
-/// the slope of a root, even x^0.9, more.
+/// A jump is the same at both distances, to within this ratio. A smooth change, even of x^1.1, is smaller at the nearer
+/// one. An unbounded slope, even of x^0.9, is larger there.
 constexpr double same_jump = 1.1;
 /// Slopes that agree to this part are the same.
 constexpr double same_slope = 1e-10;
-/// An implicit equation adds errors that are not sampled. A slope must stand out this far from the others of its row,
-/// or from 1 if that is more, before its growth is believed.
+/// An implicit equation adds errors that are not sampled. So a growing slope counts as unbounded only above this
+/// fraction of the others in its row, or of 1 if that is more.
 constexpr double least_unbounded = 1e-6;
-/// Likewise a jump from the terms of its row, before there is a warning.
+/// Likewise, a jump gives a warning only above this fraction of the terms of its row.
 constexpr double least_kink = 1e-13;
 
 class SlopeFinder {
@@ -51,7 +51,8 @@ class SlopeFinder {
       const bool steps = std::ranges::any_of(sides, [&](const Side& side) { return side.steps[row]; });
       if (steps || differ(sides.front().table[row], sides.back().table[row])) result.kinks.push_back(row);
     }
-    // Best is a side that the point's own values belong to, and then one that its own branches do.
+    // The best side is one on which the values are continuous with the point's, and after that one on which the slopes
+    // are too.
     const auto flaws = [](const Side& side) { return std::pair{std::ranges::count(side.steps, true), side.jumps}; };
     result.table = std::move(std::ranges::min_element(sides, {}, flaws)->table);
     return result;
@@ -64,7 +65,7 @@ class SlopeFinder {
   };
   struct Side {
     Matrix table;             ///< The limit towards the point.
-    std::vector<bool> steps;  ///< For each row: the limit of its value is another than that at the point.
+    std::vector<bool> steps;  ///< For each row, whether the limit of its value differs from the value at the point.
     bool jumps = false;       ///< Likewise for any slope.
   };
 

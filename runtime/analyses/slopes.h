@@ -8,12 +8,16 @@
 
 namespace couplet::runtime {
 
+/// For the implicit part at a point where slopes are taken. Newton's method reaches it in a step or two.
+inline constexpr Tolerance slope_tolerance{1e-10, 1e-12};
+
 struct Slopes {
   Matrix table;
   std::vector<std::size_t> kinks;  ///< The rows that hold on one side only.
 };
 
-/// The same table, made fit for a linear model. `moving` are those of the tangent's `causes` that lead off the point.
+/// The `derivative_table`, with corners and rounding dealt with. `moving` are those of the `causes` that may be
+/// displaced to get beside a corner.
 ///
 /// Needs:    a prepared tangent, and all rows evaluated. The data is left at another point.
 /// Promises: on a corner, all entries hold on one and the same side. An entry that is only rounding is 0.

@@ -10,7 +10,8 @@
 namespace couplet::runtime {
 namespace {
 
-/// So large a factor on the rates that the derivatives by the values vanish beside those by the rates.
+/// With this factor on the rates, the derivatives by the values vanish beside those by the rates. So one assembly gives
+/// M.
 constexpr double dominant_rate = 0x1p300;
 /// Up to this size, the factors of the pencil take milliseconds.
 constexpr std::size_t largest_cheap_pencil = 500;
@@ -25,9 +26,7 @@ SteadyEquations::SteadyEquations(const Model& model, std::vector<double> point, 
       unknowns_(model.unknown_count) {
   std::iota(unknowns_.begin(), unknowns_.end(), 0);
   for (const Update& update : sampled_) unknowns_.push_back(update.target);
-  std::vector<Slot> held(model.crossings.size());
-  std::ranges::transform(model.crossings, held.begin(), &ZeroCrossing::result);
-  crossings_ = model.schedule(held, Crossings::live);
+  crossings_ = model.schedule(model.crossing_results(), Crossings::live);
   std::fill_n(data_.values.begin() + model.rate_slot(0), model.unknown_count, 0.0);
   build();
 }
@@ -35,7 +34,7 @@ SteadyEquations::SteadyEquations(const Model& model, std::vector<double> point, 
 void SteadyEquations::build() {
   const std::span<const Equality> continuous = dynamics_.residuals().equalities();
   std::vector<Equality> equalities(continuous.begin(), continuous.end());
-  for (const auto [held, next] : sampled_) equalities.push_back({held, next});
+  for (const auto [discrete, next] : sampled_) equalities.push_back({discrete, next});
   std::vector<Jacobian::Column> columns;
   columns.reserve(unknowns_.size());
   for (const Slot slot : unknowns_)
@@ -131,15 +130,15 @@ bool SteadyEquations::ticks_are_idle(const std::vector<double>& resolutions) con
   everything.evaluate(values.data());
   // Where rounding leaves an unknown beside the solution, a high gain passes that on.
   std::vector<double> allowed = resolutions;
-  for (const auto [held, next] : sampled_) allowed[held] += 2 * std::abs(values[next] - values[held]);
+  for (const auto [discrete, next] : sampled_) allowed[discrete] += 2 * std::abs(values[next] - values[discrete]);
   const auto stays = [&](Slot slot, Slot next) {
     return std::abs(values[next] - values[slot]) <= allowed[slot] + noise_margin * epsilon * std::abs(values[slot]);
   };
   for (const std::span<const Clock> ticking : tick_cases(clocks_)) {
     fire_branches(model_, ticking, values);
     everything.evaluate(values.data());
-    for (const auto [held, next] : model_.discretes) {
-      if (!stays(held, next)) return false;
+    for (const auto [discrete, next] : model_.discretes) {
+      if (!stays(discrete, next)) return false;
     }
     for (const WhenBranch& branch : model_.branches) {
       for (const Reinit& reinit : branch.reinits) {

@@ -30,7 +30,7 @@ class SteadyEquations {
   /// Whether it is a state or a sampled value, which the other unknowns follow.
   [[nodiscard]] bool has_memory(Slot slot) const { return model_.is_discrete(slot) || dynamics_.is_state(slot); }
   [[nodiscard]] bool is_constant(Slot slot) const;
-  /// Of all slots. The caller moves the unknowns here.
+  /// The values of all slots. The caller moves the unknowns here.
   [[nodiscard]] std::vector<double>& values() { return data_.values; }
 
   /// Lets the crossings follow the unknowns.
@@ -41,7 +41,7 @@ class SteadyEquations {
   [[nodiscard]] std::vector<Uncertain> uncertain_residuals();
   /// Updates the crossings and the factors, and returns the residuals. Empty if there are no such factors.
   [[nodiscard]] std::vector<Uncertain> linearize();
-  /// Of the Jacobian by the unknowns, with that by their rates for M.
+  /// The factors of the pencil whose J is the Jacobian by the unknowns, and whose M is that by their rates.
   [[nodiscard]] PencilFactors& factors() { return cache_.factors; }
 
   /// At a solution: whether no tick, of one clock or of all, changes a discrete value or a state. `resolutions` says

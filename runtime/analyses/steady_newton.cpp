@@ -13,9 +13,10 @@ namespace {
 /// A triple root gains a third in each iteration, and so takes 90 to reach the last digit.
 constexpr int most_iterations = 200;
 
-/// A step is damped until the next one differs from its prediction by at most this part of the way gone (Deuflhard).
+/// A step is damped until the next one differs from its prediction by at most this fraction of the distance gone
+/// (Deuflhard's natural monotonicity test).
 constexpr double most_surprise = 0.5;
-/// It grows from a short one, since a long one may pass that test by chance, a thousand turns of an angle away.
+/// The step grows from a short one, since a long one may pass that test by chance, a thousand turns of an angle away.
 constexpr double first_fraction = 1.0 / 64;
 constexpr double growth = 4;
 /// After shrinking this often, to a billionth, what is left of the step is taken for noise or a jump.
@@ -23,22 +24,24 @@ constexpr int most_shrinkings = 15;
 /// Enough to land on the narrow slope of a limiter with a gain of a billion.
 constexpr int bisections = 32;
 
-/// A step of this many resolutions is small enough where rounding allows no further one.
+/// An unknown's *resolution* is how far rounding leaves it undetermined. A step of this many is accepted as the last if
+/// no further one makes progress.
 constexpr double stall_margin = 100;
 /// A point that rounding leaves open by more than this part of its size is no answer.
 constexpr double coarsest_resolution = 1e-3;
-/// An unknown is tried at 0 once it is this far below its largest size, and a step still takes this part of it.
+/// An unknown is tried at 0 once it is below this fraction of its largest size, and a step still takes `vanishing_step`
+/// of it.
 constexpr double vanishing_size = 1e-8;
 constexpr double vanishing_step = 0.05;
-/// What a step leaves of an unknown that it should take to 0, at most.
+/// If a step leaves less than this fraction of an unknown, the rest is rounding and becomes 0.
 constexpr double cancelled_size = 64 * epsilon;
 
-/// Secants go this far, relative to the unknowns, and count if they agree to this part.
+/// Secants go this far, relative to the unknowns, and count if they agree to the second fraction.
 constexpr double secant_reach = 1e-4;
 constexpr double secant_agreement = 0.01;
 /// Each free direction costs three evaluations with their errors.
 constexpr std::size_t most_secant_directions = 32;
-/// A drift is followed over this many growths: from `secant_reach` to 1e32 times the size of the unknowns.
+/// The distance along a drift grows this many times: from `secant_reach` to 1e32 times the size of the unknowns.
 constexpr int most_drift_growths = 60;
 
 bool any_significant(const std::vector<Uncertain>& numbers) {
@@ -176,13 +179,11 @@ class SteadyNewton {
       const double longer = std::min(1.0, growth * good);
       (is_predictable(longer) ? good : bad) = longer;
     }
-    for (int round = 0; bad > 0 && round < bisections; ++round) {
-      const double middle = (good + bad) / 2;
-      (is_predictable(middle) ? good : bad) = middle;
-    }
+    const auto [inside, outside] =
+        bisect({good, bad}, bad > 0 ? bisections : 0, [&](double fraction) { return is_predictable(fraction); });
     was_near_ = is_within(stall_margin) && !any_significant(factors().remainders(residuals_));
-    move(step_, std::max(good, bad));
-    if (!equations_.residuals(trial_)) move(step_, good);
+    move(step_, std::max(inside, outside));
+    if (!equations_.residuals(trial_)) move(step_, inside);
     return Progress::moved;
   }
 
@@ -206,7 +207,7 @@ class SteadyNewton {
     return false;
   }
 
-  /// The change of the unknowns that the Jacobian does not see, and that changes the conserved quantities so.
+  /// The direction in the Jacobian's null space that changes the conserved quantities by these amounts.
   std::vector<double> free_direction(const std::vector<Uncertain>& conserved) {
     std::vector<double> direction;
     for (const Uncertain& element : factors().solve(std::vector<Uncertain>(residuals_.size()), conserved)) {
@@ -222,8 +223,9 @@ class SteadyNewton {
     return residuals.empty() ? residuals : factors().remainders(std::move(residuals));
   }
 
-  // A leak of 1e-7 beside a coupling of 1e9 is rounded out of the Jacobian, but the residuals still show it. Secants
-  // that differ from each other belong to a curved continuum, or to a multiple root.
+  // The slopes of the drifts along the null space, by secants. A leak of 1e-7 beside a coupling of 1e9 is rounded out
+  // of the Jacobian, but the residuals still show it. Secants that differ from each other belong to a curved continuum,
+  // or to a multiple root, and count as 0.
   UncertainMatrix hidden_slopes(const std::vector<Uncertain>& drifts) {
     UncertainMatrix slopes(drifts.size());
     for (std::uint32_t column = 0; drifts.size() <= most_secant_directions && column < drifts.size(); ++column) {
@@ -256,8 +258,8 @@ class SteadyNewton {
     return slopes;
   }
 
-  /// The drifts that a conserved quantity keeps up, as a momentum does that of a position. The step would end them by
-  /// changing that quantity, which it may do only within the tolerance of a run.
+  /// The drifts that a conserved quantity causes, as a momentum makes a position drift. The step would end them by
+  /// changing that quantity, which is allowed only within the tolerance of a run.
   std::vector<Uncertain> lasting_drifts() {
     bool is_long = false;
     for (Slot k = 0; k < model_.unknown_count; ++k) {
@@ -295,11 +297,7 @@ class SteadyNewton {
       if (round == most_drift_growths) return Progress::failed;
       near = std::exchange(far, growth * far);
     }
-    for (int round = 0; round < bisections; ++round) {
-      const double middle = (near + far) / 2;
-      (is_unchanged(middle) ? near : far) = middle;
-    }
-    move(direction, -far);
+    move(direction, -bisect({near, far}, bisections, is_unchanged).outside);
     return Progress::moved;
   }
 
@@ -334,7 +332,7 @@ class SteadyNewton {
     return eigenvalues(rates);
   }
 
-  /// Constants are free too, but of no interest.
+  /// The state that moves most along the continuum of steady states. Constants are free too, but of no interest.
   Slot free_state() {
     std::vector<Uncertain> shares(slow_factors_.shuffles().size());
     for (std::size_t k = 0; k < shares.size(); ++k) {

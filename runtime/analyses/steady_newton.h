@@ -11,13 +11,14 @@ namespace couplet::runtime {
 struct Equilibrium {
   std::vector<double> values;       ///< Of all slots, as far as the equations read them.
   std::vector<double> resolutions;  ///< By slot: how far rounding leaves an unknown undetermined.
-  std::vector<bool> has_memory;     ///< By slot: a state or a held value, which the other unknowns follow.
+  std::vector<bool> has_memory;     ///< By slot: a state or a discrete value, which the other unknowns follow.
   SlowPoles slow_poles;
   Slot free_state = no_slot;  ///< One that could as well rest elsewhere, unless the equilibrium is isolated.
 };
 
-/// Newton's method for a point at which all rates are 0 and ticks change nothing. Crossings follow the unknowns; the
-/// discrete values that no clock assigns stay.
+/// Newton's method for a point at which all rates are 0 and ticks change nothing. Zero crossings follow the unknowns,
+/// and the discrete values that no clock assigns stay. Unlike `Newton`, it factors a matrix pencil in stochastic
+/// arithmetic, since it must tell a conserved quantity from a very slow decay.
 ///
 /// Needs:    a consistent point, and for each slot the largest size that it is known to take.
 /// Promises: a solution down to the rounding errors of the equations, so that neither the units, nor an offset, nor the

@@ -18,13 +18,20 @@ constexpr double least_stillness = 1e12;
 constexpr double row_budget = 1e9;
 constexpr double fewest_steps = 2e4;
 constexpr double most_steps = 5e5;
-/// A point that is this many tolerances from a steady state has arrived: what it conserves nonlinearly is then off by
-/// the square of that distance. What a sampled part conserves is not known, so there it must be within one.
+/// A run has arrived once it is this many tolerances from a steady state. A nonlinear conserved quantity is then off by
+/// only the square of that distance. What a sampled part conserves is not known, so such a model must come within one
+/// tolerance.
 constexpr double arrival = 1e3;
 /// A change of this many tolerances, or resolutions, is more than the noise of a run.
 constexpr double visible_change = 10;
 /// How often the events may move the model on from a solution, as from one mode to the next.
 constexpr int most_event_rounds = 8;
+/// The first window lasts a unit of time, or this fraction of the start time, so that the time can resolve it.
+constexpr double least_window_share = 1e-6;
+/// Each window is this many times as long as the run so far. Its pieces may take this many steps at first, and twice as
+/// many in each later window.
+constexpr double window_growth = 3;
+constexpr double first_quota = 4;
 
 class SteadySearcher {
  public:
@@ -35,10 +42,11 @@ class SteadySearcher {
         most_steps_(duration ? HUGE_VAL
                              : std::clamp(row_budget / (model.program.size() + 1), fewest_steps, most_steps)),
         listener_(listener) {
-    settings_.stop = std::min(end_, settings_.start + std::max(1.0, 1e-6 * std::abs(settings_.start)));
+    settings_.stop = std::min(end_, settings_.start + std::max(1.0, least_window_share * std::abs(settings_.start)));
     settings_.is_checked = false;  // so that what has died away is left alone
     for (Slot slot = 0; slot < model.first_target(); ++slot) {
-      if (model.nominals[slot] > 0 && (slot < model.unknown_count || model.is_discrete(slot))) watched_.push_back(slot);
+      if (model.nominals[slot] > 0 && (slot < model.unknown_count || model.is_discrete(slot)))
+        variables_.push_back(slot);
     }
   }
 
@@ -49,7 +57,7 @@ class SteadySearcher {
     highest_ = point_;
     fastest_.resize(point_.size());
     try {
-      for (double quota = 4; !try_newton(); quota *= 2) {
+      for (double quota = first_quota; !try_newton(); quota *= 2) {
         const bool is_spent = simulation.time() >= end_ || static_cast<double>(statistics_.steps) >= most_steps_;
         if (is_spent || simulation.terminating_branch()) break;
         run_window(simulation, quota);
@@ -70,16 +78,14 @@ class SteadySearcher {
 
   /// The size of a state's rate at the run's point, by the equations.
   [[nodiscard]] double speed(Slot slot) const {
-    if (slot >= model_.unknown_count ||
-        (slot >= model_.state_count && slot < model_.state_count + model_.algebraic_count))
-      return 0;
-    return std::abs(point_[slot < model_.explicit_rates.size() ? model_.explicit_rates[slot] : model_.rate_slot(slot)]);
+    if (slot >= model_.unknown_count || model_.is_algebraic(slot)) return 0;
+    return std::abs(point_[model_.computed_rate(slot)]);
   }
 
   /// Whether the point is within that many tolerances of the equilibrium. A tolerance is relative to the way that the
   /// variable has come, so that a small one, or one with a large offset, has not arrived before it has moved.
   [[nodiscard]] bool is_near(const std::vector<double>& point, const Equilibrium& rest, double tolerances) const {
-    return std::ranges::all_of(watched_, [&](Slot slot) {
+    return std::ranges::all_of(variables_, [&](Slot slot) {
       const double value = rest.values[slot];
       const double range = std::max(highest_[slot], value) - std::min(lowest_[slot], value);
       const double noise = visible_change * rest.resolutions[slot];
@@ -89,18 +95,18 @@ class SteadySearcher {
 
   /// Whether the run, at its own tolerances, can tell its point from the equilibrium.
   [[nodiscard]] bool can_tell(const Equilibrium& rest) const {
-    return std::ranges::any_of(watched_, [&](Slot slot) {
+    return std::ranges::any_of(variables_, [&](Slot slot) {
       return std::abs(point_[slot] - rest.values[slot]) > visible_change * allowance(rest.values, slot);
     });
   }
 
-  /// Runs on, for about three times as long as so far or for a number of steps. The run is looked at in uneven pieces,
-  /// so that no period hides between the looks.
+  /// Runs on for one window, which ends early if it takes too many steps. The run is sampled at uneven intervals, so
+  /// that no period hides between the samples.
   void run_window(Simulation& simulation, double quota) {
     constexpr std::size_t pieces = 16;
     const std::vector<double> before = point_;
     const double began = simulation.time();
-    const double length = std::max(3 * result_.duration, settings_.stop - settings_.start) / pieces;
+    const double length = std::max(window_growth * result_.duration, settings_.stop - settings_.start) / pieces;
     std::vector<double> changes(model_.first_target());
     for (std::size_t piece = 0; piece < pieces && simulation.time() < end_; ++piece) {
       const double last_step = std::min(most_steps_, static_cast<double>(statistics_.steps) + quota * scatter(piece));
@@ -108,7 +114,7 @@ class SteadySearcher {
                             [&](double) { return static_cast<double>(statistics_.steps) < last_step; });
       point_ = simulation.evaluate(everything_);
       result_.duration = simulation.time() - settings_.start;
-      for (const Slot slot : watched_) {
+      for (const Slot slot : variables_) {
         changes[slot] = std::max(changes[slot], std::abs(point_[slot] - before[slot]));
         lowest_[slot] = std::min(lowest_[slot], point_[slot]);
         highest_[slot] = std::max(highest_[slot], point_[slot]);
@@ -122,9 +128,9 @@ class SteadySearcher {
              speed(slot) <= arrival * settings_.rtol * fastest_[slot];
     };
     if (result_.last_window >= least_stillness)
-      still_point_ = std::ranges::all_of(watched_, is_still) ? point_ : std::vector<double>();
+      still_point_ = std::ranges::all_of(variables_, is_still) ? point_ : std::vector<double>();
     result_.unsettled.clear();
-    for (const Slot slot : watched_) {
+    for (const Slot slot : variables_) {
       const double noise = std::min(allowance(point_, slot), settings_.rtol * (highest_[slot] - lowest_[slot]));
       if (changes[slot] > visible_change * noise) result_.unsettled.push_back({slot, changes[slot]});
     }
@@ -157,7 +163,7 @@ class SteadySearcher {
   [[nodiscard]] std::optional<Equilibrium> solve() {
     const bool has_events = !model_.branches.empty() || !model_.contacts.empty() || !model_.assertions.empty();
     std::vector<double> sizes(point_.size());
-    for (const Slot slot : watched_) sizes[slot] = std::max(-lowest_[slot], highest_[slot]);
+    for (const Slot slot : variables_) sizes[slot] = std::max(-lowest_[slot], highest_[slot]);
     std::vector<double> from = point_;
     for (int round = 0; round < most_event_rounds; ++round) {
       std::optional<Equilibrium> rest = find_equilibrium(model_, from, sizes, {settings_.rtol, settings_.atol}, cache_);
@@ -167,7 +173,8 @@ class SteadySearcher {
     return std::nullopt;
   }
 
-  /// Returns whether the search is over. One of a continuum is kept in case the run never arrives anywhere.
+  /// Returns whether the search is over. A steady state that is one of a continuum is kept, in case the run never
+  /// arrives at one.
   bool try_newton() {
     std::optional<Equilibrium> rest;
     try {
@@ -196,13 +203,13 @@ class SteadySearcher {
   double most_steps_;
   const Listener& listener_;
   Schedule everything_ = whole_schedule(model_);
-  std::vector<Slot> watched_;  ///< The unknowns and the discrete variables.
+  std::vector<Slot> variables_;  ///< The unknowns and the discrete variables.
   RunStatistics statistics_;
   std::vector<double> point_;
-  std::vector<double> lowest_, highest_, fastest_;  ///< Of the watched slots, over the run.
+  std::vector<double> lowest_, highest_, fastest_;  ///< For the `variables_`, over the run.
   FactorCache cache_;
   bool is_solved_ = false;
-  std::vector<double> still_point_;  ///< The run's, if it has stood still for `least_stillness`.
+  std::vector<double> still_point_;  ///< The run's point, if it has stood still for `least_stillness`.
   SteadySearch result_;
 };
 

@@ -16,13 +16,13 @@ struct SteadySearch {
   Slot free_state = no_slot;
   SlowPoles slow_poles;
   bool is_reached = false;     ///< The run came to it, rather than Newton's method alone.
-  bool is_degenerate = false;  ///< Only the run did. It is not isolated, and its poles tell nothing.
-  double duration = 0;         ///< Of the run.
+  bool is_degenerate = false;  ///< Only the run has found it. It is not isolated, and its poles tell nothing.
+  double duration = 0;         ///< The simulated time of the run.
   std::uint64_t steps = 0;
 
   // If none was found:
   std::vector<RunDiagnostic::Variable> unsettled;  ///< What changed most near the end, and by how much.
-  double last_window = 0;                          ///< In this time.
+  double last_window = 0;                          ///< The time over which those changes were measured.
   std::optional<RunDiagnostic> failure;            ///< What ended the run.
 };
 

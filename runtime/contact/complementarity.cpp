@@ -5,7 +5,11 @@
 namespace couplet::runtime {
 namespace {
 
+/// A sum below this fraction of its terms is taken for 0, and so is such a pivot. That makes a redundant row dependent.
 constexpr double noise = 1e-10;
+/// A row is mostly driven once or twice. This many drives mean that the method cycles, on a matrix that is not
+/// symmetric.
+constexpr std::size_t most_drives_per_row = 20;
 
 }  // namespace
 
@@ -20,7 +24,8 @@ double Complementarity::row_value(std::size_t row) const {
   return std::abs(value) > noise * magnitude ? value : 0;
 }
 
-/// For the diagonal or an active row, in a column that is not active.
+/// Whether an entry of the tableau is more than rounding. The column must not be active, and the row must be active or
+/// on the diagonal.
 bool Complementarity::is_significant(std::size_t row, std::size_t column) const {
   if (row == column) return tableau_(row, row) > noise * std::abs(matrix_(row, row));
   return std::abs(tableau_(row, column)) > noise * std::sqrt(std::abs(matrix_(column, column) / matrix_(row, row)));
@@ -95,7 +100,7 @@ bool Complementarity::drive(std::size_t driven, std::span<const Bounds> bounds) 
 bool Complementarity::solve(std::span<const double> offset, std::span<const Bounds> bounds) {
   offset_.assign(offset.begin(), offset.end());
   clear();
-  for (std::size_t drives = 0; drives < 20 * matrix_.size + 20; ++drives) {
+  for (std::size_t drives = 0; drives < most_drives_per_row * (matrix_.size + 1); ++drives) {
     std::size_t driven = 0;
     while (driven < matrix_.size && !is_violated(driven, bounds[driven])) ++driven;
     if (driven == matrix_.size) return true;

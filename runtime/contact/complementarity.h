@@ -6,14 +6,9 @@
 #include <span>
 #include <vector>
 
-namespace couplet::runtime {
+#include "runtime/core/numerics.h"
 
-/// Infinite if one is NaN.
-[[nodiscard]] inline double largest_magnitude(std::span<const double> numbers) {
-  double result = 0;
-  for (const double number : numbers) result = std::isnan(number) ? HUGE_VAL : std::max(result, std::abs(number));
-  return result;
-}
+namespace couplet::runtime {
 
 /// A small dense matrix.
 struct SquareMatrix {
@@ -45,7 +40,7 @@ class Complementarity {
     double upper = 0;  ///< At least 0.
   };
 
-  /// The matrix must outlive it. A row that nothing can mend may be off by `negligible`.
+  /// The matrix must outlive it. A row that depends on the active ones may be violated by `negligible`.
   Complementarity(const SquareMatrix& matrix, double negligible) : matrix_(matrix), negligible_(negligible) {}
 
   /// False if there is no solution.
@@ -57,11 +52,11 @@ class Complementarity {
   [[nodiscard]] bool is_active(std::size_t row) const { return active_[row]; }
   /// Leaves no row active, so that those of a solution found elsewhere can be made so.
   void clear();
-  /// How much of a row that is not active the active ones leave undecided, from 0 to 1.
+  /// How independent a row is of the active ones: its Schur complement over its diagonal, from 0 to 1.
   [[nodiscard]] double independence(std::size_t row) const;
-  /// Makes a row active, unless those that are already decide its value.
+  /// Makes a row active, unless it depends on those that are.
   void activate(std::size_t row);
-  /// The `x`, 0 outside the active rows, that makes them 0 for another offset.
+  /// Solves for the `x` that makes the active rows 0 with another offset. It is 0 in the other rows.
   [[nodiscard]] std::vector<double> cancel(std::span<const double> offset) const;
 
  private:
@@ -75,7 +70,8 @@ class Complementarity {
   std::vector<double> offset_;
   std::vector<double> x_;
   std::vector<bool> active_;
-  SquareMatrix tableau_;  ///< The matrix, with each active row's value and its `x` in each other's place.
+  /// The principal pivot transform of the matrix: each active row's value has changed places with its `x`.
+  SquareMatrix tableau_;
 };
 
 }  // namespace couplet::runtime

@@ -15,18 +15,20 @@ using Vector = ConeComplementarity::Vector;
 /// The penalties of ADMM, tried in turn: no one value suits both well and badly conditioned groups.
 constexpr std::array penalties{0.3, 0.03, 3.0, 0.003};
 constexpr int rounds_per_penalty = 12;
-/// In each round. About as costly as the Newton steps that follow them.
+/// A round has this many steps of ADMM, which cost about as much as the Newton steps that follow them.
 constexpr int admm_steps = 40;
 constexpr int newton_steps = 12;
-// As fractions of the largest offset: a residual that is rounding, and one that will do where Newton's method stalls.
+// Residuals, as fractions of the largest offset: one that is only rounding, and one that is accepted where Newton's
+// method stalls.
 constexpr double exact = 1e-15;
 constexpr double sufficient = 1e-10;
-/// Redundant rows that have drifted disagree. So this will do where a whole further round does not halve it.
+/// Redundant rows that have drifted contradict each other slightly. This residual is accepted if a whole further round
+/// does not halve it.
 constexpr double tolerable = 1e-7;
-/// Newton's matrix is singular for redundant rows. The relative residual is added to the diagonal, within these bounds,
-/// which keeps the convergence quadratic.
-/// It also keeps a slight disagreement of such rows from driving their forces against each other to the rims. So the
-/// first round has a higher floor, and the lower one is for groups that are badly conditioned.
+/// Newton's matrix is singular for redundant rows, so the relative residual is added to its diagonal, within these
+/// bounds. That keeps the convergence quadratic (Levenberg-Marquardt). It also keeps rows that contradict each other
+/// slightly from driving their forces against each other up to the limits. The first round has the higher floor, and
+/// the lower one is for badly conditioned groups.
 constexpr double first_damping = 1e-4;
 constexpr double least_damping = 1e-9;
 constexpr double most_damping = 1e-2;
@@ -46,12 +48,12 @@ std::unique_ptr<LinearSolver> factors_of(const SquareMatrix& matrix) {
 }  // namespace
 
 ConeComplementarity::ConeComplementarity(const SquareMatrix& matrix, SquareMatrix limit_slopes, Vector offset,
-                                         std::vector<Row> rows)
+                                         std::vector<RowLaw> rows)
     : rows_(std::move(rows)), matrix_(matrix), limit_slopes_(std::move(limit_slopes)), offset_(std::move(offset)) {
   for (std::size_t k = 0; k < rows_.size(); ++k) {
     const std::size_t other = rows_[k].other_axis;
     double squared = (matrix(k, k) + matrix(other, other)) / 2;
-    // Where the motion is prescribed, only the limit relates a force to it.
+    // If the motion is prescribed, the diagonal is 0, and the limit of friction gives the scale.
     if (squared == 0) squared = std::hypot(offset_[k], offset_[other]) / rows_[k].limit;
     scales_.push_back(std::isnormal(squared) ? std::sqrt(std::abs(squared)) : 1);
   }
@@ -66,7 +68,7 @@ ConeComplementarity::ConeComplementarity(const SquareMatrix& matrix, SquareMatri
   size_ = largest_magnitude(offset_);
 }
 
-/// `x` less its rows. A solution is the projection of that.
+/// `x - (matrix x + offset)`. A solution is the fixed point of the projection of that.
 Vector ConeComplementarity::trial(const Vector& x) const {
   Vector point = x;
   for (std::size_t row = 0; row < x.size(); ++row) {

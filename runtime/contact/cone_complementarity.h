@@ -7,7 +7,8 @@
 
 namespace couplet::runtime {
 
-/// Forces or impulses, and the accelerations or speeds that they leave. Those that are held are exactly 0.
+/// Forces or impulses, and the accelerations or speeds that they leave. These are exactly 0 for a member that is held
+/// still.
 struct ContactSolution {
   std::vector<double> x, rows;
 };
@@ -23,7 +24,7 @@ class ConeComplementarity {
  public:
   using Vector = std::vector<double>;
 
-  struct Row {
+  struct RowLaw {
     bool is_friction = false;
     std::size_t other_axis = 0;  ///< The row that shares its disc, or else itself.
     double factor = 1;           ///< The radius is this times the limit.
@@ -31,9 +32,9 @@ class ConeComplementarity {
     bool is_excluded = false;    ///< A contact that is to carry nothing, whatever its row.
   };
 
-  ConeComplementarity(const SquareMatrix& matrix, SquareMatrix limit_slopes, Vector offset, std::vector<Row> rows);
+  ConeComplementarity(const SquareMatrix& matrix, SquareMatrix limit_slopes, Vector offset, std::vector<RowLaw> rows);
 
-  /// Nothing, if none is found whose rows are right to rounding or to `negligible`.
+  /// Empty if it finds no solution whose rows are right to rounding, or to within `negligible`.
   [[nodiscard]] std::optional<ContactSolution> solve(double negligible) const;
 
  private:
@@ -47,11 +48,11 @@ class ConeComplementarity {
   [[nodiscard]] ContactSolution solution_at(const Vector& x, double error) const;
 
   // All are scaled so that the matrix has a diagonal of about 1, and `x` the units of the rows.
-  std::vector<Row> rows_;
+  std::vector<RowLaw> rows_;
   Vector scales_;
   SquareMatrix matrix_, limit_slopes_;
   Vector offset_;
-  double size_ = 0;  ///< Of the offset.
+  double size_ = 0;  ///< The maximum norm of the offset.
 };
 
 }  // namespace couplet::runtime

@@ -1,7 +1,7 @@
-// The part of `Contacts` that tells when an event is none of their business.
+// The part of `Contacts` that skips the events which concern no contact.
 //
-// In a drive, thousands of electrical events pass while a bearing slides on and a gear stays in mesh. Measuring the
-// margins is put off until a contact comes near the end of its mode.
+// In a drive, thousands of electrical events pass while a bearing slides on and a gear stays in mesh. The margins are
+// measured only once a contact comes near a change of its status.
 
 #include <algorithm>
 #include <cmath>
@@ -11,14 +11,17 @@
 namespace couplet::runtime {
 namespace {
 
-/// A reserve of so many margins is above the margin, even if that is out of date.
+/// A reserve of this many margins is safely above the margin, even if that is out of date.
 constexpr double clearance = 1000;
 /// The margins grow with the ranges of the states, so they are measured anew after this many events.
 constexpr int most_idle_events = 256;
+/// The integration may leave this many tolerances of a gap's rate in it, and this many margins if the rate is small.
+constexpr double tolerances_of_rate_error = 2;
+constexpr double margins_of_rate_error = 20;
 
 }  // namespace
 
-/// Whether `resolve` would leave it as it is, provided that it leaves all others so.
+/// Whether `resolve` would leave this contact unchanged, provided that it changes no other.
 bool Contacts::is_clear(std::uint32_t index) const {
   const Contact& item = contact(index);
   const Margins::Of& margin = margins_[index];
@@ -30,8 +33,8 @@ bool Contacts::is_clear(std::uint32_t index) const {
            std::abs(values_[item.rate] - record.rate) <= margin.speed;
   }
   if (!item.is_friction) return values_[item.gap] > clearance * margin.gap;
-  if (is_unloaded(index)) return mode(index) == Mode{};
-  return reserve(index) > clearance * margin.speed && (item.other_axis == 0 || slides_as_held(index));
+  if (is_unloaded(index)) return status(index) == Status{};
+  return reserve(index) > clearance * margin.speed && (item.other_axis == 0 || keeps_direction(index));
 }
 
 bool Contacts::are_all_clear() {
@@ -47,7 +50,8 @@ void Contacts::measure_margins() {
   idle_events_left_ = most_idle_events;
   margins_.measure();
   for (std::uint32_t index = 0; index < records_.size(); ++index) {
-    records_[index].rate_error = 2 * margins_[index].speed_error + 20 * margins_[index].speed;
+    records_[index].rate_error =
+        tolerances_of_rate_error * margins_[index].speed_error + margins_of_rate_error * margins_[index].speed;
   }
 }
 
@@ -59,7 +63,7 @@ void Contacts::begin_event() {
     records_[index] = {.gap = value(index, &Contact::gap),
                        .rate = value(index, &Contact::rate),
                        .rate_error = records_[index].rate_error,
-                       .holds_on = is_closed(index)};
+                       .stays_closed = is_closed(index)};
   }
   is_idle_ = --idle_events_left_ >= 0 && are_all_clear();
   if (!is_idle_) measure_margins();

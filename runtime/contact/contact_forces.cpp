@@ -9,16 +9,18 @@
 namespace couplet::runtime {
 namespace {
 
-/// Friction that has reached its limit is given this much less, so that rounding cannot let it hold on.
+/// Friction that has reached its limit is given this fraction of it, so that rounding cannot let it stick again.
 constexpr double giving_way = 1 - 1e-8;
 /// The rounding that sharing out a load may leave, as a fraction of the largest force or acceleration.
 constexpr double load_rounding = 1e-7;
+/// Baumgarte's stabilization is this many times as fast as a free fall through the length of the motion.
+constexpr double baumgarte_pace = 3;
 
 }  // namespace
 
 std::vector<ContactGroup> Contacts::open(Indices candidates, const Indices& seeds) {
   std::ranges::stable_partition(candidates, [&](std::uint32_t index) { return is_closed(index); });
-  opened_ = modes();
+  opened_ = statuses();
   std::vector<ContactGroup> groups = response_.open(candidates, seeds);
   for (const ContactGroup& group : groups) {
     margins_.share_speed(group.members, group.delassus);
@@ -44,25 +46,25 @@ RunFailure Contacts::explain_jam(const ContactGroup& group) const {
   return failure(RunDiagnostic::Kind::contacts_jam, group.members[0]);
 }
 
-/// Whether a member's rate is left to the equation of a closed gap. To stop it would only start the recovery anew, and
-/// a body on redundant contacts would rock on it for ever. Friction has no such equation.
-bool Contacts::recovers(std::uint32_t index) const {
+/// Whether a member's rate is left to the Baumgarte stabilization of its closed gap. An impulse that stopped it would
+/// only restart the stabilization, and a body on redundant contacts would rock for ever. Friction has no stabilization.
+bool Contacts::is_stabilized(std::uint32_t index) const {
   if (contact(index).is_friction) return false;
   return opened_[index].closed != 0 || std::abs(records_[index].rate) <= baumgarte_speed(index);
 }
 
-/// What the equations of closed contacts add to the accelerations, to take back a drift.
+/// The terms that Baumgarte stabilization adds to the accelerations of closed contacts, to take back a drift.
 Contacts::Vector Contacts::drift_corrections(const ContactGroup& group) {
   Vector corrections;
   for (const std::uint32_t index : group.members) {
     const Record& record = records_[index];
     double& baumgarte = values_[contact(index).baumgarte];
     const bool was_closed = opened_[index].closed != 0;
-    // At about the pace of the motion itself, which leaves the force as accurate as the gap.
+    // The stabilization is about as fast as the motion itself, which leaves the force as accurate as the gap.
     if (!was_closed && !contact(index).is_friction) {
-      baumgarte = std::max(3 * std::sqrt(record.pressing / margins_[index].length), margins_[index].pace);
+      baumgarte = std::max(baumgarte_pace * std::sqrt(record.pressing / margins_[index].length), margins_[index].pace);
     }
-    corrections.push_back(baumgarte * (baumgarte * record.gap + (recovers(index) ? 2 * record.rate : 0)));
+    corrections.push_back(baumgarte * (baumgarte * record.gap + (is_stabilized(index) ? 2 * record.rate : 0)));
   }
   return corrections;
 }
@@ -84,7 +86,7 @@ void Contacts::find_loads(GroupSolver& solver, Vector offsets, const Indices& se
   for (bool weakened = true; weakened;) {
     // Contacts that face each other may have drifted so that not all of them can be taken back.
     if (!solver.solve(offsets, factors) && !solver.solve(group.free_accelerations, factors)) throw explain_jam(group);
-    // Friction that cannot hold even with its peak slides, and then has none.
+    // Friction that cannot hold even with its static peak slides, and then has only its sliding limit.
     weakened = false;
     for (std::size_t k = 0; k < factors.size(); ++k) {
       if (factors[k] <= 1 || (solver.row_value(k) == 0 && solver.row_value(solver.other_axis(k)) == 0)) continue;
@@ -98,7 +100,7 @@ void Contacts::find_loads(GroupSolver& solver, Vector offsets, const Indices& se
 void Contacts::note_slacks(const GroupSolver& solver, const Vector& corrections) {
   const ContactGroup& group = solver.group();
   const double largest_force = largest_magnitude(solver.x());
-  // Taking back a drift moves the members that are not active, and is no reason to look at them again.
+  // The stabilization also accelerates the members that are not active, which is no reason to decide them again.
   const double stabilization = static_cast<double>(group.members.size()) * largest_magnitude(corrections);
   double largest_acceleration = largest_magnitude(group.free_accelerations);
   for (std::size_t k = 0; k < group.members.size(); ++k) {
@@ -115,16 +117,18 @@ void Contacts::note_slacks(const GroupSolver& solver, const Vector& corrections)
   }
 }
 
-/// Takes from these (ascending) the speed that is too small to count. All friction is opened for that, so that the
-/// impulses are a projection, which can only dissipate. Returns whether there was any.
+/// Removes by impulses the speeds, too small to count, of the `active` contacts (ascending). All friction is opened for
+/// that, so that the impulses are a projection and can only dissipate. Returns whether there was any such speed.
 bool Contacts::stop(const Indices& active) {
   Indices moving;
   std::ranges::copy_if(active, std::back_inserter(moving),
-                       [&](std::uint32_t index) { return !recovers(index) && value(index, &Contact::rate) != 0; });
+                       [&](std::uint32_t index) { return !is_stabilized(index) && value(index, &Contact::rate) != 0; });
   if (moving.empty()) return false;
-  const std::vector<ContactGroup> groups = response_.open(
-      those([&](std::uint32_t index) { return touches(index) && (contact(index).is_friction || is_at_rest(index)); }),
-      moving);
+  const std::vector<ContactGroup> groups =
+      response_.open(contacts_where([&](std::uint32_t index) {
+                       return touches(index) && (contact(index).is_friction || is_at_rest(index));
+                     }),
+                     moving);
   std::vector<ContactResponse::Load> impulses;
   for (const ContactGroup& group : groups) {
     Complementarity projection(group.delassus, 0);
@@ -141,11 +145,12 @@ bool Contacts::stop(const Indices& active) {
   return true;
 }
 
-/// Returns whether it had to stop a small motion.
+/// Finds the forces and the statuses of the contacts at rest. Returns whether it had to stop a small motion.
 bool Contacts::share_load() {
-  const Indices seeds = those([&](std::uint32_t index) { return needs_load(index); });
+  const Indices seeds = contacts_where([&](std::uint32_t index) { return needs_load(index); });
   if (seeds.empty()) return false;
-  const std::vector<ContactGroup> groups = open(those([&](std::uint32_t index) { return is_at_rest(index); }), seeds);
+  const std::vector<ContactGroup> groups =
+      open(contacts_where([&](std::uint32_t index) { return is_at_rest(index); }), seeds);
   std::vector<GroupSolver> solvers;
   std::vector<Vector> corrections;
   for (const ContactGroup& group : groups) {
@@ -170,8 +175,8 @@ bool Contacts::share_load() {
     for (std::size_t k = 0; k < groups[number].members.size(); ++k) {
       const std::uint32_t index = groups[number].members[k];
       records_[index].rate = value(index, &Contact::rate);
-      const Mode pushing{.closed = solvers[number].is_active(k) ? 1.0 : 0.0};
-      set_mode(index, contact(index).is_friction ? friction_mode(solvers[number], k, limits[number][k]) : pushing);
+      const Status pushing{.closed = solvers[number].is_active(k) ? 1.0 : 0.0};
+      set_status(index, contact(index).is_friction ? friction_status(solvers[number], k, limits[number][k]) : pushing);
     }
   }
   try {
@@ -179,7 +184,7 @@ bool Contacts::share_load() {
   } catch (const RunFailure&) {
     if (!stops) throw;
     // Stopping some has set others sliding, for which these loads were not found. The next round finds them anew.
-    for (const std::uint32_t index : active) set_mode(index, {});
+    for (const std::uint32_t index : active) set_status(index, {});
     for (const ContactGroup& group : groups) {
       for (const std::uint32_t index : group.members) records_[index].is_decided = false;
     }

@@ -1,7 +1,7 @@
 // The part of `Contacts` that tells friction at rest from friction that slides.
 //
-// It keeps one promise: after an event, friction that is not closed and moves by more than its margin opposes that
-// motion. So no share of a redundant load can push a body along.
+// After an event, friction that is not closed and moves faster than its margin opposes that motion. So no share of a
+// redundant load can push a body along.
 
 #include <algorithm>
 #include <cmath>
@@ -11,8 +11,8 @@
 namespace couplet::runtime {
 namespace {
 
-/// The held direction of sliding in a plane is renewed at an event if the cosine to the velocity is below this, long
-/// before it would cause an event of its own.
+/// The stored direction of sliding in a plane is renewed at any event if its cosine to the velocity is below this. So
+/// it seldom causes an event of its own.
 constexpr double stale_cosine = 0.9;
 /// Likewise the smoothing, once the errors of the speed have grown by this factor.
 constexpr double stale_growth = 2;
@@ -33,16 +33,17 @@ bool Contacts::is_unloaded(std::uint32_t index) const {
   return contact(index).pressed_by != Contact::none && !is_closed(contact(index).pressed_by);
 }
 
-/// With no mode, friction in flight has exactly no force, and causes no events. It gets one when its contact touches.
+/// Clears the status of friction whose contact is open, so that it has exactly no force and causes no events. It gets
+/// one again when its contact touches.
 void Contacts::release_unloaded() {
-  const std::vector<Mode> before = modes();
+  const std::vector<Status> before = statuses();
   for (const std::uint32_t index : inertial_) {
-    if (is_unloaded(index)) set_mode(index, {});
+    if (is_unloaded(index)) set_status(index, {});
   }
-  if (modes() != before) response_.solve_anew();
+  if (statuses() != before) response_.solve_anew();
 }
 
-/// Along this one axis.
+/// Whether friction is at rest along this one axis.
 bool Contacts::is_still(std::uint32_t index) const {
   return is_closed(index) || std::abs(value(index, &Contact::rate)) <= margins_[index].speed;
 }
@@ -50,13 +51,14 @@ bool Contacts::is_still(std::uint32_t index) const {
 bool Contacts::friction_rests(std::uint32_t index) const {
   const std::uint32_t other = other_axis(index);
   if (is_still(index) && is_still(other)) return true;
-  // The integration's errors may have moved what others hold, or carried a sliding past its end.
-  if (records_[index].jolted || records_[other].jolted) return false;
+  // A small speed still counts as rest if the integration's errors explain it: other contacts hold the body, or the
+  // sliding has just passed its end.
+  if (records_[index].rate_has_jumped || records_[other].rate_has_jumped) return false;
   if (magnitude(index, &Contact::rate) > records_[index].rate_error) return false;
   return value(index, &Contact::stuck) != 0 || along_direction(index, &Contact::rate) <= 0;
 }
 
-/// For an axis that is at rest and not closed.
+/// Whether the force must be found anew, for an axis that is at rest and not closed.
 bool Contacts::friction_needs_load(std::uint32_t index) const {
   const Record& record = records_[index];
   if (is_unloaded(index)) return false;
@@ -71,36 +73,36 @@ bool Contacts::friction_needs_load(std::uint32_t index) const {
   return along_direction(index, &Contact::acceleration) <= least;
 }
 
-/// In the direction that has these parts along its own axis and the other.
-Contacts::Mode Contacts::sliding(std::uint32_t index, double own, double other) const {
+/// The status of sliding in the direction that has these components along its own axis and the other.
+Contacts::Status Contacts::sliding(std::uint32_t index, double own, double other) const {
   if (other_axis(index) == index) return {.direction = std::copysign(1.0, own)};
-  // At its first sliding the speed has no scale yet, but has the rounding of the accelerations that nearly cancel in
-  // it.
+  // When it first slides, the speed has no scale yet. Its noise is then the rounding of the accelerations that nearly
+  // cancel in it.
   const double noise = margins_.instant() * std::max(records_[index].pressing, records_[other_axis(index)].pressing);
   return {.direction = own / std::hypot(own, other),
           .smoothing = std::max({records_[index].rate_error, margins_[index].speed, noise})};
 }
 
-/// Whether its mode still suits its speed.
-bool Contacts::slides_as_held(std::uint32_t index) const {
-  const Mode fresh = sliding(index, value(index, &Contact::rate), value(other_axis(index), &Contact::rate));
+/// Whether its stored direction and smoothing still suit its velocity.
+bool Contacts::keeps_direction(std::uint32_t index) const {
+  const Status fresh = sliding(index, value(index, &Contact::rate), value(other_axis(index), &Contact::rate));
   return value(index, &Contact::stuck) == 0 &&
          along_direction(index, &Contact::rate) >= stale_cosine * magnitude(index, &Contact::rate) &&
          fresh.smoothing <= stale_growth * value(index, &Contact::smoothing);
 }
 
-/// For friction that is not at rest.
+/// Renews the direction of friction that is not at rest, if it is out of date.
 void Contacts::follow_speed(std::uint32_t index) {
-  if (slides_as_held(index)) return;
+  if (keeps_direction(index)) return;
   const std::uint32_t other = other_axis(index);
   const double own_rate = value(index, &Contact::rate);
   const double other_rate = value(other, &Contact::rate);
-  set_mode(index, sliding(index, own_rate, other_rate));
-  set_mode(other, sliding(other, other_rate, own_rate));
+  set_status(index, sliding(index, own_rate, other_rate));
+  set_status(other, sliding(other, other_rate, own_rate));
 }
 
-/// Of a member of the group, once the active ones are stopped.
-Contacts::Mode Contacts::friction_mode(const GroupSolver& group, std::size_t place, double limit) const {
+/// The new status of a friction in the group, once the active members have been stopped.
+Contacts::Status Contacts::friction_status(const GroupSolver& group, std::size_t place, double limit) const {
   const Indices& members = group.group().members;
   const std::size_t other = group.other_axis(place);
   const auto rate = [&](std::size_t k) { return value(members[k], &Contact::rate); };
@@ -112,7 +114,7 @@ Contacts::Mode Contacts::friction_mode(const GroupSolver& group, std::size_t pla
     return sliding(members[place], group.row_value(place), group.row_value(other));
   }
   if (group.is_active(place)) return {.closed = 1, .stuck = 1};
-  // Others hold it still, and it keeps the share that it has now.
+  // Other members hold it still, so it is redundant. It keeps the share of its limit that it carries now.
   return {.direction = limit > 0 ? -group.x()[place] / limit : 0, .stuck = 1};
 }
 

@@ -55,7 +55,8 @@ std::vector<ContactResponse::Island> ContactResponse::islands() {
   return result;
 }
 
-/// From the last response, in which it had the only force on its island. Those that it reaches become members.
+/// Records the column of one member from the last response, in which it had the only force on its island. The
+/// candidates that it acts on become members.
 void ContactResponse::note_effects(std::uint32_t place, Island& island) {
   Candidate& self = candidates_[place];
   const Contact& contact = model_.contacts[self.index];
@@ -74,7 +75,7 @@ void ContactResponse::note_effects(std::uint32_t place, Island& island) {
   }
 }
 
-/// By the force of each member, on all islands at once.
+/// Takes the derivatives by the force of each member. One response serves one member of every island.
 void ContactResponse::differentiate() {
   linearize();
   std::vector<Island> open = islands();
@@ -88,7 +89,7 @@ void ContactResponse::differentiate() {
   }
 }
 
-/// Adds all that the members' forces reach, and leaves the derivatives with each.
+/// Makes members of all candidates that the members' forces act on, and records the derivatives for each.
 void ContactResponse::find_members() {
   double background = 1;
   for (const Candidate& candidate : candidates_) {

@@ -9,10 +9,14 @@
 namespace couplet::runtime {
 namespace {
 
-/// The binary digits to which a rebound is cut back: as many as the tightest tolerance asks for.
+/// The bisection that cuts back a rebound finds this many binary digits, as many as the tightest tolerance asks for.
 constexpr int rebound_digits = 44;
-/// To meet the rebounds, where the response changes with the speeds on the way.
+/// Attempts to reach the rebound speeds, if the Delassus matrix changes with the speeds during the impact.
 constexpr int most_attempts = 30;
+/// The rates after an impact may miss their aims by this many relative tolerances and margins. Less would be within the
+/// error of `apply_impulses`.
+constexpr double tolerances_of_a_miss = 10;
+constexpr double margins_of_a_miss = 100;
 
 bool agree(const std::vector<double>& a, const std::vector<double>& b, double allowed) {
   return std::ranges::equal(a, b, [&](double x, double y) { return std::abs(x - y) <= allowed; });
@@ -83,7 +87,8 @@ void Contacts::find_impulses(GroupSolver& solver, Impact& impact) const {
   }
 }
 
-// The response may itself change with the speeds on the way. What it misses by is made up for in the next attempt.
+// The Delassus matrix may change with the speeds during the impact. Each attempt corrects its aims by what the last one
+// has missed.
 void Contacts::apply_impacts(std::span<GroupSolver> solvers, std::span<Impact> impacts) {
   const Vector start(values_.begin(), values_.begin() + model_.unknown_count);
   while (true) {
@@ -94,8 +99,8 @@ void Contacts::apply_impacts(std::span<GroupSolver> solvers, std::span<Impact> i
     for (std::size_t k = 0; k < impacts.size(); ++k) {
       Impact& impact = impacts[k];
       if (impact.is_settled) continue;
-      const double allowed = 10 * tolerance_.relative * largest_magnitude(impact.offsets) +
-                             100 * margins_[solvers[k].group().members[0]].speed;
+      const double allowed = tolerances_of_a_miss * tolerance_.relative * largest_magnitude(impact.offsets) +
+                             margins_of_a_miss * margins_[solvers[k].group().members[0]].speed;
       std::ranges::transform(misses[k], impact.offsets, misses[k].begin(), std::plus{});
       impact.is_settled = agree(std::exchange(impact.aims, misses[k]), misses[k], allowed);
       ++impact.attempts;
@@ -106,12 +111,14 @@ void Contacts::apply_impacts(std::span<GroupSolver> solvers, std::span<Impact> i
 }
 
 // Newton's law of restitution, for all contacts that touch and are not parting: none pulls, and none is left closing.
-// If the impacts `collapse`, the parting ones count too, and only the fully elastic ones rebound.
-bool Contacts::strike(bool collapses) {
-  const Indices closing = those([&](std::uint32_t index) { return is_closing(index); });
+// `collapses` ends an endless sequence of impacts (inelastic collapse): the parting contacts then take part too, and
+// only the fully elastic ones rebound. Returns whether any contact was closing.
+bool Contacts::resolve_impact(bool collapses) {
+  const Indices closing = contacts_where([&](std::uint32_t index) { return is_closing(index); });
   if (closing.empty()) return false;
   const std::vector<ContactGroup> groups =
-      open(those([&](std::uint32_t index) { return touches(index) && (collapses || !is_parting(index)); }), closing);
+      open(contacts_where([&](std::uint32_t index) { return touches(index) && (collapses || !is_parting(index)); }),
+           closing);
   std::vector<GroupSolver> solvers;
   std::vector<Impact> impacts;
   for (const ContactGroup& group : groups) {

@@ -13,13 +13,15 @@ using Vector = ContactResponse::Vector;
 
 /// An impact that this many steps do not resolve has no result that could be trusted.
 constexpr int most_impact_steps = 4096;
+/// The jump of the states is integrated to this share of the tolerance, since the errors of many impacts add up.
+constexpr double tolerance_share = 0.1;
 
 Vector plus(Vector sum, double factor, const Vector& term) {
   for (std::size_t k = 0; k < sum.size(); ++k) sum[k] += factor * term[k];
   return sum;
 }
 
-/// The largest change of a rate, or 0 if that is too small to divide by.
+/// The largest change of a gap's rate by these impulses, or 0 if that is too small to divide by.
 double effect_of(const ContactResponse::Load& impulses) {
   constexpr double least_effect = 1e-100;
   const double effect = largest_magnitude(impulses.group->delassus.times(impulses.x));
@@ -34,12 +36,12 @@ std::vector<Vector> zeros_for(std::span<const ContactResponse::Load> loads) {
 
 bool agree(const Vector& a, const Vector& b, Tolerance tolerance) {
   return std::ranges::equal(a, b, [&](double x, double y) {
-    return std::abs(x - y) <= 0.1 * (tolerance.relative * std::abs(x) + tolerance.absolute);
+    return std::abs(x - y) <= tolerance_share * (tolerance.relative * std::abs(x) + tolerance.absolute);
   });
 }
 
-/// From 0 to 1, by the classical Runge-Kutta method with ever more steps. Speeds change linearly, and work
-/// quadratically, so one step is usually exact.
+/// Integrates the jump of the states over the impulse, from 0 to 1, by the classical Runge-Kutta method with ever more
+/// steps. Speeds change linearly, and work quadratically, so one step is usually exact.
 template <class Slope>
 std::optional<Vector> integrate(const Vector& start, Slope slope, Tolerance tolerance) {
   const Vector first_slope = slope(start);
@@ -118,8 +120,7 @@ void ContactResponse::release(std::span<const Load> loads) {
 void ContactResponse::linearize() {
   const auto unknowns = dynamics_.implicit_part().unknowns();
   if (!tangent_ || !std::ranges::equal(unknowns, implicit_, {}, &Newton::Unknown::slot)) {
-    implicit_.resize(unknowns.size());
-    std::ranges::transform(unknowns, implicit_.begin(), &Newton::Unknown::slot);
+    implicit_ = slots_of(unknowns, &Newton::Unknown::slot);
     std::vector<Slot> causes;
     std::vector<Slot> effects = rates_;
     for (const Contact& item : model_.contacts) {
@@ -140,7 +141,8 @@ std::vector<Vector> ContactResponse::limits(std::span<const Load> forces) {
   return result;
 }
 
-/// The change of each slot by these impulses as forces, where a multiple of them outweighs all else.
+/// The derivative of each slot in the direction of these impulses, taken as forces. It is taken where a multiple of
+/// them outweighs all other loads, as in an impact.
 const std::vector<double>& ContactResponse::respond_while_pressed(std::span<const Load> impulses) {
   Vector causes(model_.contacts.size());
   for (const Load& load : impulses) {

@@ -12,17 +12,17 @@ namespace couplet::runtime {
 /// Contacts whose forces bear on each other, and on no others that are being worked out.
 struct ContactGroup {
   std::vector<std::uint32_t> members;
-  SquareMatrix delassus;                                ///< The response of each acceleration to each member's force.
-  SquareMatrix limit_slopes;                            ///< Likewise of each limit of friction.
+  SquareMatrix delassus;      ///< The Delassus matrix: each acceleration by each member's force.
+  SquareMatrix limit_slopes;  ///< Likewise each limit of friction by each force.
   std::vector<double> free_accelerations, free_limits;  // without any force of the members
 };
 
-/// What the forces of contacts do, read from the model's own equations.
+/// The response of the model to the forces of its contacts, taken from its own equations.
 ///
 /// It knows no mechanics. The rates of the states are affine in the contact forces, so it opens the contacts, and takes
-/// the exact derivatives of each gap's acceleration and each state's rate by each force. All functions throw a
-/// `RunFailure` if the equations have no solution. Each solves those for the whole model, and so serves any number of
-/// groups at once.
+/// the exact derivatives of each gap's acceleration and each state's rate by each force. Each function solves the
+/// equations of the whole model, and so serves any number of groups at once. It throws a `RunFailure` if they have no
+/// solution.
 class ContactResponse {
  public:
   using Vector = std::vector<double>;  ///< One number for each member of a group.
@@ -37,12 +37,13 @@ class ContactResponse {
   /// Brings the gaps, their rates and the forces up to date with the unknowns.
   void evaluate() { data_.evaluate(schedule_); }
 
-  /// Opens the `candidates`. The groups have those that the forces of the `seeds` (ascending) reach, directly or
-  /// through others. Their members keep their order and are left without force; the rest keep the force that they have.
+  /// Opens the `candidates`, and returns the groups of those that the forces of the `seeds` (ascending) act on,
+  /// directly or through others. The members keep their order and are left without force. The other candidates keep the
+  /// force that they have.
   /// Cost: a few solutions of the equations, and one substitution for each member on the island that has the most.
   [[nodiscard]] std::vector<ContactGroup> open(std::span<const std::uint32_t> candidates,
                                                std::span<const std::uint32_t> seeds);
-  /// As `find_islands`, were these contacts open. It leaves them as they are.
+  /// The result of `find_islands` if these contacts were open. It leaves them as they are.
   [[nodiscard]] std::vector<std::uint32_t> islands_of(std::span<const std::uint32_t> contacts);
   /// Makes all candidates as they were before `open`.
   void restore();
@@ -54,7 +55,8 @@ class ContactResponse {
 
   /// The limits of friction under these forces.
   std::vector<Vector> limits(std::span<const Load> forces);
-  /// The impulses that friction can take along with these: 0, unless its limit grows with a force in the group.
+  /// The limits of the friction impulses that go with these impulses. They are 0 unless a limit grows with a force in
+  /// the group.
   std::vector<Vector> impulse_limits(std::span<const Load> impulses);
   /// Makes the states jump. Returns by how much the members' rates then differ from what the matrix predicts.
   std::vector<Vector> apply_impulses(std::span<const Load> impulses);
@@ -66,7 +68,7 @@ class ContactResponse {
   /// this many times harder than all else that goes on.
   static constexpr double dominance = 10;
 
-  /// Of a unit of force, on the candidate at this place.
+  /// The effect of a unit force on the candidate at this place.
   struct Effect {
     std::uint32_t place;
     double acceleration, limit;

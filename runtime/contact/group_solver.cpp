@@ -19,10 +19,10 @@ constexpr int most_pivoting_turns = 200;
 constexpr int most_cone_turns = 30;
 constexpr double least_relaxation = 0.05;
 constexpr double most_relaxation = 20;
-/// The share of their limits that frictions which hold are left to spare is a power of 1/2, down to this one: a little
-/// above what the solver for cones can tell from 0.
+/// Sticking friction is left a spare share of its limit, which is a power of 1/2. This exponent gives the least one, a
+/// little above what the solver for cones can tell from 0.
 constexpr int last_spare_digit = 24;
-/// A share that needs no improvement.
+/// A spare share of this size is not improved on.
 constexpr double ample_spare = 0.1;
 
 }  // namespace
@@ -166,7 +166,7 @@ bool GroupSolver::solve(const Vector& offsets, const Vector& factors) {
   return finds_solution() || (std::exchange(trusts_slopes_, false) && finds_solution());
 }
 
-/// False if they are redundant.
+/// Activates the contacts that carry a force. False if they are redundant.
 bool GroupSolver::activate_loaded_contacts() {
   pivoting_.clear();
   bool independent = true;
@@ -211,9 +211,9 @@ bool GroupSolver::unload_a_contact() {
   return false;
 }
 
-/// A force on the rim of its disc would leave it at the least change of the load. So this shrinks the discs of all
-/// friction that holds, about as far as it still does. If they cannot shrink at all and one `has_given_way`, the group
-/// breaks loose. Returns whether they have shrunk.
+/// A friction force on the rim of its disc would start to slide at the least change of the load. So this shrinks the
+/// discs of all sticking friction, about as far as it still sticks. If they cannot shrink at all and one
+/// `has_given_way`, the group breaks loose. Returns whether they have shrunk.
 bool GroupSolver::keep_off_the_rims(bool has_given_way) {
   std::vector<std::size_t> held;
   for (std::size_t k = 0; k < rows_.size(); ++k) {
@@ -222,7 +222,7 @@ bool GroupSolver::keep_off_the_rims(bool has_given_way) {
   const auto is_tight = [&](std::size_t k) { return spare(k) < ample_spare * limits_[k]; };
   if (std::ranges::none_of(held, is_tight)) return false;
   for (std::size_t k = 0; k < rows_.size(); ++k) rows_[k].is_excluded = !rows_[k].is_friction && x()[k] == 0;
-  const std::vector<ConeComplementarity::Row> full = rows_;
+  const std::vector<ConeComplementarity::RowLaw> full = rows_;
   std::pair best{solution_, limits_};
   const auto solves = [&](int digit) {
     for (const std::size_t k : held) rows_[k].factor = full[k].factor * (1 - std::ldexp(1, -digit));
@@ -264,7 +264,7 @@ void GroupSolver::choose_active(const std::vector<bool>& gives_way) {
   while (!has_pivoted_ && !activate_loaded_contacts() && unload_a_contact()) {
   }
   const bool has_room = !has_pivoted_ && keep_off_the_rims(std::ranges::count(gives_way, true) > 0);
-  // What is at rest without a load holds too, and so takes one from the first instant.
+  // A member that is at rest without a load becomes active too, so that it takes any load from the first instant.
   for (std::size_t k = 0; k < rows_.size(); ++k) {
     if (row_value(k) == 0 && !gives_way[k] && (has_pivoted_ || !rows_[k].is_friction)) pivoting_.activate(k);
   }

@@ -16,13 +16,13 @@ class GroupSolver {
   using Vector = ContactResponse::Vector;
   enum class Unknowns : std::uint8_t { impulses, forces };
 
-  /// A row that nothing can mend may be off by `negligible`.
+  /// A row that depends on the others may be violated by `negligible`.
   GroupSolver(const Model& model, ContactResponse& response, const ContactGroup& group, Unknowns unknowns,
               double negligible);
 
-  /// Has `work(k)` leave a solution in each of the solvers. To find the true limits of friction takes a solution of
-  /// the whole model. So several solvers first take them from their slopes, one such solution checks all, and only
-  /// those that it refutes work again.
+  /// Calls `work(k)` to leave a solution in each of the solvers. The true limits of friction take a solution of the
+  /// whole model. So if there are several solvers, they first extrapolate the limits from their slopes. One solution of
+  /// the model then checks all, and only those that were wrong work again.
   static void solve_each(std::span<GroupSolver> solvers, const std::function<void(std::size_t)>& work);
   [[nodiscard]] static std::vector<ContactResponse::Load> loads_of(std::span<const GroupSolver> solvers);
   [[nodiscard]] const ContactGroup& group() const { return group_; }
@@ -36,8 +36,8 @@ class GroupSolver {
   /// The place of the member that shares its friction, or else its own.
   [[nodiscard]] std::size_t other_axis(std::size_t k) const { return rows_[k].other_axis; }
 
-  /// Chooses as many of the members that are held still as are independent, but none that `gives_way` unless it must.
-  /// These are the active ones, and no other contact is left with a force.
+  /// Chooses the active members: a largest independent set of those that are held still. It takes one that `gives_way`
+  /// only if it must. No other contact is left with a force.
   void choose_active(const std::vector<bool>& gives_way);
   [[nodiscard]] bool is_active(std::size_t k) const { return pivoting_.is_active(k); }
 
@@ -61,12 +61,12 @@ class GroupSolver {
   Unknowns unknowns_;
   double negligible_;
   Complementarity pivoting_;
-  std::vector<ConeComplementarity::Row> rows_;
+  std::vector<ConeComplementarity::RowLaw> rows_;
   bool has_friction_ = false;
   bool is_planar_ = false;
   bool trusts_slopes_ = false;
   bool is_refuted_ = false;   ///< The slopes have proved wrong.
-  bool has_pivoted_ = false;  ///< For the present solution, so that its active rows are known.
+  bool has_pivoted_ = false;  ///< Pivoting has found the present solution, so its active rows are known.
   Vector offsets_, limits_;
   ContactSolution solution_;
 };

@@ -8,8 +8,8 @@
 namespace couplet::runtime {
 namespace {
 
-/// The slots that the forces reach. For the unknowns, a response to all forces at once tells, in proportions that
-/// cannot cancel. For the rows it does not, since the sides of a constraint are made to.
+/// The slots that the forces act on. For the unknowns, one response to all forces shows that, with pseudo-random sizes
+/// that do not cancel. Rows go by their partials instead, since the terms of a constraint cancel by design.
 std::vector<bool> reached_slots(const Model& model, const RunData& data, Tangent& tangent,
                                 std::span<const std::uint32_t> contacts) {
   std::vector<double> forces(model.contacts.size());

@@ -8,11 +8,13 @@
 namespace couplet::runtime {
 namespace {
 
-/// A margin is this fraction of the tolerance, about what the integration leaves: so two corners that land together
-/// strike together. For a large quantity it is the second fraction of the relative one, which can still be resolved.
+/// A margin is this fraction of the tolerance, which is about the error that the integration leaves. So two corners
+/// that land together have one impact. For a large quantity it is at least `least_share` of the relative tolerance,
+/// which can still be resolved.
 constexpr double tolerance_share = 0.1;
 constexpr double least_share = 1e-4;
-/// The speed of the last bounce is lost, and goes with the root of its height.
+/// The lowest bounce is this much below a margin. Its speed is lost, and that goes with only the square root of its
+/// height.
 constexpr double bounce_share = 0.1;
 /// The size of what has only ever been 0, as a fraction of its nominal value.
 constexpr double resting_size = 1e-14;
@@ -30,8 +32,7 @@ Margins::Margins(const Model& model, RunData& data, Tolerance tolerance)
 }
 
 double Margins::nominal_of(const Contact& contact) const {
-  const Slot measure = contact.is_friction ? contact.rate : contact.gap;
-  return measure < model_.nominals.size() && model_.nominals[measure] > 0 ? model_.nominals[measure] : 1;
+  return model_.nominal_or_one(contact.is_friction ? contact.rate : contact.gap);
 }
 
 double Margins::margin(double size, double nominal) const {
@@ -51,10 +52,7 @@ void Margins::measure() {
     noise_[slot] = epsilon * size + (is_unknown ? data_.noise[slot] : 0);
   }
   propagate_bounds(program, schedule_, partials, ranges_.data());
-  const std::vector<double> rounding = rounding_of_rows(program, schedule_, values);
-  sweep_forward(
-      program, schedule_, partials, noise_.data(), [&](std::size_t place) { return rounding[place]; },
-      [](double partial, double bound) { return std::abs(partial) * bound; });
+  propagate_rounding_bounds(program, schedule_, values, partials, noise_.data());
 
   for (std::size_t k = 0; k < margins_.size(); ++k) {
     const Contact& contact = model_.contacts[k];
@@ -98,7 +96,8 @@ void Margins::update() {
 }
 
 void Margins::share_speed(std::span<const std::uint32_t> group, const SquareMatrix& delassus) {
-  // There and back, so that it passes along a row of bodies either way. A lever is taken to gain no speed.
+  // One sweep forward and one back, so that a speed passes along a chain of bodies either way. The gain of a lever is
+  // ignored.
   for (std::size_t turn = 0; turn < 2 * group.size(); ++turn) {
     const std::size_t from = turn < group.size() ? turn : 2 * group.size() - 1 - turn;
     for (std::size_t to = 0; to < group.size() && delassus(from, from) > 0; ++to) {

@@ -16,16 +16,16 @@ class Margins {
     double gap = 0, speed = 0, acceleration = 0, force = 0;
     double lowest_bounce = 0;  ///< The height of the lowest bounce.
     double first_gap = 0;      ///< At the start, when the run has no scale yet and the user's digits may be few.
-    double speed_error = 0;    ///< What the integration's relative tolerance allows in the speed.
-    double length = 0;         ///< Of the motion.
-    double pace = 0;           ///< Its speed, in such lengths.
+    double speed_error = 0;    ///< The error in the speed that the relative tolerance allows.
+    double length = 0;         ///< The scale of the gap's motion.
+    double pace = 0;           ///< The scale of its speed, divided by that length.
   };
 
   Margins(const Model& model, RunData& data, Tolerance tolerance);
 
-  /// Once in an event that concerns a contact. Both need the contacts' parts evaluated.
+  /// Once in each event that concerns a contact. Like `update`, it needs the contacts' slots evaluated.
   void measure();
-  /// Whenever something has changed during it.
+  /// After each change within that event.
   void update();
   /// For contacts that act on each other: stopping one gives its speed to others, and with that its rounding.
   /// It takes effect at the next `update`.

@@ -9,9 +9,9 @@
 namespace couplet::runtime {
 namespace {
 
-/// Of Newton's method for the length of a jump. A linear spring takes one.
+/// Iterations of Newton's method for the length of a jump. A linear spring takes one.
 constexpr int most_slips = 50;
-/// For each friction in one round of an event. Each usually changes once at most.
+/// Changes of status for each friction, in one round of an event. Each usually changes once at most.
 constexpr std::size_t most_changes = 20;
 
 }  // namespace
@@ -24,14 +24,15 @@ MasslessFriction::MasslessFriction(const Model& model, std::vector<double>& valu
   }
 }
 
-/// What keeps it in its mode while it is positive. The switches watch the same.
+/// The quantity that keeps it in its status while it is positive. Its zero crossings compute the same.
 double MasslessFriction::reserve(const Contact& contact) const {
   const double direction = values_[contact.direction];
   if (direction != 0) return direction * values_[contact.rate];
   return values_[contact.peak] * values_[contact.limit] - std::abs(values_[contact.force]);
 }
 
-/// Of the force of sliding over its limit. Behind a spring, the equations only keep this as it is.
+/// By how much the force of sliding exceeds its limit. Behind a spring, the equations only keep this constant, so a
+/// jump must remove it.
 double MasslessFriction::excess(const Contact& contact) const {
   return -values_[contact.direction] * values_[contact.force] - values_[contact.limit];
 }
@@ -47,8 +48,8 @@ bool MasslessFriction::is_clear(std::uint32_t index, double clearance) const {
   return reserve(contact) > clearance * margin.speed && std::abs(excess(contact) - excesses_[index]) <= margin.force;
 }
 
-/// By how much the spring of one that slides has been stretched at once.
-double MasslessFriction::leap(std::uint32_t index) const {
+/// By how much the excess has jumped in this event, for a slider behind a spring.
+double MasslessFriction::jump_of_force(std::uint32_t index) const {
   const Contact& contact = model_.contacts[index];
   return contact.load == Contact::Load::spring && values_[contact.direction] != 0 ? excess(contact) - excesses_[index]
                                                                                   : 0;
@@ -57,7 +58,7 @@ double MasslessFriction::leap(std::uint32_t index) const {
 bool MasslessFriction::must_change(std::uint32_t index, bool may_jump) const {
   const Contact& contact = model_.contacts[index];
   if (contact.load == Contact::Load::spring && !may_jump) return false;
-  return reserve(contact) < values_[contact.low] || std::abs(leap(index)) > margins_[index].force;
+  return reserve(contact) < values_[contact.low] || std::abs(jump_of_force(index)) > margins_[index].force;
 }
 
 /// Murty's least-index rule on each island, which cannot cycle where the springs and dampers are passive. The `islands`
@@ -76,7 +77,8 @@ MasslessFriction::Indices MasslessFriction::next_changes(bool may_jump, Indices&
   return changes;
 }
 
-/// Only a clear excess undoes the change: at the threshold, rounding speaks against both modes.
+/// Starts or ends their sliding. The lower threshold gets a margin, since right at the change rounding can contradict
+/// either status.
 void MasslessFriction::set_directions(const Indices& indices, bool slide) {
   if (indices.empty()) return;
   for (const std::uint32_t index : indices) {
@@ -119,7 +121,7 @@ bool MasslessFriction::slip(Indices indices) {
 }
 
 /// Returns whether states have jumped.
-bool MasslessFriction::change_modes(const Indices& indices) {
+bool MasslessFriction::change_statuses(const Indices& indices) {
   Indices starting;
   Indices springs;
   Indices stopping;
@@ -127,7 +129,7 @@ bool MasslessFriction::change_modes(const Indices& indices) {
     const bool slides = values_[model_.contacts[index].direction] != 0;
     if (!slides) starting.push_back(index);
     if (model_.contacts[index].load == Contact::Load::spring) springs.push_back(index);
-    if (slides && leap(index) <= margins_[index].force) stopping.push_back(index);
+    if (slides && jump_of_force(index) <= margins_[index].force) stopping.push_back(index);
   }
   set_directions(starting, true);
   const bool jumped = slip(std::move(springs));
@@ -141,7 +143,7 @@ bool MasslessFriction::resolve(bool may_jump) {
   for (std::size_t turn = 0; turn < most_changes * indices_.size(); ++turn) {
     const Indices changes = next_changes(may_jump, islands);
     if (changes.empty()) break;
-    jumped |= change_modes(changes);
+    jumped |= change_statuses(changes);
   }
   for (const std::uint32_t index : indices_) {
     const Contact& contact = model_.contacts[index];

@@ -20,7 +20,7 @@ class MasslessFriction {
   void begin_event();
   /// Returns whether states have jumped. If they must not, what would need that is left for later.
   bool resolve(bool may_jump);
-  /// Whether it is more than so many margins from the end of its mode, and its force has not jumped.
+  /// Whether it is more than `clearance` margins from a change of its status, and its force has not jumped.
   [[nodiscard]] bool is_clear(std::uint32_t index, double clearance) const;
 
  private:
@@ -28,12 +28,12 @@ class MasslessFriction {
 
   [[nodiscard]] double reserve(const Contact& contact) const;
   [[nodiscard]] double excess(const Contact& contact) const;
-  [[nodiscard]] double leap(std::uint32_t index) const;
+  [[nodiscard]] double jump_of_force(std::uint32_t index) const;
   [[nodiscard]] bool must_change(std::uint32_t index, bool may_jump) const;
   [[nodiscard]] Indices next_changes(bool may_jump, Indices& islands);
   void set_directions(const Indices& indices, bool slide);
   bool slip(Indices indices);
-  bool change_modes(const Indices& indices);
+  bool change_statuses(const Indices& indices);
 
   const Model& model_;
   std::vector<double>& values_;

@@ -12,12 +12,8 @@ namespace {
 /// A secant over less than this fraction of an input would be mostly rounding.
 constexpr double shortest_secant = 1e-8;
 
-void differentiate_row(const Program& program, Row row, const double* values, double* partials) {
-  program.kernel(row).differentiate(values, program.slots(row).data(), 1, partials + program.row_starts[row]);
-}
-
-/// Adds what one surface changes in a plain number. A side that has no value at the threshold, such as a root, changes
-/// nothing.
+/// Adds one surface's correction of the kernels' `plain` value to `sum`. If a side has no value at the threshold, as a
+/// square root may not, there is no correction.
 void add_blend(double& sum, double plain, double share, double if_true, double if_false) {
   const double mean = if_true == if_false ? if_true : if_false + share * (if_true - if_false);
   if (std::isnan(mean) || mean == plain) return;
@@ -86,7 +82,7 @@ void BranchBlend::evaluate_branches(const SwitchingSurface& surface, double* val
     surface.take_branch(program, branch, values);
     for_each_slot([&](Slot slot) { side.values[slot] = values[slot]; });
     if (!with_partials) continue;
-    for (const Row row : surface.rows) differentiate_row(program, row, values, side.partials.data());
+    for (const Row row : surface.rows) program.differentiate(row, values, side.partials.data());
   }
   for_each_slot([&](Slot slot) { values[slot] = plain_.values[slot]; });
 }

@@ -6,14 +6,14 @@
 namespace couplet::runtime {
 namespace {
 
-/// An input that is not finite and to blame; one in an idle branch is not, since it has no effect.
+/// The input that makes the row's target not finite. An input of an inactive branch has no effect, and is passed over.
 Slot faulty_input(const Model& model, std::vector<double>& values, Row row) {
   Slot faulty = no_slot;
   const Slot target = model.program.target(row);
   const double result = values[target];
   for (const Slot input : model.program.inputs(row)) {
     if (std::isfinite(values[input])) continue;
-    // The input whose repair finally mends the row is one that matters.
+    // The inputs are given finite values one by one, and the one that makes the row finite is to blame.
     values[input] = 1;
     faulty = input;
     model.program.evaluate(row, values.data());

@@ -15,7 +15,8 @@ struct EquationRef {
   std::uint32_t index;
 };
 
-/// What a run has to tell, in terms of slots; the compiler has the names. The most telling parts come first.
+/// A warning or a failure of a run, in terms of slots. The compiler turns them into names. The variables and equations
+/// most likely to be the cause come first.
 struct RunDiagnostic {
   enum class Kind : std::uint8_t {
     // Warnings.
@@ -32,7 +33,7 @@ struct RunDiagnostic {
     not_finite,      ///< The equation gave the first variable from the others.
     singular,        ///< The equations no longer determine the variables.
     step_too_small,  ///< The variables limit the step.
-    chattering,      ///< The variables are the switches that keep changing.
+    chattering,      ///< The variables are the zero crossings that keep changing.
     assertion,       ///< The variable is the assertion's slot.
     pile_up,         ///< The branch fires ever faster.
     reinit_failed,   ///< The variables cannot take these values.
@@ -63,11 +64,11 @@ struct Event {
   enum class Kind : std::uint8_t { when, switched, slide, slide_end, impact, impulse, rest, lift_off };
   Kind kind;
   double time;
-  std::uint32_t index;  ///< Of the branch, the switch's row, or the contact.
+  std::uint32_t index;  ///< Of the branch, the zero crossing's row, or the contact.
   double impulse = 0;   ///< Of an `impact`, or an `impulse` that another contact's impact causes.
 };
 
-/// Hears of warnings and events as they arise.
+/// Receives warnings and events as they arise.
 struct Listener {
   std::function<void(const RunDiagnostic&)> warning;
   std::function<void(const Event&)> event;

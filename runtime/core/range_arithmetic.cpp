@@ -24,8 +24,8 @@ double distance(const SampledRange& x, double point) { return std::max({x.low - 
 double times(double a, double b) { return a == 0 || b == 0 ? 0 : a * b; }
 Interval ordered(double a, double b) { return {std::min(a, b), std::max(a, b)}; }
 
-/// Of a smooth function. Each half is nearly the parabola through its three samples, and may stray from that by a
-/// fraction of how far the whole strays from its own.
+/// The range of a smooth function. Each half of the interval is taken for the parabola through its three samples. The
+/// margin is a fraction of the error of one parabola over the whole interval.
 Interval smooth_range(const SampledRange::Samples& y) {
   const double misfit =
       std::max(std::abs(y[1] - (3 * y[0] + 6 * y[2] - y[4]) / 8), std::abs(y[3] - (3 * y[4] + 6 * y[2] - y[0]) / 8));
@@ -45,7 +45,7 @@ Interval smooth_range(const SampledRange::Samples& y) {
   return range;
 }
 
-/// Gives it the narrower of two ranges: the bounds, and that of its samples with what may be hidden.
+/// Gives `x` the intersection of two ranges: the `bounds`, and that of its samples plus what may be hidden.
 SampledRange bounded(SampledRange x, Interval bounds) {
   auto [low, high] = smooth_range(x.samples);
   low -= x.hidden;
@@ -70,7 +70,7 @@ SampledRange negated(const SampledRange& a) {
   return {sampled(a, a, [](double x, double) { return -x; }).samples, a.hidden, -a.high, -a.low};
 }
 
-/// With a constant, the bounds are as narrow as the samples could make them.
+/// If an operand is constant, the bounds are exact, and the samples cannot narrow them.
 SampledRange bounded_unless_exact(const SampledRange& x, Interval bounds, const SampledRange& a,
                                   const SampledRange& b) {
   return a.is_constant() || b.is_constant() ? SampledRange{x.samples, x.hidden, bounds.low, bounds.high}
@@ -101,7 +101,7 @@ bool is_cosine(Op op) { return op == Op::cos || op == Op::cosd || op == Op::cosp
 /// In the unit of the operand of a sine or cosine.
 double half_turn(Op op) { return op == Op::sind || op == Op::cosd ? 180 : op == Op::sinpi || op == Op::cospi ? 1 : pi; }
 
-/// Of a function of one operand, or of a power with a fixed exponent.
+/// The exact range of a function of one operand, or of a power with a fixed exponent.
 Interval range_of(Op op, const SampledRange& a, double exponent) {
   double from = a.low;
   double to = a.high;
@@ -127,22 +127,26 @@ Interval range_of(Op op, const SampledRange& a, double exponent) {
 
 /// How far the operand moves, in units of the distance over which the function is nearly a parabola.
 double reach(Op op, const SampledRange& a, double exponent) {
-  // Near a singular point, that distance is a few times the one to the point.
-  const auto near = [&](double gap) { return a.width() / (3 * gap); };
+  // Near a singular point, that distance is a few times the one to the point. A high power bends sooner, and the
+  // singular points of `atan` and `asinh` lie off the real axis.
+  constexpr double gaps_of_a_parabola = 3;
+  constexpr double bend_per_exponent = 0.75;
+  constexpr double least_complex_gap = 0.5;
+  const auto near = [&](double gap) { return a.width() / (gaps_of_a_parabola * gap); };
   switch (op) {
     case Op::sqrt:
     case Op::cbrt:
     case Op::log2:
     case Op::log10:
     case Op::log: return near(distance(a, 0));
-    case Op::power: return near(distance(a, 0)) * std::max(1.0, 0.75 * std::abs(exponent));
+    case Op::power: return near(distance(a, 0)) * std::max(1.0, bend_per_exponent * std::abs(exponent));
     case Op::log1p: return near(distance(a, -1));
     case Op::acosh: return near(distance(a, 1));
     case Op::asin:
     case Op::acos:
     case Op::atanh: return near(std::min(distance(a, -1), distance(a, 1)));
     case Op::atan:
-    case Op::asinh: return near(std::max(0.5, distance(a, 0)));
+    case Op::asinh: return near(std::max(least_complex_gap, distance(a, 0)));
     case Op::tan: return near(distance(a, pi / 2 + pi * std::floor((a.low + a.high) / (2 * pi))));
     case Op::sind:
     case Op::cosd:
@@ -193,7 +197,7 @@ SampledRange lesser(const SampledRange& a, const SampledRange& b) {
   return bounded(x, {std::min(a.low, b.low), std::min(a.high, b.high)});
 }
 
-/// Of a result that only ever jumps.
+/// For a piecewise constant result: any change within the interval counts as hidden.
 SampledRange stepping(SampledRange x, double low, double high) {
   if (!(low < high)) return SampledRange::constant(low);
   return {x.samples, high - low, low, high};
@@ -285,9 +289,9 @@ SampledRange apply(Op op, const SampledRange& a, const SampledRange& b, const Sa
 }
 
 SampledRange apply_to_table(Op op, const SampledRange& a, std::span<const double> table) {
-  const auto function = op == Op::search ? search_table : look_up;
-  const SampledRange x = sampled(a, a, [&](double value, double) { return function(value, table); });
-  if (op == Op::search || !(a.low < a.high)) return stepping(x, function(a.low, table), function(a.high, table));
+  const auto function = [&](double operand) { return compute_on_table(op, operand, table); };
+  const SampledRange x = sampled(a, a, [&](double value, double) { return function(value); });
+  if (op == Op::search || !(a.low < a.high)) return stepping(x, function(a.low), function(a.high));
   const auto place = [&](double position) {
     return static_cast<std::size_t>(std::clamp(position, 0.0, static_cast<double>(table.size() - 1)));
   };

@@ -7,20 +7,20 @@
 
 namespace couplet::runtime {
 
-/// What a quantity does over a stretch of time: interval arithmetic, with samples that keep `x - y` narrow where both
-/// move alike.
+/// Encloses a quantity over an interval of time. It is interval arithmetic with samples added, which keep `x - y`
+/// narrow where both move alike.
 struct SampledRange {
   using Samples = std::array<double, 5>;
 
   Samples samples{};  ///< Evenly spaced, with both ends.
-  double hidden = 0;  ///< How far it may stray from them by a feature too narrow for them to show.
+  double hidden = 0;  ///< A bound on any feature that is too narrow for the samples to show.
   double low = 0;
   double high = 0;
 
   [[nodiscard]] static SampledRange constant(double value) {
     return {{value, value, value, value, value}, 0, value, value};
   }
-  /// Of a quantity that is smooth between the samples.
+  /// For a quantity that is known to be smooth between the samples.
   [[nodiscard]] static SampledRange through(const Samples& samples);
   [[nodiscard]] bool is_constant() const { return low == high; }
   [[nodiscard]] double width() const { return high - low; }

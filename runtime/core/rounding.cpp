@@ -43,7 +43,7 @@ Inexact by_differences(Function function, Inexact a, Inexact b) {
   return by_differences([op](double x, double y) { return compute(op, x, y); }, a, b);
 }
 
-/// Rows of one kernel go through its tape together, so that each instruction is decoded once for so many.
+/// Rows of one kernel go through its tape together, so that each instruction is decoded once for all of them.
 constexpr std::uint32_t rows_at_once = 32;
 
 /// For `count` adjacent rows. Each instruction has as many `results`.
@@ -79,10 +79,10 @@ void run_tape(const Kernel& kernel, const Slot* rows, std::size_t count, const d
       for_each_row([&](std::size_t) { return Inexact{instruction.constant}; });
     } else if (operand_count == 0) {
       for_each_row([&](std::size_t row) { return Inexact{*read(instruction, row)}; });
-    } else if (op == Op::search || op == Op::lookup) {
+    } else if (reads_table(op)) {
       for_each_row([&](std::size_t row) {
         const std::span<const double> table = table_at(read(kernel.tape[instruction.operands[1]], row));
-        return Inexact{(op == Op::search ? search_table : look_up)(operand(0, row).value, table)};
+        return Inexact{compute_on_table(op, operand(0, row).value, table)};
       });
     } else {
       for_each_row([&](std::size_t row) { return apply(op, operand(0, row), operand(1, row), operand(2, row)); });
@@ -91,6 +91,14 @@ void run_tape(const Kernel& kernel, const Slot* rows, std::size_t count, const d
 }
 
 }  // namespace
+
+void propagate_rounding_bounds(const Program& program, const Schedule& schedule, const std::vector<double>& values,
+                               const double* partials, double* bounds) {
+  const std::vector<double> rounding = rounding_of_rows(program, schedule, values);
+  sweep_forward(
+      program, schedule, partials, bounds, [&](std::size_t place) { return rounding[place]; },
+      [](double partial, double bound) { return std::abs(partial) * bound; });
+}
 
 std::vector<double> rounding_of_rows(const Program& program, const Schedule& schedule,
                                      const std::vector<double>& values, const SideThread& side_thread) {

@@ -19,4 +19,8 @@ void propagate_rounding(const Program& program, const Schedule& schedule, const 
                         std::span<const double> rounding, int pattern, double* errors,
                         const SideThread& side_thread = {});
 
+/// Like `propagate_bounds`, but each row adds its own rounding at these values.
+void propagate_rounding_bounds(const Program& program, const Schedule& schedule, const std::vector<double>& values,
+                               const double* partials, double* bounds);
+
 }  // namespace couplet::runtime

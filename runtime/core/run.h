@@ -24,25 +24,28 @@ struct RunSettings {
   double max_step = 0;             ///< 0 leaves it to the solver.
   std::vector<double> stop_times;  ///< Times that no step may cross.
   OutputGrid output_grid;
-  /// Nobody has stated the tolerances: they are only a first try, and `simulate` answers for the result.
+  /// The user has stated no tolerances. Those above are then a first try, which `simulate` checks and tightens.
   bool is_checked = false;
-  std::size_t threads = 1;  ///< That `simulate` may use. The result does not depend on it.
+  std::size_t threads = 1;  ///< How many `simulate` may use. The result does not depend on it.
 
   /// No tolerance is below this many rounding errors, or the estimate of a step's error would be noise.
   double rounding_margin = 32;
-  /// To which fraction of its range a checked run follows what dies away. Each power of ten costs some steps.
+  /// A checked run keeps the leading digits of a decaying state down to this fraction of its range. Each power of ten
+  /// costs some steps.
   double deepest_decay = 1e-30;
-  /// The run only serves to check another. It must err more than that one even where events alone set the steps.
+  /// The run is the reference in a check. It must be less accurate than the run that it checks, even where events and
+  /// not the tolerance limit the steps.
   bool is_reference = false;
 };
 
 /// What the caller sees of a run. An exception from either function ends the run and passes through.
 struct RunObserver {
-  /// One row, with the values in the order in which they were asked for.
+  /// One row of the result, with the values in the order in which they were asked for.
   std::function<void(double time, std::span<const double> values)> output_point;
   /// Called after each step, if set; returning false stops the run.
   std::function<bool(double time)> progress;
-  /// If set, called at the end with the least and the greatest value that each column has had, between the rows too.
+  /// If set, called at the end with the least and the greatest value that each column has had, between the output
+  /// points too.
   std::function<void(std::span<const double> lowest, std::span<const double> highest)> extremes;
 };
 

@@ -11,7 +11,7 @@ namespace couplet::runtime {
 
 class BranchBlend;
 
-/// What a run has learnt of the size of a quantity.
+/// What a run has measured of the size of a quantity.
 struct Scale {
   double range = 0;     ///< By how much it has varied so far.
   double rounding = 0;  ///< The noise that rounding leaves in it.
@@ -30,7 +30,7 @@ struct RunData {
     values[model.time_slot()] = time.rounded;
     values[model.time_remainder_slot()] = time.remainder;
   }
-  /// For a time that the present offset comes to but for rounding.
+  /// Replaces the time by one that differs from it only by rounding, such as the exact time of an output point.
   void round_time_to(const Model& model, double time) {
     values[model.time_slot()] = time;
     values[model.time_remainder_slot()] = 0;
@@ -51,17 +51,18 @@ struct RunData {
     side_thread ? differentiate_in_halves(schedule) : schedule.differentiate(values.data(), partials.data());
     if (blend) blend_partials(schedule);
   }
-  /// Turns what a schedule has just left into the mean over the branches of the switches that slide.
+  /// Turns what a schedule has just left into the mean over the branches of the surfaces that slide.
   void blend_values(const Schedule& schedule, Crossings mode);
   void blend_partials(const Schedule& schedule);
 
   std::vector<double> values;
   std::vector<double> partials;
-  std::shared_ptr<BranchBlend> blend;  ///< While the motion slides along a switch that enters nonlinearly.
+  std::shared_ptr<BranchBlend> blend;  ///< While the motion slides along a switching surface that enters nonlinearly.
   SideThread side_thread;              ///< A large run shares its long loops with it.
 
   double start = 0;  ///< Of the run.
-  /// The relative tolerance by which a bounce is too low to count. All runs of a check have one, and so count alike.
+  /// The relative tolerance that decides when a bounce is too low to count. All runs of a check share it, so that they
+  /// count the same bounces.
   double resting_tolerance = 0;
   Time origin;
   double offset = 0;

@@ -7,8 +7,8 @@ namespace couplet::runtime {
 namespace {
 
 struct Limit {
-  std::uint64_t patience;  ///< More than a sharp transient takes.
-  double hopeless;         ///< For the whole run.
+  std::uint64_t patience;  ///< The size of a batch: more moves than a sharp transient takes.
+  double hopeless;         ///< The number of moves that a whole run must not need.
 };
 
 constexpr std::array<Limit, 5> limits{{

@@ -7,8 +7,8 @@
 
 namespace couplet::runtime {
 
-/// The one rule for lack of progress: a run is stalled if many moves of one kind have come at a pace at which it would
-/// take hopelessly many of them. The more futile the kind, the fewer are enough for either.
+/// The one rule for lack of progress. It counts moves of each kind in batches. A run has stalled if, at the pace of one
+/// batch, it would need a hopeless number of them to reach its end. Both limits are lower for moves that achieve less.
 class StallDetector {
  public:
   enum class Move : std::uint8_t {
@@ -21,15 +21,14 @@ class StallDetector {
 
   StallDetector(const Model& model, const RunData& data) : data_(data), cascade_(model.crossings.size()) {}
 
-  /// The time that the run is known to have before it.
+  /// The time that the run is known to have left.
   void set_remaining(double remaining) { remaining_ = remaining; }
   /// Counts moves that have ended at this offset from the run's origin.
   [[nodiscard]] bool has_stalled(Move move, double offset, std::uint64_t count = 1);
-  /// The next move of this kind begins a new series.
-  void forgive(Move move) { tally(move).count = 0; }
-  /// Whether the next one will.
-  [[nodiscard]] bool is_forgiven(Move move) { return tally(move).count == 0; }
-  /// When the last series began.
+  /// The next move of this kind begins a new batch.
+  void reset(Move move) { tally(move).count = 0; }
+  [[nodiscard]] bool is_reset(Move move) { return tally(move).count == 0; }
+  /// When the last batch began.
   [[nodiscard]] double since(Move move) { return tally(move).since.rounded; }
 
  private:

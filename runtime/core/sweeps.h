@@ -10,7 +10,7 @@
 namespace couplet::runtime {
 
 // The chain rule over the partial derivatives of a schedule's rows. A partial that is not finite counts as 0: it comes
-// from an idle branch, or the tip of a root.
+// from an inactive branch, or a root at 0, whose slope is infinite.
 
 /// A row's place in the program's table, which is also that of its partial derivatives.
 struct RowPartials {
@@ -89,10 +89,11 @@ void propagate_bounds(const Program& program, const Schedule& schedule, const do
 /// Reverse mode: adds to the adjoint of each slot what its users pass back.
 void propagate_adjoints(const Program& program, const Schedule& schedule, const double* partials, double* adjoints);
 
-/// Errors of unknown sign are followed in this many patterns, so that they are unlikely to cancel in all.
+/// Errors of unknown sign are propagated with this many patterns of pseudo-random signs, so that they are unlikely to
+/// cancel in all of them.
 inline constexpr int pattern_count = 2;
 
-/// A number from 0.5 to 1 of either sign, without any order that a model would share, and the same in every run.
+/// An element of such a pattern: a pseudo-random number from 0.5 to 1 of either sign, which is the same in every run.
 [[nodiscard]] inline double pattern_at(std::uint64_t index, int pattern) {
   std::uint64_t bits = (index * pattern_count + pattern + 1) * 0x9E3779B97F4A7C15U;  // the mixer of SplitMix64
   bits = (bits ^ (bits >> 30U)) * 0xBF58476D1CE4E5B9U;

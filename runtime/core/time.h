@@ -11,7 +11,7 @@ inline constexpr double infinity = std::numeric_limits<double>::infinity();
 
 /// A time with twice the digits of a double, so that a nanosecond still counts on an axis of Unix seconds.
 struct Time {
-  double rounded = 0;  ///< Downward: the time since a moment that a model has stored is never negative.
+  double rounded = 0;  ///< Rounded down, so that the time since an instant that a model has stored is never negative.
   double remainder = 0;
 
   /// By Knuth's two-sum.
@@ -34,17 +34,21 @@ struct Time {
   }
 };
 
-/// How much rounding a few operations on a time may add up to, as a fraction of it.
+/// The relative rounding error that a few operations on a time may add up to.
 inline constexpr double time_rounding = 32 * epsilon;
+
+/// No step is shorter than this many instants, or its end could not be told from its start.
+inline constexpr double instants_of_shortest_step = 4;
 
 /// Offsets this close to `offset` count as the same instant, within a step of the given length.
 [[nodiscard]] inline double instant(double offset, double step = 0) {
   return time_rounding * std::max(std::abs(offset), step);
 }
 
-/// By how much rounding can move a time that a model computes, in a run from `start` with such a step.
+/// The rounding error of a time that a model computes, in a run that began at `start` and takes steps of this length.
 [[nodiscard]] inline double timed_window(Time time, double start, double step) {
-  return 4 * epsilon * std::abs(time.rounded) + instant(time - Time{start}, step);
+  constexpr double rounded_operations = 4;  // as in `(time - start) / period`, with its two parameters
+  return rounded_operations * epsilon * std::abs(time.rounded) + instant(time - Time{start}, step);
 }
 
 }  // namespace couplet::runtime

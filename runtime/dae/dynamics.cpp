@@ -61,13 +61,13 @@ bool Dynamics::complete_solution(bool is_solved) {
   impulsive_slot_ = no_slot;
   const bool is_regular = is_solved && !newton.is_singular();
   if (short_step_ == 0 || newton.unknowns().empty() || (is_regular && !always_steps_)) return is_solved;
-  // The tip of a root is singular too, but there the index has not risen, and the equations never lack a solution.
+  // A law such as a square root is singular at 0 too. But it does not raise the index, so it needs no short steps.
   if (is_solved && !has_been_rescued_ && !is_piecewise_linear()) return true;
   const std::vector<double> point(data_.values.begin(), data_.values.begin() + model_.time_slot());
   const ShortSteps::Outcome outcome = short_steps().solve(short_step_);
   if (outcome == ShortSteps::Outcome::solved) {
     has_been_rescued_ |= !is_solved;
-    // What the constraints do give is then exact, and not that of a moment later.
+    // The short steps give the values of a slightly later time. This corrects those that the constraints do determine.
     if (!is_regular) newton.expect_singular();
     newton.refine_alone();
     return true;

@@ -11,8 +11,8 @@
 
 namespace couplet::runtime {
 
-/// The model's equations under the current choice of states, in the two forms that a run needs: as the integrator's
-/// residuals, and as a system for all else once the states are given.
+/// The model's equations under the current choice of states, in two forms. The *residuals* are what an implicit
+/// integrator solves. The *implicit part* is the system that gives all other unknowns once the states are known.
 class Dynamics {
  public:
   /// The data must hold a consistent point.
@@ -23,8 +23,7 @@ class Dynamics {
   [[nodiscard]] double choice_cost() const { return choice_.cost(); }
 
   [[nodiscard]] bool is_state(Slot slot) const {
-    const bool is_candidate = slot >= model_.state_count + model_.algebraic_count && slot < model_.unknown_count;
-    return slot < model_.state_count || (is_candidate && choice_.is_state(slot));
+    return slot < model_.state_count || (model_.is_candidate(slot) && choice_.is_state(slot));
   }
 
   Residuals& residuals() { return *residuals_; }
@@ -34,16 +33,17 @@ class Dynamics {
 
   /// The model must have no state groups.
   Modes& modes() { return modes_ ? *modes_ : modes_.emplace(model_, data_); }
-  /// While this is on, the implicit part is solved by the mode of the switches, where there is one.
+  /// While this is on, the present `Mode`, if there is one, solves the implicit part in place of Newton's method.
   void use_modes(bool is_on) { uses_modes_ = is_on; }
-  /// After they have changed.
+  /// After parameters have changed.
   void forget_parameters() {
     if (modes_) modes_->clear();
   }
 
-  /// A new one for all unknowns of an implicit step, in their order, with each state's rate in its place.
+  /// A new solver for one implicit step. Its unknowns are the integrator's, with each state's rate in place of the
+  /// state.
   [[nodiscard]] Newton implicit_step();
-  /// The integrator's.
+  /// The solver of that kind which the integrator uses.
   Newton& whole_step();
   ShortSteps& short_steps();
   [[nodiscard]] bool has_short_steps() const { return short_steps_.has_value(); }
@@ -53,9 +53,11 @@ class Dynamics {
     short_step_ = length;
     always_steps_ = always;
   }
-  /// While this is allowed, the implicit part may be given that of an impulse, which tells the switches what to do.
+  /// Where the states would have to jump, the implicit part has no finite solution. While this is allowed, it gets the
+  /// huge values of the impulse instead. Their signs tell the zero crossings which way to go, as when a coil forces a
+  /// diode open.
   void allow_impulse(bool is_allowed) { allows_impulse_ = is_allowed; }
-  /// If it has been given that: an unknown that the equations did not determine; else `no_slot`.
+  /// If the last solution was such an impulse, an unknown that the equations did not determine. Otherwise `no_slot`.
   [[nodiscard]] Slot impulsive_slot() const { return impulsive_slot_; }
 
   /// Whether the integrator only approximates the slot: an implicit rate, an algebraic unknown or a candidate.
@@ -66,7 +68,8 @@ class Dynamics {
   [[nodiscard]] bool reads_implicit_part(const Schedule& schedule) const;
   /// Computes the rates that rows assign, and puts them in their unknowns' rate slots.
   void update_rates();
-  /// Whether the constraints are linear in what they give, with the switches held. The first call evaluates them.
+  /// Whether the constraints are linear in the implicit part, with the zero crossings held. The first call evaluates
+  /// them.
   bool is_piecewise_linear();
   /// Why `implicit_part` found no solution.
   [[nodiscard]] RunDiagnostic explain_failure();
@@ -90,7 +93,7 @@ class Dynamics {
   std::optional<Modes> modes_;
   std::optional<bool> is_piecewise_linear_;
   double short_step_ = 0;
-  bool has_been_rescued_ = false;  ///< Only short steps have found a solution, at some point.
+  bool has_been_rescued_ = false;  ///< At some point, only `ShortSteps` have found a solution.
   bool always_steps_ = false;
   bool uses_modes_ = false;
   bool allows_impulse_ = false;

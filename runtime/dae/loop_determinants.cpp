@@ -17,18 +17,13 @@ constexpr std::size_t largest_block = 48;
 /// Errors are magnified by this to measure their effect, since they may be below the last digit of a large angle.
 constexpr double magnification = 256;
 
-std::vector<Jacobian::Column> implicit_columns(Dynamics& dynamics) {
-  std::vector<Jacobian::Column> columns;
-  for (const Newton::Unknown& unknown : dynamics.implicit_part().unknowns()) columns.push_back({unknown.slot});
-  return columns;
-}
-
-/// For each unknown, whether it is a candidate, or an algebraic one that something differentiated follows from.
+/// For each unknown, whether it is a position or a speed: a candidate state, or an algebraic unknown that a
+/// differentiated variable depends on.
 std::vector<bool> find_coordinates(const Model& model) {
   std::vector<bool> found(model.unknown_count);
   const Schedule differentiated = model.schedule(model.differentiated);
   for (Slot slot = model.state_count; slot < model.unknown_count; ++slot) {
-    found[slot] = slot >= model.state_count + model.algebraic_count || differentiated.needs(slot);
+    found[slot] = model.is_candidate(slot) || differentiated.needs(slot);
   }
   return found;
 }
@@ -46,7 +41,7 @@ LoopDeterminants::LoopDeterminants(const Model& model, RunData& data, Dynamics& 
     : model_(model),
       data_(data),
       dynamics_(dynamics),
-      columns_(implicit_columns(dynamics)),
+      columns_(dynamics.implicit_part().columns()),
       schedule_(model.schedule(slots_of(model.constraints))),
       jacobian_(model.program, schedule_, data.values.size(), columns_, model.constraints),
       is_coordinate_(find_coordinates(model)) {
@@ -59,14 +54,14 @@ LoopDeterminants::LoopDeterminants(const Model& model, RunData& data, Dynamics& 
   block_of_column_.assign(pattern.size(), graph::none);
   for (Index k = 0; k < sorted.size(); ++k) {
     Block block{{sorted[k].begin(), sorted[k].end()}};
-    bool is_watched = false;
+    bool reads_loop = false;
     for (const Index row : block.rows) {
       const Index column = matching.column_of(row);
       const Slot slot = column < columns_.size() ? columns_[column].value : no_slot;
       if (is_coordinate(slot)) block.coordinates.push_back(slot);
-      is_watched |= std::ranges::any_of(pattern[row], [&](Index read) { return bool{follows_loop[read]}; });
+      reads_loop |= std::ranges::any_of(pattern[row], [&](Index read) { return bool{follows_loop[read]}; });
     }
-    if (!is_watched && block.coordinates.empty()) continue;
+    if (!reads_loop && block.coordinates.empty()) continue;
     for (const Index row : block.rows) follows_loop[matching.column_of(row)] = true;
     // A kept intermediate that is a block of its own has the determinant 1.
     if (block.rows.size() > largest_block || std::ranges::min(block.rows) >= columns_.size()) continue;
@@ -122,8 +117,7 @@ std::vector<double> LoopDeterminants::compute() {
 }
 
 std::vector<double> LoopDeterminants::uncertainties() {
-  std::vector<Slot> implicit(columns_.size());
-  std::ranges::transform(columns_, implicit.begin(), &Jacobian::Column::value);
+  const std::vector<Slot> implicit = slots_of(columns_, &Jacobian::Column::value);
   const Schedule& schedule = dynamics_.residuals().schedule();
   Perturbation perturbation(model_, data_, dynamics_);
   perturbation.linearize(schedule);

@@ -7,8 +7,8 @@
 
 namespace couplet::runtime {
 
-/// The determinants of the diagonal blocks of the implicit part, for those that close a mechanism's loops and those
-/// that depend on them. One passes through 0 where the mechanism can branch, and ends at 0 where it locks.
+/// The determinants of those diagonal blocks of the implicit part that close a mechanism's kinematic loops, or depend
+/// on such blocks. A determinant passes through 0 where the mechanism can branch, and ends at 0 where it locks.
 ///
 /// It holds for one choice of states. Cost: a Jacobian and a dense elimination of each block; large ones are left out.
 class LoopDeterminants {
@@ -26,7 +26,7 @@ class LoopDeterminants {
   [[nodiscard]] bool is_coordinate(Slot slot) const { return slot < is_coordinate_.size() && is_coordinate_[slot]; }
   /// At the run's point. Each block comes after those that it reads.
   [[nodiscard]] std::vector<double> compute();
-  /// Their relative rounding errors there. At a distance d from a branch point these grow as 1/d^2.
+  /// The relative rounding errors of the determinants. At a distance d from a branch point they grow as 1/d^2.
   [[nodiscard]] std::vector<double> uncertainties();
 
  private:

@@ -7,7 +7,7 @@
 
 namespace couplet::runtime {
 
-/// What small errors do to the rest of the model, to first order and with the constraints kept.
+/// Propagates small errors through the model, to first order and with the constraints kept.
 class Perturbation {
  public:
   Perturbation(const Model& model, RunData& data, Dynamics& dynamics)
@@ -37,7 +37,7 @@ class Perturbation {
   [[nodiscard]] std::vector<double> constraint_bounds(std::span<const double> sizes, int pattern);
 
  private:
-  /// Gives the implicit unknowns the changes that make up for these misses of the constraints.
+  /// Gives the implicit unknowns the changes that cancel these residuals of the constraints.
   void correct(std::vector<double> misses);
   [[nodiscard]] std::vector<double> misses_of(std::span<const Equality> equalities) const;
 

@@ -12,7 +12,7 @@ namespace {
 constexpr double most_tolerances = 100;
 /// However tight the tolerance, an event is located only to this fraction of a state's range.
 constexpr double least_tolerance = 1e-9;
-/// For a state that has not moved yet, as a fraction of its nominal value.
+/// The size of a state that has not moved yet, as a fraction of its nominal value.
 constexpr double least_size = 1e-6;
 
 }  // namespace
@@ -38,7 +38,7 @@ void ShortSteps::restore() {
   data_.values[model_.time_remainder_slot()] = start_time_.remainder;
 }
 
-/// From these states, with all else beginning as it is.
+/// Sets up a step from these states. The other unknowns start from their present values.
 void ShortSteps::prepare(const std::vector<double>& states, double length) {
   std::vector<double>& values = data_.values;
   for (Slot k = 0; k < model_.unknown_count; ++k) {

@@ -21,16 +21,17 @@ class ShortSteps {
 
   enum class Outcome : std::uint8_t {
     failed,
-    solved,   ///< The states have moved by no more than their errors.
-    impulse,  ///< They would have to jump. They have stayed, and the implicit part is that of the impulse.
+    solved,  ///< The states have moved by no more than their errors.
+    /// The states would have to jump. They are unchanged, and the implicit part has the values of the impulse.
+    impulse,
   };
   /// From the run's point, which a failure leaves as it was.
   Outcome solve(double length);
   /// Moves the run on by two steps, each solved by `solver`. It stays where it is if that fails or a state would jump;
   /// and, if `is_controlled`, where the steps would err by more than the tolerance.
   bool advance(double length, bool is_controlled, const std::function<bool(Newton&)>& solver);
-  /// Whether one step of this length from the run's point has a continuum of solutions. The slots of `unknowns` tell
-  /// what it is made of.
+  /// The continuum of solutions that one step of this length from the run's point has, if any. Its vectors follow the
+  /// order of `unknowns`.
   [[nodiscard]] std::optional<Newton::Continuum> continuum(double length);
   [[nodiscard]] std::span<const Newton::Unknown> unknowns() const { return newton_.unknowns(); }
 

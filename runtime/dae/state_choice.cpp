@@ -6,6 +6,14 @@
 #include "runtime/core/diagnostic.h"
 
 namespace couplet::runtime {
+namespace {
+
+/// A dependent candidate may move this many times as fast as a state. With 1, two would swap at every step.
+constexpr double largest_ratio = 2;
+/// Each swap at least doubles the determinant, so only rounding could reach this limit.
+constexpr std::size_t most_swaps_per_candidate = 4;
+
+}  // namespace
 
 StateChoice::StateChoice(const Model& model, RunData& data)
     : model_(model), data_(data), is_state_(model.unknown_count, true) {
@@ -63,7 +71,6 @@ void StateChoice::pivot(std::size_t row, std::size_t column) {
 }
 
 bool StateChoice::update_group(const StateGroup& group, std::uint32_t first_row) {
-  constexpr double largest_ratio = 2;
   load(group, first_row);
   pivot_columns_.resize(group.constraints.size());
   bool changed = false;
@@ -83,7 +90,7 @@ bool StateChoice::update_group(const StateGroup& group, std::uint32_t first_row)
   }
   for (const Slot candidate : group.candidates) is_state_[candidate] = true;
   for (const std::size_t column : pivot_columns_) is_state_[group.candidates[column]] = false;
-  for (std::size_t swaps = 0; swaps < 4 * width_; ++swaps) {
+  for (std::size_t swaps = 0; swaps < most_swaps_per_candidate * width_; ++swaps) {
     const auto largest = std::ranges::max_element(tableau_, {}, [](double entry) { return std::abs(entry); });
     if (!(std::abs(*largest) > largest_ratio)) break;
     const std::size_t row = (largest - tableau_.begin()) / width_;

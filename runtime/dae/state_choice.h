@@ -8,7 +8,8 @@
 
 namespace couplet::runtime {
 
-/// Chooses, in each state group, the candidates that are integrated; the constraints give the others.
+/// Dynamic state selection: chooses, in each state group, the candidates that are integrated. The constraints give the
+/// others.
 ///
 /// A choice is good if no dependent candidate moves much faster than the states that drive it. Swapping the pair with
 /// the largest such ratio raises the determinant of the dependent columns by that ratio, so swaps cannot cycle.

@@ -11,7 +11,7 @@ std::vector<State> states_of(const Model& model, const Dynamics& dynamics) {
   std::vector<State> states;
   states.reserve(model.state_count);
   for (Slot slot = 0; slot < model.state_count; ++slot) {
-    states.push_back({slot, slot < model.explicit_rates.size() ? model.explicit_rates[slot] : model.rate_slot(slot)});
+    states.push_back({slot, model.computed_rate(slot)});
   }
   for (const StateGroup& group : model.groups) {
     for (std::size_t k = 0; k < group.candidates.size(); ++k) {
@@ -34,8 +34,7 @@ Schedule whole_schedule(const Model& model) {
 }
 
 double scale_of(const Model& model, const std::vector<double>& values, Slot slot) {
-  const bool has_nominal = slot < model.nominals.size() && model.nominals[slot] > 0;
-  return std::max(std::abs(values[slot]), has_nominal ? model.nominals[slot] : 1.0);
+  return std::max(std::abs(values[slot]), model.nominal_or_one(slot));
 }
 
 Tangent::Tangent(const Model& model, RunData& data, Dynamics& dynamics, std::vector<Slot> causes,
@@ -44,8 +43,8 @@ Tangent::Tangent(const Model& model, RunData& data, Dynamics& dynamics, std::vec
       data_(data),
       causes_(std::move(causes)),
       effects_(std::move(effects)),
+      implicit_(dynamics.implicit_part().columns()),
       changes_(data.values.size()) {
-  for (const Newton::Unknown& unknown : dynamics.implicit_part().unknowns()) implicit_.push_back({unknown.slot});
   std::vector<Slot> wanted = slots_of(model.constraints);
   if (!implicit_.empty()) {
     constraints_.emplace(model.program, model.schedule(wanted), changes_.size(), implicit_, model.constraints);

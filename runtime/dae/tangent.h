@@ -20,20 +20,17 @@ struct State {
 /// Whether the equations say outright that it never changes, as they do of a parameter that is `missing`.
 [[nodiscard]] bool is_constant(const Model& model, const std::vector<double>& values, State state);
 
-/// Evaluates every row but the switches, and makes a `Simulation` solve for all unknowns.
+/// A schedule of all rows but the zero crossings. It makes `Simulation::evaluate` solve for all unknowns.
 [[nodiscard]] Schedule whole_schedule(const Model& model);
 
 /// The size that a slot's changes are measured against.
 [[nodiscard]] double scale_of(const Model& model, const std::vector<double>& values, Slot slot);
 
-/// Numbers from 0.5 to 1.5 without a pattern that a model would share.
-inline double scatter(std::size_t k) { return 0.5 + std::fmod(0.6180339887 * static_cast<double>(k + 1), 1.0); }
-
-/// The exact first-order response of some slots to a change of states and held values, with all constraints kept.
+/// The exact first-order response of some slots to a change of states and discrete values, with all constraints kept.
 /// One response costs two sweeps over the rows and one sparse substitution.
 class Tangent {
  public:
-  /// `causes` are states or held values. The choice of states must stay as it is.
+  /// `causes` are states or discrete values. The choice of states must stay as it is.
   Tangent(const Model& model, RunData& data, Dynamics& dynamics, std::vector<Slot> causes, std::vector<Slot> effects);
 
   /// Takes the derivatives at the run's point. False if the constraints are singular there.

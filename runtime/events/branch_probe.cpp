@@ -11,37 +11,26 @@
 namespace couplet::runtime {
 namespace {
 
-/// A difference counts from so many relative tolerances on, though not below the noise of a loop's solution, and always
-/// where it would show in a checked result.
+/// A relative difference counts from this many relative tolerances on. That limit is kept above the noise in the
+/// solution of a loop, and below what would show in a checked result.
 constexpr double telling_tolerances = 10;
 constexpr double least_difference = 1e-8;
 constexpr double greatest_difference = 1e-4;
-/// Of the absolute tolerance, for a state that has hardly moved.
+/// The drift allowed in a state that has hardly moved, as a fraction of the absolute tolerance.
 constexpr double resting_share = 1e-3;
-/// The sides are compared at two distances from the threshold, in this ratio. What goes with the fourth root of the
-/// distance or a higher power then changes by more than `continuous_change`.
+/// The jump between the sides is measured at two distances from the threshold, in this ratio. A true jump is the same
+/// at both. A continuous law, down to a fourth root of the distance, changes by more than `continuous_change`.
 constexpr double distance_ratio = 3;
 constexpr double continuous_change = 0.25;
 /// From far away, rounding lets the input be moved no nearer to its threshold than this fraction.
 constexpr double nearest_approach = 1e-6;
-/// For the switches that follow a side, such as a freewheeling diode.
+/// Rounds for the other zero crossings to follow one side, as a freewheeling diode does.
 constexpr int most_rounds = 16;
 
-/// Leaves what is perpendicular to an orthonormal basis.
-void remove_directions(const std::vector<std::vector<double>>& basis, std::vector<double>& vector) {
-  for (const std::vector<double>& unit : basis) {
-    const double part = std::inner_product(unit.begin(), unit.end(), vector.begin(), 0.0);
-    for (std::size_t k = 0; k < vector.size(); ++k) vector[k] -= part * unit[k];
-  }
-}
-
-/// Extends such a basis, unless what is new in the vector is shorter than 1.
+/// Extends an orthonormal basis, unless what is new in the vector is within the allowed error, which is 1.
 void add_direction(std::vector<std::vector<double>>& basis, std::vector<double> vector) {
-  remove_directions(basis, vector);
-  const double length = std::sqrt(std::inner_product(vector.begin(), vector.end(), vector.begin(), 0.0));
-  if (!(length > 1)) return;
-  for (double& part : vector) part /= length;
-  basis.push_back(std::move(vector));
+  orthogonalize(basis, vector);
+  extend_basis(basis, std::move(vector), 1);
 }
 
 }  // namespace
@@ -56,10 +45,7 @@ BranchProbe::BranchProbe(const Model& model, const RunData& run, const SurfaceFi
       dynamics_(model, data_, tolerance),
       variables_(model.assigned_variables()),
       equations_(model.explicit_rates) {
-  for (Slot state = 0; state < model.state_count; ++state) {
-    rates_.push_back(
-        {state, state < model.explicit_rates.size() ? model.explicit_rates[state] : model.rate_slot(state)});
-  }
+  for (Slot state = 0; state < model.state_count; ++state) rates_.push_back({state, model.computed_rate(state)});
   for (const StateGroup& group : model.groups) {
     for (std::size_t k = 0; k < group.rates.size(); ++k) rates_.push_back({group.candidates[k], group.rates[k]});
     std::ranges::copy(group.rates, std::back_inserter(equations_));
@@ -68,7 +54,7 @@ BranchProbe::BranchProbe(const Model& model, const RunData& run, const SurfaceFi
   for (const Equality& constraint : model.constraints) equations_.push_back(constraint.left);
   std::vector<Slot> wanted = equations_;
   std::ranges::copy(variables_, std::back_inserter(wanted));
-  for (const ZeroCrossing& item : model.crossings) wanted.push_back(item.input);
+  std::ranges::copy(model.crossing_inputs(), std::back_inserter(wanted));
   all_ = model.schedule(wanted);
 }
 
@@ -76,7 +62,8 @@ bool BranchProbe::differ(double a, double b, double floor) const {
   return std::abs(a - b) > relative_ * std::max(std::abs(a), std::abs(b)) + floor;
 }
 
-/// Of the equations, with the unknowns moved so far from the run's point. What is only rounding is 0.
+/// The jumps of the equations across the surface, with the unknowns moved this far from the run's point. A jump that is
+/// only rounding is 0.
 std::vector<double> BranchProbe::jumps_at(const SwitchingSurface& surface, std::span<const double> direction,
                                           double distance) {
   std::vector<double>& values = data_.values;
@@ -103,7 +90,7 @@ bool BranchProbe::jumps(const SwitchingSurface& surface, double band) {
   direction[surface.first().input] = 1;
   propagate_adjoints(model_.program, finder_.inputs(), data_.partials.data(), direction.data());
   direction.resize(model_.time_slot());
-  const double slope = std::inner_product(direction.begin(), direction.end(), direction.begin(), 0.0);
+  const double slope = dot(direction, direction);
   if (!std::isnormal(slope)) return false;
   const double least = std::max(band, nearest_approach * std::abs(input));
   // A branch may have no value on one side of the threshold.
@@ -164,8 +151,9 @@ std::vector<double> BranchProbe::jumps_of_constraints(const SwitchingSurface& su
   return jumps;
 }
 
-// In `f = d * v + sign(v)` the sides lie off the threshold, and their mean is of no interest. The equations fix the
-// switched value instead. That is unambiguous if there is only one, or if all are just added to the constraints.
+// In `f = d * v + sign(v)`, both sides lie off the threshold, so their mean means nothing. The equations determine the
+// value of the `sign` instead, as a set-valued law. That is unambiguous if only one value switches, or if all that do
+// are just added to the constraints.
 bool BranchProbe::is_set_valued(const SwitchingSurface& surface, const std::vector<double>& mean, const Sides& sides) {
   int switched_values = 0;
   for (const Row row : surface.rows) {
@@ -207,8 +195,9 @@ bool BranchProbe::is_mean(const std::vector<double>& mean, double share, const S
   });
 }
 
-// If the jumps of the rates depend on the side of another surface, their mean depends on how the two chatter in step.
-// That is harmless where other shares make up for it, as along a cascade of tanks that overflow.
+// If the jumps of the rates depend on the side of another surface, Filippov's solution is not unique: it depends on how
+// the two chatter relative to each other. That is harmless if the other shares make up for it, as along a cascade of
+// tanks that overflow.
 bool BranchProbe::interacts(const SwitchingSurface& surface, std::span<const SwitchingSurface* const> others,
                             const std::vector<double>& mean, const Sides& sides) {
   if (others.empty()) return false;
@@ -239,7 +228,7 @@ bool BranchProbe::interacts(const SwitchingSurface& surface, std::span<const Swi
     Sides its;
     if (other->is_sliding(mean.data()) && solve_sides(*other, mean, true, its)) add_direction(basis, scaled_jumps(its));
   }
-  remove_directions(basis, change);
+  orthogonalize(basis, change);
   return shows();
 }
 
@@ -252,7 +241,7 @@ BranchProbe::Verdict BranchProbe::judge(const SwitchingSurface& surface,
   for (const auto& member : surface.members) is_forced_[model_.row_of(member.crossing->result)] = true;
   const ZeroCrossing& first = surface.first();
   const bool reads_loop = dynamics_.reads_implicit_part(model_.schedule(std::span(&first.input, 1)));
-  // Where only the run's own solver gets on, as at a higher index, there is nothing to compare.
+  // If the point needs the run's short steps, as at a higher index, the sides cannot be solved for comparison.
   if (!solve(false)) return Verdict::sound;
   const std::vector<double> mean = data_.values;
   mean_inputs_.clear();

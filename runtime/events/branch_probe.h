@@ -8,8 +8,8 @@
 
 namespace couplet::runtime {
 
-/// Solves the model on either side of a switching surface, to tell whether the blend that the run follows is
-/// Filippov's. It works on a copy of the run's point, so the run's solvers learn nothing from it.
+/// Solves the model on either side of a switching surface, to tell whether the blend that the run follows is Filippov's
+/// solution. It works on a copy of the run's point, so it does not disturb the run's solvers.
 class BranchProbe {
  public:
   BranchProbe(const Model& model, const RunData& run, const SurfaceFinder& finder, Tolerance tolerance);
@@ -18,12 +18,12 @@ class BranchProbe {
   /// It does not for an ideal diode, or for upwinding.
   [[nodiscard]] bool jumps(const SwitchingSurface& surface, double band);
 
-  /// It serves until the next call of any function.
+  /// The result is valid until the next call of any function.
   [[nodiscard]] Oscillation oscillation(const SwitchingSurface& surface);
 
   enum class Verdict : std::uint8_t {
     sound,
-    algebraic,  ///< The switch moves its own input at once, and its share is an unknown of that loop.
+    algebraic,  ///< The result acts on its own input at once, and the share is an unknown of that algebraic loop.
     fires,      ///< The condition of a `when` differs between the sides.
     unsound,    ///< The blend is not the mean of the sides, or the `others` leave that mean open.
   };
@@ -55,7 +55,7 @@ class BranchProbe {
   const RunData& run_;
   const SurfaceFinder& finder_;
   Tolerance tolerance_;
-  double relative_;  ///< What counts as a difference.
+  double relative_;  ///< The relative difference between two values that counts.
   RunData data_;
   Dynamics dynamics_;
   std::vector<Rate> rates_;

@@ -7,11 +7,11 @@
 
 namespace couplet::runtime {
 
-/// Watches for a series of events that follow each other at once, and move no state.
+/// Detects chattering: a *burst* of events that follow each other at once, with no jump of a state.
 ///
 /// Rounding can blur a threshold for many instants, as where the voltage across an ideal diode leaves 0 with no slope.
-/// Each event of a series is therefore taken later than the one before, so that a few get across. A series that goes on
-/// even so is chattering.
+/// Each event of a burst is therefore delayed more than the one before, so that a few of them get past the noise. A
+/// burst that goes on even so is chattering.
 class ChatterDetector {
  public:
   ChatterDetector(const RunData& data, StallDetector& stalls) : data_(data), stalls_(stalls) {}
@@ -20,8 +20,8 @@ class ChatterDetector {
   /// `end`.
   double event_offset(const RootFinder::Crossing& crossing, double step, double end);
   /// Whether the last event has followed another at once.
-  [[nodiscard]] bool is_in_series() const { return length_ > 0; }
-  /// Ends the series.
+  [[nodiscard]] bool is_in_burst() const { return length_ > 0; }
+  /// Ends the burst.
   void interrupt() { last_ = {-infinity}; }
   /// After each event: since when the run has chattered, if it does.
   [[nodiscard]] std::optional<double> chatters_since();

@@ -15,12 +15,6 @@ constexpr std::size_t events_before_clusters = 16;
 /// Each schedule of a scope holds a bit for every slot. Past about 100 MB of those, no more are made.
 constexpr std::size_t most_stored_bits = 300'000'000;
 
-std::vector<Slot> sources_of(const std::vector<Update>& updates) {
-  std::vector<Slot> slots(updates.size());
-  std::ranges::transform(updates, slots.begin(), &Update::next);
-  return slots;
-}
-
 std::vector<Slot> inputs_of(const Model& model, std::span<const std::uint32_t> crossings) {
   std::vector<Slot> slots(crossings.size());
   std::ranges::transform(crossings, slots.begin(), [&](std::uint32_t k) { return model.crossings[k].input; });
@@ -79,7 +73,7 @@ std::vector<bool> readers_of(const Model& model, std::vector<bool> sources) {
   const Program& program = model.program;
   for (Row row = 0; row < program.size(); ++row) {
     if (program.kernel(row).is_crossing || program.kernel(row).is_share) continue;
-    sources[program.target(row)] = std::ranges::any_of(program.inputs(row), [&](Slot slot) { return sources[slot]; });
+    sources[program.target(row)] = program.reads_any(row, sources);
   }
   return sources;
 }
@@ -93,7 +87,7 @@ std::vector<bool> moving_slots(const Model& model) {
 bool has_no_event_changes(const Model& model, Dynamics& dynamics) {
   const std::vector<bool> moves = moving_slots(model);
   std::vector<Slot> slots = read_by_variables(model);
-  for (const ZeroCrossing& item : model.crossings) slots.push_back(item.input);
+  std::ranges::copy(model.crossing_inputs(), std::back_inserter(slots));
   const Schedule between_events = model.schedule(slots);
   const auto is_read = [&](Slot slot) {
     return between_events.needs(slot) || dynamics.residuals().schedule().needs(slot);
@@ -107,7 +101,7 @@ bool has_no_event_changes(const Model& model, Dynamics& dynamics) {
 EventScope::EventScope(const Model& model, Members given)
     : members(std::move(given)),
       live(model.schedule(read_at_events(model, members), Crossings::live)),
-      left_limits(model.schedule(sources_of(members.previous))),
+      left_limits(model.schedule(slots_of(members.previous, &Update::next))),
       inputs(model.schedule(inputs_of(model, members.crossings))),
       results_before(model.program, live),
       scratch_results(results_before) {}
@@ -118,7 +112,7 @@ EventScopes::EventScopes(const Model& model, RunData& data, Dynamics& dynamics)
 void EventScopes::find_clusters() {
   if (!model_.groups.empty() || has_no_event_changes(model_, dynamics_)) return;
   const Program& program = model_.program;
-  // The time stands for the whole. Only what an event can change joins anything.
+  // The set of the time's slot stands for the whole model. Only values that an event can change join sets.
   const Slot whole = model_.time_slot();
   graph::DisjointSets sets(data_.values.size());
   std::vector<bool> changes(data_.values.size());
@@ -135,14 +129,13 @@ void EventScopes::find_clusters() {
   wanted.insert(wanted.end(), global.begin(), global.end());
   for (const Schedule schedule = model_.schedule(wanted, Crossings::live); const Row row : schedule.rows()) {
     const Slot target = program.target(row);
-    changes[target] = program.kernel(row).is_crossing ||
-                      std::ranges::any_of(program.inputs(row), [&](Slot input) { return changes[input]; });
+    changes[target] = program.kernel(row).is_crossing || program.reads_any(row, changes);
     for (const Slot input : program.inputs(row)) join(target, input);
   }
   for (const Slot slot : global) join(whole, slot);
   for (const WhenBranch& branch : model_.branches) join(branch.fired, branch.edge);
   for (const auto* updates : {&model_.discretes, &model_.previous}) {
-    for (const auto [held, next] : *updates) join(held, next);
+    for (const auto [discrete, next] : *updates) join(discrete, next);
   }
 
   std::vector<std::uint32_t> numbers(data_.values.size());

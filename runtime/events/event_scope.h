@@ -9,7 +9,7 @@ namespace couplet::runtime {
 
 /// What takes part in an event.
 struct EventScope {
-  /// By their places in the model's lists.
+  /// `crossings` and `branches` are indices into the model's lists.
   struct Members {
     std::vector<std::uint32_t> crossings, branches;
     std::vector<Update> discretes, previous;
@@ -26,10 +26,10 @@ struct EventScope {
   CrossingResults scratch_results;
 };
 
-/// Splits a model's switches, `when`s and held values into clusters that meet only in the states, as the thermostats
-/// of many rooms do. An event within one cluster then costs what that does.
+/// Splits a model's zero crossings, `when`s and discrete values into clusters that are coupled only through the states,
+/// as the thermostats of many rooms are. An event within one cluster then costs only as much as that cluster.
 ///
-/// A cluster that has to do with the constraints, a contact or a `reinit` has the whole model for its scope.
+/// A cluster that touches the constraints, a contact or a `reinit` has the whole model for its scope.
 class EventScopes {
  public:
   EventScopes(const Model& model, RunData& data, Dynamics& dynamics);
@@ -62,7 +62,7 @@ class EventScopes {
 
 /// The assigned variables, and what the variables outside a submodel read of it.
 [[nodiscard]] std::vector<Slot> read_by_variables(const Model& model);
-/// For each slot, whether it is one of the `sources` or reads one, with the switches held.
+/// For each slot, whether it is one of the `sources` or reads one, with the zero crossings held.
 [[nodiscard]] std::vector<bool> readers_of(const Model& model, std::vector<bool> sources);
 /// The same for the time and the unknowns.
 [[nodiscard]] std::vector<bool> moving_slots(const Model& model);

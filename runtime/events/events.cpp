@@ -11,16 +11,27 @@ namespace couplet::runtime {
 namespace {
 
 constexpr Tolerance exactly{0, 0};
-/// In one event, besides one for each held value.
+/// The limit on the rounds of one event, besides one round for each discrete value.
 constexpr std::size_t most_rounds = 1000;
-/// Two changes settle the contacts, unless rounding has them alternate.
+/// Two changes settle the contacts, unless rounding makes them alternate. After this many, `require_settled` checks
+/// that either status will do.
 constexpr std::size_t most_contact_changes = 50;
-/// Switches that have been put between their branches may bring others there.
+/// Putting some zero crossings into a band may leave others undecided, which then need one too.
 constexpr int most_blends = 4;
-/// A remembered value starts another round if it changes by this fraction of the tolerance. Only after the first rounds
-/// does the absolute one count, which ends the noise in a value that is 0 but would overlook a small one.
+/// A value under `pre` starts another round if it changes by this fraction of the tolerance. The absolute tolerance
+/// counts only after `exact_rounds`: it ends the noise in a value that should be 0, but would miss a real change of a
+/// small one.
 constexpr double remembered_share = 1e-3;
 constexpr std::size_t exact_rounds = 8;
+/// The last rounds before the limit show all the values that take part in a cycle.
+constexpr std::size_t rounds_of_a_cycle = 10;
+/// A zero crossing may stay undecided on its threshold this many times in a row. After that the model chatters.
+constexpr int most_undecided = 10;
+/// Assignments that read each other are repeated until they change only in their last digits.
+constexpr Tolerance last_digits{1e-13, 0};
+/// Contact forces and initial conditions are found in turn. If they still disagree after this many turns, the start
+/// fails.
+constexpr int most_contact_starts = 20;
 
 }  // namespace
 
@@ -61,45 +72,45 @@ void EventIteration::settle_crossings() {
   if (!settling.solved) throw RunFailure{dynamics_.explain_failure()};
   if (const Slot slot = dynamics_.impulsive_slot(); slot != no_slot)
     throw RunFailure{diagnostic_about(RunDiagnostic::Kind::singular, model_, values_, {slot})};
-  // Rounding can leave a switch undecided right on its threshold. The run goes on, and the next instants decide.
+  // Rounding can leave a zero crossing undecided right on its threshold. The run goes on, and the next instants decide.
   undecided_ = settling.unsettled.empty() ? 0 : undecided_ + (settling.leaps ? 1 : 0);
-  if (undecided_ <= 10) return;
+  if (undecided_ <= most_undecided) return;
   unsettled_ = std::move(settling.unsettled);
   throw RunFailure{chattering()};
 }
 
-/// Ends a series of rounds that does not settle. Its last few show all that takes part.
+/// Throws once the rounds have reached their limit.
 void EventIteration::count_round(std::size_t round) {
   const std::size_t most = model_.discrete_count + most_rounds;
-  suspects_loop_ = round + 10 > most;
+  suspects_loop_ = round + rounds_of_a_cycle > most;
   if (round <= most) return;
   std::ranges::sort(unsettled_);
   unsettled_.erase(std::ranges::unique(unsettled_).begin(), unsettled_.end());
   throw RunFailure{chattering()};
 }
 
-/// Returns whether any changed by more than the tolerance. All are read before any is written.
-/// A value that is not finite is left for later, since it may come from others that are yet to change.
+/// Makes the updates, and returns whether any value has changed by more than the tolerance. All are read before any is
+/// written. A value that is not finite is left for later, since it may come from others that are yet to change.
 bool EventIteration::take(const std::vector<Update>& updates, Tolerance tolerance) {
   std::vector<std::pair<Slot, double>> changes;
   bool changed = false;
-  for (const auto [held, next] : updates) {
+  for (const auto [discrete, next] : updates) {
     const double value = values_[next];
-    if (value == values_[held] || !std::isfinite(value)) continue;
-    changes.emplace_back(held, value);
-    if (std::abs(value - values_[held]) <= tolerance.relative * std::abs(value) + tolerance.absolute) continue;
+    if (value == values_[discrete] || !std::isfinite(value)) continue;
+    changes.emplace_back(discrete, value);
+    if (std::abs(value - values_[discrete]) <= tolerance.relative * std::abs(value) + tolerance.absolute) continue;
     if (!std::exchange(changed, true) && !suspects_loop_) unsettled_.clear();
-    unsettled_.push_back(held);
+    unsettled_.push_back(discrete);
   }
-  for (const auto& [held, value] : changes) values_[held] = value;
+  for (const auto& [discrete, value] : changes) values_[discrete] = value;
   return changed;
 }
 
-// The assignments of all branches that fire hold together. A branch that has fired stays so for the round, even if its
-// own assignments make its condition false. Returns whether any has.
+// Fires the branches whose conditions have become true, and returns whether there were any. Their assignments hold
+// simultaneously. A branch stays active for the round, even if its own assignments make its condition false.
 bool EventIteration::settle_branches() {
   for (bool any = false;; any = true) {
-    for (std::size_t sweep = 0; any && take(scope_->members.discretes, {1e-13, 0}); ++sweep) {
+    for (std::size_t sweep = 0; any && take(scope_->members.discretes, last_digits); ++sweep) {
       if (sweep > 0) count_round(sweep);
       settle_crossings();
     }
@@ -172,14 +183,14 @@ void EventIteration::note_changes(Outcome& outcome) {
   const Schedule& dynamic = dynamics_.residuals().schedule();
   std::vector<Slot> changed = scope_->results_before.changed(values_);
   bool restarts = outcome.jumped;
-  for (const Slot held : changed) {
-    restarts |= dynamic.needs(held);
-    if (dynamic.needs(held) || continuous_.needs(held))
-      listener_.event({Event::Kind::switched, now(), model_.row_of(held)});
+  for (const Slot result : changed) {
+    restarts |= dynamic.needs(result);
+    if (dynamic.needs(result) || continuous_.needs(result))
+      listener_.event({Event::Kind::switched, now(), model_.row_of(result)});
   }
-  for (std::size_t k = 0; k < held_before_.size(); ++k) {
-    const Slot held = scope_->members.discrete_slots[k];
-    restarts |= !same_result(values_[held], held_before_[k]) && dynamic.needs(held);
+  for (std::size_t k = 0; k < discretes_before_.size(); ++k) {
+    const Slot discrete = scope_->members.discrete_slots[k];
+    restarts |= !same_result(values_[discrete], discretes_before_[k]) && dynamic.needs(discrete);
   }
   zeno_.follow(restarts ? changed : std::span<const Slot>(), first_branch_, *scope_);
   if (!changed.empty()) unsettled_ = std::move(changed);
@@ -199,8 +210,8 @@ Contacts::Outcome EventIteration::resolve_contacts(std::size_t changes_so_far) {
 
 EventIteration::Outcome EventIteration::iterate(bool checks_assertions, const std::function<void()>& prelude) {
   scope_->results_before.save(values_);
-  held_before_.resize(scope_->members.discrete_slots.size());
-  std::ranges::transform(scope_->members.discrete_slots, held_before_.begin(),
+  discretes_before_.resize(scope_->members.discrete_slots.size());
+  std::ranges::transform(scope_->members.discrete_slots, discretes_before_.begin(),
                          [&](Slot slot) { return values_[slot]; });
   if (prelude) prelude();
   if (!is_local()) contacts_.begin_event();
@@ -235,12 +246,12 @@ bool EventIteration::initial_conditions_hold() {
   });
 }
 
-// Initialization knew of no contact force and no friction. A condition that these bear on has to be met anew.
+// Initialization has ignored the contact forces and the friction. It is repeated if they upset an initial condition.
 void EventIteration::start_contacts() {
   for (int attempt = 0; contacts_.start(); ++attempt) {
     settle_crossings();
     if (initial_conditions_hold()) return;
-    if (attempt == 20) {
+    if (attempt == most_contact_starts) {
       throw RunFailure{diagnostic_about(RunDiagnostic::Kind::no_start, model_, values_, {model_.contacts[0].force})};
     }
     std::ignore = initialize(model_, data_, tolerance_);
@@ -262,7 +273,7 @@ EventIteration::Outcome EventIteration::start() {
 }
 
 bool EventIteration::switch_mode(const Mode& mode) {
-  if (zeno_.is_watching() || !mode_switch().run(mode)) return false;
+  if (zeno_.has_pending() || !mode_switch().run(mode)) return false;
   unsettled_.assign(mode_switch().changed().begin(), mode_switch().changed().end());
   return true;
 }
@@ -271,7 +282,7 @@ EventIteration::Outcome EventIteration::run(bool checks_assertions, Cause cause,
   scope_ = cause == Cause::crossings ? &scopes_.of_present_event() : &scopes_.whole();
   zeno_.check();
   data_.evaluate(scope_->left_limits);
-  for (const auto [held, next] : scope_->members.previous) values_[held] = values_[next];
+  for (const auto [discrete, next] : scope_->members.previous) values_[discrete] = values_[next];
   return iterate(checks_assertions, prelude);
 }
 

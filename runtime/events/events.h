@@ -13,20 +13,20 @@
 
 namespace couplet::runtime {
 
-/// Carries out all that happens at one instant, in rounds, until nothing changes any more.
-/// Its functions throw a `RunFailure` if that never happens, if the equations have no solution, or an assertion fails.
+/// The event iteration: carries out all that happens at one instant, in rounds, until nothing changes any more. Its
+/// functions throw a `RunFailure` if that never happens, if the equations have no solution, or if an assertion fails.
 class EventIteration {
  public:
   struct Outcome {
     bool restarts = false;  ///< What the integrator solves has changed.
-    bool jumped = false;    ///< So have its states.
+    bool jumped = false;    ///< States have jumped.
     std::optional<std::uint32_t> terminating_branch;
   };
 
-  /// With `crossings`, nothing else has changed since the last event, and no band is open.
+  /// `crossings` promises that only zero crossings have changed since the last event, and that no band is open.
   enum class Cause : std::uint8_t { any, crossings };
 
-  /// Is given the results of switches that hold on neither side, and says whether it has put any between them.
+  /// Is given the zero crossings that are consistent with neither result. Returns whether it has put any into a band.
   using Blend = std::function<bool(std::span<const Slot>)>;
 
   EventIteration(const Model& model, RunData& data, Dynamics& dynamics, LoopCrossings& loop_crossings,
@@ -34,16 +34,17 @@ class EventIteration {
 
   /// After initialization. A condition that is true now has not become true, but a clock may tick.
   Outcome start();
-  /// The data holds the consistent point just before the event.
-  /// `prelude` may move on from there, once the values before the event have been noted.
+  /// The data must hold the consistent point just before the event. `prelude` is called once the values before the
+  /// event have been saved, and may move the point on.
   Outcome run(bool checks_assertions, Cause cause = Cause::any, const std::function<void()>& prelude = {});
   /// Whether `switch_mode` may serve for this zero crossing's event.
   [[nodiscard]] bool is_plain(std::size_t crossing) { return mode_switch().is_plain(crossing); }
-  /// In place of `run`, from the time and the states alone. False, with nothing changed, if more than switches change.
+  /// A fast path in place of `run`, which needs only the time and the states. False, with nothing changed, if the event
+  /// would change more than zero crossings.
   bool switch_mode(const Mode& mode);
   /// At the end of a step without an event.
   void check_step() { zeno_.check(); }
-  /// The switches that have changed last.
+  /// A diagnostic that names the zero crossings which have changed last.
   [[nodiscard]] RunDiagnostic chattering() const;
   [[nodiscard]] std::span<const Slot> last_changed() const { return unsettled_; }
 
@@ -79,11 +80,11 @@ class EventIteration {
   std::optional<ModeSwitch> mode_switch_;
   EventScopes scopes_;
   EventScope* scope_ = &scopes_.whole();  ///< Of the present event.
-  Schedule continuous_;                   ///< What the equations read, rather than only the conditions of branches.
-  std::vector<double> held_before_;
+  Schedule continuous_;  ///< What the model's variables read, as opposed to what only the conditions of `when`s do.
+  std::vector<double> discretes_before_;
   std::vector<Slot> unsettled_;
-  std::optional<std::uint32_t> first_branch_;  ///< To fire in this event.
-  bool suspects_loop_ = false;                 ///< `unsettled_` then keeps all that changes.
+  std::optional<std::uint32_t> first_branch_;  ///< The first to fire in this event.
+  bool suspects_loop_ = false;  ///< The iteration is near its limit, so `unsettled_` collects all that changes.
   int undecided_ = 0;
 };
 

@@ -14,9 +14,9 @@ void JumpDetector::before_event() {
   for (const Slot slot : model_.differentiated) before_.push_back(data_.values[slot]);
 }
 
-/// For each slot, how far it can move without a jump: by the delay of the event, by the errors of the unknowns, and
-/// by rounding. Infinite where it reads what the constraints give.
-std::vector<double> JumpDetector::blur() {
+/// For each slot, a bound on the change that is no jump: what the delay of the event and rounding explain. It is
+/// infinite for a slot that reads the implicit part.
+std::vector<double> JumpDetector::continuous_bounds() {
   const std::vector<double>& values = data_.values;
   dynamics_.update_rates();
   data_.differentiate(schedule_);
@@ -26,20 +26,16 @@ std::vector<double> JumpDetector::blur() {
     bounds[slot] = data_.event_delay * std::abs(values[model_.rate_slot(slot)]) + epsilon * std::abs(values[slot]);
   }
   bounds[model_.time_slot()] = data_.event_delay;
-  const std::vector<double> rounding = rounding_of_rows(model_.program, schedule_, values);
-  sweep_forward(
-      model_.program, schedule_, data_.partials.data(), bounds.data(),
-      [&](std::size_t place) { return rounding[place]; },
-      [](double partial, double bound) { return std::abs(partial) * bound; });
+  propagate_rounding_bounds(model_.program, schedule_, values, data_.partials.data(), bounds.data());
   return bounds;
 }
 
 void JumpDetector::after_event() {
-  constexpr double tolerances_of_a_jump = 100;
+  constexpr double tolerances_of_a_jump = 100;  // less may be the error of the integration
   if (has_warned_ || before_.empty()) return;
   data_.evaluate(schedule_);
   std::vector<Slot> jumped;
-  std::vector<double> blurs;
+  std::vector<double> bounds;
   // `ShortSteps` move the states within their tolerance.
   const bool is_exact = !dynamics_.has_short_steps();
   for (std::size_t k = 0; k < before_.size(); ++k) {
@@ -50,8 +46,8 @@ void JumpDetector::after_event() {
     // A small signal is measured by its own size, as it leaves 0.
     if (!is_jump && is_exact && jump > tolerance_.relative * sizes_[k] &&
         std::abs(data_.values[slot]) > 2 * std::abs(before_[k])) {
-      if (blurs.empty()) blurs = blur();
-      is_jump = jump > blurs[slot];
+      if (bounds.empty()) bounds = continuous_bounds();
+      is_jump = jump > bounds[slot];
     }
     if (is_jump) jumped.push_back(slot);
   }

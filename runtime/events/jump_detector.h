@@ -17,7 +17,7 @@ class JumpDetector {
   void after_event();
 
  private:
-  [[nodiscard]] std::vector<double> blur();
+  [[nodiscard]] std::vector<double> continuous_bounds();
 
   const Model& model_;
   RunData& data_;

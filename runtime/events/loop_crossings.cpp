@@ -9,30 +9,27 @@
 namespace couplet::runtime {
 namespace {
 
-/// An event within so many lengths of the last steps shows that they have not got past the doubt.
+/// An event within this many lengths of the last steps shows that they were too short to get past the noise.
 constexpr double close_lengths = 64;
-/// The integrator needs about so many steps to get going after an event.
+/// The integrator needs about this many steps to get going after an event.
 constexpr std::uint64_t quick_steps = 40;
-/// Less than all of the noise is ignored, so that a switch does change once the root finder has seen it leave that.
+/// Less than all of the noise is ignored, so that a zero crossing does change once the root finder has seen it leave
+/// that.
 constexpr double ignored_share = 0.5;
 
 }  // namespace
 
 void LoopCrossings::find() {
   if (live_) return;
-  std::vector<Slot> inputs(model_.crossings.size());
-  std::ranges::transform(model_.crossings, inputs.begin(), &ZeroCrossing::input);
+
   std::vector<bool> is_implicit(data_.values.size());
   for (const Newton::Unknown& unknown : dynamics_.implicit_part().unknowns()) {
-    const bool is_candidate =
-        unknown.slot >= model_.state_count + model_.algebraic_count && unknown.slot < model_.unknown_count;
-    is_implicit[unknown.slot] = !is_candidate;
+    is_implicit[unknown.slot] = !model_.is_candidate(unknown.slot);
   }
-  for (const Schedule all = model_.schedule(inputs); const Row row : all.rows()) {
-    is_implicit[model_.program.target(row)] =
-        std::ranges::any_of(model_.program.inputs(row), [&](Slot input) { return bool{is_implicit[input]}; });
+  for (const Schedule all = model_.schedule(model_.crossing_inputs()); const Row row : all.rows()) {
+    is_implicit[model_.program.target(row)] = model_.program.reads_any(row, is_implicit);
   }
-  inputs.clear();
+  std::vector<Slot> inputs;
   std::vector<Slot> results;
   for (std::size_t k = 0; k < model_.crossings.size(); ++k) {
     const ZeroCrossing& item = model_.crossings[k];

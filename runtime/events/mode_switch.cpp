@@ -8,7 +8,7 @@
 namespace couplet::runtime {
 namespace {
 
-/// Switches that take more rounds go round in a circle, which the event iteration can break.
+/// More rounds mean a cycle, which only the event iteration can break.
 constexpr int most_rounds = 16;
 constexpr std::uint32_t loop_rank = 1U << 30U;
 
@@ -36,7 +36,7 @@ void ModeSwitch::find_plain_crossings(Dynamics& dynamics) {
   const std::vector<bool> moves = moving_slots(model_);
   std::vector<bool> marks(data_.values.size());
   for (const Contact& contact : model_.contacts) marks[contact.low] = marks[contact.high] = true;
-  const std::vector<bool> watches_contact = readers_of(model_, marks);
+  const std::vector<bool> monitors_contact = readers_of(model_, marks);
 
   const Schedule continuous = model_.schedule(read_by_variables(model_));
   const Schedule& dynamic = dynamics.residuals().schedule();
@@ -45,7 +45,7 @@ void ModeSwitch::find_plain_crossings(Dynamics& dynamics) {
       has_no_event_changes(model_, dynamics) || dynamics.reads_implicit_part(model_.schedule(model_.differentiated));
   std::vector<Slot> slots = model_.assertions;
   for (const WhenBranch& branch : model_.branches) slots.push_back(branch.edge);
-  for (const auto [held, next] : model_.previous) {
+  for (const auto [slot, next] : model_.previous) {
     if (!moves[next]) slots.push_back(next);
   }
   slots.insert(slots.end(), model_.differentiated.begin(), model_.differentiated.end());
@@ -53,7 +53,7 @@ void ModeSwitch::find_plain_crossings(Dynamics& dynamics) {
   const Schedule eventful = model_.schedule(slots);
   for (std::size_t k = 0; k < crossings_.size(); ++k) {
     const ZeroCrossing& item = model_.crossings[k];
-    crossings_[k].is_plain = !needs_all && !eventful.needs(item.result) && !watches_contact[item.input];
+    crossings_[k].is_plain = !needs_all && !eventful.needs(item.result) && !monitors_contact[item.input];
     crossings_[k].is_reported = dynamic.needs(item.result) || continuous.needs(item.result);
   }
 }
@@ -93,18 +93,18 @@ bool ModeSwitch::run(const Mode& mode) {
       values[model_.crossings[change->crossing].result] = change->result;
     return false;
   }
-  // By rows, and the first of each.
+  // A stable sort by slot, which allocates nothing. The first change of each result has its value before the event.
   const auto slot_of = [&](const Change& change) { return model_.crossings[change.crossing].result; };
   for (auto next = before_.begin(); next != before_.end(); ++next) {
     std::rotate(std::ranges::upper_bound(before_.begin(), next, slot_of(*next), {}, slot_of), next, next + 1);
   }
   changed_.clear();
   for (std::size_t k = 0; k < before_.size(); ++k) {
-    const Slot held = slot_of(before_[k]);
-    if ((k > 0 && held == slot_of(before_[k - 1])) || same_result(values[held], before_[k].result)) continue;
-    changed_.push_back(held);
+    const Slot slot = slot_of(before_[k]);
+    if ((k > 0 && slot == slot_of(before_[k - 1])) || same_result(values[slot], before_[k].result)) continue;
+    changed_.push_back(slot);
     if (crossings_[before_[k].crossing].is_reported)
-      listener_.event({Event::Kind::switched, values[model_.time_slot()], model_.row_of(held)});
+      listener_.event({Event::Kind::switched, values[model_.time_slot()], model_.row_of(slot)});
   }
   return true;
 }

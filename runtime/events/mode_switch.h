@@ -7,7 +7,7 @@
 
 namespace couplet::runtime {
 
-/// Carries out an event at which only switches change, by going from one `Mode` to the next. It evaluates no row.
+/// Carries out an event at which only zero crossings change, by going from one `Mode` to the next. It evaluates no row.
 class ModeSwitch {
  public:
   ModeSwitch(const Model& model, RunData& data, Dynamics& dynamics, const Listener& listener);
@@ -21,8 +21,8 @@ class ModeSwitch {
 
  private:
   struct Crossing {
-    /// Of those that would change, the lowest ranks go first: each after those that it reads, and the switches in
-    /// loops after all others. That is the order of the event iteration.
+    /// Among the zero crossings that are due, those of the lowest rank change first. Each ranks after those that it
+    /// reads, and those in loops rank after all others. The event iteration has the same order.
     std::uint32_t rank = 0;
     bool is_plain = true;
     bool is_reported = false;

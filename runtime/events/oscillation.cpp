@@ -9,7 +9,8 @@
 namespace couplet::runtime {
 namespace {
 
-/// Of the elapsed time: about the root of the rounding, as suits a forward difference.
+/// The step of a difference quotient, as a fraction of the elapsed time. The square root of the rounding error suits a
+/// forward difference.
 constexpr double moment_share = 1e-8;
 /// Stopping the input changes its acceleration, as through a damper, and with that the share. Each round gains digits.
 constexpr int rounds = 3;
@@ -32,7 +33,8 @@ Oscillation::Oscillation(const Model& model, RunData& data, Dynamics& dynamics, 
       offset_(data.offset),
       moment_(moment_share * data.elapsed()) {}
 
-/// On one side, with the states moved so far from the point, and so much later.
+/// The motion on one side of the surface, with the states moved by `distance` times `direction`, and the time by
+/// `delay`.
 Oscillation::Motion Oscillation::motion(bool branch, const std::vector<double>& direction, double distance,
                                         double delay) {
   std::vector<double>& values = data_.values;
@@ -48,8 +50,7 @@ Oscillation::Motion Oscillation::motion(bool branch, const std::vector<double>& 
   std::vector<double> changes(values.size());
   changes[model_.time_slot()] = 1;
   for (Slot k = 0; k < model_.unknown_count; ++k) {
-    const bool is_algebraic = k >= model_.state_count && k < model_.state_count + model_.algebraic_count;
-    changes[k] = is_algebraic ? 0 : values[model_.rate_slot(k)];
+    changes[k] = model_.is_algebraic(k) ? 0 : values[model_.rate_slot(k)];
     if (dynamics_.is_state(k)) result.rates[k] = changes[k];
   }
   propagate_changes(model_.program, inputs_, data_.partials.data(), changes.data());
@@ -57,7 +58,7 @@ Oscillation::Motion Oscillation::motion(bool branch, const std::vector<double>& 
   return result;
 }
 
-/// Returns whether the speed is the same on both sides, and both turn it back.
+/// Returns whether the input's speed is the same on both sides, and both accelerate it towards the surface.
 bool Oscillation::measure() {
   if_false_ = motion(false);
   if_true_ = motion(true);

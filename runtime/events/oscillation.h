@@ -8,20 +8,21 @@
 
 namespace couplet::runtime {
 
-/// A motion about a switch that acts on the acceleration of its input, as a relay on a mass does: sliding of second
-/// order. It crosses ever faster as it dies out, and a band alone would leave it ringing.
+/// Sliding of second order: an oscillation about a switching surface whose result acts on the acceleration of its
+/// input, as a relay on a mass does. It crosses ever faster as it dies out, and would go on oscillating within a band.
 class Oscillation {
  public:
-  /// At the run's point, which is on the surface. It changes `data`, which `dynamics` works on and which is a copy.
+  /// The run's point must be on the surface. `data` and `dynamics` must be copies, since it changes them.
   Oscillation(const Model& model, RunData& data, Dynamics& dynamics, const Schedule& inputs,
               const SwitchingSurface& surface);
 
   /// How far the input swings out, if this is such a motion.
   [[nodiscard]] std::optional<double> amplitude();
-  /// After that: about how far the switch moves it in this time.
+  /// After `amplitude`: about how far the switched acceleration moves the input in this time.
   [[nodiscard]] double reach(double time) const { return (rising_ - falling_) * time * time; }
-  /// The unknowns in the middle of the swing, with the input at rest where its share in this band keeps it. They are
-  /// moved only as the branches themselves would move them, like an inelastic impact.
+  /// The unknowns with the oscillation removed: the input is at rest, at the place in this band where its share
+  /// balances the two sides. They move only in directions in which the branches would move them, as in an inelastic
+  /// impact.
   [[nodiscard]] std::optional<std::vector<double>> rest(double band);
 
  private:
@@ -41,7 +42,7 @@ class Oscillation {
   const SwitchingSurface& surface_;
   std::vector<double> point_;
   double offset_;
-  double moment_;  ///< For difference quotients.
+  double moment_;  ///< The time step of the difference quotients.
   bool is_solved_ = true;
   Motion if_false_, if_true_;
   double falling_ = 0, rising_ = 0;  ///< The input's acceleration on those sides.

@@ -40,9 +40,8 @@ bool RestingStates::comes_to_rest(const Threshold& threshold) {
   }
   double slope = 1;
   for (const Row row : threshold.rows) {
-    double* partials = &data_.partials[program.row_starts[row]];
-    program.kernel(row).differentiate(values.data(), program.slots(row).data(), 1, partials);
-    slope *= partials[1];
+    program.differentiate(row, values.data(), data_.partials.data());
+    slope *= data_.partials[program.first_partial(row)];
   }
   double& state = values[threshold.state];
   const double before = std::exchange(state, state - excess / slope);

@@ -11,15 +11,16 @@
 namespace couplet::runtime {
 namespace {
 
-/// Wiggles of an input below this fraction of the tolerance, or this many rounding errors, need not be resolved.
-/// Where Newton's method gives the input, the fraction is its aim.
+/// Variations of an input below this fraction of the tolerance, or below `noise_margin` rounding errors, need not be
+/// resolved. An input that reads the implicit part is only as accurate as Newton's method leaves it.
 constexpr double negligible_share = 1e-6;
 constexpr double negligible_implicit_share = 1e-3;
 constexpr double noise_margin = 16;
 /// An input that has moved less than this fraction of its range has not really left its threshold.
 constexpr double faint_share = 1e-6;
-/// A narrow dip takes few samples to close in on, but noise would take any number. So after this many in one scan the
-/// noise is measured, after more the samples keep a distance, and after the most the caller gets a turn.
+/// A narrow dip takes few samples to close in on, but noise would take any number. So at `suspicious_samples` in one
+/// scan the noise is measured, from `many_samples` on they keep `closest_share` of a step apart, and at `most_samples`
+/// the scan returns.
 constexpr int suspicious_samples = 100;
 constexpr int many_samples = 400;
 constexpr int most_samples = 20'000;
@@ -28,12 +29,17 @@ constexpr double closest_share = 1.0 / 4096;
 constexpr double first_share = 1.0 / 1024;
 /// Crossings of states count as simultaneous within the rounding of the elapsed time, but at most this much of a step.
 constexpr double simultaneous_share = 1e-7;
-
-std::vector<Slot> inputs_of(const Model& model) {
-  std::vector<Slot> slots(model.crossings.size());
-  std::ranges::transform(model.crossings, slots.begin(), &ZeroCrossing::input);
-  return slots;
-}
+/// Samples are at least this many instants apart, or their differences would be rounding.
+constexpr double instants_between_samples = 64;
+/// The last interval may be this much longer than the others, so that no sliver is left before the end.
+constexpr double last_interval_ratio = 1.1;
+/// The roughness goes with the square of the spacing. Below these values it stays under 1 at twice and at four times
+/// the spacing.
+constexpr double smooth_enough_to_double = 0.25;
+constexpr double smooth_enough_to_quadruple = 0.05;
+/// The Illinois method bisects if this many tries have not cut the bracket to this share, as two bisections would.
+constexpr int tries_between_bisections = 4;
+constexpr double expected_narrowing = 0.25;
 
 }  // namespace
 
@@ -44,7 +50,7 @@ RootFinder::RootFinder(const Model& model, RunData& data, Dynamics& dynamics, In
       integrator_(integrator),
       tolerance_(tolerance),
       is_plain_(std::move(is_plain)),
-      input_slots_(inputs_of(model)),
+      input_slots_(model.crossing_inputs()),
       inputs_(model, data, dynamics, integrator, input_slots_),
       perturbation_(model, data, dynamics),
       tracked_(model.crossings.size()),
@@ -56,8 +62,7 @@ RootFinder::RootFinder(const Model& model, RunData& data, Dynamics& dynamics, In
   std::vector<bool> reads_time(values_.size());
   reads_time[model.time_slot()] = true;
   for (const Row row : inputs_.schedule().rows()) {
-    reads_time[model.program.target(row)] =
-        std::ranges::any_of(model.program.inputs(row), [&](Slot input) { return reads_time[input]; });
+    reads_time[model.program.target(row)] = model.program.reads_any(row, reads_time);
   }
   for (std::size_t k = 0; k < tracked_.size(); ++k) tracked_[k].reads_time = reads_time[input_slots_[k]];
 }
@@ -82,23 +87,24 @@ void RootFinder::take_in(const Point& point) {
 }
 
 void RootFinder::restart() {
-  // With power series, the scan takes the inputs in. A swing then counts from the last change of its own result.
-  const bool has_series = integrator_.series() != nullptr;
+  // With polynomials, the scan itself records the inputs' ranges. An input's swing then counts from the last change of
+  // its own result.
+  const bool has_polynomials = integrator_.method().polynomials() != nullptr;
   last_.time = data_.offset;
-  if (!has_series) {
+  if (!has_polynomials) {
     data_.evaluate(inputs_.schedule());
     read(last_);
   }
   has_earlier_ = false;
-  blurred_in_.reset();
+  widened_in_.reset();
   for (std::size_t k = 0; k < tracked_.size(); ++k) {
     const ZeroCrossing& item = model_.crossings[k];
     Tracked& tracked = tracked_[k];
-    if (!has_series) tracked.lowest = tracked.highest = last_.inputs[k];
+    if (!has_polynomials) tracked.lowest = tracked.highest = last_.inputs[k];
     const double band = item.band == no_slot ? 0 : values_[item.band];
-    if (values_[item.result] == tracked.result && band == tracked.band && tracked.blur == 0) continue;
-    if (has_series) tracked = {.least_rounding = tracked.least_rounding, .reads_time = tracked.reads_time};
-    tracked.blur = 0;
+    if (values_[item.result] == tracked.result && band == tracked.band && tracked.widening_so_far == 0) continue;
+    if (has_polynomials) tracked = {.least_rounding = tracked.least_rounding, .reads_time = tracked.reads_time};
+    tracked.widening_so_far = 0;
     tracked.result = values_[item.result];
     tracked.band = band;
     tracked.below = item.threshold(false, values_.data());
@@ -122,18 +128,19 @@ void RootFinder::measure_rounding() {
   }
 }
 
-void RootFinder::distrust(std::size_t index, double scale) {
+void RootFinder::raise_noise_floor(std::size_t index, double scale) {
   const double rounding = std::max(data_.crossing_scales[index].rounding, tracked_[index].least_rounding);
   tracked_[index].least_rounding =
       std::min({noise_margin * rounding, tolerance_.absolute, tolerance_.relative * scale});
 }
 
-// A diode that carries no current has an input that is all noise, with either result. Returns whether it has looked.
-bool RootFinder::blur_thresholds(std::size_t changed) {
+// Moves the thresholds out of the noise, once in a step, and returns whether it has. The input of a diode that carries
+// no current is all noise, whichever result it has.
+bool RootFinder::widen_thresholds(std::size_t changed) {
   const auto [range, rounding] = data_.crossing_scales[changed];
   const bool is_close = tracked_[changed].distance(next_.inputs[changed]) <= faint_share * range + rounding;
   if (!reads_implicit_part_ || !(is_close || tracked_[changed].least_rounding > 0) ||
-      std::exchange(blurred_in_, integrator_.time()) == integrator_.time())
+      std::exchange(widened_in_, integrator_.time()) == integrator_.time())
     return false;
   measure_rounding();
   // Newton's method may leave the last digit of an unknown's range, also where all that is left is 0.
@@ -148,8 +155,8 @@ bool RootFinder::blur_thresholds(std::size_t changed) {
     if (std::isfinite(last_digits[item.input]))
       scale.rounding =
           std::max(scale.rounding, noise_margin * std::min(last_digits[item.input], epsilon * scale.range));
-    const double widening = std::max(scale.rounding - tracked.blur, 0.0);
-    tracked.blur += widening;
+    const double widening = std::max(scale.rounding - tracked.widening_so_far, 0.0);
+    tracked.widening_so_far += widening;
     tracked.below -= widening;
     tracked.above += widening;
   }
@@ -161,7 +168,8 @@ inline double RootFinder::noise(std::size_t index) const {
   return negligible_share_ * std::min(tolerance_.absolute, tolerance_.relative * range) + rounding;
 }
 
-/// As a fraction of the way.
+/// Where the secant meets the threshold, as a fraction of the way. `weight` is the Illinois method's factor on the
+/// first end.
 double RootFinder::secant_root(std::size_t index, double from, double to, double weight) const {
   const Tracked& tracked = tracked_[index];
   const double level = std::abs(to - tracked.below) < std::abs(to - tracked.above) ? tracked.below : tracked.above;
@@ -194,7 +202,8 @@ double RootFinder::roughness() const {
     const double to = next_.inputs[k];
     const double foreseen = from + step_ratio * (from - earlier_.inputs[k]);
     const double bend = std::abs(to - foreseen);
-    // One that was heading across and has not arrived may have been there, like the distance to a peg in the path.
+    // An input that was heading for its threshold and has turned away may have touched it, as the distance to a small
+    // obstacle does.
     const bool turned_away = changes(k, foreseen) && !changes(k, to);
     const double rise = turned_away ? 0 : 0.5 * std::abs(to - from);
     const double allowed =
@@ -215,16 +224,18 @@ bool RootFinder::may_hide_crossing(double from, double to) {
 
 std::optional<RootFinder::Crossing> RootFinder::scan(double end) {
   if (has_reached(end)) return std::nullopt;
-  if (PowerSeries* series = integrator_.series()) return scan_series(*series, end);
+  if (PolynomialStep* polynomials = integrator_.method().polynomials()) return scan_polynomials(*polynomials, end);
   const double step = integrator_.last_step();
-  const double shortest = 64 * instant(end, std::max(step, end - last_.time));
+  const double shortest = instants_between_samples * instant(end, std::max(step, end - last_.time));
   const bool is_resolved = enclosure_.is_resolved(integrator_.method(), last_.time, end);
   for (int samples = 0; last_.time < end && samples < most_samples; ++samples) {
     if (samples == suspicious_samples) measure_rounding();
     const double closest = std::max(samples < many_samples ? 0 : closest_share * step, shortest);
     const double first = std::min(spacing_ / 4, first_share * std::max(step, end - last_.time));
     double spacing = std::max(closest, has_earlier_ ? spacing_ : first);
-    const auto next_time = [&] { return end - last_.time < 1.1 * spacing ? end : last_.time + spacing; };
+    const auto next_time = [&] {
+      return end - last_.time < last_interval_ratio * spacing ? end : last_.time + spacing;
+    };
     while (!is_resolved && spacing > shortest && may_hide_crossing(last_.time, next_time())) {
       spacing_ = spacing = (next_time() - last_.time) / 2;
     }
@@ -236,10 +247,11 @@ std::optional<RootFinder::Crossing> RootFinder::scan(double end) {
       continue;
     }
     std::optional<std::size_t> changed = first_to_change();
-    if (changed && blur_thresholds(*changed)) changed = first_to_change();
+    if (changed && widen_thresholds(*changed)) changed = first_to_change();
     if (changed) return locate_first(*changed, step);
     take_in(next_);
-    if (has_earlier_) spacing_ = std::max(spacing_, taken * (rough < 0.05 ? 4 : rough < 0.25 ? 2 : 1));
+    const double growth = rough < smooth_enough_to_quadruple ? 4 : rough < smooth_enough_to_double ? 2 : 1;
+    if (has_earlier_) spacing_ = std::max(spacing_, taken * growth);
     // A slope over a mere instant would be noise.
     if (taken > shortest / 4) {
       std::swap(earlier_, last_);
@@ -250,8 +262,8 @@ std::optional<RootFinder::Crossing> RootFinder::scan(double end) {
   return std::nullopt;
 }
 
-// The Illinois method. What counts is the result, so an input may also come to rest on its threshold;
-// secants are of no use there, and every fourth try bisects if the others have gained little.
+// The Illinois method. It brackets the change of the result, since an input may also come to rest on its threshold.
+// Secants are of no use there, so it falls back on bisection.
 RootFinder::Crossing RootFinder::locate(std::size_t index, double resolution) {
   Crossing crossing{last_.time, next_.time, resolution, false, index};
   double from = last_.inputs[index];
@@ -262,7 +274,8 @@ RootFinder::Crossing RootFinder::locate(std::size_t index, double resolution) {
   for (int attempt = 1; crossing.after - crossing.before > resolution; ++attempt) {
     const double width = crossing.after - crossing.before;
     double fraction = secant_root(index, from, to, weight);
-    if (attempt % 4 == 0 && width > 0.25 * std::exchange(earlier_width, width)) fraction = 0.5;
+    if (attempt % tries_between_bisections == 0 && width > expected_narrowing * std::exchange(earlier_width, width))
+      fraction = 0.5;
     const double time = crossing.before + std::clamp(fraction * width, resolution / 2, width - resolution / 2);
     const double input = sample_one(index, time);
     const int side = changes(index, input) ? 1 : -1;

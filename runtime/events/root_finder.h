@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/integrate/dense_output.h"
+#include "runtime/methods/polynomial_step.h"
 
 namespace couplet::runtime {
 
@@ -17,15 +18,15 @@ namespace couplet::runtime {
 class RootFinder {
  public:
   struct Crossing {
-    double before;  ///< Nothing has changed here.
-    double after;   ///< And something has here, an instant later.
-    double window;  ///< What follows within this time is set apart only by rounding.
+    double before;  ///< The last offset at which no result has changed.
+    double after;   ///< An instant later, at which one has.
+    double window;  ///< Another crossing within this time is simultaneous, but for rounding.
     bool is_faint;  ///< The input has hardly left its threshold since the last event.
     std::size_t index;
     double swing = infinity;  ///< The input's range since the last event.
   };
 
-  /// Says of a zero crossing whether its event would be left to `ModeSwitch`.
+  /// Whether a zero crossing's event would be left to `ModeSwitch`.
   using IsPlain = std::function<bool(std::size_t)>;
 
   RootFinder(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator, Tolerance tolerance,
@@ -33,14 +34,15 @@ class RootFinder {
 
   /// Begins anew at the run's point.
   void restart();
-  /// Goes on towards `end`, within the integrator's last step. It may stop short of that after much work.
+  /// Searches on towards `end`, within the integrator's last step. After very many samples it stops short of that, so
+  /// that the caller can be interrupted.
   std::optional<Crossing> scan(double end);
   /// After a scan that has found nothing.
   [[nodiscard]] bool has_reached(double end) const { return model_.crossings.empty() || last_.time >= end; }
   [[nodiscard]] double scanned_until() const { return last_.time; }
-  /// After an event that the errors of the steps have caused: widens the threshold, within the tolerance of
-  /// an input of this `scale`.
-  void distrust(std::size_t index, double scale);
+  /// After an event that the errors of the steps have caused: treats more of this input as noise, up to the tolerance
+  /// of an input of this `scale`.
+  void raise_noise_floor(std::size_t index, double scale);
   /// By how much rounding can move a time that the model computes.
   [[nodiscard]] double timed_window(double offset) const;
 
@@ -51,11 +53,11 @@ class RootFinder {
   };
   /// What is kept for each zero crossing.
   struct Tracked {
-    double result = std::nan("");  ///< The held one.
+    double result = std::nan("");  ///< The result that is being held.
     double below = 0, above = 0;   // the thresholds around it; strictly between them it is sure to hold
     double lowest = infinity, highest = -infinity;  // of the input since the last restart
     double band = 0;
-    double blur = 0;  ///< By which the thresholds are moved apart.
+    double widening_so_far = 0;  ///< By how much each threshold has been moved outward, for noise.
     double least_rounding = 0;
     bool reads_time = false;
 
@@ -68,7 +70,7 @@ class RootFinder {
   struct Candidate {
     double time;
     std::size_t index;
-    double unchanged = -infinity;  ///< Where the input itself has last denied that.
+    double unchanged = -infinity;  ///< The last time at which a sample of the input has shown no change.
     double width = 0;
   };
 
@@ -86,7 +88,7 @@ class RootFinder {
   [[nodiscard]] double resolution_at(double time, double step) const;
   void judge_swing(Crossing& crossing);
   void measure_rounding();
-  bool blur_thresholds(std::size_t changed);
+  bool widen_thresholds(std::size_t changed);
   [[nodiscard]] double noise(std::size_t index) const;
   [[nodiscard]] bool changes(std::size_t index, double input) const {
     const Tracked& tracked = tracked_[index];
@@ -100,8 +102,7 @@ class RootFinder {
   Crossing locate(std::size_t index, double resolution);
   Crossing locate_first(std::size_t likely, double step);
 
-  std::optional<Crossing> scan_series(PowerSeries& series, double end);
-  [[nodiscard]] double first_exit(const PowerSeries& series, std::size_t index, double from, double to) const;
+  std::optional<Crossing> scan_polynomials(const PolynomialStep& step, double end);
   Crossing bracket(std::size_t index, double unchanged, double after, double resolution);
 
   const Model& model_;
@@ -119,7 +120,7 @@ class RootFinder {
   std::vector<Tracked> tracked_;
   bool reads_implicit_part_;
   double negligible_share_;
-  std::optional<double> blurred_in_;  ///< The step, by its end.
+  std::optional<double> widened_in_;  ///< The end of the last step in which the thresholds were widened.
   double spacing_ = infinity;
   bool has_earlier_ = false;
   Point earlier_, last_, next_;

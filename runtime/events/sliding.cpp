@@ -12,34 +12,37 @@
 namespace couplet::runtime {
 namespace {
 
-/// Half a period of an oscillation that the steps resolve takes more of them than this. So many quicker returns in a
-/// row are chattering, or the errors of the steps.
+/// A resolved oscillation takes more than `quick_steps` for half a period. `chattering_returns` quicker returns in a
+/// row are chattering, or come from the errors of the steps.
 constexpr std::uint64_t quick_steps = 5;
-constexpr int restless_returns = 6;
-/// A faint return within this fraction of the run is quick too. The band of another switch may make it take many steps.
+constexpr int chattering_returns = 6;
+/// A return within this fraction of the run is quick too, if the input has hardly moved. The band of another zero
+/// crossing may make it take many steps.
 constexpr double quick_share = 1e-6;
-/// Returns within this fraction of the run count however far the input has moved. One that starts at rest on its
-/// threshold has no other range than that of these swings.
+/// Returns within this fraction of the run count however far the input has moved. An input that starts at rest on its
+/// threshold has no range to compare its swings with.
 constexpr double hopeless_share = 1e-12;
 /// Rounding can blur a threshold in an algebraic loop, as of an ideal diode, for dozens of events that then get across.
-constexpr int restless_implicit_returns = 100;
-/// A band is at least so many times the noise of the input, which is then no more than 1e-4 of a share; and so many
-/// times what the input has overshot, so that it begins well inside.
+constexpr int chattering_implicit_returns = 100;
+/// A band is at least `above_noise` times the noise of the input, so that noise hardly shows in the share. It is also
+/// `above_overshoot` times what the input has overshot, so that the motion begins well inside.
 constexpr double above_noise = 1e3;
 constexpr double above_overshoot = 4;
-/// Where the tolerance allows, also so many last digits of the unknowns, which the steps leave dozens of in doubt.
+/// If the tolerance allows, it is also this many last digits of the unknowns, of which the steps leave dozens
+/// uncertain.
 constexpr double clear_of_noise = 1e6;
-/// An input is on its threshold if this fraction of the sizes of the unknowns accounts for it. Further off, it has
-/// jumped across, as when it reads another switch.
+/// An input is on its threshold if a change of the unknowns by this fraction would take it there. Further off, it has
+/// jumped across, as when it reads the result of another zero crossing.
 constexpr double threshold_reach = 1e-6;
-/// An oscillation ends below this fraction of the tolerance, of the range of the input, as the bounces of a contact do.
+/// An oscillation is put to rest once its amplitude is below this fraction of the relative tolerance times the input's
+/// range, as the bounces of a contact are.
 constexpr double resting_margin = 0.1;
-/// Of what is left of it within the band. More would slow the integrator's iteration.
+/// The damping of what is left of it within the band. More would slow the integrator's iteration.
 constexpr double damping_ratio = 0.3;
 /// An input that has been at rest from the start has no range to go by. Its band is wide enough that it takes this
 /// fraction of the run to swing across, if the nominal values allow that.
 constexpr double quickest_swing = 1e-4;
-/// For an input that has never moved, as a fraction of the absolute tolerance.
+/// The least band, for an input that has never moved, as a fraction of the absolute tolerance.
 constexpr double resting_share = 1e-14;
 /// Where the edges of a band chatter in their turn, it is widened by this factor, at most so often.
 constexpr double widening = 8;
@@ -64,10 +67,10 @@ bool Sliding::keeps_returning(std::size_t crossing, bool is_faint, std::uint64_t
   const bool is_hopeless = interval < hopeless_share;
   record.quick_returns = !is_faint && !is_hopeless ? 0 : record.quick_returns + (is_quick ? 1 : 0);
   const ZeroCrossing& item = model_.crossings[crossing];
-  if (item.share == no_slot || record.quick_returns < restless_returns) return false;
-  if (model_.nominals[item.share] == 0 && record.quick_returns < restless_implicit_returns) {
-    // Where the rates jump there is no getting across, and each event of a series would overshoot further.
-    if (record.quick_returns > restless_returns || !is_quick || candidates(std::span(&item.result, 1)).empty())
+  if (item.share == no_slot || record.quick_returns < chattering_returns) return false;
+  if (model_.nominals[item.share] == 0 && record.quick_returns < chattering_implicit_returns) {
+    // If the rates jump, waiting does not get past the noise, and each delayed event would overshoot further.
+    if (record.quick_returns > chattering_returns || !is_quick || candidates(std::span(&item.result, 1)).empty())
       return false;
     const double band = least_band(item);
     if (!probe_->jumps(finder_->surface_of(item, band), band)) return false;
@@ -80,8 +83,8 @@ void Sliding::report(Event::Kind kind, const ZeroCrossing& item) {
   listener_.event({kind, data_.values[model_.time_slot()], model_.row_of(item.result)});
 }
 
-/// For each slot that a crossing reads, what an uncertainty in the unknowns leaves open in it. That of an unknown is
-/// the lesser of a fraction of its range, and of fractions of its size and its nominal value.
+/// Propagates an uncertainty of the unknowns to the inputs of the zero crossings. That of an unknown is the lesser of
+/// `of_ranges` times its range, and `of_sizes` times its size plus `of_nominals` times its nominal value.
 std::vector<double> Sliding::spread(double of_ranges, double of_sizes, double of_nominals) const {
   std::vector<double> bounds(data_.values.size());
   for (Slot k = 0; k < model_.unknown_count; ++k) {
@@ -132,11 +135,12 @@ bool Sliding::end_oscillation(SwitchingSurface& surface, double& band, double re
   const double margin = range < unmoved ? unmoved : tolerance * range;
   if (*amplitude > std::max(margin, above_noise * rounding)) {
     // Each return is looked at from now on, so that all runs of a check end the same swing.
-    for (const auto& member : surface.members) records_[index_of(*member.crossing)].quick_returns = restless_returns;
+    for (const auto& member : surface.members) records_[index_of(*member.crossing)].quick_returns = chattering_returns;
     return false;
   }
   band = std::max(band, margin);
-  // The rate of an implicit state is an unknown of Newton's method, which needs all its slopes.
+  // The lead is left out if the input reads a state with an implicit rate. Newton's method for that rate would need its
+  // exact derivative.
   const Schedule input = model_.schedule(std::span(&first.input, 1));
   bool is_explicit = true;
   for (auto state = static_cast<Slot>(model_.explicit_rates.size()); state < model_.state_count; ++state)
@@ -186,7 +190,7 @@ void Sliding::judge(Slide& slide, double remaining) {
   throw RunFailure{std::move(diagnostic)};
 }
 
-/// After so many have been opened.
+/// Checks the last `count` bands, which have just been opened.
 void Sliding::admit_last(std::size_t count, double remaining) {
   if (count == 0) return;
   renew_blend();
@@ -216,7 +220,7 @@ bool Sliding::open_bands(std::span<const Slot> results, double remaining) {
     for (const SwitchingSurface::Member& member : slide.surface.members) {
       records_[index_of(*member.crossing)].widenings += old_band == 0 ? 0 : 1;
     }
-    // Comparisons that read this one have only followed it.
+    // Comparisons that read this one have changed only because it has, and need no band.
     for (const Row row : slide.surface.rows) is_done[row] = is_done[row] || slide.jumps;
     open(std::move(slide), band);
     ++count;
@@ -225,11 +229,11 @@ bool Sliding::open_bands(std::span<const Slot> results, double remaining) {
   return count > 0;
 }
 
-// A switch with a band stops there on its way from one side to the other. Without that, a narrow band is never hit.
+// A result that would go from one side to the other stops within its band. Otherwise the iteration would never land in
+// a narrow band.
 void Sliding::settle_through_bands() {
   std::vector<double>& values = data_.values;
-  std::vector<Slot> results(model_.crossings.size());
-  std::ranges::transform(model_.crossings, results.begin(), &ZeroCrossing::result);
+  const std::vector<Slot> results = model_.crossing_results();
   const Schedule live = model_.schedule(results, Crossings::live);
   CrossingResults scratch(model_.program, live);
   std::vector<double> before(results.size());

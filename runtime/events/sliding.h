@@ -8,41 +8,43 @@
 
 namespace couplet::runtime {
 
-/// Follows a motion along a switch that both of its branches drive the state onto.
+/// Follows a sliding motion: one along a switching surface that both branches drive the state onto.
 ///
-/// Such a comparison is given a band around its threshold, one tolerance wide. Within it the result passes linearly
-/// from 1 to 0, and all that reads it takes that share of each branch. The state settles where the shares keep it on
-/// the switch, which is Filippov's solution as the band narrows (Utkin's boundary layer). The same ends the events of a
-/// switch across which nothing jumps, as of a root law at zero flow, where the errors of the steps alone cross it.
+/// Such a comparison is given a *band* around its threshold, one tolerance wide. Within it the result passes linearly
+/// from 1 to 0, and all that reads it takes that *share* of each branch. The state settles where the shares keep it on
+/// the surface, which is Filippov's solution as the band narrows (Utkin's boundary layer). A band also ends the
+/// spurious events of a continuous law, such as a square root at zero flow, whose threshold only the errors of the
+/// steps cross.
 ///
-/// Opening and checking bands throws a `RunFailure` where the blend is not Filippov's. `remaining` is the time that the
-/// run has before it.
+/// Opening and checking bands throws a `RunFailure` where the blend is not Filippov's solution. `remaining` is the time
+/// that the run has left.
 class Sliding {
  public:
   Sliding(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener);
 
   /// Takes over the bands that initialization has opened.
   void start();
-  /// After an event of this crossing, with the number of steps so far: whether it keeps coming back unresolved.
+  /// After an event of this zero crossing, at this count of steps: whether it chatters, by returning faster than the
+  /// steps resolve.
   [[nodiscard]] bool keeps_returning(std::size_t crossing, bool is_faint, std::uint64_t steps, double remaining);
   /// Gives a band, or a wider one, to the crossings with these results that are on their thresholds. False if none can
   /// have one.
   bool open_bands(std::span<const Slot> results, double remaining);
-  /// Within an event, for switches of an algebraic loop that hold on neither side: puts those across which the
-  /// constraints jump into a band, and solves the loop there. False if there are none.
+  /// Within an event, for zero crossings of an algebraic loop that are consistent with neither result: puts those
+  /// across which the constraints jump into a band, and solves the loop there. False if there are none.
   bool blend_loop(std::span<const Slot> results, double remaining);
   /// After an event: takes the bands from those that have left them. Returns whether there were any.
   bool close_bands();
 
   [[nodiscard]] bool is_active() const { return !slides_.empty(); }
-  /// After a step. What was affine or continuous when a band opened need not stay so; each call looks at one again, and
-  /// the last of a run at all.
+  /// After a step. What was affine or continuous when a band opened need not stay so. Each call checks one band again,
+  /// and the last call of a run checks all.
   void check(double remaining);
 
  private:
   struct Record {
     std::uint64_t last_step = 0;
-    double last_time = 0;  ///< Elapsed.
+    double last_time = 0;  ///< Since the start of the run.
     int quick_returns = 0;
     int widenings = 0;
   };
@@ -73,7 +75,7 @@ class Sliding {
   std::optional<SurfaceFinder> finder_;
   std::optional<BranchProbe> probe_;
   std::vector<Record> records_;
-  std::vector<double> tolerances_;  ///< By slot, where bands were last opened.
+  std::vector<double> tolerances_;  ///< The tolerance of each slot, at the point where bands were last opened.
   std::vector<Slide> slides_;
   std::size_t checks_ = 0;
 };

@@ -25,13 +25,13 @@ Degree degree_of(Op op, Degree a, Degree b, Degree c) {
     case Op::multiply: return std::min(a, b) == Degree::constant ? most : Degree::nonlinear;
     case Op::divide: return b == Degree::constant ? most : Degree::nonlinear;
     case Op::blend: return a == Degree::constant || std::max(b, c) == Degree::constant ? most : Degree::nonlinear;
-    // On a share, it is the second choice of a `sign`, which is the same all across the band.
+    // A `select` on a share is the inner choice of a `sign`, which stays the same all across the band.
     case Op::select: return a == Degree::nonlinear ? a : std::max(b, c);
     default: return most == Degree::constant ? most : Degree::nonlinear;
   }
 }
 
-/// In the slots that have `degrees`.
+/// The degree of the row's target in the share, from the `degrees` of its inputs.
 Degree degree_of(const Program& program, Row row, const std::map<Slot, Degree>& degrees) {
   std::vector<Degree> found;
   for (const Instruction& instruction : program.kernel(row).tape) {
@@ -48,28 +48,20 @@ Degree degree_of(const Program& program, Row row, const std::map<Slot, Degree>& 
   return found.back();
 }
 
-template <class Item>
-std::vector<Slot> slots_of(const std::vector<Item>& items, Slot Item::* member) {
-  std::vector<Slot> slots(items.size());
-  std::ranges::transform(items, slots.begin(), member);
-  return slots;
-}
-
 }  // namespace
 
 SurfaceFinder::SurfaceFinder(const Model& model, RunData& data)
     : model_(model),
       data_(data),
       conditions_(model.schedule(slots_of(model.branches, &WhenBranch::edge))),
-      inputs_(model.schedule(slots_of(model.crossings, &ZeroCrossing::input))),
+      inputs_(model.schedule(model.crossing_inputs())),
       readers_(model.program.size()) {
   std::vector<bool> is_implicit(model.first_parameter());
   std::fill_n(is_implicit.begin() + model.state_count, model.algebraic_count, true);
   std::fill(is_implicit.begin() + model.rate_slot(static_cast<Slot>(model.explicit_rates.size())),
             is_implicit.begin() + model.rate_slot(model.state_count), true);
   for (Row row = 0; row < model.program.size(); ++row) {
-    const bool reads_loop =
-        std::ranges::any_of(model.program.inputs(row), [&](Slot input) { return bool{is_implicit[input]}; });
+    const bool reads_loop = model.program.reads_any(row, is_implicit);
     const Kernel& kernel = model.program.kernel(row);
     // Only a solution of the loop could tell what such a comparison gives on one side.
     if (reads_loop && (kernel.is_crossing || kernel.is_share)) continue;

@@ -22,9 +22,9 @@ class SurfaceFinder {
   /// The rows that the inputs of all crossings need.
   [[nodiscard]] const Schedule& inputs() const { return inputs_; }
 
-  /// Evaluates and differentiates those at the run's point, for `surface_of`.
+  /// Evaluates and differentiates those rows at the run's point, for `surface_of`.
   void linearize();
-  /// Thresholds count as one if they are parallel, and far closer than this band of the comparison is wide.
+  /// Thresholds count as one surface if they are parallel, and their distance is far less than the `band`.
   [[nodiscard]] SwitchingSurface surface_of(const ZeroCrossing& item, double band) const;
 
  private:
@@ -34,8 +34,9 @@ class SurfaceFinder {
   RunData& data_;
   Schedule conditions_;
   Schedule inputs_;
-  std::vector<std::vector<Row>> readers_;  ///< Of each row.
-  /// How each slot changes along some arbitrary directions. With two, unrelated gradients could agree by chance.
+  std::vector<std::vector<Row>> readers_;  ///< For each row, the rows that read its target.
+  /// The derivative of each slot along three arbitrary directions. With only two, unrelated gradients could agree by
+  /// chance.
   std::array<std::vector<double>, 3> slopes_;
 };
 

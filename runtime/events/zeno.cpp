@@ -10,11 +10,13 @@
 namespace couplet::runtime {
 namespace {
 
-/// Firings pile up if so many intervals in a row have shrunk, to this fraction of the first.
+/// A branch fires ever faster if this many intervals in a row have shrunk, to this fraction of the first.
 constexpr int shrinking_intervals = 8;
 constexpr double shrunk_share = 1e-9;
 /// A rate below this fraction of the terms that it is a sum of is rounding.
 constexpr double rate_rounding = 1e-12;
+/// An interval has shrunk if it is below this fraction of the last. The ticks of a clock differ only by rounding.
+constexpr double shrinking_ratio = 0.9999;
 
 RunFailure pile_up(double time, Slot trigger, std::optional<std::uint32_t> branch) {
   if (!branch) return {{RunDiagnostic::Kind::chattering, time, {{trigger, 0}}}};
@@ -26,9 +28,7 @@ RunFailure pile_up(double time, Slot trigger, std::optional<std::uint32_t> branc
 ZenoDetector::ZenoDetector(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance)
     : model_(model), data_(data), dynamics_(dynamics), tolerance_(tolerance), firings_(model.branches.size()) {
   if (model.previous.empty()) return;
-  std::vector<Slot> slots(model.previous.size());
-  std::ranges::transform(model.previous, slots.begin(), &Update::next);
-  const Schedule remembered = model.schedule(slots);
+  const Schedule remembered = model.schedule(slots_of(model.previous, &Update::next));
   for (std::size_t k = 0; k < model.crossings.size(); ++k) {
     const ZeroCrossing& item = model.crossings[k];
     if (item.kind > ZeroCrossing::Kind::less_equal || item.affine_in_time || !remembered.needs(item.result)) continue;
@@ -42,14 +42,14 @@ void ZenoDetector::count(std::uint32_t branch) {
   Firings& firings = firings_[branch];
   const double interval = now - firings.last;
   if (interval == 0) return;
-  const bool shrinks = interval < 0.9999 * firings.interval && firings.interval < infinity;
+  const bool shrinks = interval < shrinking_ratio * firings.interval && firings.interval < infinity;
   firings = {now, interval, shrinks ? firings.shrinking + 1 : 0, shrinks ? firings.first_interval : interval};
   if (firings.shrinking > shrinking_intervals && interval < shrunk_share * firings.first_interval) {
     throw pile_up(now.rounded, model_.branches[branch].edge, branch);
   }
 }
 
-// The rate of an algebraic unknown is not at hand, so what reads one gets none.
+// The rate of an algebraic unknown is not known, so an input that reads one gets NaN and is not followed.
 void ZenoDetector::find_rates(const Schedule& inputs) {
   dynamics_.update_rates();
   inputs.differentiate(values_.data(), data_.partials.data());
@@ -57,8 +57,8 @@ void ZenoDetector::find_rates(const Schedule& inputs) {
   terms_.resize(model_.first_parameter());
   for (Slot slot = 0; slot < model_.unknown_count; ++slot) {
     if (!inputs.needs(slot) && !inputs.needs(model_.rate_slot(slot))) continue;
-    const bool is_algebraic = slot >= model_.state_count && slot < model_.state_count + model_.algebraic_count;
-    rates_[slot] = is_algebraic ? std::numeric_limits<double>::quiet_NaN() : values_[model_.rate_slot(slot)];
+    rates_[slot] =
+        model_.is_algebraic(slot) ? std::numeric_limits<double>::quiet_NaN() : values_[model_.rate_slot(slot)];
     rates_[model_.rate_slot(slot)] = std::numeric_limits<double>::quiet_NaN();
     terms_[slot] = std::abs(rates_[slot]);
   }

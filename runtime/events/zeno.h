@@ -8,24 +8,26 @@
 
 namespace couplet::runtime {
 
-/// Notices events that pile up in a finite time, as the bounces of a ball do that has no rule for coming to rest.
+/// Detects Zeno behaviour: events that pile up in a finite time, as the bounces of a ball do that has no rule for
+/// coming to rest.
 ///
-/// Such a run would not hang, but go wrong: an event comes just past its threshold, a rebound that is too small does
-/// not get back over it, and the ball falls through the floor. So each rebound is followed until it has got back.
-/// The functions throw a `RunFailure` at a pile-up.
+/// Such a run would not hang, but go wrong. An event comes just past its threshold, a rebound that is too small does
+/// not get back over it, and the ball falls through the floor. So after an event that reverses an input, that input is
+/// followed until it is back over its threshold. The functions throw a `RunFailure` at a pile-up.
 class ZenoDetector {
  public:
   ZenoDetector(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance);
 
   /// A branch has fired.
   void count(std::uint32_t branch);
-  /// After an event: the switches (ascending) whose change may have turned the motion, and the first branch to fire.
+  /// After an event: the zero crossings (ascending) whose change may have turned the motion, and the first branch to
+  /// fire.
   void follow(std::span<const Slot> changed, std::optional<std::uint32_t> branch, const EventScope& scope);
   /// At any point between events.
   void check();
 
   /// Whether `check` has anything to look at.
-  [[nodiscard]] bool is_watching() const { return !pending_.empty(); }
+  [[nodiscard]] bool has_pending() const { return !pending_.empty(); }
 
  private:
   struct Firings {
@@ -39,7 +41,7 @@ class ZenoDetector {
     double result;
     double time;
     std::optional<std::uint32_t> branch;
-    const Schedule* inputs;  ///< That give its input.
+    const Schedule* inputs;  ///< The rows that compute its input.
   };
 
   void find_rates(const Schedule& inputs);

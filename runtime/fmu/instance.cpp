@@ -10,12 +10,17 @@
 namespace couplet::fmu {
 namespace {
 
+/// Near the rounding error of a double.
+constexpr double least_tolerance = 1e-15;
+
 using runtime::Signal;
 using Role = Signal::Role;
 
 /// Importers add up their steps, so their times carry rounding errors.
 bool is_same_time(double first, double second, double step) {
-  return std::abs(first - second) <= 1e-6 * step + 1e-12 * std::abs(first);
+  constexpr double share_of_step = 1e-6;
+  constexpr double share_of_time = 1e-12;
+  return std::abs(first - second) <= share_of_step * step + share_of_time * std::abs(first);
 }
 
 }  // namespace
@@ -68,14 +73,14 @@ void Instance::reset() {
   stop_.reset();
   time_ = settings_.start;
   cells_ = serialized_.parameters.cells;
-  const auto held = serialized_.model.start_values.begin() + model_.first_discrete();
-  inputs_.assign(held, held + model_.discrete_count);
+  const auto discretes = serialized_.model.start_values.begin() + model_.first_discrete();
+  inputs_.assign(discretes, discretes + model_.discrete_count);
   changed_inputs_.clear();
 }
 
 void Instance::set_experiment(std::optional<double> tolerance, double start, std::optional<double> stop) {
   require(phase_ == Phase::instantiated);
-  if (tolerance && !(*tolerance >= 1e-15 && *tolerance < 1)) {
+  if (tolerance && !(*tolerance >= least_tolerance && *tolerance < 1)) {
     throw std::runtime_error("the tolerance must be at least 1e-15 and below 1");
   }
   if (!std::isfinite(start) || !(stop.value_or(start) >= start)) {
@@ -130,7 +135,7 @@ void Instance::bring_up_to_date() {
     std::vector<double> start_values = model_.start_values;
     std::ranges::copy(inputs_, start_values.begin() + model_.first_discrete());
     for (const auto [cell, slot] : serialized_.parameters.start_values)
-      start_values[slot] = cells_[cell];  // held ones too
+      start_values[slot] = cells_[cell];  // discrete ones too
     simulation_ =
         std::make_unique<runtime::Simulation>(model_, settings_, std::move(start_values), listener_, statistics_);
     values_ = nullptr;
@@ -155,9 +160,9 @@ double Instance::value_of(const Signal& signal) {
   require(true);
   bring_up_to_date();
   if (values_ == nullptr) values_ = &simulation_->evaluate(everything_);
-  const double value = (*values_)[signal.place];
+  const double value = runtime::Output{signal.place, signal.negated}.value_in(values_->data());
   if (!std::isfinite(value)) throw runtime::RunFailure{trace_not_finite(model_, *values_, signal.place)};
-  return (signal.negated ? -value : value) + 0.0;
+  return value;
 }
 
 void Instance::assign(const Signal& signal, double value) {

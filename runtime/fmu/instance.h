@@ -80,7 +80,7 @@ class Instance {
   std::optional<double> stop_;
   double time_ = 0;
   std::vector<double> cells_;
-  std::vector<double> inputs_;  ///< By held slot.
+  std::vector<double> inputs_;  ///< For each discrete slot.
   std::vector<runtime::Simulation::Assignment> changed_inputs_;
   std::unique_ptr<runtime::Simulation> simulation_;
   const std::vector<double>* values_ = nullptr;  ///< Null while they are out of date.

@@ -147,7 +147,7 @@ void Tearing::tear_again(std::span<const Index> rows, std::span<const Index> col
 
 const TornBlock& Tearing::tear(std::span<const Index> rows, std::span<const Index> columns, std::size_t trusted,
                                std::span<const Laws> laws) {
-  // Up to here, even a full matrix of the tears costs little.
+  // Up to this many tears, even a dense Jacobian costs little.
   constexpr std::size_t few_tears = 64;
   laws_ = laws;
   is_recurrence_ = has_wide_ = refuses_wide_ = false;

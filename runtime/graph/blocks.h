@@ -14,7 +14,7 @@ namespace couplet::graph {
 /// Columns without a row count as known. Linear time.
 [[nodiscard]] Adjacency sort_into_blocks(const Adjacency& graph, const Matching& matching);
 
-/// A way through a block: given the tears, the assignments follow in order, and the residuals must vanish.
+/// A block after tearing: given the tear variables, the assignments follow in order, and the residuals must vanish.
 struct TornBlock {
   struct Assignment {
     Index row;
@@ -27,10 +27,10 @@ struct TornBlock {
 
 /// Tears blocks greedily, in the order in which they are solved. All blocks together take linear time.
 ///
-/// A chain of assignments can amplify errors exponentially, as when it runs along a ladder of resistors, though the
-/// block is well conditioned. So one more tear is taken where the gain from a tear would grow large. The gain of a
-/// nonlinear law is unknown. So if a chain would apply one to its own result, the block is a recurrence, and is torn
-/// such that no law reads the result of any: Newton's method then takes the same steps as on the whole block.
+/// A chain of assignments can amplify errors exponentially, as along a ladder of resistors, even though the block is
+/// well conditioned. So one more tear is taken where the gain from a tear would grow large. The gain of a nonlinear law
+/// is unknown. If a chain would apply such a law to its own result, the block is a recurrence. It is then torn so that
+/// no law reads the result of another, and Newton's method takes the same steps as on the whole block.
 ///
 /// In a grid, a chain reaches ever more tears, and the equations that are left fill in far more than the whole block
 /// would. So a network with many tears is torn such that no assignment depends on more than two of them.
@@ -62,7 +62,7 @@ class Tearing {
     double gain = 0;
     Laws laws = 0;
     bool exists = false;
-    bool is_wide = false;  ///< On more than these:
+    bool is_wide = false;  ///< It depends on more tears than the two below.
     std::array<Index, 2> tears{none, none};
 
     void add_tear(Index tear);

@@ -25,8 +25,8 @@ class Matching {
   }
 
   /// Finds a column for a free row, over the edges that are `usable(row, edge)`. The search is breadth first, so it
-  /// stays local in a long chain. What a failed search reached leads to no free column, and later searches pass it
-  /// by: call `reopen` when more edges have become usable.
+  /// stays local in a long chain. The columns that a failed search has reached lead to no free one, so later searches
+  /// skip them. Call `reopen` when more edges have become usable.
   template <class Usable>
   bool augment(const Adjacency& graph, Index start, Usable usable) {
     const std::size_t closed = reached_.size();

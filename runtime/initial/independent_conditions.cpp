@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "runtime/core/numerics.h"
 #include "runtime/core/sweeps.h"
 
 namespace couplet::runtime {
@@ -10,11 +11,13 @@ namespace {
 
 using Vector = std::vector<double>;
 
+/// The dense basis takes cubic time, so a larger model is not tested.
 constexpr std::size_t most_equalities = 1000;
+constexpr std::size_t most_slots = 4000;
+/// A gradient is independent of the basis if more than this fraction of it is left.
+constexpr double independent_share = 1e-10;
 
-double dot(const Vector& a, const Vector& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
-
-/// By the unknowns, their rates and the held values.
+/// The gradient of an equality by the unknowns, their rates and the discrete values.
 Vector gradient(const Model& model, const Schedule& schedule, const RunData& data, Equality equality) {
   Vector weights(data.values.size());
   weights[equality.left] += 1;
@@ -24,20 +27,12 @@ Vector gradient(const Model& model, const Schedule& schedule, const RunData& dat
   return {weights.begin(), weights.begin() + model.first_target()};
 }
 
-/// Gram and Schmidt's method. False if the vector lies in the span already.
+/// False if the vector lies in the span already. The second pass removes the rounding errors of the first.
 bool extend(std::vector<Vector>& basis, Vector vector) {
   const double length = std::sqrt(dot(vector, vector));
-  for (int pass = 0; pass < 2; ++pass) {
-    for (const Vector& unit : basis) {
-      const double along = dot(unit, vector);
-      for (std::size_t k = 0; along != 0 && k < vector.size(); ++k) vector[k] -= along * unit[k];
-    }
-  }
-  const double rest = std::sqrt(dot(vector, vector));
-  if (!(rest > 1e-10 * length)) return false;
-  for (double& entry : vector) entry /= rest;
-  basis.push_back(std::move(vector));
-  return true;
+  orthogonalize(basis, vector);
+  orthogonalize(basis, vector);
+  return extend_basis(basis, std::move(vector), independent_share * length);
 }
 
 }  // namespace
@@ -45,7 +40,7 @@ bool extend(std::vector<Vector>& basis, Vector vector) {
 std::vector<std::uint32_t> independent_conditions_first(const Model& model, RunData& data) {
   std::vector<Equality> equalities = model.constraints;
   equalities.insert(equalities.end(), model.initial_conditions.begin(), model.initial_conditions.end());
-  if (equalities.size() > most_equalities || model.first_target() > 4 * most_equalities) return {};
+  if (equalities.size() > most_equalities || model.first_target() > most_slots) return {};
   const bool tests_fallbacks = equalities.size() + model.fallback_states.size() <= most_equalities;
   std::vector<Slot> wanted = slots_of(equalities);
   wanted.insert(wanted.end(), model.fallback_states.begin(), model.fallback_states.end());
@@ -63,7 +58,7 @@ std::vector<std::uint32_t> independent_conditions_first(const Model& model, RunD
     (adds ? order : dependent).push_back(number++);
   };
   for (const Equality condition : model.initial_conditions) place(condition, true);
-  // The time stands for the value that a state keeps: it is no unknown either.
+  // A fallback is the condition `state = constant`. The time serves as the constant, since its gradient is 0 here.
   for (const Slot state : model.fallback_states) place({state, model.time_slot()}, tests_fallbacks);
   order.insert(order.end(), dependent.begin(), dependent.end());
   return order;

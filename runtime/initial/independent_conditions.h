@@ -7,10 +7,10 @@
 
 namespace couplet::runtime {
 
-/// The positions of the initial conditions, and after them of the fallback states, with those last that add nothing to
-/// the constraints and to those before them, to first order at the run's point. Which variable occurs where cannot
-/// always tell, as in a loop of capacitors or at a dead point. The work is dense, so the result is empty for a large
-/// model.
+/// Orders the initial conditions, and after them the fallback states, by a numerical test of rank at the run's point.
+/// Those come last whose gradient depends on the gradients of the constraints and of the conditions before them. The
+/// incidence alone cannot show that, as in a loop of capacitors or at the dead point of a linkage. Returns their
+/// numbers in that order, or nothing for a model that is too large for dense algebra.
 [[nodiscard]] std::vector<std::uint32_t> independent_conditions_first(const Model& model, RunData& data);
 
 }  // namespace couplet::runtime

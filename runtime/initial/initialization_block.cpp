@@ -10,6 +10,9 @@
 namespace couplet::runtime {
 namespace {
 
+/// The share of the relative tolerance that Newton's method may leave. A start is found once, so its digits are cheap.
+constexpr double newton_aim = 1e-6;
+
 Kernel copy_kernel() {
   return {+[](double* values, const Slot* rows, std::uint32_t count) {
             for (std::uint32_t k = 0; k < count; ++k) values[rows[2 * k]] = values[rows[2 * k + 1]];
@@ -24,8 +27,9 @@ Kernel copy_kernel() {
           {{Op::variable, {1}, 0}}};
 }
 
-/// Puts switches that hold on neither side between their branches, as `sign(v)` in `0.5 = v + sign(v)`. The band is a
-/// tolerance of how far the input leaps. Returns whether any can have one. All slots but the model's are local.
+/// For comparisons that are consistent with neither result, as `sign(v)` in `0.5 = v + sign(v)`: gives each a band, so
+/// that its share can lie between 0 and 1. The width is the relative tolerance times the jump of the input. Returns
+/// whether any can have a band. `results` and `values` use the block's own slots.
 bool open_bands(const Model& model, std::span<const Slot> local_of, std::span<const Slot> results, Tolerance tolerance,
                 std::vector<double>& values) {
   // Any narrower, and the rounding of the input would show in the share.
@@ -126,7 +130,8 @@ graph::TornBlock InitializationBlockSolver::untorn(const graph::TornBlock& block
   return result;
 }
 
-// A chain of assignments can make an overflow of a poor guess, as where it puts a whole supply across a junction.
+// If the torn block fails, it is tried untorn. A chain of assignments can turn a poor guess into an overflow, as where
+// it puts the whole supply voltage across a junction.
 std::optional<RunDiagnostic> InitializationBlockSolver::solve(const graph::TornBlock& block,
                                                               std::vector<double>& values,
                                                               const std::function<double()>& miss) {
@@ -156,7 +161,7 @@ std::optional<RunDiagnostic> InitializationBlockSolver::solve_as_torn(const grap
   std::vector<Newton::Unknown> unknowns;
   unknowns.reserve(block.tears.size());
   for (const Slot tear : block.tears) {
-    unknowns.push_back({local(tear), model.nominals[tear] > 0 ? model.nominals[tear] : 1});
+    unknowns.push_back({local(tear), model.nominal_or_one(tear)});
   }
   RunData data(program_, std::vector<double>(global_of_.size()));
   std::vector<bool> finite_before;
@@ -166,7 +171,7 @@ std::optional<RunDiagnostic> InitializationBlockSolver::solve_as_torn(const grap
   }
 
   const Schedule live(program_, global_of_.size(), slots_of(equalities), Crossings::live);
-  Newton newton(program_, data, std::move(unknowns), std::move(equalities), tolerance_, 1e-6);
+  Newton newton(program_, data, std::move(unknowns), std::move(equalities), tolerance_, newton_aim);
   CrossingResults crossings(program_, live);
   const std::vector<double> start = data.values;
   const UpdateCrossings update = [&] { live.evaluate(data.values.data()); };
@@ -196,7 +201,7 @@ std::optional<RunDiagnostic> InitializationBlockSolver::solve_as_torn(const grap
     throw RunFailure{std::move(diagnostic)};
   }
   if (!settling.solved) {
-    // A fault upstream of the block is not the block's.
+    // A value that was not finite before this block is an earlier equation's fault.
     for (const Slot slot : global_of_) {
       if (slot != no_slot && !finite_before[local_of_[slot]]) {
         throw RunFailure{trace_not_finite(model, values, slot)};

@@ -11,8 +11,8 @@
 
 namespace couplet::runtime {
 
-/// Solves the blocks of the start system that need iteration. Each becomes a small program of its own, so its cost
-/// does not depend on the size of the model.
+/// Solves the blocks of the initialization system that need iteration. Each becomes a small program of its own, so its
+/// cost does not depend on the size of the model.
 class InitializationBlockSolver {
  public:
   InitializationBlockSolver(const InitializationSystem& system, Tolerance tolerance)

@@ -6,6 +6,12 @@
 namespace couplet::runtime {
 namespace {
 
+/// A row is linear in an input if one Newton step leaves no more than this fraction of its residual.
+constexpr double linear_residual = 1e-9;
+/// A nonlinear row is inverted only to give a guess, for which a few digits do.
+constexpr double guess_precision = 1e-6;
+constexpr int most_inversion_steps = 40;
+
 using graph::Index;
 
 Schedule rows_that_matter(const Model& model, std::span<const Equality> conditions) {
@@ -88,7 +94,8 @@ bool InitializationSystem::solve_if_linear(Index equation, Slot slot, std::vecto
   const double wanted = values[target];
   const double miss = step_towards(at, slot, wanted, values, partials);
   program.evaluate(at, values.data());
-  const bool linear = std::isfinite(values[slot]) && std::abs(values[target] - wanted) <= 1e-9 * std::abs(miss);
+  const bool linear =
+      std::isfinite(values[slot]) && std::abs(values[target] - wanted) <= linear_residual * std::abs(miss);
   values[target] = wanted;
   if (!linear) values[slot] = before;
   return linear;
@@ -101,7 +108,7 @@ double InitializationSystem::step_towards(Row at, Slot slot, double wanted, std:
   const auto position = std::ranges::find(program.inputs(at), slot) - program.inputs(at).begin();
   program.evaluate(at, values.data());
   const double miss = values[program.target(at)] - wanted;
-  program.kernel(at).differentiate(values.data(), program.slots(at).data(), 1, &partials[program.row_starts[at]]);
+  program.differentiate(at, values.data(), partials.data());
   values[slot] -= miss / partials[program.first_partial(at) + position];
   return miss;
 }
@@ -113,9 +120,9 @@ bool InitializationSystem::invert(Row at, Slot slot, std::vector<double>& values
   bool found = false;
   for (const double start : {1.0, -1.0}) {
     values[slot] = start;
-    for (int iteration = 0; iteration < 40 && !found; ++iteration) {
+    for (int iteration = 0; iteration < most_inversion_steps && !found; ++iteration) {
       const double miss = step_towards(at, slot, wanted, values, partials);
-      found = std::abs(miss) <= 1e-6 * std::abs(wanted) && std::isfinite(values[slot]);
+      found = std::abs(miss) <= guess_precision * std::abs(wanted) && std::isfinite(values[slot]);
     }
     if (found) break;
   }
@@ -156,7 +163,7 @@ void InitializationSystem::spread_guesses(std::vector<double>& values, std::vect
     ready.clear();
   };
   for (const Slot slot : model_.guessed) mark(slot);
-  for (Slot held = model_.first_discrete(); held < model_.first_target(); ++held) mark(held);
+  for (Slot slot = model_.first_discrete(); slot < model_.first_target(); ++slot) mark(slot);
   spread();
   for (const Slot target : model_.guessed) {
     // Some libraries give every variable the guess 0.
@@ -169,8 +176,8 @@ void InitializationSystem::spread_guesses(std::vector<double>& values, std::vect
     mark(slot);
     spread();
   }
-  // Coordinates that constraints tie together cannot all be 0. Those that are preferred as states are, as the joints
-  // of a linkage, and the others follow.
+  // Coordinates that constraints tie together cannot all start at 0. The ones preferred as states keep their 0, such as
+  // the joint angles of a linkage, and the others follow from them.
   if (!model_.groups.empty() || !model_.differentiated.empty()) {
     for (Slot state = 0; state < model_.state_count; ++state) mark(state);
     spread();

@@ -8,9 +8,9 @@
 
 namespace couplet::runtime {
 
-/// All that holds at the start, as one graph whose columns are slots: the rows that matter (each read as an equation
-/// that may be solved for any of its slots), the constraints, the initial conditions, and one condition for each
-/// fallback state.
+/// The initialization system, as a bipartite graph whose columns are slots. Its equations are the rows that the others
+/// need, each of which may be solved for any of its slots; the constraints; the initial conditions; and one condition
+/// for each fallback state.
 class InitializationSystem {
  public:
   /// A fallback state keeps the value that it has in `values` now. The conditions must outlive the system.
@@ -43,9 +43,10 @@ class InitializationSystem {
   /// Computes an assignable slot from the equation's other slots.
   void assign(graph::Index equation, Slot slot, std::vector<double>& values) const;
 
-  /// Spreads the guesses, and the values that initial conditions state outright, through the equations that are left
-  /// with one open slot and are linear in it, or give a guessed variable. So a guess counts whichever variables the
-  /// iteration runs on. Coordinates that are tied together and have no guess are made to agree in the same way.
+  /// Propagates the guesses, and the values that initial conditions state outright. It uses each equation that is left
+  /// with one open slot, if it is linear in that slot or assigns a guessed variable. So a guess counts whichever
+  /// variables the iteration runs on. Coordinates that constraints tie together, and that have no guess, are made
+  /// consistent in the same way.
   void spread_guesses(std::vector<double>& values, std::vector<double>& partials) const;
 
  private:

@@ -17,10 +17,19 @@ namespace {
 using graph::Index;
 using graph::none;
 
-/// A miss below this may be `sin(pi)`, or what an earlier result has in place of 0. Only the run can tell.
+/// A mismatch below this may be rounding, such as `sin(pi)`, or an earlier result's value for 0. The run's magnitudes
+/// decide later.
 constexpr double possible_zero = 1e-14;
-/// It is rounding if nothing has moved, or if it is below this fraction of the largest variable.
+/// Such a mismatch is rounding if nothing has moved, or if it is below this fraction of the largest variable.
 constexpr double rounding_share = 1e-6;
+/// A redundant condition must hold to the relative tolerance, within these bounds. Parameters are seldom given to more
+/// digits than the first, and a loose tolerance must not hide a mistake.
+constexpr double tightest_agreement = 1e-9;
+constexpr double loosest_agreement = 1e-6;
+/// This many of the equations behind a condition are searched for large values that may have cancelled. A parameter
+/// counts with only this share of its size, since it is more often a factor than a term.
+constexpr std::size_t most_nearby_equations = 64;
+constexpr double parameter_share = 1e-4;
 
 enum class Occasion : std::uint8_t { start, event };
 
@@ -36,8 +45,8 @@ class Initializer {
         tolerance_(tolerance),
         matching_(graph_.size(), model_.first_parameter()) {}
 
-  /// Takes the conditions and the fallbacks. Of those that say the same, the ones late in the order are left out, and
-  /// such conditions are only checked.
+  /// `conditions` has the initial conditions and the fallbacks, in order of priority. Those that the earlier ones make
+  /// redundant are left out of the system. A redundant initial condition is checked afterwards.
   std::vector<RunDiagnostic> run(std::span<const Index> conditions) {
     match(conditions);
     solve();
@@ -50,10 +59,10 @@ class Initializer {
 
  private:
   void match(std::span<const Index> conditions) {
-    bool held_through_rows = false;
+    bool may_decide_discretes = false;
     const auto usable = [&](Index equation, Index edge) {
       if (model_.is_discrete(graph_.columns[edge]) &&
-          (occasion_ == Occasion::event || (equation < system_.first_condition() && !held_through_rows))) {
+          (occasion_ == Occasion::event || (equation < system_.first_condition() && !may_decide_discretes))) {
         return false;
       }
       if (!system_.is_row(equation) || edge == graph_.starts[equation]) return true;
@@ -63,9 +72,9 @@ class Initializer {
     for (Index equation = 0; equation < system_.first_constraint(); ++equation) {
       matching_.pair(equation, graph_[equation][0]);
     }
-    // The constraints can do without the states, and most conditions then find theirs free. Each looks at its own terms
-    // first: the search is breadth first, and would reach the end of a long sum only after all that reads its
-    // beginning.
+    // The constraints are matched first, and without the states, which leaves these free for the initial conditions. In
+    // a first pass a constraint displaces no other. That keeps the breadth-first search local, which in a long sum
+    // would otherwise visit all that reads its first terms.
     for (const bool may_displace : {false, true}) {
       for (Index equation = system_.first_constraint(); equation < system_.first_condition(); ++equation) {
         if (matching_.column_of(equation) != graph::none) continue;
@@ -84,7 +93,7 @@ class Initializer {
       if (!matching_.augment(graph_, condition, usable)) redundant_.push_back(condition);
     }
     // Only a condition that no state can meet may decide a discrete variable that it does not name.
-    held_through_rows = true;
+    may_decide_discretes = true;
     matching_.reopen();
     std::erase_if(redundant_, [&](Index condition) {
       return matching_.augment(graph_, condition, [&](Index at, Index edge) {
@@ -92,7 +101,7 @@ class Initializer {
                (!model_.is_discrete(graph_.columns[edge]) || model_.nominals[graph_.columns[edge]] > 0);
       });
     });
-    held_through_rows = false;
+    may_decide_discretes = false;
     matching_.reopen();
     RunDiagnostic defaulted{RunDiagnostic::Kind::states_defaulted};
     for (const Index fallback : conditions) {
@@ -108,8 +117,9 @@ class Initializer {
     return block.size() == 1 && (!system_.is_row(equation) || matching_.column_of(equation) == graph_[equation][0]);
   }
 
-  /// The compiler has made sure that the rows alone are no unstable recurrence, but conditions can join them into one,
-  /// as `initial x[i + 1] = 3 * x[i] - x[i - 1]` does. So the sides of all conditions count as one law.
+  /// The compiler has made sure that the rows alone form no unstable recurrence, but conditions can join them into one,
+  /// as `initial x[i + 1] = 3 * x[i] - x[i - 1]` does. So tearing treats the sides of all conditions as one nonlinear
+  /// law, which it never chains.
   [[nodiscard]] std::vector<graph::Tearing::Laws> laws_of_conditions() const {
     std::vector<bool> is_side(model_.first_parameter());
     for (Index condition = system_.first_condition(); condition < system_.first_fallback(); ++condition) {
@@ -164,7 +174,7 @@ class Initializer {
       assign(stage);
       double miss = 0;
       for (const Slot slot : guessed) {
-        const double nominal = model_.nominals[slot] > 0 ? model_.nominals[slot] : 1;
+        const double nominal = model_.nominal_or_one(slot);
         miss = std::hypot(miss, (values_[slot] - guesses[slot]) / std::max(std::abs(guesses[slot]), nominal));
       }
       return miss;
@@ -181,8 +191,8 @@ class Initializer {
     const std::vector<double> guesses = values_;
     if (occasion_ == Occasion::start) system_.spread_guesses(values_, partials_);
     graph::Tearing tearing(graph_, system_.assignable(), model_.first_parameter());
-    for (Slot held = model_.first_discrete(); held < model_.first_target(); ++held) {
-      if (matching_.row_of(held) == none) tearing.mark_known(held);
+    for (Slot slot = model_.first_discrete(); slot < model_.first_target(); ++slot) {
+      if (matching_.row_of(slot) == none) tearing.mark_known(slot);
     }
     const std::vector<graph::Tearing::Laws> laws = laws_of_conditions();
     InitializationBlockSolver solver(system_, tolerance_);
@@ -221,19 +231,21 @@ class Initializer {
       if (!std::isfinite(values_[side])) throw RunFailure{trace_not_finite(model_, values_, side)};
     }
     const double miss = std::abs(values_[left] - values_[right]);
-    const double allowed = std::clamp(tolerance_.relative, 1e-9, 1e-6) * std::abs(values_[left]);
+    const double allowed =
+        std::clamp(tolerance_.relative, tightest_agreement, loosest_agreement) * std::abs(values_[left]);
     if (miss <= allowed) return;
     // A value of 0 may be a difference of large ones. The absolute tolerance alone would hide any conflict between
     // small quantities.
     double magnitude = 0;
-    for (const Index equation : causes(condition, 64)) {
+    for (const Index equation : causes(condition, most_nearby_equations)) {
       for (const Slot slot : graph_[equation]) magnitude = std::max(magnitude, std::abs(values_[slot]));
       if (!system_.is_row(equation)) continue;
       for (const Slot slot : model_.program.slots(system_.row(equation))) {
-        magnitude = std::max(magnitude, 1e-4 * std::abs(values_[slot]));
+        magnitude = std::max(magnitude, parameter_share * std::abs(values_[slot]));
       }
     }
-    if (miss <= allowed + std::min(std::max(tolerance_.absolute, 1e-9), 1e-9 * magnitude)) return;
+    if (miss <= allowed + std::min(std::max(tolerance_.absolute, tightest_agreement), tightest_agreement * magnitude))
+      return;
 
     RunDiagnostic diagnostic{RunDiagnostic::Kind::contradiction, values_[model_.time_slot()]};
     diagnostic.variables = {{left, values_[left]}, {right, values_[right]}};
@@ -333,13 +345,14 @@ std::vector<RunDiagnostic> initialize(const Model& model, RunData& data, Toleran
     best_values = data.values;
   };
   if (best.had_a_choice && best.flaw() != Attempt::Flaw::nothing) {
-    // The structure cannot tell which of the conditions really determine the start: try others.
+    // The incidence cannot tell which of the conditions really determine the start, so other orders are tried.
     try_order(order_by_rank(), false);
     std::vector<Index> reversed = as_written;
     std::reverse(reversed.begin(), reversed.begin() + std::ssize(model.initial_conditions));
     if (best.flaw() != Attempt::Flaw::nothing) try_order(reversed, false);
   } else if (best.has_defaults && !model.groups.empty()) {
-    // Nor can it tell that a joint is drawn at its dead point, where its angle and speed do not determine the others.
+    // Nor can the incidence tell that a joint starts at its dead point, where its angle and speed do not determine the
+    // others.
     data.values = guesses;
     system.spread_guesses(data.values, data.partials);
     try_order(order_by_rank(), true);

@@ -16,11 +16,12 @@ namespace couplet::runtime {
 /// Cost:     linear for states that are given outright; otherwise a matching, and sparse Newton steps block by block.
 [[nodiscard]] std::vector<RunDiagnostic> initialize(const Model& model, RunData& data, Tolerance tolerance);
 
-/// At the end of a run: throws such a contradiction, if the whole motion has proved to be about as small as it is.
+/// For a contradiction that `initialize` has returned as a warning. At the end of the run, it throws that as a failure
+/// if the model's variables have proved too small for it to be rounding.
 void require_negligible(const RunDiagnostic& contradiction, const Model& model, const RunData& data);
 
-/// Makes the conditions hold at a consistent point of a run, and keeps as many of the `states` as can stay, the first
-/// ones first. Held values stay. Fails like `initialize`.
+/// Carries out `reinit`s at a consistent point of a run: makes the conditions hold, and keeps as many of the `states`
+/// as it can, the first ones first. Discrete values stay. Fails like `initialize`.
 void move_states(const Model& model, RunData& data, Tolerance tolerance, std::span<const Equality> conditions,
                  std::span<const Slot> states);
 

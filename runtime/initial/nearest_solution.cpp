@@ -9,12 +9,14 @@ namespace {
 
 /// With more unknowns, a few starts cover too little to be worth their time.
 constexpr std::size_t most_unknowns = 24;
-/// About one start in five leads to a given assembly of a loop with two unknown angles, at the right turn.
+/// The starts grow with the square of the unknowns. For a loop with two unknown angles, about one start in five finds a
+/// given assembly without a needless turn.
 constexpr std::size_t starts_for_one_unknown = 6;
 constexpr std::size_t most_starts = 96;
 /// An unknown without a guess starts within this many nominal values, which lets an angle point anywhere.
 constexpr double free_reach = std::numbers::pi;
-/// Misses that differ by less than this share are of one solution, or of two that are equally good.
+/// Distances from the guesses that differ by less than this share belong to one solution, or to two that are equally
+/// good.
 constexpr double same_miss = 1e-3;
 
 /// Evenly spread from -1 to 1.

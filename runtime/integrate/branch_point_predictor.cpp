@@ -8,14 +8,15 @@ namespace {
 
 /// A smaller relative change is no new sample: the errors of the steps could have made it.
 constexpr double least_change = 0.02;
-/// Looks are at most this share of the time scale apart, or so many steps.
+/// Observations are at most this share of the time scale apart, and at most this many steps.
 constexpr double look_share = 0.25;
 constexpr int most_steps_between_looks = 8;
-/// A determinant rests at each of its extremes, so the time scale may grow by only this factor from look to look.
+/// A determinant stands still at each of its extremes, so the time scale may grow by only this factor from one
+/// observation to the next.
 constexpr double scale_growth = 1.25;
 /// A forecast is outdated once this share of its time has passed without a new sample.
 constexpr double outdated_share = 0.1;
-/// Below this fraction of its peak a determinant holds the steps back no more, since they would never get past it.
+/// Below this fraction of its peak, a determinant no longer limits the steps, or they would never get past its zero.
 constexpr double vanished = 1e-9;
 /// Each loop that goes flat adds 1 for its positions, and 2 for its accelerations and forces.
 constexpr int highest_multiplicity = 4;
@@ -45,7 +46,7 @@ bool BranchPointPredictor::is_due(Time now) {
          now - last_look_ >= std::min(look_share * time_scale_, 2 * last_interval_);
 }
 
-// The multiplicity is that whose root of the samples lies best on a line.
+// A zero has the multiplicity m if the m-th roots of the samples lie on a line. The m that fits best is taken.
 std::optional<BranchPointPredictor::Forecast> BranchPointPredictor::extrapolate(const Track& track, Time now) {
   const auto& [last, middle, first] = track.samples;
   const double late = middle.value / last.value;

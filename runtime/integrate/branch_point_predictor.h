@@ -14,7 +14,7 @@ namespace couplet::runtime {
 struct BranchPoint {
   Time time;
   std::size_t block = 0;
-  int multiplicity = 1;  ///< Of the zero.
+  int multiplicity = 1;  ///< Of the determinant's zero.
 };
 
 /// Follows some determinants through a run, and foresees when one of them will reach 0.
@@ -25,7 +25,7 @@ class BranchPointPredictor {
     double nearness;  ///< 1 where the determinant was largest, and 0 at the point; about an angle, for a crank.
   };
 
-  /// Begins with other determinants than before. Their relative rounding errors tell whether they are near 0 already.
+  /// Starts over with a new set of determinants. Large relative rounding errors show that one is near 0 already.
   void begin(Time now, std::span<const double> determinants, std::span<const double> uncertainties);
   /// Counts a step, and says whether it is time to `observe`.
   [[nodiscard]] bool is_due(Time now);
@@ -33,7 +33,7 @@ class BranchPointPredictor {
   /// The run has just left a branch point behind.
   void recede_from(Time point) { last_point_ = point; }
 
-  /// A step may go up to this offset without coming upon a zero unawares.
+  /// A step may go up to this offset without passing a zero that has not been foreseen.
   [[nodiscard]] double horizon(Time origin) const { return (last_look_ - origin) + time_scale_ / 2; }
   /// Whether a determinant was small at the last look.
   [[nodiscard]] bool is_near() const { return is_near_; }
@@ -56,7 +56,7 @@ class BranchPointPredictor {
   Time last_look_;
   Time last_point_{-infinity};
   double last_interval_ = 0;
-  double time_scale_ = infinity;  ///< In which a determinant changes by its own size.
+  double time_scale_ = infinity;  ///< The shortest time in which a determinant changes by its own size.
   int steps_since_look_ = 0;
   bool is_near_ = false;
 };

@@ -13,14 +13,15 @@ namespace {
 constexpr std::array nodes_around{0.05, 0.15, 0.27, 0.39, 0.61, 0.76, 0.9, 1.0};
 constexpr std::size_t node_before = 4;
 constexpr std::size_t node_after = 5;
-/// If the point proves further than this share from the middle, it is too near a node, and the step is laid anew.
+/// If the branch point proves further than this share from the middle, it is too near a node, and the nodes are placed
+/// again.
 constexpr double most_off_centre = 0.04;
-constexpr int most_layings = 3;
+constexpr int most_placements = 3;
 /// A first solution this share ahead gives the direction of the branch.
 constexpr double probe_share = 0.01;
 
-/// From within the core all nodes lie past it, in a length of so many of its radii. A transient that the event has set
-/// off may need some halvings of that.
+/// From within the core all nodes lie past it, in a length of this many of its radii. A transient that the event has
+/// set off may need some halvings of that.
 constexpr std::array nodes_beyond{0.25, 0.38, 0.54, 0.72, 0.88, 1.0};
 constexpr double radii_from_core = 8;
 constexpr int most_halvings = 8;
@@ -34,7 +35,7 @@ constexpr double core_uncertainty = 1e-11;
 /// lengths of the links fit to about 11 digits.
 constexpr double last_uncertainty = 1e-8;
 constexpr double same_slope = 1e-3;
-/// Where rounding does not show, these many pairs serve for the core and for the proof.
+/// If the rounding errors stay too small to decide, these numbers of pairs fix the core and end the proof.
 constexpr int most_pairs_to_core = 10;
 constexpr int enough_pairs = 12;
 constexpr int most_pairs = 20;
@@ -74,7 +75,7 @@ bool Bridge::predict(double length, std::span<const double> shares, std::vector<
     }
     std::optional<Snapshot> node = collocation_.solve_here();
     if (!node) return false;
-    // Only past the last by a good distance, as points that nearly coincide would magnify their noise.
+    // A node serves for extrapolation only if it is well past the last, as nearly equal times would magnify the noise.
     if (time - known.back().time > probe_share * length) known.push_back(*node);
     nodes_.push_back(std::move(*node));
   }
@@ -94,7 +95,7 @@ bool Bridge::span(const BranchPoint& point, double leeway) {
   const std::optional<Snapshot> start = collocation_.solve_here();
   if (!start) return false;
   double length = 2 * (point.time - on_.data.now());
-  for (int laying = 0; laying < most_layings; ++laying) {
+  for (int placement = 0; placement < most_placements; ++placement) {
     nodes_ = {*start};
     if (!predict(length, {&probe_share, 1}, nodes_) || !predict(length, nodes_around, nodes_)) return false;
     const Pair ends = pair_of(nodes_.front(), nodes_.back());

@@ -23,16 +23,16 @@ class Bridge final : public Method {
  public:
   Bridge(const Integrand& integrand, LoopDeterminants& determinants);
 
-  /// From the run's point to as far past the branch point, whose time need only be roughly right. The step may
-  /// err by `leeway` times what rounding explains.
+  /// Computes the step from the run's point to as far past the branch point, whose time need only be roughly right. The
+  /// step may err by `leeway` times what rounding explains.
   [[nodiscard]] bool span(const BranchPoint& point, double leeway);
-  /// From the run's point, after an event in the core.
+  /// The same after an event within the core.
   [[nodiscard]] bool span_from_core();
 
   void restart(double first_step) override;
   bool step(double limit) override;
   void interpolate(double time, const std::vector<Slot>* wanted) override;
-  /// What is left of it.
+  /// What is left of the step.
   [[nodiscard]] double next_step() const override { return nodes_.back().time - time_; }
 
   [[nodiscard]] Time centre() const { return centre_; }
@@ -64,9 +64,10 @@ class Bridge final : public Method {
   Integrand on_;
   LoopDeterminants& determinants_;
   Collocation collocation_{on_};
-  std::vector<Slot> slots_;       ///< Those of a snapshot.
-  std::vector<Snapshot> nodes_;   ///< The start, and the nodes of the collocation.
-  std::vector<Snapshot> solved_;  ///< Between which all else is interpolated; without the `poles_`.
+  std::vector<Slot> slots_;      ///< The slots that a snapshot holds.
+  std::vector<Snapshot> nodes_;  ///< The start, and the nodes of the collocation.
+  /// The solutions between which the implicit part is interpolated, less the `poles_`.
+  std::vector<Snapshot> solved_;
   std::vector<Pole> poles_;
   Time origin_;  ///< Of the snapshots' times.
   Time centre_;

@@ -14,7 +14,7 @@ namespace {
 constexpr std::size_t most_rounds = 3;
 /// Sweeps end with a correction of this share of the tolerance.
 constexpr double converged = 0.1;
-/// The estimate of the noise is typical, and no bound.
+/// The estimate of the noise is a typical value and no bound, so it gets this margin.
 constexpr double noise_margin = 8;
 
 /// Gauss's rule on 0 to 1, which is exact for the polynomial through up to eight rates.
@@ -39,7 +39,7 @@ Collocation::Collocation(const Integrand& integrand)
   for (const State state : states_of(on_.model, on_.dynamics)) states_.push_back(state.value);
 }
 
-// What Newton's tolerance leaves in the positions would be magnified in the accelerations, so full steps follow.
+// The accelerations would magnify what Newton's tolerance leaves in the positions, so two more full steps follow.
 std::optional<Snapshot> Collocation::solve_here() {
   constexpr int full_steps = 2;
   Newton& newton = on_.dynamics.implicit_part();
@@ -125,7 +125,8 @@ bool Collocation::factor(double step) {
   return jacobian_.factor();
 }
 
-/// The tolerance, and what the rounding at a node would leave in the states over a step of this length.
+/// Sets the allowed errors: the tolerance, plus what the rounding at a node would leave in the states over a step of
+/// this length.
 bool Collocation::set_allowed(const Snapshot& noisiest, double length, double leeway) {
   move_to(noisiest);
   Perturbation perturbation(on_.model, on_.data, on_.dynamics);

@@ -9,7 +9,7 @@
 
 namespace couplet::runtime {
 
-/// One implicit step that evaluates the model only at times of the caller's choice: the states are the polynomial that
+/// One implicit step that evaluates the model only at nodes of the caller's choice. The states are the polynomial that
 /// begins at the start and has the right rates at those nodes. It holds for one choice of states.
 ///
 /// The nodes are corrected one by one, with the diagonal preconditioner MIN-SR-FLEX of spectral deferred correction, so

@@ -17,18 +17,21 @@ DenseOutput::DenseOutput(const Model& model, RunData& data, Dynamics& dynamics, 
   for (Slot slot = 0; slot < model.unknown_count; ++slot) {
     if (schedule_.needs(slot)) unknowns.push_back(slot);
   }
-  if (!reads_implicit_part_ && 4 * unknowns.size() < model.unknown_count) few_unknowns_ = std::move(unknowns);
+  // A loop over all unknowns is vectorized, so one over a list pays only if that is this many times shorter.
+  constexpr std::size_t list_cost = 4;
+  if (!reads_implicit_part_ && list_cost * unknowns.size() < model.unknown_count) few_unknowns_ = std::move(unknowns);
 }
 
 void DenseOutput::interpolate(double time) const {
-  // The power series solve for the implicit part, and are spared that by an empty list, which gives all states.
-  const bool needs_states = !reads_implicit_part_ && integrator_.series() != nullptr;
-  static const std::vector<Slot> states;
-  integrator_.interpolate(time, few_unknowns_ ? &*few_unknowns_ : needs_states ? &states : nullptr);
+  if (few_unknowns_ || reads_implicit_part_) {
+    integrator_.interpolate(time, few_unknowns_ ? &*few_unknowns_ : nullptr);
+  } else {
+    integrator_.method().interpolate_states(time);
+  }
 }
 
 void DenseOutput::evaluate() const {
-  if (reads_implicit_part_ && integrator_.series() != nullptr) dynamics_.implicit_part().refine();
+  if (reads_implicit_part_) integrator_.method().complete_point();
   data_.evaluate(schedule_);
 }
 
@@ -47,7 +50,7 @@ void DenseOutput::solve(double time, std::optional<double> exact_time) const {
   if (exact_time) data_.round_time_to(model_, *exact_time);
   Newton& newton = dynamics_.implicit_part();
   if (reads_implicit_part_ && !newton.refine()) {
-    // The row may lie on a singular point that the integrator has passed.
+    // The output point may lie on a singular point that the integrator has stepped over.
     const std::vector<double> start(values_.begin(), values_.begin() + model_.unknown_count);
     if (!newton.search()) throw RunFailure{dynamics_.explain_failure()};
     for (Slot slot = model_.state_count; slot < model_.unknown_count; ++slot) {
@@ -60,7 +63,7 @@ void DenseOutput::solve(double time, std::optional<double> exact_time) const {
 }
 
 void DenseOutput::find_cone(Slot tip) {
-  constexpr std::size_t most_slots = 48;
+  constexpr std::size_t most_slots = 48;  // the search below is quadratic, and a wider cone saves little
   cone_.tip = tip;
   cone_.is_narrow = false;
   cone_.rows.clear();

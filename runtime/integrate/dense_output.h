@@ -14,10 +14,10 @@ class DenseOutput {
   DenseOutput(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator,
               std::span<const Slot> slots);
 
-  /// Slots that it does not need may be left at another time. False if the implicit part has not converged, and is only
-  /// interpolated.
+  /// Computes its slots at this offset; other slots may be left at another time. False if the implicit part has not
+  /// converged, and is only interpolated.
   bool sample(double time) const;  // NOLINT(modernize-use-nodiscard): that is often good enough
-  /// For a row of the result, where the offset may stand for an `exact_time`. Throws a `RunFailure` unless all
+  /// The same for an output point, whose `exact_time` the offset may only approximate. Throws a `RunFailure` unless all
   /// equations hold.
   void solve(double time, std::optional<double> exact_time) const;
   /// At the run's point after an event.

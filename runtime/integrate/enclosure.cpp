@@ -42,8 +42,7 @@ Enclosure::Enclosure(const Model& model, RunData& data, const Schedule& schedule
   std::fill_n(moves_.begin(), model.first_discrete(), true);
   moves_[model.time_remainder_slot()] = true;
   for (const Row row : schedule.rows()) {
-    moves_[model.program.target(row)] =
-        std::ranges::any_of(model.program.inputs(row), [&](Slot input) { return moves_[input]; });
+    moves_[model.program.target(row)] = model.program.reads_any(row, moves_);
   }
   if (std::ranges::none_of(schedule.rows(), [&](Row row) { return is_tested(row); })) return;
   places_.assign(model.start_values.size(), no_slot);
@@ -59,8 +58,8 @@ bool Enclosure::is_tested(Row row) const {
 
 void Enclosure::add_place(Slot slot) {
   if (places_[slot] != no_slot) return;
-  places_[slot] = static_cast<std::uint32_t>(courses_.size());
-  courses_.emplace_back();
+  places_[slot] = static_cast<std::uint32_t>(ranges_.size());
+  ranges_.emplace_back();
 }
 
 Enclosure::Plan Enclosure::plan(bool computes_all) {
@@ -93,23 +92,23 @@ Enclosure::Plan Enclosure::plan(bool computes_all) {
 }
 
 SampledRange Enclosure::operator[](Slot slot) const {
-  return places_[slot] == no_slot ? SampledRange::constant(data_.values[slot]) : courses_[places_[slot]];
+  return places_[slot] == no_slot ? SampledRange::constant(data_.values[slot]) : ranges_[places_[slot]];
 }
 
 void Enclosure::sample(const Plan& plan, Method& method, double from, double to) {
   const std::array times{model_.time_slot(), model_.time_remainder_slot()};
   const auto for_each_source = [&](auto visit) {
     for (const std::span<const Slot> slots : {std::span<const Slot>(plan.unknowns), {plan.rates}, {times}}) {
-      for (const Slot slot : slots) visit(courses_[places_[slot]], data_.values[slot]);
+      for (const Slot slot : slots) visit(ranges_[places_[slot]], data_.values[slot]);
     }
   };
   const bool wants_few = plan.rates.empty() && 2 * plan.unknowns.size() < model_.unknown_count;
   constexpr std::size_t last = std::tuple_size_v<SampledRange::Samples> - 1;
   for (std::size_t k = 0; k <= last; ++k) {
     method.interpolate(std::lerp(from, to, static_cast<double>(k) / last), wants_few ? &plan.unknowns : nullptr);
-    for_each_source([k](SampledRange& course, double value) { course.samples[k] = value; });
+    for_each_source([k](SampledRange& range, double value) { range.samples[k] = value; });
   }
-  for_each_source([](SampledRange& course, double) { course = SampledRange::through(course.samples); });
+  for_each_source([](SampledRange& range, double) { range = SampledRange::through(range.samples); });
 }
 
 bool Enclosure::run(const Plan& plan, bool tests) {
@@ -125,7 +124,7 @@ bool Enclosure::run(const Plan& plan, bool tests) {
       const auto& [op, at, constant] = tape[k];
       if (arity(op) == 0) {
         results_[k] = op == Op::constant ? SampledRange::constant(constant) : (*this)[slots[at[0]]];
-      } else if (op == Op::search || op == Op::lookup) {
+      } else if (reads_table(op)) {
         results_[k] = apply_to_table(op, results_[at[0]], table_at(&data_.values[slots[tape[at[1]].operands[0]]]));
         if (tests && results_[k].hidden > 0) return false;
       } else {
@@ -134,7 +133,7 @@ bool Enclosure::run(const Plan& plan, bool tests) {
         results_[k] = apply(op, results_[at[0]], results_[at[1]], results_[at[2]]);
       }
     }
-    if (computes) courses_[places_[slots[0]]] = results_[tape.size() - 1];
+    if (computes) ranges_[places_[slots[0]]] = results_[tape.size() - 1];
   }
   return true;
 }

@@ -8,7 +8,7 @@
 
 namespace couplet::runtime {
 
-/// Encloses the rows of a schedule over a stretch of a method's solution, to show what lies between its samples.
+/// Encloses the rows of a schedule over an interval of a method's solution, to show what lies between its samples.
 ///
 /// Cost: nothing if the rows are polynomials. Otherwise `is_resolved` interprets only what leads to the other
 /// operations, and `enclose` all rows. Both leave the run's time and unknowns undefined.
@@ -29,7 +29,7 @@ class Enclosure {
   [[nodiscard]] SampledRange operator[](Slot slot) const;
 
  private:
-  /// What the screen does with an instruction.
+  /// What `is_resolved` does with an instruction.
   enum class Use : std::uint8_t { skip, test, compute };
   struct KernelUse {
     std::vector<Use> uses;
@@ -57,8 +57,8 @@ class Enclosure {
   std::vector<bool> moves_;  ///< For each slot, whether it changes between events.
   std::optional<Plan> screen_;
   std::optional<Plan> whole_;
-  std::vector<std::uint32_t> places_;  ///< For each slot, that of its course.
-  std::vector<SampledRange> courses_;
+  std::vector<std::uint32_t> places_;  ///< For each slot, the index of its range.
+  std::vector<SampledRange> ranges_;
   std::vector<SampledRange> results_;  ///< Of one row's instructions.
 };
 

@@ -11,17 +11,20 @@ namespace {
 /// IDA needs about this many steps to reach its order and step size.
 constexpr int short_segment = 40;
 constexpr int most_explicit_steps = 12;
-constexpr int fewest_stiff_abstentions = 8;
+constexpr int fewest_stiff_segments = 8;
 /// A run with fewer restarts would not pay for the plan of its modes.
 constexpr int restarts_before_series = 32;
 constexpr int longest_series_pause = 256;
+constexpr int most_bdf_segments = 1000;
+/// IDA's first step after a jump is at most this fraction of the time since the last one, so that it sees a low bounce.
+constexpr double horizon_share = 1e-3;
 
 }  // namespace
 
 Integrator::Integrator(const Integrand& integrand) : on_(integrand), restarts_until_series_(restarts_before_series) {}
 
 void Integrator::avoid_series() {
-  if (series() == nullptr) return;
+  if (!uses_series()) return;
   on_.dynamics.use_modes(false);
   restarts_until_series_ = series_pause_ = std::min(2 * series_pause_ + 2, longest_series_pause);
 }
@@ -31,9 +34,9 @@ bool Integrator::start_series(double horizon) {
   const bool is_due = restarts_until_series_ == 0 && !on_.data.blend && !on_.dynamics.implicit_part().is_singular() &&
                       !passage_.is_needed();
   if (is_due && !series_) series_.emplace(on_);
-  const bool had_series = series() != nullptr;
+  const bool had_series = uses_series();
   const bool starts = is_due && series_->enter();
-  if (!starts && had_series) on_.dynamics.implicit_part().refine();
+  if (!starts) method_->complete_point();
   on_.dynamics.use_modes(starts);
   if (!starts) return false;
   if (had_series) series_pause_ = std::max(series_pause_ - 1, 0);
@@ -44,14 +47,14 @@ bool Integrator::start_series(double horizon) {
 
 bool Integrator::expects_short_segment() {
   if (std::exchange(is_stiff_, false) && method_ == &runge_kutta_)
-    abstentions_ = std::max(abstentions_, fewest_stiff_abstentions);
+    bdf_segments_ = std::max(bdf_segments_, fewest_stiff_segments);
   else if (method_ == &runge_kutta_) {
-    abstentions_ = 0;
+    bdf_segments_ = 0;
     return true;
   }
-  if (began_explicitly_) abstentions_left_ = abstentions_ = std::min(2 * abstentions_ + 1, 1000);
-  if (abstentions_left_ == 0) return segment_steps_ <= short_segment;
-  --abstentions_left_;
+  if (began_explicitly_) bdf_segments_left_ = bdf_segments_ = std::min(2 * bdf_segments_ + 1, most_bdf_segments);
+  if (bdf_segments_left_ == 0) return segment_steps_ <= short_segment;
+  --bdf_segments_left_;
   return false;
 }
 
@@ -79,17 +82,17 @@ void Integrator::restart(double horizon, double cautious_step) {
     method_ = &runge_kutta_;
     segment_steps_ = 0;
   } else {
-    start_bdf(std::min(longest, 1e-3 * horizon));
+    start_bdf(std::min(longest, horizon_share * horizon));
   }
 }
 
-void Integrator::hand_over() {
+void Integrator::switch_to_bdf() {
   interpolate(time());
   on_.dynamics.implicit_part().refine();
   start_bdf(std::max(last_step(), runge_kutta_.next_step()));
 }
 
-// Its steps are too long to be foreseen, so the guard looks at them afterwards.
+// Its steps are too long to extrapolate, so the guard checks each afterwards.
 bool Integrator::step_explicitly(double limit) {
   const double from = time();
   while (runge_kutta_.step(limit)) {
@@ -110,8 +113,8 @@ bool Integrator::step_implicitly(double limit) {
     if (was_cut_short_) limit = clear;
   }
   if (!guard_.reads_implicit_part()) return bdf_->step(limit);
-  // What the constraints give is predicted only roughly, so the step may have passed what its predictor has not.
-  // Starting afresh from its beginning undoes it.
+  // The implicit part is predicted only roughly, so the step may have passed a feature that its predictor has not. A
+  // restart from its beginning undoes it.
   const double from = time();
   while (bdf_->step(limit)) {
     limit = guard_.clear_in_hindsight(*bdf_, from, time());
@@ -126,14 +129,14 @@ bool Integrator::step_implicitly(double limit) {
 }
 
 bool Integrator::step(double limit) {
-  if (series() != nullptr) return series_->step(limit);
-  if (is_bridging() && method_->next_step() <= 0) hand_over();
+  if (uses_series()) return series_->step(limit);
+  if (is_bridging() && method_->next_step() <= 0) switch_to_bdf();
   method_ = &passage_.method_after(*method_, limit);
   if (is_bridging()) return method_->step(limit);
   limit = std::min(limit, passage_.horizon());
   if (method_ == &runge_kutta_) {
     if (++segment_steps_ <= most_explicit_steps && step_explicitly(limit)) return true;
-    hand_over();
+    switch_to_bdf();
   }
   segment_steps_ = std::min(segment_steps_, short_segment) + 1;
   return step_implicitly(limit);
@@ -154,7 +157,7 @@ std::span<const double> Integrator::local_errors() {
 }
 
 RunDiagnostic Integrator::diagnose() {
-  if (method_ != bdf_.get()) hand_over();
+  if (method_ != bdf_.get()) switch_to_bdf();
   return bdf_->diagnose();
 }
 

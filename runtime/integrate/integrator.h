@@ -12,10 +12,10 @@ namespace couplet::runtime {
 
 /// Integrates with IDA, except between restarts that follow each other closely.
 ///
-/// IDA begins each stretch at order 1, with tiny steps and new factors. Where it never gets further, that is slow, and
-/// the errors of all those first steps add up. So a stretch that is likely to be short begins with an explicit method
-/// of high order, and IDA takes over if it turns out long or stiff. A run with many restarts goes by `PowerSeries`
-/// wherever its switches have a mode.
+/// A *segment* is the time between two restarts. IDA begins each at order 1, with tiny steps and new factors. If it
+/// never gets further, that is slow, and the errors of all those first steps add up. So a segment that is likely to be
+/// short begins with an explicit method of high order, and IDA takes over if it turns out long or stiff. A run with
+/// many restarts uses `PowerSeries` wherever there is a `Mode`.
 class Integrator {
  public:
   explicit Integrator(const Integrand& integrand);
@@ -23,10 +23,10 @@ class Integrator {
   /// Starts afresh from the run's point, whose implicit part must be solved. An event may follow as soon as
   /// `horizon` after it, and is not to be stepped over. The first step is no longer than `cautious_step` or the last.
   void restart(double horizon, double cautious_step);
-  /// For the next stretches. At its limit of stability the explicit method swings by a tolerance, and if that causes
-  /// events, no stretch ever gets long enough to show it.
+  /// For the next segments. At its limit of stability the explicit method oscillates by about the tolerance. If that
+  /// causes events, no segment gets long enough to reveal the stiffness.
   void avoid_explicit_method() { is_stiff_ = true; }
-  /// Before an event that noise may have caused: the other methods know more of that.
+  /// Leaves the next segments to the other methods, since noise may have caused an event and only they estimate it.
   void avoid_series();
   /// Starts afresh after a failure, always with IDA.
   void recover(double longest_step) { start_bdf(longest_step); }
@@ -43,8 +43,7 @@ class Integrator {
   [[nodiscard]] bool was_cut_short() const { return was_cut_short_; }
   /// Whether the last step may have ended at a singular Jacobian.
   [[nodiscard]] bool may_be_singular() const { return on_.dynamics.implicit_part().is_singular() || is_damped(); }
-  /// Null unless it is the method. The run's point then needs only its states for a restart.
-  [[nodiscard]] PowerSeries* series() { return series_ && method_ == &*series_ ? &*series_ : nullptr; }
+
   [[nodiscard]] Method& method() { return *method_; }
   [[nodiscard]] const Passage& passage() const { return passage_; }
   [[nodiscard]] bool is_bridging() const { return passage_.is_bridge(*method_); }
@@ -54,16 +53,17 @@ class Integrator {
   /// Turns errors in the residuals into those that they leave in the unknowns over a step of this length from the
   /// run's point. The weights may have been linearized there already.
   void respond(std::vector<double>& errors, double step, bool is_linearized);
-  /// As `Bdf`'s, or empty.
+  /// See `Bdf::local_errors`. Empty for another method.
   [[nodiscard]] std::span<const double> local_errors();
   /// Why the last step failed, or what keeps the steps small.
   [[nodiscard]] RunDiagnostic diagnose();
 
  private:
+  [[nodiscard]] bool uses_series() const { return series_ && method_ == &*series_; }
   [[nodiscard]] bool expects_short_segment();
   [[nodiscard]] bool start_series(double horizon);
   void start_bdf(double longest);
-  void hand_over();
+  void switch_to_bdf();
   bool step_explicitly(double limit);
   bool step_implicitly(double limit);
 
@@ -75,14 +75,15 @@ class Integrator {
   StepGuard guard_{on_, [this](std::vector<double>& errors, double step) { respond(errors, step, false); }};
   Passage passage_{on_, guard_};
 
-  int segment_steps_ = 0;  ///< Of the present method.
+  int segment_steps_ = 0;  ///< The steps of the present method in this segment.
   bool began_explicitly_ = false;
   bool was_cut_short_ = false;
   bool is_stiff_ = false;
   int restarts_until_series_;
   int series_pause_ = 0;
-  int abstentions_left_ = 1;
-  int abstentions_ = 0;  ///< How many stretches IDA gets after the explicit method has failed again.
+  int bdf_segments_left_ = 1;
+  /// How many segments are left to IDA the next time that the explicit method has to hand over.
+  int bdf_segments_ = 0;
 };
 
 }  // namespace couplet::runtime

@@ -5,13 +5,13 @@
 namespace couplet::runtime {
 namespace {
 
-/// A bridge is first tried at this `nearness`, or so many steps from the point. Each failure halves the distance.
+/// A bridge is first tried at this `nearness`, or this many steps before the point. Each failure halves the distance.
 constexpr double first_nearness = 0.2;
 constexpr double fewest_steps_ahead = 4;
-/// Down to this nearness, ordinary steps serve for a stretch that an event will end well before the point.
+/// Down to this nearness, ordinary steps go on if a stop or a time event comes well before the point.
 constexpr double safe_nearness = 0.03;
-/// Lengths that fit only to 12 digits act as so much more noise, which no shorter bridge escapes. The first tries make
-/// no allowance for that.
+/// Links whose lengths fit only to 12 digits act like this much more noise, and a shorter bridge does not help. The
+/// first tries make no allowance for that.
 constexpr double misfit_leeway = 1e3;
 constexpr int strict_tries = 2;
 /// With this relative error in a loop's determinant, rounding could choose the branch.

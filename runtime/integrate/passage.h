@@ -43,7 +43,7 @@ class Passage {
   std::optional<Bridge> bridge_;
   struct Failure {
     Time point{-infinity};
-    double ahead = 0;  ///< How far from it the bridge was to begin.
+    double ahead = 0;  ///< How far before that point the bridge was to begin.
     int count = 0;
   } failure_;
   std::vector<double> noisiest_point_;

@@ -8,17 +8,23 @@
 namespace couplet::runtime {
 namespace {
 
-/// What may be hidden is a bound, well above what is there, so it may come to this many tolerances.
+/// The bound on a hidden feature is far above its true size, so it may come to this many tolerances.
 constexpr double negligible = 4;
 /// Eight steps ahead, a polynomial of order 5 is off by about a thousand tolerances.
 constexpr double most_steps_ahead = 8;
 /// Once the steps have closed in on a feature, to this fraction of the recent ones, all else is nearly constant over
-/// one. The feature then shows if it changes a residual, from end to end, by a good part of what may be hidden.
+/// one step. The error test then sees the feature if the bound on it is at most `most_unseen` times the change of a
+/// residual over the step.
 constexpr double closed_in = 1e-3;
 constexpr double recent_decay = 0.95;
 constexpr double most_unseen = 4;
 /// At a pole no step is clear. This many halvings are enough for any feature that the time can resolve.
 constexpr int most_halvings = 46;
+/// Looking ahead pays from this many steps on. After it has failed, each clear step brings the next try so much nearer.
+constexpr double least_steps_ahead = 2;
+constexpr double regained_steps = 0.25;
+/// The samples of a shorter step would differ only by rounding.
+constexpr double fewest_instants = 16;
 
 }  // namespace
 
@@ -26,11 +32,11 @@ StepGuard::StepGuard(const Integrand& integrand, Response response)
     : on_(integrand),
       response_(std::move(response)),
       schedule_(Perturbation::schedule_for(on_.model, {})),
-      reads_implicit_part_(std::ranges::any_of(enclosure_.tested_unknowns(), [&](Slot slot) {
-        return slot >= on_.model.state_count && slot < on_.model.state_count + on_.model.algebraic_count;
-      })) {}
+      reads_implicit_part_(
+          std::ranges::any_of(enclosure_.tested_unknowns(), [&](Slot slot) { return on_.model.is_algebraic(slot); })) {}
 
-/// For errors of these sizes in the residuals; it leaves the last pattern's effect in `errors_`.
+/// Whether errors of these sizes in the residuals would do no harm. It leaves their effect on the unknowns in
+/// `errors_`.
 bool StepGuard::is_negligible(const std::vector<double>& sizes, double step) {
   if (std::ranges::all_of(sizes, [](double size) { return size == 0; })) return true;
   for (int pattern = 0; pattern < pattern_count; ++pattern) {
@@ -49,9 +55,9 @@ bool StepGuard::is_clear(Method& method, double from, double to, bool in_hindsig
   unseen_.clear();
   for (const auto [left, right] : on_.dynamics.residuals().equalities()) {
     // One side is a rate or 0. Past the end of the equations' domain, the other is NaN.
-    const SampledRange course = enclosure_[on_.model.is_target(left) ? left : right];
-    hidden_.push_back(std::isnan(course.hidden) ? 0 : course.hidden);
-    const bool shows = hidden_.back() <= most_unseen * std::abs(course.samples.back() - course.samples.front());
+    const SampledRange range = enclosure_[on_.model.is_target(left) ? left : right];
+    hidden_.push_back(std::isnan(range.hidden) ? 0 : range.hidden);
+    const bool shows = hidden_.back() <= most_unseen * std::abs(range.samples.back() - range.samples.front());
     unseen_.push_back(shows && hidden_.back() < infinity ? 0 : hidden_.back());
   }
   method.interpolate(from, nullptr);
@@ -72,7 +78,7 @@ double StepGuard::clear_until(Method& method, double from, double to, bool looks
   double step = to - from;
   recent_step_ = std::max(step, recent_decay * recent_step_);
   if (to <= clear_until_) return to;
-  if (looks_ahead && steps_ahead_ >= 2) {
+  if (looks_ahead && steps_ahead_ >= least_steps_ahead) {
     if (is_clear(method, from, from + steps_ahead_ * step)) {
       clear_until_ = from + steps_ahead_ * step;
       steps_ahead_ = std::min(steps_ahead_ + 1, most_steps_ahead);
@@ -81,19 +87,19 @@ double StepGuard::clear_until(Method& method, double from, double to, bool looks
     steps_ahead_ /= 2;
   }
   if (is_clear(method, from, to)) {
-    steps_ahead_ = std::max(steps_ahead_, std::min(steps_ahead_ + 0.25, 2.0));
+    steps_ahead_ = std::max(steps_ahead_, std::min(steps_ahead_ + regained_steps, least_steps_ahead));
     return to;
   }
   return shortened(method, from, step, false);
 }
 
 double StepGuard::clear_in_hindsight(Method& method, double from, double to) {
-  const bool is_shortest = to - from <= 16 * instant(from, recent_step_);
+  const bool is_shortest = to - from <= fewest_instants * instant(from, recent_step_);
   return is_shortest || is_clear(method, from, to, true) ? to : shortened(method, from, to - from, true);
 }
 
 double StepGuard::shortened(Method& method, double from, double step, bool in_hindsight) {
-  for (int halvings = 0; halvings < most_halvings && step > 16 * instant(from); ++halvings) {
+  for (int halvings = 0; halvings < most_halvings && step > fewest_instants * instant(from); ++halvings) {
     step /= 2;
     if (is_clear(method, from, from + step, in_hindsight)) break;
   }

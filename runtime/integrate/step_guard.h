@@ -17,10 +17,11 @@ class StepGuard {
   [[nodiscard]] bool is_needed() const { return enclosure_.is_needed(); }
   void restart() { clear_until_ = -infinity; }
   /// How far a step from `from` may go towards `to`. If it `looks_ahead`, it extrapolates the solution for several
-  /// steps, so that most need no look of their own.
+  /// steps, so that most of them need no check of their own.
   [[nodiscard]] double clear_until(Method& method, double from, double to, bool looks_ahead);
   [[nodiscard]] bool reads_implicit_part() const { return reads_implicit_part_; }
-  /// The same for a step that has been taken. One that a feature has changed from end to end has passed the error test.
+  /// The same for a step that has been taken. A feature that shows as a change between its ends is allowed, since the
+  /// error test has seen it.
   [[nodiscard]] double clear_in_hindsight(Method& method, double from, double to);
 
  private:

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "runtime/core/stall_detector.h"
-#include "runtime/integrate/integrator.h"
+#include "runtime/integrate/weight_updater.h"
 
 namespace couplet::runtime {
 
@@ -12,29 +12,28 @@ class Stepper {
   Stepper(const Model& model, RunData& data, Dynamics& dynamics, StallDetector& stalls, const RunSettings& settings,
           RunStatistics& statistics);
 
-  /// From the run's point, which must be consistent. `jumped` says whether the states have. It `seems_stiff` after an
-  /// event that the errors of the steps may have caused.
+  /// From the run's point, which must be consistent. `jumped` says whether the states have jumped. `seems_stiff` is for
+  /// an event that the errors of the steps may have caused.
   void restart(bool jumped, bool seems_stiff = false);
-  /// One step that does not pass `limit`. False if it has
-  /// restarted instead. Throws a `RunFailure` if that does not help.
+  /// One step that does not pass `limit`. False if it has restarted instead. Throws a `RunFailure` if that does not
+  /// help.
   [[nodiscard]] bool step(double limit);
-  /// At the next restart, since the equations have changed much.
-  void renew_weights() { next_full_refresh_ = 0; }
-  /// Between two steps.
+  /// Has the next restart renew the error weights, since the equations have changed much.
+  void renew_weights() { updater_.expire(); }
+  /// Between two steps: renews the error weights and the choice of states, if they are due.
   void adapt();
 
+  [[nodiscard]] const Integrand& integrand() const { return integrand_; }
   [[nodiscard]] Integrator& integrator() { return integrator_; }
   /// The longest of the recent steps.
   [[nodiscard]] double long_step() const { return long_step_; }
   [[nodiscard]] ErrorWeights& weights() { return weights_; }
 
  private:
-  [[nodiscard]] std::uint64_t spaced(std::uint64_t steps);
   bool has_stalled();
-  void ease(bool has_failed);
+  void remove_hindrances(bool has_failed);
   void recover(const RunDiagnostic& diagnostic);
   void prepare_restart();
-  void measure_floors();
 
   const Model& model_;
   RunData& data_;
@@ -44,24 +43,15 @@ class Stepper {
   ErrorWeights weights_;
   Integrand integrand_;
   Integrator integrator_{integrand_};
+  WeightUpdater updater_{integrand_, integrator_};
   double cautious_step_;
   double long_step_ = cautious_step_;
   std::uint64_t choice_interval_;
 
-  // In steps.
-  std::uint64_t next_refresh_ = 0;
-  std::uint64_t next_full_refresh_ = 0;
-  std::uint64_t last_floors_ = 0;
-  std::uint64_t next_noise_ = 0;
-  std::uint64_t failures_at_noise_ = 0;
-
-  std::vector<double> amplitudes_at_noise_;
-  double longest_at_noise_ = 0;
-
   std::uint64_t failures_seen_ = 0;
-  double rejection_share_ = 0;  ///< Of IDA's recent steps.
+  double rejection_share_ = 0;  ///< A moving average of IDA's rejected steps.
   Time last_jump_{data_.start};
-  RunDiagnostic first_failure_{};  ///< Of a series.
+  RunDiagnostic first_failure_{};  ///< Of those that follow each other closely.
 };
 
 }  // namespace couplet::runtime

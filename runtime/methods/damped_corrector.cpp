@@ -7,15 +7,16 @@
 namespace couplet::runtime {
 namespace {
 
-/// IDA's iteration gets its next try after so many regular steps.
+/// IDA's iteration gets its next try after this many regular steps.
 constexpr int least_patience = 16;
 constexpr int most_patience = 1024;
 /// An algebraic unknown that ends this fraction of its scale from both its last value and its prediction has jumped.
 constexpr double jump = 0.05;
 /// The iteration leaves this share of a state's tolerance.
 constexpr double aim = 0.01;
-/// IDA lengthens its steps only where the errors are well below the tolerance.
-constexpr double above_blur = 8;
+/// A state's tolerance is at least this many noise radii, since IDA lengthens its steps only if the errors are well
+/// below it.
+constexpr double above_noise = 8;
 /// IDA refuses a weight of 0.
 constexpr double no_weight = 1e-150;
 
@@ -68,15 +69,15 @@ bool DampedCorrector::solve(std::span<const double> unknowns, std::span<const do
         on_.dynamics.is_state(k) ? (values[model.rate_slot(k)] - rates[k]) / rate_factor : values[k] - unknowns[k];
   }
   // A constraint on the states passes its noise to them, however short the step.
-  const std::vector<double> blur = newton.blur();
+  const std::vector<double> noise_radius = newton.noise_radius();
   for (Slot k = 0; k < model.unknown_count; ++k) {
-    if (on_.dynamics.is_state(k)) weights[k] = std::min(weights[k], rate_factor / (above_blur * blur[k]));
+    if (on_.dynamics.is_state(k)) weights[k] = std::min(weights[k], rate_factor / (above_noise * noise_radius[k]));
   }
   std::vector<bool> is_open;
   for (Slot slot = first_algebraic_; slot < end_of_algebraics_; ++slot) {
     const double scale = std::max({on_.data.ranges[slot], std::abs(last_[slot]), model.nominals[slot]});
     const double change = std::min(std::abs(correction[slot]), std::abs(solution_[slot] - last_[slot]));
-    if (change <= jump * scale + blur[slot]) continue;
+    if (change <= jump * scale + noise_radius[slot]) continue;
     if (was_open_.empty()) was_open_ = undetermined_at(last_, last_time_);
     if (was_open_[slot]) continue;
     if (is_open.empty()) is_open = undetermined_at(solution_, on_.data.offset);

@@ -18,7 +18,7 @@ class DampedCorrector {
 
   /// At a consistent point, from which the steps start afresh.
   void restart();
-  /// Takes over from IDA's iteration, for a while that doubles with each time.
+  /// Takes over from IDA's iteration, for a number of steps that doubles each time.
   void engage();
   [[nodiscard]] bool is_engaged() const { return steps_left_ > 0; }
 
@@ -26,13 +26,14 @@ class DampedCorrector {
   /// must be that of the step's end.
   bool solve(std::span<const double> unknowns, std::span<const double> rates, double rate_factor,
              std::span<double> weights, std::span<double> correction);
-  /// If that has failed at an unknown that is not determined or would jump, its slot; else `no_slot`.
+  /// After `solve` has failed: the unknown that is undetermined or would jump, or `no_slot`.
   [[nodiscard]] Slot obstacle() const { return obstacle_; }
-  /// After each step, with the unknowns at its end.
+  /// After each step, with the unknowns at its end. `is_own` says whether this corrector has solved it.
   void accept(double time, std::span<const double> unknowns, bool is_own);
   /// Sets the algebraic unknowns for a point at this fraction of the last step, if that was its own.
   void interpolate(double fraction, double* unknowns) const;
-  /// As `Bdf`'s, if the last step was its own. `is_thorough` allows for multiple roots, at the cost of a solution.
+  /// Like `Bdf::respond`, if it has solved the last step. `is_thorough` allows for multiple roots, at the cost of one
+  /// more solution.
   bool respond(std::vector<double>& errors, double step, bool is_thorough);
 
  private:
@@ -44,11 +45,11 @@ class DampedCorrector {
   std::vector<double> earlier_, last_;  // the unknowns at the ends of the last step
   double last_time_ = 0;
   std::vector<double> solution_;  ///< The unknowns and rates that it has last found.
-  std::vector<bool> was_open_;    ///< At the end of the last step, once that has been asked.
+  std::vector<bool> was_open_;    ///< By slot: undetermined at the end of the last step. Empty until it is needed.
   Slot obstacle_ = no_slot;
   double rate_factor_ = 0;
   bool has_stepped_ = false;
-  bool is_linearized_ = false;  ///< For errors, at the end of the last step.
+  bool is_linearized_ = false;  ///< `factor_for_errors` has been called at the end of the last step.
   int patience_ = 0;
   int steps_left_ = 0;
 };

@@ -9,8 +9,11 @@ namespace {
 /// The trial move is this many tolerances long, or this fraction of the longest step.
 constexpr double trial_tolerances = 100;
 constexpr double trial_share = 0.01;
+/// A first step of order 1 errs by half its square times the curvature. This factor aims at a quarter of the tolerance.
+constexpr double safety_factor = 0.7;
 
-/// The rate of each unknown is expected to hold until it has changed by itself, or by the fastest pace in the model.
+/// Gives the unknowns first scales. Each is expected to keep its rate for its own time scale, the rate over its
+/// derivative, or else for the shortest such time in the model.
 void expect_changes(ErrorWeights& weights, std::span<const double> rates, std::span<const double> curvatures,
                     double longest) {
   double fastest = longest;
@@ -58,11 +61,11 @@ double prepare_first_step(const Integrand& on, double longest) {
     on.weights.compute(start.data(), weights.data());
     double curvature = 0;
     for (Slot k = 0; k < count; ++k) curvature = std::max(curvature, std::abs(curvatures[k]) * weights[k]);
-    if (std::isfinite(curvature)) step = std::min(longest, 0.7 / std::sqrt(curvature));
+    if (std::isfinite(curvature)) step = std::min(longest, safety_factor / std::sqrt(curvature));
   }
   std::ranges::copy(start, values.begin());
   on.data.set_time(model, now);
-  return std::max(step, 4 * instant(now));
+  return std::max(step, instants_of_shortest_step * instant(now));
 }
 
 }  // namespace couplet::runtime

@@ -11,18 +11,18 @@
 namespace couplet::runtime {
 namespace {
 
-/// A remainder whose terms are this much smaller than itself dies away early in the step.
+/// A remainder whose terms are below this fraction of itself is a transient that dies away early in the step.
 constexpr double fast_share = 0.1;
 /// The terms of an eigenvalue e fall by z / (1 + z), with z = -e scale. Above this they are those of a transient.
 constexpr double transient_fall = 0.5;
-/// A series that gains less than a digit in so many terms has a mode that the step is too long for. The next try aims
-/// at a digit in each.
+/// If the series gains less than a digit in this many terms, the step is too long for one of the eigenvalues. The next
+/// try aims at a digit for each term.
 constexpr std::size_t patience = 3;
 constexpr double digit = 0.1;
 
 }  // namespace
 
-// From 0 to 4 the polynomials stay below 3 in size.
+// The step spans 2 to 4 scales, over which the Laguerre polynomials stay below 3 in size.
 double LaguerreSeries::scale_for(double length) {
   constexpr std::uint64_t exponent_bits = 0x7FFULL << 52U;
   return std::bit_cast<double>(std::bit_cast<std::uint64_t>(length) & exponent_bits) / 2;
@@ -39,7 +39,8 @@ void LaguerreSeries::add_forcing(std::size_t term, std::span<const double> forci
   }
 }
 
-// It has added -a fall^(k + 1) to the jump at the term k, and is now to be all jump.
+// Moves a single transient of amplitude a out of the series and into the jump. Each term k has a part -a fall^(k + 1)
+// of it.
 void LaguerreSeries::remove_transient(double fall) {
   double tail = 1 - fall;
   for (std::size_t term = degree_; term > 0; --term) {

@@ -25,12 +25,12 @@ namespace couplet::runtime {
 /// a jump at the start, so the polynomial is the smooth solution that the true one dies down to.
 class LaguerreSeries {
  public:
-  /// For a step of this length: a power of 2, so that it recurs.
+  /// The scale for a step of this length. It is a power of 2, so that its factors can be reused.
   [[nodiscard]] static double scale_for(double length);
 
   struct Outcome {
     std::size_t degree = 0;
-    bool is_smooth = false;  ///< No transient is left in the terms. Otherwise there is a trace of a small one.
+    bool is_smooth = false;  ///< The terms hold no transient. Otherwise they hold the remains of a small one.
     double shortening = 1;   ///< Below 1 if it has failed: the share of the length that may succeed.
   };
   /// `forcing` has a row of as many numbers as `weights` for each power of the time, in lengths of the step. The first

@@ -8,6 +8,8 @@
 
 namespace couplet::runtime {
 
+class PolynomialStep;
+
 /// What a method of integration works on.
 struct Integrand {
   const Model& model;
@@ -15,7 +17,7 @@ struct Integrand {
   Dynamics& dynamics;
   ErrorWeights& weights;
   double max_step;    ///< 0 for no limit.
-  bool is_reference;  ///< As in `RunSettings`.
+  bool is_reference;  ///< See `RunSettings`.
   RunStatistics& statistics;
 };
 
@@ -34,6 +36,24 @@ class Method {
 
   /// What the error control would try next.
   [[nodiscard]] virtual double next_step() const = 0;
+
+  // The defaults below suit a method that works on the model's residuals. One that works on a `Mode` has eliminated the
+  // implicit part, and keeps only the states up to date.
+
+  /// Like `interpolate`, for a caller that reads only the states.
+  virtual void interpolate_states(double time) { interpolate(time, nullptr); }
+  /// Brings the implicit part up to date with the states after an event, if the method has left it behind.
+  virtual void complete_point() {}
+  /// Whether it has eliminated the implicit part, which proves that to be regular.
+  [[nodiscard]] virtual bool has_eliminated_loops() const { return false; }
+  /// Whether it can go on after an event that has changed nothing which the residuals read.
+  [[nodiscard]] virtual bool survives_event() { return true; }
+  /// Whether a failed step says only that another method should take over, and nothing against the model.
+  [[nodiscard]] virtual bool may_decline() const { return false; }
+  /// Whether its steps keep far within the error weights, and cost far less than it does to renew those.
+  [[nodiscard]] virtual bool needs_only_rough_weights() const { return false; }
+  /// Null unless it knows its last step in that form.
+  [[nodiscard]] virtual PolynomialStep* polynomials() { return nullptr; }
   [[nodiscard]] double time() const { return time_; }
   [[nodiscard]] double last_step() const { return last_step_; }
 

@@ -13,27 +13,39 @@ using Part = Mode::Part;
 
 /// A Taylor series is of use up to this many time constants.
 constexpr double explicit_reach = 8;
-/// A stretch may take this many terms, about the price of restarting IDA, and in a small mode, where IDA's overhead
-/// counts, so many coefficients besides. A longer one is left to IDA, which has the compiled kernels.
+/// A segment, the time between two restarts, may take this many terms, which cost about as much as restarting IDA. A
+/// small mode may take this many coefficients besides, since IDA has an overhead in each step. A longer segment is left
+/// to IDA, which has the compiled kernels.
 constexpr std::size_t most_terms = 128;
 constexpr std::size_t most_coefficients = 100'000;
-/// Nothing is known of the first stretch. Its first step is this fraction of a unit of time, or of what is left.
+/// Nothing is known of the first segment. Its first step is this fraction of a unit of time, or of what is left.
 constexpr double first_share = 1.0 / 256;
 constexpr int longest_pause = 1024;
-/// A step aims at this many times the recent stretches of its mode, which are forgotten at the second rate.
+/// A step aims at this many times the length of its mode's recent segments. That length decays by the second factor
+/// with each segment.
 constexpr double segments_ahead = 1.5;
 constexpr double segment_decay = 0.9;
-/// In windows of rounding.
-constexpr double past_timed_change = 1.5;
+/// A step goes this many `timed_window`s past a time event, so that it contains the event despite rounding.
+constexpr double past_time_event = 1.5;
 /// A state below this fraction of its range keeps its leading digits, in a run that follows decay.
 constexpr double decayed_share = 1e-3;
-/// So many shrinking steps in a row, below this fraction of the stretch, close in on a singular point.
+/// This many shrinking steps in a row, each below this fraction of the segment, mean that a singular point is near.
 constexpr int most_crawling_steps = 6;
 constexpr double crawling_share = 1e-2;
 constexpr int most_attempts = 8;
 constexpr int most_halvings = 30;
 /// The input of a zero crossing is followed to this fraction of the relative tolerance.
 constexpr double input_share = 0.1;
+/// A segment that has outlasted its forecast is expected to go on for this many times its length so far.
+constexpr double segment_growth = 4;
+/// A step has shrunk if it is below this fraction of the last.
+constexpr double shrunk_share = 0.9;
+/// The weights are costly and change little with the later terms, so they are renewed only at every third degree.
+constexpr std::size_t degrees_between_weights = 3;
+/// A step that is cut to meet the tolerance is cut a little more, since its weights will change too.
+constexpr double safety_factor = 0.95;
+/// A failure that suggests no length divides the step by this.
+constexpr double failure_divisor = 16;
 
 }  // namespace
 
@@ -79,7 +91,7 @@ void PowerSeries::restart(double longest_step) {
   prepare_step();
 }
 
-bool PowerSeries::is_still_valid() {
+bool PowerSeries::survives_event() {
   const double* node = &table_[mode_->time_node()];
   const auto is_same = [&](Slot slot) {
     return *node++ == on_.data.values[slot] || slot == on_.model.time_slot() || slot == on_.model.time_remainder_slot();
@@ -89,7 +101,7 @@ bool PowerSeries::is_still_valid() {
 
 void PowerSeries::put_states(double time, std::span<const Slot> wanted) {
   on_.data.set_time(on_.model, time);
-  const double x = (time - start_time_) / unit_;
+  const double x = fraction_at(time);
   double* states = on_.data.values.data();
   const double exponent = decay_rate_ * (time - start_time_);
   const double left = decay_rate_ == 0 || exponent < -time_constants ? 0 : std::exp(std::min(exponent, 0.0));
@@ -113,7 +125,7 @@ const double* PowerSeries::sample_inputs(double time) {
   return on_.dynamics.modes().evaluate_inputs(*mode_);
 }
 
-/// False if the mode fails there.
+/// Evaluates the mode at the start of the step. False if it is not valid or not finite there.
 bool PowerSeries::load_start() {
   std::copy_n(sample_inputs(time_), mode_->size, row(0));
   start_time_ = time_;
@@ -133,16 +145,16 @@ void PowerSeries::prepare_step() {
   const double* values = on_.data.values.data();
   row(1)[mode_->time_node()] = 1;
   mode_->expand(mode_->timed_recurrences, 1, table_.data());
-  timed_changes_.resize(mode_->timed_crossings.size());
-  first_timed_change_ = infinity;
-  for (std::size_t k = 0; k < timed_changes_.size(); ++k) {
+  time_events_.resize(mode_->timed_crossings.size());
+  first_time_event_ = infinity;
+  for (std::size_t k = 0; k < time_events_.size(); ++k) {
     const ZeroCrossing& item = on_.model.crossings[mode_->timed_crossings[k]];
     const NodeId input = mode_->inputs[mode_->timed_crossings[k]];
     const double slope = row(1)[input];
     const bool recedes = item.kind < ZeroCrossing::Kind::floor && (slope > 0) != (values[item.result] != 0);
     const double wait = (item.threshold(slope > 0, values) - row(0)[input]) / slope;
-    timed_changes_[k] = recedes || slope == 0 || std::isnan(wait) ? infinity : time_ + std::max(wait, 0.0);
-    first_timed_change_ = std::min(first_timed_change_, timed_changes_[k]);
+    time_events_[k] = recedes || slope == 0 || std::isnan(wait) ? infinity : time_ + std::max(wait, 0.0);
+    first_time_event_ = std::min(first_time_event_, time_events_[k]);
   }
 }
 
@@ -151,7 +163,7 @@ void PowerSeries::expand(std::size_t order) {
   mode_->expand(mode_->recurrences, order, table_.data());
 }
 
-/// For the end of the step, by the terms up to this degree.
+/// Computes the error weights at this share of the step, from the terms up to this degree.
 void PowerSeries::weigh(std::size_t degree, double share) {
   evaluate_polynomials(table_.data(), mode_->size, degree, share, std::span(point_).first(state_count_));
   on_.weights.compute(point_.data(), weights_.data());
@@ -163,7 +175,8 @@ void PowerSeries::weigh(std::size_t degree, double share) {
   if (on_.weights.scales().follows_decay()) weigh_decay(share * unit_);
 }
 
-// The scales follow a decay step by step and take in the noise only now and then, which is too slow for these steps.
+// Tightens the weights of decaying states. `Scales` follows a decay over many steps, and so lags behind these long
+// ones.
 void PowerSeries::weigh_decay(double length) {
   const double deepest = on_.weights.scales().deepest_decay();
   for (NodeId state = 0; state < state_count_; ++state) {
@@ -183,7 +196,7 @@ double PowerSeries::norm(const double* errors) const {
   return largest_weighted(errors, std::span(weights_).first(state_count_));
 }
 
-/// Shortens a share of the unit until no function moves past its reach.
+/// Shortens a share of the step until no function's argument moves past its `Reach`.
 double PowerSeries::smooth_share(double share) const {
   for (const auto [node, fixed, part] : mode_->reaches) {
     const double start = table_[node];
@@ -215,7 +228,7 @@ bool PowerSeries::has_small_tails(double share, LinearSolver* factors) {
   return norm(changes_.data()) <= bound_margin;
 }
 
-/// The part of a share of the unit over which the series holds, or 0.
+/// Shortens a share of the step to where the series is accurate, or to just past the first kink. 0 if there is none.
 double PowerSeries::confirm(double share, LinearSolver* factors) {
   share = smooth_share(share);
   double kink = infinity;
@@ -227,7 +240,7 @@ double PowerSeries::confirm(double share, LinearSolver* factors) {
   const double past_kink = kink + std::max(error_share * on_.weights.tolerance().relative * share,
                                            instant(on_.data.values[on_.model.time_slot()], start_time_) / unit_);
   if (mode_->is_linear) return std::min(share, past_kink);
-  // The tails are judged over the whole share, since at a kink its input is 0 and gives them no scale.
+  // The truncation errors are judged over the whole share, since at a kink its input is 0 and gives them no scale.
   for (int halvings = 0; halvings < most_halvings; ++halvings, share /= 2) {
     if (has_small_tails(share, factors)) return std::min(share, past_kink);
   }
@@ -247,7 +260,7 @@ double PowerSeries::expand_explicitly(double length) {
     const double factor = length / static_cast<int>(degree_ + 1);
     for (NodeId state = 0; state < state_count_; ++state)
       next[state] = factor * mode_->add_up(mode_->sums[state].begin, mode_->sums[state].moving_end, coefficients);
-    if (degree_ % 3 == 2) weigh(degree_ + 1, 1);
+    if ((degree_ + 1) % degrees_between_weights == 0) weigh(degree_ + 1, 1);
     if (degree_ + 1 == Polynomial::highest_degree) break;
     if (degree_ < 2 || !(norm(next) <= 1) || error() > 1) continue;
     if (mode_->is_linear) return confirm(1, nullptr);
@@ -259,7 +272,7 @@ double PowerSeries::expand_explicitly(double length) {
     weigh(degree_, share);
     const double allowed = std::pow(error(), -1.0 / static_cast<int>(degree_ + 1));
     if (allowed >= share) return confirm(share, nullptr);
-    share = 0.95 * allowed;
+    share = safety_factor * allowed;
   }
   return 0;
 }
@@ -272,11 +285,11 @@ bool PowerSeries::step(double limit) {
   const bool can_start = is_loaded_ && segment_terms_ <= most_terms + most_coefficients / mode_->size &&
                          crawling_steps_ < most_crawling_steps;
   if (history_->recent_segment == 0) history_->recent_segment = std::min(limit - time_, 1.0) * first_share;
-  const double aim = std::max(segments_ahead * history_->recent_segment, 4 * (time_ - segment_offset_));
-  // It ends where the event of a timed change will be.
-  const double wait = first_timed_change_ - time_;
-  const double room = past_timed_change * timed_window(on_.data.origin + (time_ + std::min({wait, aim, limit - time_})),
-                                                       on_.data.start, last_step_);
+  const double aim = std::max(segments_ahead * history_->recent_segment, segment_growth * (time_ - segment_offset_));
+  // The step ends just past the next time event.
+  const double wait = first_time_event_ - time_;
+  const double room = past_time_event * timed_window(on_.data.origin + (time_ + std::min({wait, aim, limit - time_})),
+                                                     on_.data.start, last_step_);
   double length = std::min({limit - time_, wait + room, std::max(aim, room), longest_step_});
   if (on_.max_step > 0) length = std::min(length, on_.max_step);
   const double stiffness = history_->linear_part.stiffness();
@@ -289,7 +302,7 @@ bool PowerSeries::step(double limit) {
     const double end = share == 1 && length == limit - time_ ? limit : std::min(time_ + share * length, limit);
     if (share > 0 && end > time_) {
       ++on_.statistics.steps;
-      const bool crawls = end - time_ < std::min(crawling_share * (time_ - segment_offset_), 0.9 * last_step_);
+      const bool crawls = end - time_ < std::min(crawling_share * (time_ - segment_offset_), shrunk_share * last_step_);
       crawling_steps_ = crawls ? crawling_steps_ + 1 : 0;
       last_step_ = end - std::exchange(time_, end);
       longest_step_ = infinity;
@@ -300,7 +313,7 @@ bool PowerSeries::step(double limit) {
     degree_ = 0;
     decay_rate_ = 0;
     std::ignore = load_start();
-    length = share < 0 ? std::max(-share * length, explicit_reach / stiffness) : length / 16;
+    length = share < 0 ? std::max(-share * length, explicit_reach / stiffness) : length / failure_divisor;
     // A transient that has outlasted some steps, as ringing does, will outlast more.
     if (share < 0 && length == explicit_reach / stiffness)
       next_implicit_step_ = segment_steps_ + 1 + segment_steps_ / 2;

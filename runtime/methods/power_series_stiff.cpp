@@ -10,14 +10,15 @@ namespace {
 
 using Part = Mode::Part;
 
-/// What is left of the transients may be dropped once it is this fraction of the tolerance, or so many rounding errors.
+/// What is left of the transients may be dropped once it is this fraction of the tolerance, or this many rounding
+/// errors.
 constexpr double dropped_share = 0.1;
 constexpr double dropped_rounding = 64;
-/// Each takes the forcing two degrees further.
+/// Each iteration adds two degrees to the polynomial of the nonlinear terms.
 constexpr std::size_t most_iterations = 7;
 /// An input is monotonic in a transient if it is linear in it to this fraction.
 constexpr double input_linearity = 0.01;
-/// A run that follows decay needs the digits of a state that falls further than this in a step.
+/// If a state falls to less than this fraction in one step, a run that follows decay must keep its leading digits.
 constexpr double steepest_fall = 1e-4;
 
 }  // namespace
@@ -26,7 +27,7 @@ constexpr double steepest_fall = 1e-4;
 void PowerSeries::expand_smooth_solution(std::size_t degree, std::size_t least_degree) {
   laguerre_.write_powers(table_.data(), mode_->size);
   for (NodeId state = 0; state < state_count_; ++state) table_[state] += base_[state];
-  // What has died away to within its error is 0, and not a little below that, where a root of it would fail.
+  // A state that has decayed to within its error becomes 0. A value just below 0 would make its square root fail.
   for (NodeId state = 0; state < state_count_; ++state) {
     double size = 0;
     for (std::size_t order = 0; order <= degree; ++order) size += std::abs(row(order)[state]);
@@ -42,8 +43,8 @@ void PowerSeries::expand_smooth_solution(std::size_t degree, std::size_t least_d
   }
 }
 
-/// From these states to those of the table. The implicit part counts too: the voltage across an open switch shows the
-/// current of its leakage.
+/// Whether the jump from these states to those of the table is within the tolerance. The implicit part counts too,
+/// since an open switch turns a tiny leakage current into a large voltage.
 bool PowerSeries::is_negligible_jump(std::span<const double> from) {
   for (NodeId state = 0; state < state_count_; ++state) changes_[state] = from[state] - table_[state];
   if (!(error_share * norm(changes_.data()) <= dropped_share)) return false;
@@ -64,7 +65,8 @@ bool PowerSeries::is_negligible_jump(std::span<const double> from) {
   return true;
 }
 
-/// To the way from the start to the smooth solution, by the rates at both ends. Returns the weighted error.
+/// Fits one exponential to the difference between the start and the smooth solution, from the rates of both. Returns
+/// the weighted error.
 double PowerSeries::fit_exponential() {
   amplitude_.resize(state_count_);
   NodeId largest = 0;
@@ -79,8 +81,9 @@ double PowerSeries::fit_exponential() {
   return decay_rate_ < 0 ? norm(changes_.data()) : infinity;
 }
 
-// The smooth solution knows nothing of the exponential, so all that reads it must be as good as linear in it. It then
-// takes an input from its start to its polynomial without turning back, which is safe if that hardly moves meanwhile.
+// The smooth solution ignores the exponential, so the rates must be nearly linear in it. The input of a zero crossing
+// then moves monotonically from its start to its polynomial. It cannot cross unseen if the polynomial stays clear of
+// the threshold meanwhile.
 bool PowerSeries::is_harmless_transient() {
   const double duration = std::min(time_constants / (-decay_rate_ * unit_), 1.0);
   const bool is_linear = mode_->is_linear && mode_->kinks.empty();

@@ -27,7 +27,16 @@ constexpr Weights quartic_weights{-12715105075.0 / 11282082432,  0,
                                   701980252875.0 / 199316789632, -1453857185.0 / 822651844,
                                   69997945.0 / 29380423};
 
-/// The `lower` order is that of the embedded solution.
+/// The usual control of the step size (Hairer, Norsett and Wanner 1993, section II.4).
+constexpr double order = 5;
+constexpr double safety_factor = 0.9;
+constexpr double least_ratio = 0.1;
+constexpr double most_ratio = 10;
+/// Below this error, the control would not shorten the step.
+constexpr double small_error = 0.5;
+
+/// The weights of the stages at the fraction `x` of a step. With `lower`, they are for the embedded solution of order
+/// 4.
 Weights weights_at(double x, bool lower) {
   Weights weights{};
   for (std::size_t k = 0; k < weights.size(); ++k) {
@@ -99,7 +108,7 @@ double RungeKutta::attempt(double end) {
 }
 
 bool RungeKutta::step(double limit) {
-  // The estimate is less cautious than that of the backward differences, which a tolerance is understood to mean.
+  // This factor on the estimate makes a tolerance mean about what it does in IDA, whose estimate is more cautious.
   constexpr double caution = 10;
   constexpr int most_attempts = 4;
   start_ = end_;
@@ -111,9 +120,10 @@ bool RungeKutta::step(double limit) {
     const double end = std::min(limit, time_ + wish);
     if (end <= time_) break;
     const double error = caution * attempt(end);
-    const double proposal = (end - time_) * std::clamp(0.9 * std::pow(error, -0.2), 0.1, 10.0);
+    const double proposal =
+        (end - time_) * std::clamp(safety_factor * std::pow(error, -1 / order), least_ratio, most_ratio);
     // A step that the limit has cut short says nothing against a longer one.
-    next_step_ = error < 0.5 && end == limit ? std::max(proposal, wish) : proposal;
+    next_step_ = error < small_error && end == limit ? std::max(proposal, wish) : proposal;
     if (error > 1) {
       ++on_.statistics.failed_steps;
       continue;

@@ -9,7 +9,8 @@ namespace couplet::runtime {
           item.low,    item.high,    item.impact,    item.impulse,   item.stuck};
 }
 
-// `for_each_slot` passes each slot of an item to `visit`, by reference. The first is the one that the item comes with.
+// `for_each_slot` passes each slot of an item to `visit`, by reference. The first is the item's key: a submodel has the
+// item if it has that slot.
 
 template <class Visit>
 void for_each_slot(Slot& slot, Visit visit) {

@@ -103,7 +103,7 @@ double compute(Op op, double a, double b, double c) {
     case Op::modulo_error: return modulo_error(a, b);
     case Op::select: return a != 0 ? b : c;
     case Op::blend: {
-      // A branch that has no value on this side of the switch, such as a root, gives way to the other.
+      // A branch that has no value on this side of the threshold, such as a root, gives way to the other.
       const double mixed = c + a * (b - c);
       return a != 0 && a != 1 && !std::isnan(mixed) ? mixed : a > 0.5 ? b : c;
     }

@@ -23,9 +23,8 @@ bool holds(ParameterProgram::Premise::Kind kind, double value) {
 const ParameterProgram::Premise* ParameterProgram::run(std::vector<double>& values) const {
   for (const auto& [op, target, operands] : steps) {
     const auto [a, b, c] = operands;
-    values[target] = op == Op::search   ? search_table(values[a], table_at(&values[b]))
-                     : op == Op::lookup ? look_up(values[a], table_at(&values[b]))
-                                        : compute(op, values[a], values[b], values[c]);
+    values[target] = reads_table(op) ? compute_on_table(op, values[a], table_at(&values[b]))
+                                     : compute(op, values[a], values[b], values[c]);
   }
   const auto broken = std::ranges::find_if(premises, [&](Premise at) { return !holds(at.kind, values[at.cell]); });
   return broken == premises.end() ? nullptr : &*broken;

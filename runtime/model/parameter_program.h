@@ -21,7 +21,7 @@ struct ParameterProgram {
     Cell cell;
     Slot slot;
   };
-  /// What the compiled code takes for granted.
+  /// A property of a cell that the compiler has relied on, as where it has dropped a term that is 0.
   struct Premise {
     enum class Kind : std::uint32_t { zero, nonzero, positive, finite, whole };
     Cell cell;

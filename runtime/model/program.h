@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <cstdint>
@@ -10,7 +11,7 @@
 
 namespace couplet::runtime {
 
-/// A place in the one array that holds all of a run's numbers.
+/// An index into the array that holds the values of a run's variables and parameters.
 using Slot = std::uint32_t;
 using Row = std::uint32_t;
 inline constexpr Slot no_slot = UINT32_MAX;
@@ -42,15 +43,16 @@ struct Instruction {
   double constant;
 };
 
-/// The code for all rows of one shape. A row is `width` slots in a table: its target, the inputs that vary, and then
-/// the invariant ones. Both functions take `count` (at least 1) adjacent rows, in order.
+/// The machine code for all rows that differ only in their slots. A *row* is one assignment, and is stored as `width`
+/// slots in a table: its target, the inputs that vary, and then the parameters. Both functions take `count` (at least
+/// 1) adjacent rows, in order.
 struct Kernel {
   Replaceable<double* /*values*/, const Slot* /*rows*/, std::uint32_t /*count*/> evaluate;
   /// Writes the partial derivative by each varying input to that input's position in `partials`.
   void (*differentiate)(const double* values, const Slot* rows, std::uint32_t count, double* partials) = nullptr;
   std::uint32_t varying = 0;
   std::uint32_t width = 1;
-  /// Its rows compare or round. They run only at events; between events their targets hold.
+  /// Its rows give the results of zero crossings. They run only at events, and their targets are held in between.
   bool is_crossing = false;
   /// Its rows give the `share` of a zero crossing. Until the motion slides, they only pass its result on.
   bool is_share = false;
@@ -58,7 +60,7 @@ struct Kernel {
   std::vector<Instruction> tape;
 };
 
-/// Assignments, in an order in which they can run.
+/// All rows of a model, in an order in which they can run.
 struct Program {
   std::vector<Kernel> kernels;
   std::vector<std::uint32_t> row_kernels;
@@ -79,6 +81,14 @@ struct Program {
   /// Where the partial derivative by the row's first input stands, in an array as long as the table.
   [[nodiscard]] std::uint32_t first_partial(Row row) const { return row_starts[row] + 1; }
   void evaluate(Row row, double* values) const { kernel(row).evaluate(values, &table[row_starts[row]], 1); }
+  /// `partials` is as long as the table.
+  void differentiate(Row row, const double* values, double* partials) const {
+    kernel(row).differentiate(values, &table[row_starts[row]], 1, partials + row_starts[row]);
+  }
+  /// Whether any of the row's inputs has a mark.
+  [[nodiscard]] bool reads_any(Row row, const std::vector<bool>& marks) const {
+    return std::ranges::any_of(inputs(row), [&](Slot input) { return marks[input]; });
+  }
 };
 
 enum class Crossings : std::uint8_t { held, live };
@@ -101,7 +111,7 @@ class Schedule {
   };
 
   Schedule() = default;
-  /// The rows that `wanted` depend on. Held switches cut the dependence.
+  /// The rows that `wanted` depend on. Held zero crossings cut the dependence.
   Schedule(const Program& program, std::size_t slot_count, std::span<const Slot> wanted, Crossings mode);
 
   void evaluate(double* values) const {

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <span>
 
+#include "runtime/model/op.h"
+
 namespace couplet::runtime {
 
 /// A table stands in adjacent slots: its length, then its entries.
@@ -17,6 +19,13 @@ inline double search_table(double value, std::span<const double> entries) {
 inline double look_up(double position, std::span<const double> entries) {
   if (std::isnan(position)) return position;
   return entries[static_cast<std::size_t>(std::clamp(position, 0.0, static_cast<double>(entries.size() - 1)))];
+}
+
+constexpr bool reads_table(Op op) { return op == Op::search || op == Op::lookup; }
+
+/// For an operation that `reads_table`.
+inline double compute_on_table(Op op, double operand, std::span<const double> entries) {
+  return op == Op::search ? search_table(operand, entries) : look_up(operand, entries);
 }
 
 }  // namespace couplet::runtime

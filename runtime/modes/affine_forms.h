@@ -14,7 +14,7 @@ class AffineForms {
  public:
   struct Weight {
     long double value;
-    double size;  ///< Of all that has been added up in it, and so a measure of its rounding.
+    double size;  ///< The sum of the magnitudes that it was added up from, which measures its rounding error.
   };
   struct Term {
     long double value;

@@ -8,7 +8,8 @@
 namespace couplet::runtime {
 namespace {
 
-/// Within this share of its reach, the slope of a function changes by less than the second share of it and the value.
+/// While its argument moves by `small_share` of its reach, a function's slope changes by at most `slope_share` of the
+/// sum of its slope and its value.
 constexpr double small_share = 1e-3;
 constexpr double slope_share = 4 * small_share;
 

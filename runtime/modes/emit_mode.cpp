@@ -11,10 +11,10 @@ using Motion = ModeGraph::Motion;
 using Node = ModeGraph::Node;
 using Kind = Mode::Recurrence::Kind;
 
-constexpr std::uint8_t unused = 4;  ///< As a part.
+constexpr std::uint8_t unused = 4;  ///< In place of a `Mode::Part`.
 
-/// A step that changes an angle by a radian, or a divisor by half, sees all that the function does. The slopes of the
-/// other functions with a singular point have a divisor.
+/// How far one step may move the argument of a function and still resolve it: an angle by a radian, and a divisor by
+/// half. Functions such as `log` and `sqrt` need no entry, since their derivatives have a divisor.
 std::optional<Mode::Reach> reach_of(const Node& node) {
   const auto [a, b, c] = node.operands;
   switch (node.op) {
@@ -67,9 +67,8 @@ class Emitter {
  private:
   [[nodiscard]] bool moves(NodeId id) const { return nodes_[id].motion > Motion::still; }
   [[nodiscard]] bool is_computed(NodeId id) const { return nodes_[id].op == Op::variable || arity(nodes_[id].op) > 0; }
-  [[nodiscard]] static bool has_table(const Node& node) { return node.op == Op::lookup || node.op == Op::search; }
 
-  /// For its value.
+  /// Puts the node, and all that its value needs, into this part unless an earlier part has it.
   void need(NodeId root, Mode::Part part) {
     for (stack_.assign(1, root); !stack_.empty();) {
       const NodeId id = stack_.back();
@@ -81,7 +80,7 @@ class Emitter {
         for (const auto& term : graph_.forms()[node.form]) stack_.push_back(term.node);
       }
       stack_.insert(stack_.end(), node.operands.begin(),
-                    node.operands.begin() + (has_table(node) ? 1 : arity(node.op)));
+                    node.operands.begin() + (reads_table(node.op) ? 1 : arity(node.op)));
     }
   }
 
@@ -162,10 +161,10 @@ class Emitter {
     const Node& node = nodes_[id];
     const auto [a, b, c] = node.operands;
     mode_.operations.push_back({node.op, numbers_[id], node.op == Op::variable ? sum_of(id) : numbers_[a],
-                                has_table(node) ? b : numbers_[b], numbers_[c]});
+                                reads_table(node.op) ? b : numbers_[b], numbers_[c]});
   }
 
-  /// A node that stands still gets coefficients of 0 only where a recurrence reads them.
+  /// A node that is constant between events gets its higher coefficients, all 0, only if a recurrence reads them.
   NodeId with_coefficients(NodeId id, std::vector<Mode::Recurrence>& recurrences) {
     if (!moves(id)) recurrences.push_back({Kind::sum, numbers_[id], add_sum(AffineForms::zero)});
     return numbers_[id];

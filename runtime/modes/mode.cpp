@@ -50,8 +50,8 @@ void Mode::evaluate(Part first, Part last, const double* values, double* nodes) 
       nodes[target] = nodes[a] - nodes[b];
     } else if (op == Op::divide) {
       nodes[target] = nodes[a] / nodes[b];
-    } else if (op == Op::lookup || op == Op::search) {
-      nodes[target] = (op == Op::lookup ? look_up : search_table)(nodes[a], table_at(values + b));
+    } else if (reads_table(op)) {
+      nodes[target] = compute_on_table(op, nodes[a], table_at(values + b));
     } else if (op == Op::select) {
       nodes[target] = nodes[nodes[a] != 0 ? b : c];
     } else {

@@ -14,7 +14,7 @@ namespace couplet::runtime {
 
 using NodeId = std::uint32_t;
 
-/// The last results of functions, since the modes of one event mostly call the same ones at one point.
+/// A small cache of the results of functions. The modes that one event passes through mostly make the same calls.
 class CallMemory {
  public:
   double compute(Op op, double a, double b);
@@ -29,7 +29,8 @@ class CallMemory {
   std::array<Call, 1U << index_bits> calls_{};
 };
 
-/// The model at one position of its switches, solved for its rates: a short program on numbered nodes.
+/// The model for one combination of the results of its zero crossings, such as one topology of a switched circuit. It
+/// is solved for its rates, as a short program on numbered nodes.
 ///
 /// All that is linear has been multiplied out, the constraints included. So a rate or the input of a zero crossing is
 /// one weighted sum of the states and of a few nonlinear terms. The nodes are the states, the `sources`, the
@@ -52,7 +53,7 @@ struct Mode {
   struct Recurrence {
     enum class Kind : std::uint8_t {
       sum,       ///< With the index `a`.
-      scaled,    ///< `a` times `b`, which stands still.
+      scaled,    ///< `a` times `b`, which is constant between events.
       product,   ///< `a` times `b`.
       quotient,  ///< `a` over `b`.
       function,  ///< Of `a`, with the slope `b`.
@@ -70,7 +71,8 @@ struct Mode {
   struct Kink {
     NodeId input, result;
   };
-  /// Of a loop whose coefficients vary. The mode holds while the node is beyond `least`, on its side of 0.
+  /// A pivot in an algebraic loop whose coefficients vary. The mode is valid while the node has the sign of `least`,
+  /// and at least its size.
   struct Pivot {
     NodeId node;
     double least;
@@ -93,11 +95,12 @@ struct Mode {
       sum += term->factor * nodes[term->node];
     return sum;
   }
-  /// For nodes that have the part `inputs`.
+  /// Whether all pivots are still large enough. The part `inputs` must have been evaluated.
   [[nodiscard]] bool holds(const double* nodes) const {
     return std::ranges::all_of(pivots, [&](const Pivot& pivot) { return nodes[pivot.node] / pivot.least >= 1; });
   }
-  /// What is only the rounding of its terms is 0, so that a balance which is exact as it was written stays so.
+  /// A sum that is only the rounding of its terms gives 0. So a balance that is exact in the model as written stays
+  /// exact when it is multiplied out.
   [[nodiscard]] double value_of(const Sum& sum, const double* nodes) const {
     constexpr double rounding = 3 * std::numeric_limits<double>::epsilon();
     double total = 0;
@@ -113,7 +116,7 @@ struct Mode {
   CallMemory* memory = nullptr;  ///< Shared by the modes of a run.
   std::uint32_t state_count = 0;
   std::uint32_t size = 0;
-  std::vector<Slot> sources;  ///< The time, and then held values.
+  std::vector<Slot> sources;  ///< The time, and then discrete values.
   std::vector<double> constants;
   std::vector<Term> terms;
   std::vector<Sum> sums;  ///< The first are the states' rates, which have no node.

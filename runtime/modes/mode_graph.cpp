@@ -38,7 +38,7 @@ NodeId ModeGraph::add(const Node& node) {
   return static_cast<NodeId>(nodes_.size() - 1);
 }
 
-Value ModeGraph::held(Slot slot) {
+Value ModeGraph::discrete(Slot slot) {
   return leaf(add({.op = Op::discrete, .motion = still, .operands = {slot}, .number = values_[slot]}));
 }
 Value ModeGraph::unknown() { return leaf(add({Op::parameter, unsolved})); }
@@ -157,7 +157,7 @@ Value ModeGraph::function(Op op, Value a, Value b) {
   const Value result = operation(op, a.motion, a, b);
   const NodeId node = node_of(result);
   if (nodes_[node].slope != no_slot) return result;
-  // The slope of a sine is a cosine, whose slope comes back here.
+  // This ends the recursion: the derivative of a sine is a cosine, whose derivative is this sine again.
   nodes_[node].slope = node;
   const NodeId slope = node_of(slope_of(op, a, b, result));
   nodes_[node].slope = slope;
@@ -202,7 +202,7 @@ Value ModeGraph::slope_of(Op op, Value a, Value b, Value result) {
 
 Value ModeGraph::apply_to_table(Op op, Value position, Slot table) {
   if (position.motion == Motion::constant)
-    return constant((op == Op::lookup ? look_up : search_table)(position.number, table_at(values_ + table)));
+    return constant(compute_on_table(op, position.number, table_at(values_ + table)));
   if (position.motion != still) return {};
   const NodeId operand = node_of(position);
   return leaf(add({op, still, {operand, table, one()}}));
@@ -232,8 +232,8 @@ double ModeGraph::number_of(Value value) {
     if (node.op == Op::variable) {
       for (const AffineForms::Term& term : forms_[node.form])
         node.number += static_cast<double>(term.value) * nodes_[term.node].number;
-    } else if (node.op == Op::lookup || node.op == Op::search) {
-      node.number = (node.op == Op::lookup ? look_up : search_table)(nodes_[a].number, table_at(values_ + b));
+    } else if (reads_table(node.op)) {
+      node.number = compute_on_table(node.op, nodes_[a].number, table_at(values_ + b));
     } else if (arity(node.op) > 0) {
       node.number = compute(node.op, nodes_[a].number, nodes_[b].number, nodes_[c].number);
     }

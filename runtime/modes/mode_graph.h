@@ -10,16 +10,17 @@ namespace couplet::runtime {
 
 /// The expressions of one mode. It folds constants and multiplies out what is linear in the states.
 ///
-/// What depends on the time and held values alone keeps the order of its operations, so that it rounds as in the
+/// What depends on the time and discrete values alone keeps the order of its operations, so that it rounds as in the
 /// kernels: a clock must tick at the same instant for both.
 class ModeGraph {
  public:
   enum class Motion : std::uint8_t {
     constant,
-    still,  ///< Between events.
+    still,  ///< Constant between events.
     timed,
     general,
-    unsolved,  ///< It is affine in the unknowns of the loop at hand. Such a node is one, or `a` times the unknown `b`.
+    /// Affine in the unknowns of the loop being solved. Such a node is an unknown, or `a` times the unknown `b`.
+    unsolved,
     unsupported,  ///< It is nonlinear in those, or has no Taylor series.
   };
   struct Value {
@@ -28,13 +29,14 @@ class ModeGraph {
     double number = 0;
   };
   struct Node {
-    /// `constant`, `time`, `held`, `parameter` for a state or an unknown, `variable` for a sum, or an operation.
+    /// `constant`, `time`, `discrete`, `parameter` for a state or an unknown, `variable` for a sum, or an operation.
     Op op;
     Motion motion;
-    std::array<NodeId, 3> operands{};  ///< The slot of a held value is the first, and that of a table the second.
-    FormId form = AffineForms::zero;   ///< Of a sum. Of a linear operation, a sum that moves as it does.
-    NodeId slope = no_slot;            ///< Of a function.
-    double number = 0;                 ///< At the run's point.
+    std::array<NodeId, 3> operands{};  ///< The slot of a discrete value is the first, and that of a table the second.
+    /// The terms of a sum. For a linear operation, a sum with the same time derivative.
+    FormId form = AffineForms::zero;
+    NodeId slope = no_slot;  ///< The node of a function's derivative.
+    double number = 0;       ///< Its value at the run's point.
   };
 
   /// Begins anew, with the first nodes: the states, the time, and the constant 1.
@@ -43,8 +45,8 @@ class ModeGraph {
 
   [[nodiscard]] static Value constant(double number) { return {Motion::constant, AffineForms::zero, number}; }
   [[nodiscard]] Value leaf(NodeId node) { return {nodes_[node].motion, forms_.single(node)}; }
-  [[nodiscard]] Value held(Slot slot);
-  /// Those of one loop must be made in a row.
+  [[nodiscard]] Value discrete(Slot slot);
+  /// A new unknown. Those of one loop must be made one after another, so that their nodes are adjacent.
   [[nodiscard]] Value unknown();
   [[nodiscard]] Value apply(Op op, Value a, Value b = constant(0), Value c = constant(0));
   [[nodiscard]] Value apply_to_table(Op op, Value position, Slot table);

@@ -8,7 +8,8 @@
 namespace couplet::runtime {
 namespace {
 
-/// What a value depends on, at most: events alone, the time or the states, or the unknowns of the block `stage - 1`.
+/// The latest thing that a value depends on: events alone, the time or the states, or the unknowns of the block `stage
+/// - 1`.
 using Stage = std::uint32_t;
 constexpr Stage still = 0;
 constexpr Stage moving = 1;
@@ -37,8 +38,8 @@ std::vector<ModePlan::Block> blocks_of(const Model& model, std::span<const Slot>
   return blocks;
 }
 
-/// Marks the inputs of a row that lead to a condition, or to a coefficient of what has the stage `least` or a
-/// later one.
+/// Marks the discrete inputs of a row that decide a condition, or that scale a value of the stage `least` or a later
+/// one.
 void mark_steering(const Program& program, Row row, const std::vector<Stage>& stages, Stage least,
                    std::vector<bool>& steers) {
   const std::vector<Instruction>& tape = program.kernel(row).tape;
@@ -83,7 +84,7 @@ ModePlan::ModePlan(const Model& model) {
   }
   for (const Row row : schedule.rows()) {
     Stage& stage = stages[program.target(row)];
-    // In a mode, a share is its switch's result.
+    // In a mode, a share is its zero crossing's result.
     for (const Slot input : program.inputs(row))
       stage = program.kernel(row).is_share ? still : std::max(stage, stages[input]);
     blocks[std::max(stage, moving) - moving].rows.push_back(row);
@@ -114,7 +115,8 @@ ModePlan::ModePlan(const Model& model) {
   for (Slot slot = model.first_discrete(); slot < model.time_remainder_slot(); ++slot) {
     if (steers[slot]) key.push_back(slot);
   }
-  // A floor or a place in a table may never recur. A switch that can slide must show whether it does.
+  // A floor or a place in a table may never recur, so only comparisons join the key. One that can slide always does,
+  // since sliding has no mode.
   for (const ZeroCrossing& item : model.crossings) {
     const bool may_slide = item.share != no_slot && schedule.needs(item.share);
     if (item.kind < ZeroCrossing::Kind::floor && (scales[item.result] || may_slide)) key.push_back(item.result);

@@ -21,9 +21,9 @@ struct ModePlan {
 
   std::vector<Slot> implicit;  ///< The implicit rates and the algebraic unknowns.
   std::vector<Block> blocks;   ///< The first has no constraints. There is none if they cannot be matched.
-  /// The held values that a mode takes as constants: those that choose between branches that move, or are coefficients
-  /// in a loop, and the comparisons that are coefficients anywhere. It reads all others as they come, so that neither a
-  /// duty cycle nor a switched source makes a new mode.
+  /// The discrete values that identify a mode, which takes them as constants. They are those that choose between
+  /// varying branches or are coefficients in a loop, and the comparisons that are coefficients anywhere. All others
+  /// stay inputs, so that neither a duty cycle nor a switched source makes a new mode.
   std::vector<Slot> key;
 };
 

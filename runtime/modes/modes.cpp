@@ -7,8 +7,8 @@
 namespace couplet::runtime {
 namespace {
 
-/// Making a mode can cost as much as eight events without it. So each return to one pays for an eighth of another, and
-/// where none recurs, few are made. A run starts with enough for the first modes of a three-phase bridge.
+/// Making a mode can cost as much as eight events without it. So each reuse of a mode earns the credit for an eighth of
+/// a new one, and few are made where none recurs. A run starts with enough credit for a three-phase bridge.
 constexpr double first_credit = 128;
 constexpr double most_credit = 4096;
 constexpr double credit_of_use = 1.0 / 8;

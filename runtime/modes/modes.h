@@ -8,7 +8,7 @@
 
 namespace couplet::runtime {
 
-/// Keeps a `Mode` for each position of the switches that a run comes to.
+/// A cache of the `Mode`s that a run has come to.
 class Modes {
  public:
   /// What the integrator has learnt of a mode.
@@ -23,8 +23,8 @@ class Modes {
 
   Modes(const Model& model, RunData& data);
 
-  /// For the run's switches. Null if it has no mode, or if modes have recurred too rarely to pay for a new one.
-  /// The next call replaces it.
+  /// The entry for the run's point. Null if there is no mode, or if modes have recurred too rarely to pay for a new
+  /// one. The next call replaces it.
   [[nodiscard]] const std::shared_ptr<Entry>& find();
   /// After parameters have changed.
   void clear();
@@ -46,11 +46,11 @@ class Modes {
   Specializer specializer_;
   std::unordered_multimap<std::uint64_t, std::shared_ptr<Entry>> entries_;
   std::vector<double> nodes_;
-  const Mode* evaluated_ = nullptr;  ///< Whose nodes those are.
+  const Mode* evaluated_ = nullptr;  ///< The mode that `nodes_` belong to.
   std::size_t stored_terms_ = 0;
-  std::shared_ptr<Entry> last_;  ///< That was found.
+  std::shared_ptr<Entry> last_;  ///< The result of the last `find`.
   CallMemory memory_;
-  double credit_;  ///< In modes that may be made.
+  double credit_;  ///< How many more modes may be made.
 };
 
 }  // namespace couplet::runtime

@@ -10,9 +10,11 @@ namespace {
 
 using Coefficients = std::array<double, Polynomial::highest_degree + 1>;
 
-/// Over this fraction of the search, only rounding could make it turn.
+/// A piece as narrow as this fraction of the interval counts as monotonic.
 constexpr double narrowest_share = 1e-13;
 constexpr int most_iterations = 100;
+/// Newton's method ends within a few units of the root's last place.
+constexpr double root_precision = 4 * epsilon;
 
 bool is_within(Polynomial::Range range, Polynomial::Range window) {
   return range.low >= window.low && range.high <= window.high;
@@ -29,7 +31,7 @@ double solve(const Polynomial& polynomial, double level, double end) {
     const double miss = polynomial.at(x) - level;
     (miss * last > 0 ? high : low) = x;
     const double next = x - miss / polynomial.slope_at(x);
-    if (miss == 0 || std::abs(next - x) <= 4 * epsilon * x || high - low <= 4 * epsilon * high) break;
+    if (miss == 0 || std::abs(next - x) <= root_precision * x || high - low <= root_precision * high) break;
     x = next > low && next < high ? next : (low + high) / 2;
   }
   return x;

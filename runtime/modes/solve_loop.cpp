@@ -15,12 +15,13 @@ using Value = ModeGraph::Value;
 
 /// The parameters have only the digits of a double, so a singular system may keep a pivot of some last digits.
 constexpr double least_constant_pivot = 1e-13;
-/// A pivot that varies is computed in doubles, and must keep 8 digits even when it has shrunk to the second share.
+/// A pivot that varies is computed in doubles. It must be this fraction of its terms, and may shrink to the second
+/// fraction of itself, which leaves it 8 digits.
 constexpr double least_varying_pivot = 1e-4;
 constexpr double most_shrinking = 1e-4;
 /// A pivot is stable if it is this fraction of the largest in its row.
 constexpr double stable_share = 0.1;
-/// Their elimination takes a product of series for each of its operations, which are cubic in their number.
+/// Eliminating unknowns with varying coefficients takes a cubic number of products of series in each step.
 constexpr std::size_t most_varying_unknowns = 6;
 
 class LoopSolver {
@@ -117,7 +118,7 @@ class LoopSolver {
   };
   struct Entry {
     Value value = ModeGraph::constant(0);
-    double size = 0;  ///< Of all that has been added up in it.
+    double size = 0;  ///< The sum of the magnitudes that it was added up from.
   };
 
   [[nodiscard]] bool is_unsolved(NodeId node) const { return graph_.nodes()[node].motion == Motion::unsolved; }

@@ -31,7 +31,7 @@ bool Specializer::seed(const double* values) {
 Specializer::Value Specializer::read(Slot slot, const double* values) {
   if (slot >= slots_.size()) return ModeGraph::constant(values[slot]);
   std::optional<Value>& value = slots_[slot];
-  if (!value) value = slot >= model_.first_discrete() ? graph_.held(slot) : Value();
+  if (!value) value = slot >= model_.first_discrete() ? graph_.discrete(slot) : Value();
   return *value;
 }
 
@@ -51,7 +51,7 @@ bool Specializer::interpret(std::span<const Row> rows, const double* values) {
       };
       if (arity(op) == 0) {
         results_.push_back(op == Op::constant ? ModeGraph::constant(constant) : read(slots[at[0]], values));
-      } else if (op == Op::lookup || op == Op::search) {
+      } else if (reads_table(op)) {
         results_.push_back(graph_.apply_to_table(op, operand(0), slots[kernel.tape[at[1]].operands[0]]));
       } else {
         results_.push_back(graph_.apply(op, operand(0), operand(1), operand(2)));
@@ -94,9 +94,7 @@ std::optional<Mode> Specializer::specialize(const double* values) {
     return is_supported ? value : ModeGraph::constant(0);
   };
   for (Slot state = 0; state < model_.state_count; ++state) {
-    const bool is_explicit = state < model_.explicit_rates.size();
-    outputs_.rates.push_back(
-        graph_.form_of(output(is_explicit ? model_.explicit_rates[state] : model_.rate_slot(state))));
+    outputs_.rates.push_back(graph_.form_of(output(model_.computed_rate(state))));
   }
   for (const ZeroCrossing& item : model_.crossings) {
     const Value input = output(item.input);

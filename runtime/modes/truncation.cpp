@@ -5,7 +5,7 @@
 namespace couplet::runtime {
 namespace {
 
-/// Of two series, by the sizes of their terms.
+/// Bounds for the product of two series, from the magnitudes of their terms.
 struct Product {
   double left = 0, right = 0;  ///< The sums of all terms.
   double beyond = 0;           ///< The sum of the products of terms that are past the degree.

@@ -11,27 +11,30 @@
 namespace couplet::runtime {
 namespace {
 
-/// An unknown that has hardly varied is still measured against this fraction of its size.
+/// The scale of an unknown that has hardly varied is still this fraction of its size.
 constexpr double least_range = 1e-4;
 /// The approach to a multiple root at 0 ends at this fraction of the nominal value.
 constexpr double vanishing = 1e-24;
 /// A measured noise serves for this many solutions, while they stay within this factor of that one.
 constexpr int noise_lifetime = 64;
 constexpr double noise_validity = 1e3;
-/// Steps that show no progress are so few and so short, in scales, that they cannot reach another branch.
-constexpr int most_blind_steps = 24;
-constexpr double blind_reach = 1e-3;
-/// An iteration that is still within the whole tolerance after so many steps circles in more noise than was estimated.
-constexpr int circling = 63;
-/// So many scales out, the last digit of an unknown swamps the equations, and any point would pass for a singular
-/// solution.
-constexpr double astray = 1e12;
-
-std::vector<Jacobian::Column> columns_of(std::span<const Newton::Unknown> unknowns) {
-  std::vector<Jacobian::Column> columns;
-  for (const Newton::Unknown& unknown : unknowns) columns.push_back({unknown.slot, unknown.integral});
-  return columns;
-}
+/// Steps that fail the monotonicity test are limited to this many, of this length in scales, so that they cannot reach
+/// another branch.
+constexpr int most_unchecked_steps = 24;
+constexpr double unchecked_reach = 1e-3;
+/// After this many iterations, a step within the whole tolerance is taken for noise that the estimate has missed.
+constexpr int stagnant_iterations = 63;
+/// This many scales from its start, the last digit of an unknown swamps the equations, and any point would pass for a
+/// singular solution.
+constexpr double farthest_singular_solution = 1e12;
+/// The line search gives up below this fraction of its first try, and goes at most this many full steps far.
+constexpr double least_damping = 1e-10;
+constexpr double most_full_steps = 1024;
+/// The contraction at which a step needs no line search, and that at which its factors serve for the next step too. A
+/// step that is longer than the unknowns themselves must have solved the equations, as it does if they are linear.
+constexpr double accepted_contraction = 0.3;
+constexpr double fast_contraction = 0.05;
+constexpr double linear_contraction = 1e-6;
 
 }  // namespace
 
@@ -41,7 +44,7 @@ Newton::Newton(const Program& program, RunData& data, std::vector<Unknown> unkno
       data_(data),
       unknowns_(std::move(unknowns)),
       residuals_(program, data, std::move(equalities)),
-      jacobian_(program, residuals_.schedule(), data.values.size(), columns_of(unknowns_), residuals_.equalities()),
+      jacobian_(program, residuals_.schedule(), data.values.size(), columns(), residuals_.equalities()),
       tolerance_(tolerance),
       aim_(aim),
       residual_(unknowns_.size()),
@@ -49,9 +52,10 @@ Newton::Newton(const Program& program, RunData& data, std::vector<Unknown> unkno
       highest_(unknowns_.size(), -infinity),
       tolerances_(unknowns_.size()) {}
 
-double Newton::largest(std::span<const double> numbers) {
-  double result = 0;
-  for (const double number : numbers) result = std::isnan(number) ? infinity : std::max(result, std::abs(number));
+std::vector<Jacobian::Column> Newton::columns() const {
+  std::vector<Jacobian::Column> result;
+  result.reserve(unknowns_.size());
+  for (const Unknown& unknown : unknowns_) result.push_back({unknown.slot, unknown.integral});
   return result;
 }
 
@@ -120,14 +124,21 @@ double Newton::length(const std::vector<double>& step) const {
     sum += scaled * scaled;
   }
   if (sum < infinity) return std::sqrt(sum);
-  return largest(step);  // far from a root, squares overflow
+  return largest_magnitude(step);  // far from a root, squares overflow
 }
 
-/// Of the point, in nominal values.
+/// The maximum norm of the point, in nominal values.
 double Newton::extent() const {
   double result = 0;
   for (std::size_t k = 0; k < point_.size(); ++k) result = std::max(result, std::abs(point_[k]) / unknowns_[k].nominal);
   return result;
+}
+
+/// The largest change of an unknown in the step, relative to its scale.
+double Newton::step_reach() const {
+  double reach = 0;
+  for (std::size_t k = 0; k < step_.size(); ++k) reach = std::max(reach, std::abs(step_[k]) / scale(k));
+  return reach;
 }
 
 bool Newton::step_is_within(double tolerances) const {
@@ -144,11 +155,11 @@ void Newton::set_tolerances(std::span<const double> noise) {
                                noise.empty() ? 0 : noise[k]});
     if (unknowns_[k].integral != no_slot) tolerances_[k] = std::max(tolerances_[k], links_[k].tolerance);
   }
-  // What has converged must not drown the progress of a much smaller unknown in its noise.
+  // The noise of unknowns that have converged must not hide the progress of a much smaller one.
   ignores_converged_ = !step_is_within(1);
 }
 
-// A multiple root at 0 has no noise of its own to end the approach.
+// At a multiple root at 0 the unknown's own rounding vanishes, so that of its range must end the iteration.
 double Newton::last_digit(Slot slot) const {
   const double range = reveals_rank_ && slot < data_.ranges.size() ? data_.ranges[slot] : 0;
   return epsilon * std::max(std::abs(data_.values[slot]), range);
@@ -173,14 +184,15 @@ std::array<std::vector<double>, pattern_count> Newton::residual_noise() {
   return noise;
 }
 
-/// Widens the tolerances by the noise at the point, where the residuals must be evaluated.
+/// Widens the tolerances by the rounding noise at the point, and returns whether the step is within them. The residuals
+/// must have been evaluated there.
 bool Newton::step_is_noise() {
   std::vector<double> noise(unknowns_.size());
   for (std::vector<double>& errors : residual_noise()) {
     jacobian_.solve(errors.data());
-    if (largest(errors) == infinity) return false;
+    if (largest_magnitude(errors) == infinity) return false;
     // The substitution itself rounds, and so spreads a trace of the largest error to unknowns that should be exactly 0.
-    const double trace = noise_margin * epsilon * largest(errors);
+    const double trace = noise_margin * epsilon * largest_magnitude(errors);
     for (std::size_t k = 0; k < noise.size(); ++k) {
       noise[k] = std::max(noise[k], noise_margin * (std::abs(errors[k]) + trace));
     }
@@ -215,20 +227,20 @@ Newton::Trial Newton::try_step(double fraction) {
   return {fraction, std::isnan(ratio) ? infinity : ratio, along > 0};
 }
 
-// A long step can leap over the root next to the guess, so unless the equations prove linear, it grows from the size of
-// the unknowns by doubling, and never past a root. That also finds a root far out, and descends a steep exponential.
+// A long step could pass the root that is nearest to the guess. So the step starts at the size of the unknowns, and
+// doubles for as long as it passes no root. That also finds a distant root, and descends a steep exponential quickly.
 bool Newton::search_line(Trial full) {
-  double reach = 0;
-  for (std::size_t k = 0; k < step_.size(); ++k) reach = std::max(reach, std::abs(step_[k]) / scale(k));
+  const double reach = step_reach();
   if (!std::isfinite(reach)) return false;
   const double first = std::min(1.0, 1 / reach);
   Trial best = first < 1 ? try_step(first) : full;
   while (!best.gains()) {
-    if (best.fraction < 1e-10 * first) return false;
+    if (best.fraction < least_damping * first) return false;
     best = try_step(best.fraction / 2);
   }
   if (best.fraction < first) return true;
-  while (best.falls_short && best.fraction < 1024 && (best.fraction < 1 ? best.fraction < 0.5 : best.ratio > 0)) {
+  while (best.falls_short && best.fraction < most_full_steps &&
+         (best.fraction < 1 ? best.fraction < 0.5 : best.ratio > 0)) {
     const Trial further = try_step(2 * best.fraction);
     if (!further.falls_short || further.ratio > best.ratio) {
       try_step(best.fraction);
@@ -239,15 +251,15 @@ bool Newton::search_line(Trial full) {
   return true;
 }
 
-// Where one of several slopes is nearly 0, the test of progress blows up what a good step leaves in its equation.
-bool Newton::step_blindly() {
-  if (!reveals_rank_ || step_is_within(1 / aim_) || ++blind_steps_ > most_blind_steps) return false;
-  double reach = 0;
-  for (std::size_t k = 0; k < step_.size(); ++k) reach = std::max(reach, std::abs(step_[k]) / scale(k));
-  return std::isfinite(reach) && try_step(std::min(1.0, blind_reach / reach)).ratio < infinity;
+// Takes a short step that has failed the monotonicity test. If one singular value is nearly 0, that test magnifies the
+// small residual which even a good step leaves in its equation.
+bool Newton::step_unchecked() {
+  if (!reveals_rank_ || step_is_within(1 / aim_) || ++unchecked_steps_ > most_unchecked_steps) return false;
+  const double reach = step_reach();
+  return std::isfinite(reach) && try_step(std::min(1.0, unchecked_reach / reach)).ratio < infinity;
 }
 
-/// A step that is only noise has a fraction of 0.
+/// Returns a fraction of 0 if the step is only noise.
 Newton::Trial Newton::try_full_step(bool may_be_noise) {
   const Trial full = try_step(1);
   if (full.gains() || !may_be_noise) return full;
@@ -263,42 +275,42 @@ Newton::Trial Newton::try_full_step(bool may_be_noise) {
 // Progress is judged by Deuflhard's natural monotonicity test, which does not depend on the equations' units.
 bool Newton::iterate(int iterations) {
   singular_slot_ = no_slot;
-  blind_steps_ = 0;
+  unchecked_steps_ = 0;
   if (!evaluate()) return false;
   // Near a branch point the noise differs by powers of 10 from one solution to the next.
   if (++noise_age_ > noise_lifetime || data_.is_near_branch_point) noise_.clear();
   bool refactor = !factored_;
   for (int iteration = 0; iteration < iterations; ++iteration) {
-    // The noise that such factors go by holds only where they were taken.
+    // Rank-revealing factors depend on the noise at their point, so they cannot be reused.
     const bool fresh = std::exchange(refactor, false) || reveals_rank_;
     if (fresh && !factor()) return false;
     if (fresh && suspects_singularity() && is_nearly_singular()) return false;
-    if (largest(residual_) == 0) return true;
+    if (largest_magnitude(residual_) == 0) return true;
     read(point_);
     if (fresh || iteration == 0) correction(step_);
     const bool is_consistent = is_consistent_;
     singular_slot_ = is_consistent ? no_slot : jacobian_.singular_slot();
     if (!noise_.empty() && noise_validity * extent() < noise_extent_) noise_.clear();
     set_tolerances(noise_);
-    // Old factors are believed only once they have been seen to work.
+    // A small step from old factors proves nothing, until one step has shown that they still converge.
     const bool is_believed = fresh || iteration > 0;
     if (is_believed && !ignores_converged_) return finish();
     // An unknown that is 0 but for noise can go on shrinking without end. Looking for that costs a few iterations.
     if (iteration > 2 && std::has_single_bit(iteration + 1U)) {
-      if (step_is_noise() || (iteration >= circling && step_is_within(1 / aim_))) return finish();
+      if (step_is_noise() || (iteration >= stagnant_iterations && step_is_within(1 / aim_))) return finish();
     }
     const Trial full = try_full_step(is_believed);
     if (full.fraction == 0) return finish();
     const bool is_short = length(step_) <= 1;
-    bool accepted = full.ratio <= (is_short ? 0.3 : 1e-6);
-    if (!accepted && fresh) accepted = search_line(full) || step_blindly();
+    bool accepted = full.ratio <= (is_short ? accepted_contraction : linear_contraction);
+    if (!accepted && fresh) accepted = search_line(full) || step_unchecked();
     if (!accepted) {
       move(0);
       if (!evaluate()) return false;
       // At a corner the estimate of the noise can be too low. The whole tolerance is then enough.
       if (fresh) return is_consistent && step_is_within(1 / aim_);
     }
-    refactor = !accepted || full.ratio > (is_short ? 0.05 : 1e-6);
+    refactor = !accepted || full.ratio > (is_short ? fast_contraction : linear_contraction);
     std::swap(step_, next_step_);
   }
   return false;
@@ -314,7 +326,7 @@ bool Newton::refine_alone() {
     is_solved = iterate_revealing_rank();
     const bool is_singular = is_solved && !jacobian_.free_columns().empty();
     for (std::size_t k = 0; is_singular && is_solved && k < sizes.size(); ++k) {
-      is_solved = std::abs(data_.values[unknowns_[k].slot]) <= astray * sizes[k];
+      is_solved = std::abs(data_.values[unknowns_[k].slot]) <= farthest_singular_solution * sizes[k];
     }
     reveals_rank_ = factored_ = is_solved && is_singular;
   }

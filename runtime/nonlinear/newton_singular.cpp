@@ -11,24 +11,27 @@
 namespace couplet::runtime {
 namespace {
 
-/// In scales of the free unknowns. The first gets off a multiple root, and the others off a flat part to either side.
+/// Moves that may get the iteration going again, in scales of the free unknowns. The first leaves a multiple root, and
+/// the others leave a flat part of a law to either side.
 constexpr std::array nudges{1e-4, 1e-2, -3e-2, 0.3, -1.0, 3.0, -10.0, 1e2, -1e3, 1e4, -1e5, 1e6, -1e7};
-/// Another solution is sought this many scales away. A multiple root draws the point back by more than the second
-/// share.
+/// Another solution is sought this many scales away. If the iteration comes back by more than the second share of that,
+/// the point is a multiple root and no continuum.
 constexpr double probe_distance = 1e-2;
 constexpr double drawn_back = 0.5;
-/// Slopes can be trusted if they foretell a move of so many times the estimated noise, as the integrator's tolerances
-/// then allow, to this fraction of it.
-constexpr double trial_blurs = 32;
+/// The Jacobian counts as regular if it predicts a move of this many noise radii, which the integrator's tolerances
+/// would allow, to within the second fraction.
+constexpr double trial_noise_radii = 32;
 constexpr double trial_accuracy = 1e-3;
 /// An unknown that follows the probe by less than this many scales has not moved.
 constexpr double unmoved = 1e-10;
-/// Residuals that change this many times as much as their slopes foretell are ruled by their curvature.
+/// If residuals change this many times as much as the Jacobian predicts, their curvature dominates.
 constexpr double curved = 1e3;
-/// Errors are amplified by this, to stand out from the noise that the iteration ignores.
-constexpr double audible = 16;
-/// A move is cut by that factor until it is within the noise, at most over all the digits of a double.
+/// Test errors are amplified by this factor, to stand out from the noise that the iteration ignores.
+constexpr double amplification = 16;
+/// A move is divided by `amplification` until it is within the noise. This many cuts cover all the digits of a double.
 constexpr int most_cuts = 14;
+/// A change of less than this fraction of an unknown leaves the slopes about as they are, even those of a high power.
+constexpr double small_change = 0.25;
 
 }  // namespace
 
@@ -42,20 +45,20 @@ std::vector<double> Newton::scales() const {
   return result;
 }
 
-// The estimate assumes that nothing cancels exactly, as a huge weight does with the force that holds it. So where it is
-// high, a trial decides: whether a step of Newton's method takes back a move in the doubtful direction.
+// The estimate of the noise is too high where terms cancel exactly, as a huge weight does with the force that holds it.
+// So a high estimate is tested: at a regular point, one Newton step undoes a move in the doubtful direction.
 bool Newton::is_nearly_singular() {
   const std::vector<double> sizes = scales();
   std::vector<double> move = jacobian_.effect_of_all_last_digits(sizes);
   const auto in_scales = [&](std::vector<double> changes) {
     std::ranges::transform(changes, sizes, changes.begin(), std::divides{});
-    return largest(changes);
+    return largest_magnitude(changes);
   };
-  const double blur = in_scales(move);
-  if (blur <= RankRevealingLu::visible_share) return false;
-  if (blur == infinity) return true;
-  const double distance = std::min(trial_blurs * blur, 1.0);
-  for (double& change : move) change *= distance / blur;
+  const double noise_radius = in_scales(move);
+  if (noise_radius <= RankRevealingLu::visible_share) return false;
+  if (noise_radius == infinity) return true;
+  const double distance = std::min(trial_noise_radii * noise_radius, 1.0);
+  for (double& change : move) change *= distance / noise_radius;
   std::vector<double> point;
   read(point);
   std::vector<double> miss = residual_;
@@ -72,12 +75,13 @@ bool Newton::is_nearly_singular() {
 void Newton::factor_revealing_rank() {
   std::array<std::vector<double>, pattern_count> noise = residual_noise();
   jacobian_.assemble(data_.partials.data(), step_length_);
-  // At the tip of a root, slopes say nothing of what cancels.
+  // Errors may cancel only in a linear system. Where a square root has its infinite slope, the Jacobian says nothing of
+  // that.
   jacobian_.factor_revealing_rank(scales(), noise, has_proved_linear_);
   factored_ = true;
 }
 
-/// A move of the free unknowns by about so many scales, along which the equations do not change to first order.
+/// A move of the free unknowns by about this many scales, along which the equations do not change to first order.
 std::vector<double> Newton::free_move(std::span<const std::uint32_t> free, double distance,
                                       std::span<const double> sizes) {
   std::vector<double> move(unknowns_.size());
@@ -93,7 +97,8 @@ void Newton::shift(const std::vector<double>& move) {
 bool Newton::iterate_revealing_rank() {
   reveals_rank_ = true;
   if (iterate(most_iterations)) return true;
-  // The equations may ask for a change that no slope here can give.
+  // The residuals may lie outside the range of the Jacobian here. A move along its null space may lead to where they do
+  // not.
   const Slot stuck = singular_slot_;
   if (!factored_ || is_linear()) return false;
   factored_ = true;
@@ -106,10 +111,10 @@ bool Newton::iterate_revealing_rank() {
     shift(free_move(free, distance, sizes));
     std::vector<double> nudged;
     read(nudged);
-    // Far out, the noise may swallow a miss that no step has mended.
+    // Far out, the noise may be large enough to hide a residual that no step has reduced.
     const auto is_mended = [&] {
       read(point_);
-      return point_ != nudged || largest(residual_) == 0;
+      return point_ != nudged || largest_magnitude(residual_) == 0;
     };
     if (iterate(most_iterations) && is_mended()) {
       put_back_free_unknowns();
@@ -151,7 +156,7 @@ std::optional<Newton::Continuum> Newton::continuum() {
   std::vector<std::uint32_t> untested = jacobian_.free_columns();
   std::vector<std::uint32_t> open;
   std::vector<double> changes(solution.size());
-  // It may be open to one side only, as behind a check valve.
+  // The continuum may extend to one side only, as behind a check valve.
   for (const double distance : {probe_distance, -probe_distance}) {
     if (untested.empty()) break;
     const std::vector<double> move = free_move(untested, distance, sizes);
@@ -174,7 +179,7 @@ std::optional<Newton::Continuum> Newton::continuum() {
   return Continuum{free_move(open, probe_distance, sizes), changes};
 }
 
-std::vector<double> Newton::blur() {
+std::vector<double> Newton::noise_radius() {
   std::vector<double> result(unknowns_.size());
   if (!has_factors() || !evaluate()) return result;
   std::vector<double> point;
@@ -187,10 +192,10 @@ std::vector<double> Newton::blur() {
   for (const std::vector<double>& noise : patterns) {
     for (std::size_t k = 0; k < sizes.size(); ++k) sizes[k] = std::max(sizes[k], std::abs(noise[k]));
   }
-  // If the start was within the noise already, all of the way from there is blur.
+  // If the start was within the noise already, it is as good a solution, and the distance to it counts.
   write(start_);
   const auto is_faint = [](double residual, double size) {
-    return std::abs(residual) <= audible * noise_margin * size;
+    return std::abs(residual) <= amplification * noise_margin * size;
   };
   if (evaluate() && std::ranges::equal(residual_, sizes, is_faint)) {
     std::ranges::transform(point, start_, result.begin(), [](double to, double from) { return std::abs(to - from); });
@@ -206,12 +211,12 @@ std::vector<double> Newton::blur() {
   };
   for (int pattern = 0; pattern < pattern_count; ++pattern) {
     std::vector<double> changes(sizes.size());
-    for (std::size_t k = 0; k < sizes.size(); ++k) changes[k] = audible * sizes[k] * pattern_at(k, pattern);
+    for (std::size_t k = 0; k < sizes.size(); ++k) changes[k] = amplification * sizes[k] * pattern_at(k, pattern);
     jacobian_.solve_with_free_columns(changes.data());
-    // Next to a multiple root the slopes overstate it without bound.
+    // Next to a multiple root the linear estimate is far too large.
     int cuts = 0;
     for (; cuts < most_cuts && !is_within_noise(changes); ++cuts) {
-      for (double& change : changes) change /= audible;
+      for (double& change : changes) change /= amplification;
     }
     for (std::size_t k = 0; cuts < most_cuts && k < result.size(); ++k)
       result[k] = std::max(result[k], std::abs(changes[k]));
@@ -220,13 +225,13 @@ std::vector<double> Newton::blur() {
   return result;
 }
 
-/// Whether what the last digits do to the unknowns, by the slopes, would change those slopes altogether.
+/// Whether the linear effect of rounding on the unknowns is so large that the Jacobian no longer holds over it.
 bool Newton::is_curved_within_noise() {
   std::vector<double> errors;
   std::vector<double> changes = jacobian_.effect_of_last_digits(scales(), errors);
   std::vector<double> point;
   read(point);
-  const auto is_small = [](double change, double value) { return 4 * std::abs(change) <= std::abs(value); };
+  const auto is_small = [](double change, double value) { return std::abs(change) <= small_change * std::abs(value); };
   if (std::ranges::equal(changes, point, is_small) || !evaluate()) return false;
   const std::vector<double> before = residual_;
   shift(changes);
@@ -239,7 +244,8 @@ bool Newton::is_curved_within_noise() {
   return is_curved;
 }
 
-// Next to a multiple root the slopes are taken where the noise leads, since their reciprocals are unbounded.
+// At a multiple root the inverse Jacobian is unbounded. It is then taken at the solution for residuals of the size of
+// the noise.
 bool Newton::factor_for_errors() {
   if (factor() && !reveals_rank_ && (data_.is_near_branch_point || !is_curved_within_noise())) return true;
   std::vector<double> point;
@@ -249,7 +255,7 @@ bool Newton::factor_for_errors() {
   reveals_rank_ = true;
   if (evaluate()) {
     offset_ = residual_noise()[0];
-    for (double& offset : offset_) offset *= audible;
+    for (double& offset : offset_) offset *= amplification;
     iterate(most_iterations);
     offset_.clear();
     if (!evaluate()) write(point);

@@ -12,10 +12,10 @@ namespace {
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
 
-// Distances are in units of each unknown's size or nominal value. A residual is measured against what such a unit
-// changes it by, or against itself if that is more.
+// Distances are in units of each unknown's size or nominal value. Each residual is scaled by its largest change over
+// one such unit, or by its own size if that is more.
 
-/// One factorization then takes some hundredths of a second.
+/// A dense factorization of this size takes some hundredths of a second.
 constexpr std::size_t largest_system = 400;
 /// These end the search where there is no solution. One step may pass many corners.
 constexpr int most_steps = 200;
@@ -29,26 +29,12 @@ constexpr double least_reach = 1e-6;
 /// A line is sampled at the powers of 2 between these.
 constexpr int nearest_power = -20;
 constexpr int furthest_power = 40;
-/// Between two samples with different switches, it is halved this often, so that no piece of a table goes unseen.
+/// Between two samples at which a zero crossing has different results, it is halved this often, so that no piece of a
+/// table goes unseen.
 constexpr int most_halvings = 10;
-/// A plateau ends where the residuals have lost this share. It is less than that of one row among all.
+/// A plateau ends where the residuals have fallen by this share, which is less than one equation's part in the largest
+/// system.
 constexpr double least_drop = 1e-4;
-
-/// The place next to `outside` up to which `holds` is true, and the one just past it.
-template <class Predicate>
-std::array<double, 2> bisect(double inside, double outside, int halvings, Predicate holds) {
-  for (int k = 0; k < halvings; ++k) {
-    const double middle = (inside + outside) / 2;
-    (holds(middle) ? inside : outside) = middle;
-  }
-  return {inside, outside};
-}
-
-std::vector<Jacobian::Column> columns_of(const Newton& newton) {
-  std::vector<Jacobian::Column> columns;
-  for (const Newton::Unknown& unknown : newton.unknowns()) columns.push_back({unknown.slot});
-  return columns;
-}
 
 class PlateauSearch {
  public:
@@ -60,7 +46,7 @@ class PlateauSearch {
         live_(newton.program(), data.values.size(), slots_of(equalities_), Crossings::live),
         held_(newton.program(), data.values.size(), slots_of(equalities_), Crossings::held),
         crossings_(newton.program(), live_),
-        jacobian_(newton.program(), held_, data.values.size(), columns_of(newton), equalities_,
+        jacobian_(newton.program(), held_, data.values.size(), newton.columns(), equalities_,
                   Jacobian::Intermediates::eliminate),
         point_(size_),
         scales_(size_),
@@ -83,11 +69,11 @@ class PlateauSearch {
   /// A ray from the point, and the part of the residuals that is to shrink along it.
   struct Line {
     VectorXd direction;
-    VectorXd gauge;  ///< Its product with the residuals is 1 at the point, and 0 where that part is gone.
+    VectorXd gauge;  ///< Its dot product with the residuals is 1 at the point, and 0 where that part has vanished.
   };
   struct Sample {
     double distance;
-    double rest;  ///< What the gauge shows.
+    double rest;  ///< The dot product of the gauge with the residuals there.
     std::vector<double> crossings;
   };
   /// Two distances, of which only the second is off the plateau.
@@ -152,8 +138,8 @@ class PlateauSearch {
     flats_ = directions.leftCols(flats);
   }
 
-  /// Takes as much of Newton's step as gains at least half of what it should. That ends a little past a corner, so
-  /// that the next step knows the slope behind it.
+  /// Takes the longest part of Newton's step that gains at least half of what the Jacobian predicts. That ends a little
+  /// past a corner, so that the next step has the slope beyond it.
   bool follow_slopes() {
     const VectorXd reach = range_.transpose() * residuals_;
     if (reach.norm() <= least_reach * residuals_.norm()) return false;
@@ -166,7 +152,7 @@ class PlateauSearch {
       fraction /= 2;
       if (fraction * step_.norm() < least_reach) return false;
     }
-    if (fraction < 1) fraction = bisect(fraction, 2 * fraction, most_halvings, holds)[0];
+    if (fraction < 1) fraction = bisect({fraction, 2 * fraction}, most_halvings, holds).inside;
     point_ = moved(step_, fraction);
     return true;
   }
@@ -218,7 +204,8 @@ class PlateauSearch {
     return false;
   }
 
-  /// Stops where the gauge shows 0, or else halfway down: the foot of the slope may be another plateau.
+  /// Stops where that part of the residuals vanishes, or else halfway down the slope, since its foot may be another
+  /// plateau.
   void descend(const Line& line, const Edge& edge) {
     Sample foot = edge.after;
     while (foot.rest > 0 && std::abs(foot.distance) < std::ldexp(1, furthest_power)) {
@@ -228,7 +215,7 @@ class PlateauSearch {
     }
     const double level = foot.rest > 0 ? (1 + foot.rest) / 2 : 0;
     const auto is_above = [&](double distance) { return !(sample(line, distance).rest <= level); };
-    point_ = moved(line.direction, bisect(edge.before, foot.distance, furthest_power, is_above)[1]);
+    point_ = moved(line.direction, bisect({edge.before, foot.distance}, furthest_power, is_above).outside);
     residuals_ = residuals_at(point_).cwiseProduct(weights_);
   }
 

@@ -9,16 +9,19 @@ namespace couplet::runtime {
 namespace {
 
 constexpr int most_rounds = 200;
-/// There only the switches that are on their thresholds can still change.
+/// After `cross_plateaus`, only zero crossings that are on their thresholds can still change.
 constexpr int rounds_near_solution = 4;
+/// For this many rounds all zero crossings may change at once, which is fast. After that Murty's rule ends any cycle.
+constexpr int joint_rounds = 12;
+/// An unknown that changes by less than this fraction with a zero crossing is continuous across it.
+constexpr double least_leap = 1e-6;
 
 Settling iterate(const UpdateCrossings& update, CrossingResults& crossings, std::vector<double>& values, Newton& newton,
                  int all_rounds) {
-  constexpr int joint_rounds = 12;
   Settling result;
   for (int round = 0; round < all_rounds; ++round) {
     crossings.save(values);
-    // Noise alone may be what drives a switch to and fro.
+    // Noise alone may be what drives a zero crossing to and fro.
     if (round >= joint_rounds) newton.expect_singular();
     result.solved = newton.search();
     update();
@@ -34,7 +37,7 @@ Settling iterate(const UpdateCrossings& update, CrossingResults& crossings, std:
   result.solved = newton.search();
   result.leaps = std::ranges::any_of(newton.unknowns(), [&](const Newton::Unknown& unknown) {
     const double value = values[unknown.slot];
-    return std::abs(value - before[unknown.slot]) > 1e-6 * (std::abs(value) + unknown.nominal);
+    return std::abs(value - before[unknown.slot]) > least_leap * (std::abs(value) + unknown.nominal);
   });
   return result;
 }

@@ -8,16 +8,11 @@
 namespace couplet::runtime {
 namespace {
 
-/// A gap must keep this share of its width, which is far more than rounding and its margin.
+/// Within the box, a gap that is left out must keep this share of its width, which is far more than its rounding and
+/// its margin.
 constexpr double least_share = 0.02;
 /// The bounds hold for a box that is this much wider, since a run's path is only sampled.
 constexpr double spare_width = 1.05;
-
-std::vector<Slot> gaps_of(std::span<const RemovableContact> contacts) {
-  std::vector<Slot> gaps(contacts.size());
-  std::ranges::transform(contacts, gaps.begin(), &RemovableContact::gap);
-  return gaps;
-}
 
 std::vector<BroadPhase::Side> sides_for(const Model& model, const Schedule& schedule) {
   std::vector<BroadPhase::Side> sides;
@@ -41,7 +36,7 @@ Jacobian slopes_of(const Model& model, const Schedule& schedule, std::span<const
 BroadPhase::BroadPhase(const Model& model, std::span<const RemovableContact> contacts)
     : model_(model),
       contacts_(contacts),
-      schedule_(model.schedule(gaps_of(contacts))),
+      schedule_(model.schedule(slots_of(contacts, &RemovableContact::gap))),
       box_(sides_for(model, schedule_)),
       slopes_(slopes_of(model, schedule_, box_, contacts)) {}
 

@@ -24,7 +24,8 @@ class BroadPhase {
   /// How many gaps read one of the box's states, on average.
   [[nodiscard]] double gaps_per_state() const;
 
-  /// Around the unknowns among `values`. Each may move until about `neighbours` of the gaps that read it could close.
+  /// Finds the box around the unknowns in `values`. Each may move until about `neighbours` of the gaps that read it
+  /// could close.
   /// Cost: linear in the rows of all gaps.
   void find_box(std::span<const double> values, std::size_t neighbours);
 

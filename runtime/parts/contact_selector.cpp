@@ -56,7 +56,8 @@ bool ContactSelector::is_idle(std::size_t k, std::span<const double> values) con
   });
 }
 
-/// With the `roots` and all that they need. The other factors of a force that is left out are not needed.
+/// Adds the `roots` to the selection, and all that they need. What only multiplies a force that is left out is not
+/// needed.
 void ContactSelector::complete(Selection& selection, std::span<const Slot> roots,
                                const std::vector<bool>& is_barred) const {
   const Program& program = model_.program;
@@ -100,8 +101,9 @@ Submodel ContactSelector::select(std::span<const std::uint32_t> kept, std::span<
   std::vector<Slot> revived;
   for (const std::uint32_t k : kept) {
     for (const RemovableContact::Member& member : contacts_[k].members) {
-      const auto held = discrete_slots(model_.contacts[member.contact]);
-      for (const std::span<const Slot> slots : {std::span<const Slot>(held), {member.crossings}, {&member.force, 1}}) {
+      const auto discretes = discrete_slots(model_.contacts[member.contact]);
+      for (const std::span<const Slot> slots :
+           {std::span<const Slot>(discretes), {member.crossings}, {&member.force, 1}}) {
         for (const Slot slot : slots) is_barred[slot] = false;
         roots.insert(roots.end(), slots.begin(), slots.end());
       }

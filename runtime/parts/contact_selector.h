@@ -18,8 +18,8 @@ class ContactSelector {
 
   /// Whether the contact and its friction are in the state in which they can be left out.
   [[nodiscard]] bool is_idle(std::size_t k, std::span<const double> values) const;
-  /// With the contacts at these places, and with the initial conditions if it `starts`.
-  /// What vanishes without the others is made 0 among the `values`.
+  /// The submodel with the `kept` contacts, and with the initial conditions if it `starts`. The `values` that vanish
+  /// without the other contacts are set to 0.
   [[nodiscard]] Submodel select(std::span<const std::uint32_t> kept, std::span<double> values, bool starts);
 
  private:
@@ -32,8 +32,8 @@ class ContactSelector {
   SubmodelMaker maker_{model_};
   std::vector<bool> vanishes_;
   std::vector<Slot> vanishing_;
-  std::vector<bool> is_removed_;  ///< For each slot, while all contacts are.
-  Selection base_;                ///< What is needed with any contacts; its slots are yet to be completed.
+  std::vector<bool> is_removed_;  ///< For each slot, whether it is left out when all contacts are.
+  Selection base_;  ///< What every submodel has. Its slots are only the roots, from which `complete` finds the rest.
 };
 
 }  // namespace couplet::runtime

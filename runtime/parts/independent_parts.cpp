@@ -43,8 +43,8 @@ std::vector<bool> untimed_slots(const Model& model, const SlotGraph& graph) {
       if (model.is_discrete(side) && other < model.first_parameter()) marks.add(side);
     }
   }
-  for (Slot held = model.first_discrete(); held < model.first_target(); ++held) {
-    if (model.nominals[held] > 0 && !is_given[held]) marks.add(held);
+  for (Slot slot = model.first_discrete(); slot < model.first_target(); ++slot) {
+    if (model.nominals[slot] > 0 && !is_given[slot]) marks.add(slot);
   }
   const graph::Adjacency readers = graph.sources.transposed(model.first_parameter());
   for (std::size_t next = 0; next < marks.slots.size(); ++next) {
@@ -53,7 +53,7 @@ std::vector<bool> untimed_slots(const Model& model, const SlotGraph& graph) {
   return std::move(marks.has);
 }
 
-/// Those that a run needs whatever its columns are.
+/// The slots that a run needs whatever its columns are.
 std::vector<bool> needed_slots(const Model& model, const SlotGraph& graph, std::span<const Slot> joining) {
   Marks marks(model);
   for (Slot slot = 0; slot < model.first_target(); ++slot) marks.add(slot);
@@ -68,7 +68,8 @@ std::vector<bool> needed_slots(const Model& model, const SlotGraph& graph, std::
   return std::move(marks.has);
 }
 
-/// For each slot that follows from the time, the one part that reads it, or else no part's number. Others have theirs.
+/// For each slot that follows from the time alone: the one part that reads it, or a mark if there is not exactly one.
+/// Any other slot has its own part.
 std::vector<std::uint32_t> sole_readers(const SlotGraph& graph, const std::vector<std::uint32_t>& of_slot) {
   constexpr std::uint32_t several = IndependentParts::output;
   std::vector<std::uint32_t> readers = of_slot;

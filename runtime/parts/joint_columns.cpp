@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "runtime/core/sweeps.h"
+
 namespace couplet::runtime {
 
 JointColumns::JointColumns(const Model& model, const Partition& partition) : model_(model), partition_(partition) {
@@ -20,15 +22,13 @@ std::vector<double> JointColumns::bounds(std::span<const double> inputs, double 
   const Program& program = model_.program;
   std::vector<double> result(values_.size());
   for (std::size_t k = 0; k < inputs.size(); ++k) result[partition_.inputs[k].first] = inputs[k];
+  if (!partition_.joint_rows.empty()) partials_.resize(program.table.size());
   for (const Row row : partition_.joint_rows) {
-    const std::span<const Slot> slots = program.slots(row);
-    partials_.resize(slots.size());
-    program.kernel(row).differentiate(values_.data(), slots.data(), 1, partials_.data());
-    double bound = rounding * std::abs(values_[slots[0]]);
-    for (std::size_t k = 1; k <= program.kernel(row).varying; ++k) {
-      if (std::isfinite(partials_[k])) bound += std::abs(partials_[k]) * result[slots[k]];
-    }
-    result[slots[0]] = std::isfinite(bound) ? bound : 0;
+    program.differentiate(row, values_.data(), partials_.data());
+    double bound = rounding * std::abs(values_[program.target(row)]);
+    for_each_partial(program, row, partials_.data(),
+                     [&](Slot input, double partial) { bound += std::abs(partial) * result[input]; });
+    result[program.target(row)] = std::isfinite(bound) ? bound : 0;
   }
   return result;
 }

@@ -13,7 +13,7 @@ class JointColumns {
   /// Both must outlive it.
   JointColumns(const Model& model, const Partition& partition);
 
-  /// From a number for each of the partition's inputs. Returns the values of the slots on the way.
+  /// Evaluates them from a value for each of the partition's inputs. Returns an array by slot, in which they are valid.
   const std::vector<double>& evaluate(double time, std::span<const double> inputs);
   /// At the point of the last `evaluate`: bounds for the errors of those slots, from bounds for those of the inputs.
   /// Each row adds the fraction `rounding` of its value.

@@ -8,13 +8,13 @@
 namespace couplet::runtime {
 namespace {
 
-/// An event costs about as much for this many rows as it does for none.
+/// Up to this many rows, the fixed cost of an event outweighs that of its rows.
 constexpr std::uint32_t rows_in_a_bundle = 256;
 constexpr Row fewest_rows = 2 * rows_in_a_bundle;
-/// Bundles grow by this factor while their copies of sources and tables make them more than so many times the whole.
+/// Bundles grow by this factor while their copies of sources and tables make them more than this many times the whole.
 constexpr std::uint32_t bundle_growth = 4;
 constexpr std::size_t most_copies = 2;
-/// An entry of a table only takes memory, and less than a row by about this factor.
+/// This many entries of a table weigh as much as one row, since they only take memory.
 constexpr std::size_t entries_like_a_row = 16;
 constexpr std::uint32_t none = UINT32_MAX;
 
@@ -34,8 +34,8 @@ bool is_affine(const Kernel& kernel) {
   return true;
 }
 
-/// While a switch slides, a variable is its mean over the branches. Only the run that has the switch can tell that of
-/// these slots, ascending, which are on the way to the columns.
+/// The slots on the way to the columns, ascending, that are nonlinear in the share of a sliding surface. Each is a mean
+/// over the branches, which only the run that has the surface can compute.
 std::vector<Slot> blended_slots(const Model& model, std::span<const Slot> columns) {
   const Program& program = model.program;
   std::vector<Slot> slots;
@@ -46,14 +46,13 @@ std::vector<Slot> blended_slots(const Model& model, std::span<const Slot> column
   const Schedule schedule = model.schedule(columns);
   for (const Row row : schedule.rows()) {
     const Slot target = program.target(row);
-    reads_share[target] = program.kernel(row).is_share ||
-                          std::ranges::any_of(program.inputs(row), [&](Slot input) { return reads_share[input]; });
+    reads_share[target] = program.kernel(row).is_share || program.reads_any(row, reads_share);
     if (reads_share[target] && affine[program.row_kernels[row]] == 0) slots.push_back(target);
   }
   return slots;
 }
 
-/// For each part. Those without events share one bundle, and each bundle has an unknown.
+/// Assigns each part to a bundle. The parts without events share one, and each bundle has at least one unknown.
 std::vector<std::uint32_t> bundles_of(const IndependentParts& parts, std::uint32_t least_rows) {
   using Size = IndependentParts::Size;
   const auto is_full = [&](Size size) { return size.unknowns > 0 && size.rows + size.unknowns >= least_rows; };
@@ -132,7 +131,7 @@ class Partitioner {
     return {bundle, static_cast<std::uint32_t>(selections_[bundle].columns.size() - 1)};
   }
 
-  // Joint columns are computed from the unknowns and the held values on, so that a NaN can be traced to its cause.
+  // Joint columns are computed from the unknowns and the discrete values on, so that a NaN can be traced to its cause.
   void place_columns(std::span<const Output> columns, std::span<const Slot> blended) {
     std::vector<Slot> open;
     for (const Output column : columns) {
@@ -158,7 +157,7 @@ class Partitioner {
     std::ranges::sort(result_.joint_rows);
   }
 
-  /// Each bundle gets what it needs of them, and the first also what no other has.
+  /// Each bundle gets a copy of the functions of time that it needs. The first also gets those that no bundle needs.
   void copy_timed_slots() {
     std::vector<std::vector<Slot>> copies(selections_.size());
     std::vector<std::uint32_t> last_taker(homes_.size(), none);
@@ -204,7 +203,8 @@ class Partitioner {
     }
   }
 
-  /// Branches with one condition share their latch. Where that follows from the time, any of them can set it.
+  /// Branches with one condition share their `fired` slot. If that follows from the time alone, each bundle that has a
+  /// copy needs one of the branches to set it.
   void deal_out_branches() {
     std::vector<bool> is_set(homes_.size());
     for (std::uint32_t k = 0; k < model_.branches.size(); ++k) {
@@ -232,8 +232,7 @@ class Partitioner {
 
 std::optional<Partition> partition(const Model& model, std::span<const Output> columns, bool extremes) {
   if (model.crossings.empty() || model.program.size() + model.unknown_count < fewest_rows) return std::nullopt;
-  std::vector<Slot> slots(columns.size());
-  std::ranges::transform(columns, slots.begin(), &Output::slot);
+  const std::vector<Slot> slots = slots_of(columns, &Output::slot);
   const std::vector<Slot> blended = blended_slots(model, slots);
   const SlotGraph graph(model);
   const IndependentParts parts(model, graph, extremes ? slots : blended);

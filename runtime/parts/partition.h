@@ -8,8 +8,8 @@
 
 namespace couplet::runtime {
 
-/// A model as several that can be solved apart, so that an event in one restarts no other. Each is a bundle of
-/// independent parts that is large enough to be worth a run of its own.
+/// A model split into submodels that can be solved apart, so that an event in one restarts no other. Each is a *bundle*
+/// of independent parts that is large enough to be worth a run of its own.
 struct Partition {
   /// A column of a bundle.
   struct Place {
@@ -20,15 +20,17 @@ struct Partition {
 
   std::vector<Submodel> bundles;  ///< Only the first can end the run.
   std::vector<Place> columns;
-  std::vector<std::size_t> own_columns;  ///< For each bundle, how many come before the inputs.
+  /// For each bundle, how many of its columns are the result's. The `inputs` follow them.
+  std::vector<std::size_t> own_columns;
   /// These rows of the whole compute the joint columns, from the time and the `inputs`.
   std::vector<Row> joint_rows;
   std::vector<std::pair<Slot, Place>> inputs;
 };
 
-/// Nothing, unless the model has parts with events of their own, and is large enough for that to count.
+/// Splits the model. Empty unless it has parts with events of their own, and is large enough for that to pay.
 ///
-/// Promises: no column is joint if the `extremes` between the rows are wanted; the parts that it reads are one then.
+/// Promises: no column is joint if the `extremes` between the output points are wanted; the parts that it reads are one
+///           then.
 /// Cost:     linear but for the sources that parts share; nothing for a small model, or one without events.
 [[nodiscard]] std::optional<Partition> partition(const Model& model, std::span<const Output> columns, bool extremes);
 

@@ -9,12 +9,9 @@ namespace {
 
 using Member = RemovableContact::Member;
 
-/// The bounds of a gap that reads more, as one far along a chain of joints does, are too wide to be worth their cost.
+/// If a gap reads the states along more paths, as it does far along a chain of joints, its interval bounds are too wide
+/// to be of use.
 constexpr std::uint32_t most_paths = 256;
-
-bool is_algebraic(const Model& model, Slot slot) {
-  return slot >= model.state_count && slot < model.state_count + model.algebraic_count;
-}
 
 /// The unknown that the slot is, or is the negative of.
 Slot unknown_behind(const Model& model, Slot slot) {
@@ -24,10 +21,11 @@ Slot unknown_behind(const Model& model, Slot slot) {
     if (kernel.varying != 1 || !std::ranges::all_of(kernel.tape, only_passes)) break;
     slot = model.program.inputs(model.row_of(slot))[0];
   }
-  return is_algebraic(model, slot) ? slot : no_slot;
+  return model.is_algebraic(slot) ? slot : no_slot;
 }
 
-/// For each contact. Only its own equation and switches read its `applied`, `low` and `high`.
+/// Finds the force, the constraint and the zero crossings of each contact. Only these read its `applied`, `low` and
+/// `high`.
 std::vector<Member> members_of(const Model& model) {
   std::vector<Member> members;
   std::vector<std::uint32_t> owners(model.start_values.size(), Contact::none);
@@ -65,7 +63,7 @@ std::vector<Member> members_of(const Model& model) {
 std::vector<std::uint32_t> paths_to_states(const Model& model) {
   std::vector<std::uint32_t> paths(model.start_values.size(), most_paths + 1);
   for (Slot slot = 0; slot < model.unknown_count; ++slot) {
-    if (!is_algebraic(model, slot)) paths[slot] = 1;
+    if (!model.is_algebraic(slot)) paths[slot] = 1;
   }
   for (Row row = 0; row < model.program.size(); ++row) {
     if (model.program.kernel(row).is_crossing) continue;
@@ -110,7 +108,7 @@ std::vector<bool> vanishing_slots(const Model& model, std::span<const RemovableC
   for (Row row = 0; row < program.size(); ++row) {
     const Kernel& kernel = program.kernel(row);
     if (kernel.is_crossing || kernel.is_share) continue;
-    if (std::ranges::none_of(program.inputs(row), has_vanished)) continue;
+    if (!program.reads_any(row, is_zero)) continue;
     terms.examine(row, has_vanished);
     is_zero[program.target(row)] = terms.is_zero();
   }

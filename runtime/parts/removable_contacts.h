@@ -14,7 +14,7 @@ struct RemovableContact {
     std::uint32_t contact = 0;
     Slot force = no_slot;  ///< The unknown.
     std::uint32_t constraint = 0;
-    std::vector<Slot> crossings;  ///< The results of those that watch its mode.
+    std::vector<Slot> crossings;  ///< The results of the zero crossings that end its status.
   };
 
   Slot gap;
@@ -24,7 +24,7 @@ struct RemovableContact {
 /// Cost: linear.
 [[nodiscard]] std::vector<RemovableContact> removable_contacts(const Model& model);
 
-/// For each slot before the invariants, whether it is 0 as long as the forces of all these contacts are.
+/// For each slot before the parameters, whether it is 0 as long as the forces of all these contacts are.
 [[nodiscard]] std::vector<bool> vanishing_slots(const Model& model, std::span<const RemovableContact> contacts);
 
 }  // namespace couplet::runtime

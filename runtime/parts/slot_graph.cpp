@@ -46,7 +46,7 @@ graph::Adjacency sources_of(const Model& model) {
   for (Slot k = 0; k < model.unknown_count; ++k) edges.add_both(k, model.rate_slot(k));
   for (Slot k = 0; k < model.explicit_rates.size(); ++k) edges.add(k, model.explicit_rates[k]);
   for (const auto* updates : {&model.discretes, &model.previous, &model.starts}) {
-    for (const auto [held, next] : *updates) edges.add(held, next);
+    for (const auto [discrete, next] : *updates) edges.add(discrete, next);
   }
   for (const WhenBranch& branch : model.branches) edges.add(branch.fired, branch.edge);
   return edges.by_slot();

@@ -7,11 +7,11 @@
 
 namespace couplet::runtime {
 
-/// Which slots a run of a model needs for which. It leaves out the invariants and the time.
+/// The dependences between the slots of a model, without the parameters and the time.
 struct SlotGraph {
   explicit SlotGraph(const Model& model);
 
-  /// What each takes its value from: the inputs of a row, the next value of a held one, and the rate of a state.
+  /// What each takes its value from: the inputs of a row, the next value of a discrete one, and the rate of a state.
   graph::Adjacency sources;
   /// What must be solved along with each: the other side of an equality, and the rest of a contact, of a `reinit` and
   /// of a group of candidates.
@@ -35,7 +35,7 @@ struct SlotGraph {
   }
 };
 
-/// Whether it is neither an invariant nor the time.
+/// Whether it is neither a parameter nor the time.
 [[nodiscard]] inline bool is_computed(const Model& model, Slot slot) {
   return slot < model.first_parameter() && slot != model.time_slot() && slot != model.time_remainder_slot();
 }

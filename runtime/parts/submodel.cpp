@@ -26,8 +26,8 @@ bool compute_alike(const Kernel& a, const Kernel& b) {
          std::ranges::equal(a.tape, b.tape, same);
 }
 
-/// A kernel for a regular stretch relies on the places of its slots. It comes after the plain one that computes the
-/// same, which a submodel takes instead.
+/// A kernel for a strip of rows relies on the strides of its slots, which a submodel changes. So each kernel maps to
+/// the first that computes the same, which is the general one.
 std::vector<std::uint32_t> plain_kernels_of(const Program& program) {
   std::vector<std::uint32_t> plain;
   for (const Kernel& kernel : program.kernels) {
@@ -89,7 +89,7 @@ void Submodel::renew_kernels(const Model& whole) {
 
 SubmodelMaker::SubmodelMaker(const Model& whole)
     : whole_(whole), plain_kernels_(plain_kernels_of(whole.program)), own_slots_(whole.start_values.size(), no_slot) {
-  // What comes with an invariant goes with the time, into every submodel.
+  // An item whose key is a parameter goes with the time, and so into every submodel.
   graph::Adjacency slots;
   for_each_list([&](auto list) {
     for (const auto& item : whole.*list) {
@@ -110,7 +110,8 @@ SubmodelMaker::SubmodelMaker(const Model& whole)
   for (const ZeroCrossing& item : whole.crossings) is_reported_[item.result] = variables.needs(item.result);
 }
 
-/// The inputs of a row are no invariants, so those that are not selected become held values.
+/// An input of a row cannot be a parameter, so the inputs that are not selected become discrete values that never
+/// change.
 void SubmodelMaker::freeze_inputs(const Selection& selection, std::span<const double> values, Submodel& part) {
   frozen_.clear();
   const auto freeze = [&](Slot slot, double value) {
@@ -258,9 +259,9 @@ void SubmodelMaker::take_branches(Submodel& part) {
   for (const std::uint32_t index : part.branches) {
     const WhenBranch& branch = whole_.branches[index];
     part.model.branches.push_back({own(branch.edge, part), own(branch.fired, part), {}, branch.terminates});
-    for (const auto [variable, value, held] : branch.reinits) {
-      if (own_slots_[held] >= part.model.first_parameter()) continue;
-      part.model.branches.back().reinits.push_back({own(variable, part), own(value, part), own(held, part)});
+    for (const auto [variable, value, kept] : branch.reinits) {
+      if (own_slots_[kept] >= part.model.first_parameter()) continue;
+      part.model.branches.back().reinits.push_back({own(variable, part), own(value, part), own(kept, part)});
     }
   }
 }

@@ -12,8 +12,8 @@ namespace couplet::runtime {
 
 /// What a submodel takes of the whole. Each list is ascending.
 struct Selection {
-  /// Unknowns, held values and targets. The rates and the time come with them, and so does each zero crossing, contact,
-  /// update, assertion and the like whose slot is among them.
+  /// Unknowns, discrete values and targets. The rates and the time come with them, and so does each zero crossing,
+  /// contact, update, assertion and the like whose slot is among them.
   std::vector<Slot> slots;
   std::vector<std::uint32_t> constraints, initial_conditions, branches;
   std::vector<Output> columns;
@@ -24,12 +24,15 @@ struct Selection {
 struct Submodel {
   Model model;
   std::vector<Output> columns;
-  std::vector<Slot> slots;  ///< In the whole, for each of its own. The steps of a pruned row have its target.
-  Slot first_frozen = 0;    ///< From here to the last but one, the held values stand for what is not selected.
-  std::vector<std::uint32_t> kernels;  ///< In the whole, for those after the ones of arithmetic.
+  /// For each of its slots, the slot in the whole model. All steps of a pruned row map to that row's target.
+  std::vector<Slot> slots;
+  /// From this slot on, the discrete values hold inputs that are not selected. The time's remainder follows them.
+  Slot first_frozen = 0;
+  /// For each of its kernels after the four of arithmetic, the kernel in the whole model.
+  std::vector<std::uint32_t> kernels;
   std::vector<std::uint32_t> constraints, initial_conditions, branches, contacts;
 
-  /// Copies its unknowns, held values and targets to their places in the whole.
+  /// Copies its unknowns, discrete values and targets to their places in the whole.
   void copy_back(std::span<const double> own, std::span<double> whole) const;
   /// For an unknown of the whole that has been selected.
   [[nodiscard]] Slot own_unknown(Slot unknown) const;
@@ -57,9 +60,9 @@ class SubmodelMaker {
   void take_branches(Submodel& part);
 
   const Model& whole_;
-  graph::Adjacency items_;  ///< For each slot those that come with it, numbered through all lists.
+  graph::Adjacency items_;  ///< For each slot, the items that it is the key of, numbered through all lists.
   std::vector<std::uint32_t> plain_kernels_;
-  std::vector<bool> is_reported_;  ///< For the result of each switch, whether a variable reads it.
+  std::vector<bool> is_reported_;  ///< For the result of each zero crossing, whether a variable reads it.
   std::vector<Slot> own_slots_;
   std::map<std::uint64_t, Slot> frozen_;  ///< By the bits of their values.
 };

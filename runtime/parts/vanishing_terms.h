@@ -45,7 +45,8 @@ class VanishingTerms {
   }
 
   [[nodiscard]] bool is_zero() const { return zeros_.back() != 0; }
-  /// It gives the same number as the row. Nothing, if more than arithmetic is left. `values` has the invariants.
+  /// The row without its vanishing terms, which gives the same number. Empty if more than arithmetic is left. `values`
+  /// has the parameters.
   [[nodiscard]] std::optional<PrunedRow> prune(std::span<const double> values) const;
 
  private:

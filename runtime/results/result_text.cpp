@@ -14,9 +14,9 @@ namespace couplet::runtime {
 namespace {
 
 constexpr std::size_t widest_cell = std::string_view(",-1.2345678901234567e-308").size();
-/// Without the comma and the sign, in whole words.
+/// The same without the comma and the sign, rounded up to whole machine words.
 constexpr std::size_t widest_digits = 24;
-/// So many stay in the second cache.
+/// This many fit in the processor's second-level cache.
 constexpr std::size_t most_remembered_cells = 1U << 15U;
 constexpr std::uint64_t fibonacci_hash = 0x9E3779B97F4A7C15U;
 

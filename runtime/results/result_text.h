@@ -12,12 +12,12 @@ enum class ResultFormat : std::uint8_t { csv, json };
 /// Text as a CSV field, quoted only where RFC 4180 needs it. What a spreadsheet would run as a formula gets a `'`.
 std::string csv_field(std::string text);
 
-/// With its quotes. Here and below, U+FFFD stands for what the format cannot hold.
+/// Text as a JSON string, with its quotes. Here and below, U+FFFD stands for what the format cannot hold.
 std::string json_string(const std::string& text);
 
-/// Not yet escaped, for a library that does that.
+/// Text with only the characters that XML allows. It is not escaped, and so suits a library that does that.
 std::string xml_characters(const std::string& text);
-/// For an element's content or an attribute's value.
+/// The same, escaped for an element's content or an attribute's value.
 std::string xml_text(const std::string& text);
 
 /// Joins numbers with commas, each in the shortest form that reads back as the same value. Zero has no sign.

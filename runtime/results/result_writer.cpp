@@ -159,7 +159,7 @@ std::optional<std::string> ResultWriter::keep_partial_events() {
   if (events_ == 0) return std::nullopt;
   event_log_->flush();
   if (event_log_->streams()) return std::nullopt;
-  // Beside `run.json`, the partial rows have the name that these would get from `run.csv`.
+  // The result `run.json` and the event log `run.csv` would both be kept as `run.partial.csv`.
   std::string path = partial_path(event_log_->target());
   const auto takes_path = [&](const Output& output) { return same_target(partial_path(output.file->target()), path); };
   if (std::ranges::any_of(outputs_, takes_path)) path.insert(path.rfind(".partial"), ".events");

@@ -9,9 +9,13 @@ BundleRun::BundleRun(const RunContext& whole, Partition& partition, std::uint32_
     : whole_(whole), part_(partition.bundles[number]), number_(number), notes_(notes) {
   recording_ = {
       .columns = part_.columns, .ranges = whole.recording.ranges, .finite_columns = partition.own_columns[number]};
-  recording_.output_point = [this](double time, std::span<const double> row) { add_point({time, true}, row); };
+  recording_.output_point = [this](double time, std::span<const double> column_values) {
+    add_point({time, true}, column_values);
+  };
   if (whole.recording.extra_point) {
-    recording_.extra_point = [this](double time, std::span<const double> row) { add_point({time, false}, row); };
+    recording_.extra_point = [this](double time, std::span<const double> column_values) {
+      add_point({time, false}, column_values);
+    };
   }
   listener_.warning = [this](const RunDiagnostic& warning) {
     notes_.add({part_.in_terms_of(whole_.model, warning), run_ ? warning.time : -infinity, reported_points_, number_});
@@ -24,7 +28,7 @@ BundleRun::BundleRun(const RunContext& whole, Partition& partition, std::uint32_
 
 double BundleRun::time() const {
   const double time = run_ ? run_->time() : whole_.settings.start;
-  // A failure may come after some rows of a step.
+  // A failure may come after some output points of a step.
   return failure_ && !points_.empty() ? std::max(time, points_.back().time) : time;
 }
 
@@ -33,14 +37,15 @@ void BundleRun::count_events() {
   if (more > 0) notes_.add({MergedNotes::Count{more}, statistics_.last_event_time, reported_points_, number_});
 }
 
-void BundleRun::add_point(Point point, std::span<const double> row) {
+void BundleRun::add_point(Point point, std::span<const double> column_values) {
   count_events();
   ++reported_points_;
   points_.push_back(point);
-  values_.insert(values_.end(), row.begin(), row.end());
-  // Only a check asks.
+  values_.insert(values_.end(), column_values.begin(), column_values.end());
+  // Only a checked run needs to know which values are undetermined.
   const bool may_be_open = run_ && whole_.settings.is_checked;
-  for (std::size_t k = 0; k < row.size(); ++k) undetermined_.push_back(may_be_open && run_->is_undetermined(k));
+  for (std::size_t k = 0; k < column_values.size(); ++k)
+    undetermined_.push_back(may_be_open && run_->is_undetermined(k));
 }
 
 void BundleRun::drop_points(std::size_t count) {

@@ -10,16 +10,17 @@
 
 namespace couplet::runtime {
 
-/// The run of one bundle of a partition. It keeps its rows until they are taken, and its failure in terms of the whole.
+/// The run of one bundle of a partition. It keeps its output points until they are taken, and gives a failure in the
+/// slots of the whole model.
 class BundleRun {
  public:
-  /// A row or an extra point.
+  /// An output point or an extra point.
   struct Point {
     double time;
     bool is_output;
   };
 
-  /// `whole` is that of the run that it belongs to.
+  /// `whole` is the context of the run that it is a part of.
   BundleRun(const RunContext& whole, Partition& partition, std::uint32_t number, MergedNotes& notes);
   BundleRun(const BundleRun&) = delete;
   BundleRun& operator=(const BundleRun&) = delete;
@@ -34,7 +35,8 @@ class BundleRun {
     return undetermined_[point * width() + column];
   }
   void drop_points(std::size_t count);
-  /// Makes the columns at the present time its only point. If it has ended the run itself, that is its last row.
+  /// Makes the columns at the present time its only point. If it has ended the run itself, that is its last output
+  /// point.
   void keep_only_the_end();
 
   [[nodiscard]] RecordedRun& run() const { return *run_; }
@@ -44,7 +46,7 @@ class BundleRun {
 
  private:
   [[nodiscard]] std::size_t width() const { return part_.columns.size(); }
-  void add_point(Point point, std::span<const double> row);
+  void add_point(Point point, std::span<const double> column_values);
   void count_events();
   template <class Action>
   void attempt(Action action);

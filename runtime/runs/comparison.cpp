@@ -8,31 +8,33 @@ namespace {
 
 /// A member of a family counts as having at least this fraction of the largest range in it.
 constexpr double family_share = 1e-6;
-/// A difference of so many rounding errors is as exact as the reference can be in one step. The second number is what
-/// many steps leave, and holds once the tolerance is tight.
+/// A difference of this many rounding errors counts as none. The first number is what one step of the reference may
+/// leave. The second is what many steps leave, and holds once the tolerance is tight.
 constexpr double first_exactness = 256;
 constexpr double tight_exactness = 4096;
-/// A tighter pair may get within this fraction of the first, and is tried if the promise asks for no more.
+/// A tighter pair may get the difference down to this fraction of that allowance. It is tried if that would keep the
+/// promise.
 constexpr double within_reach = 1.0 / 32;
-/// The noise of a step has smaller margins than the last digit.
+/// The estimate of a step's noise needs this much less of an allowance than the last digit does.
 constexpr double noise_share = 1.0 / 64;
-/// A column that varies by no more than so many rounding errors is a constant.
+/// A column that varies by no more than this many rounding errors is a constant.
 constexpr double constant_noise = 1e3;
 /// From this error on, the runs do not agree on what a column does.
 constexpr double unresolved = 0.02;
-/// From this one on, they have nothing in common. Below it, a tighter pair may yet resolve a very small column.
+/// From this error on, they have nothing in common. Below it, a tighter pair may yet resolve a very small column.
 constexpr double unrelated = 0.25;
 /// A column on which they do not agree is rounding if it is below this fraction of the largest variable.
 constexpr double stray = 1e-12;
-/// If they did agree on this share of its range, it could also be a small variable in chaotic motion, and must be below
-/// the second fraction, of no more than an ordinary number.
+/// If the runs did agree over `resolved_share` of its range, the column could also be a small variable in chaotic
+/// motion. It is then rounding only below `trace` times the largest variable, which counts as `ordinary_magnitude` at
+/// most.
 constexpr double resolved_share = 1e-3;
 constexpr double trace = 1e-14;
 constexpr double ordinary_magnitude = 1e3;
 /// The reference errs at most this many times as much; a larger difference is something that the run has missed.
 constexpr double most_reference_error = 100;
-/// What is left of the drift in a constant, such as an energy, once the tolerance is tight: this fraction of the first
-/// drift, and this fraction of the terms that it is made of or of 1.
+/// A conserved quantity, such as an energy, has only its drift for a range. It is recognized at a tight tolerance if
+/// that drift has shrunk to `shrunk_share` of the first, and is below `drift_share` of its terms or of 1.
 constexpr double shrunk_share = 1e-2;
 constexpr double drift_share = 1e-6;
 

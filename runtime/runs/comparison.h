@@ -25,8 +25,8 @@ class Comparison {
     bool has_diverged = false;  ///< A column has lost its leading digits, and it is not a constant.
   };
 
-  /// In a comparison so tight that it resolves whatever can be resolved, `first_ranges` are the ranges of the columns
-  /// in the first one; otherwise they are empty.
+  /// `first_ranges` are the ranges of the columns in the first comparison. They are given only once the tolerance is
+  /// tight enough to resolve all that can be resolved.
   Comparison(std::size_t columns, double start, std::span<const double> first_ranges, bool is_tightest);
 
   /// A value that is not finite is passed over.
@@ -42,7 +42,7 @@ class Comparison {
  private:
   struct Column {
     double lowest = HUGE_VAL, highest = -HUGE_VAL;
-    double difference = 0;  ///< The largest.
+    double difference = 0;  ///< The largest so far.
     double good_until = HUGE_VAL;
     double resolved_range = 0;                ///< The largest range that it has had while the runs agreed.
     double noise = 0, family = 0, terms = 0;  // as in `ColumnFloors`

@@ -3,7 +3,7 @@
 namespace couplet::runtime {
 namespace {
 
-/// Writing more than this takes so long that one more run, to make it again, hardly counts.
+/// A larger result is computed again in place of being kept. Writing it takes so long that one more run hardly counts.
 constexpr std::size_t most_bytes = std::size_t{16} << 20U;
 
 }  // namespace

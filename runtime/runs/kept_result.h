@@ -9,7 +9,8 @@
 
 namespace couplet::runtime {
 
-/// The rows, events and warnings of a run that is not yet checked, in their order and up to a fixed amount of memory.
+/// The output points, events and warnings of a run that is not yet checked, in their order and up to a fixed amount of
+/// memory.
 class KeptResult {
  public:
   explicit KeptResult(std::size_t columns) : width_(columns + 1) {}
@@ -18,7 +19,7 @@ class KeptResult {
   void add_note(std::variant<Event, RunDiagnostic> note);
   /// False if there was no room for all. It then holds the beginning.
   [[nodiscard]] bool is_whole() const { return is_whole_; }
-  /// What came before the first row later than `until`.
+  /// Passes on all that came before the first output point later than `until`.
   void replay(const RunObserver& observer, const Listener& listener, double until) const;
 
  private:

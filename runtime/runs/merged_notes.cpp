@@ -14,9 +14,9 @@ constexpr double instants_apart = 4;
 constexpr double digits_apart = 16;
 
 /// The place of an event among those of an instant: the event iteration goes in rounds, each round by kind, and each
-/// kind by number. The switches come after the last round.
+/// kind by number. The zero crossings come after the last round.
 struct Rank {
-  enum class Phase : std::uint8_t { impulses, modes, branches, crossings, sliding };
+  enum class Phase : std::uint8_t { impulses, contacts, branches, crossings, sliding };
 
   int iteration = 0;
   bool is_last = false;
@@ -26,7 +26,7 @@ struct Rank {
 
   auto operator<=>(const Rank&) const = default;
 
-  /// Of the event that follows this one in the same bundle.
+  /// The rank of the event that follows this one in the same bundle.
   [[nodiscard]] Rank next(const Event& event) const {
     const Phase its = phase_of(event.kind);
     Rank rank{iteration, its >= Phase::crossings, round, its, event.index};
@@ -41,7 +41,7 @@ struct Rank {
       case Event::Kind::impact:
       case Event::Kind::impulse: return Phase::impulses;
       case Event::Kind::rest:
-      case Event::Kind::lift_off: return Phase::modes;
+      case Event::Kind::lift_off: return Phase::contacts;
       case Event::Kind::when: return Phase::branches;
       case Event::Kind::switched: return Phase::crossings;
       case Event::Kind::slide:
@@ -105,7 +105,7 @@ void MergedNotes::pass_instant(Notes::iterator first, Notes::iterator last) {
   pass_warnings(first, last);
 }
 
-/// Those of one kind name their variables together.
+/// Warnings of one kind are merged into one that names all their variables.
 void MergedNotes::pass_warnings(Notes::iterator first, Notes::iterator last) {
   std::vector<RunDiagnostic> warnings;
   for (auto note = first; note != last; ++note) {

@@ -13,14 +13,14 @@ namespace couplet::runtime {
 /// have in common, such as the ticks of a clock, is passed on and counted once.
 class MergedNotes {
  public:
-  /// So many more events, of which the last was at the note's time.
+  /// A number of further events, of which the last was at the note's time.
   struct Count {
     std::uint64_t events;
   };
   struct Note {
     std::variant<Event, RunDiagnostic, Count> what;
     double time;          ///< Minus infinity for a warning of the initialization.
-    std::uint64_t point;  ///< How many rows and extra points its bundle had reported.
+    std::uint64_t point;  ///< How many output points and extra points its bundle had reported.
     std::uint32_t bundle;
   };
 
@@ -29,7 +29,8 @@ class MergedNotes {
       : listener_(listener), statistics_(statistics), start_(start) {}
 
   void add(Note note) { waiting_.push_back(std::move(note)); }
-  /// All bundles have come to `time`, in steps of at most `step`. What is later waits on.
+  /// Releases the notes up to `time`, which all bundles have reached in steps of at most `step`. Later notes keep
+  /// waiting.
   void release_until(double time, double step);
   /// Passes on what has been released and comes before this point.
   void pass_before(std::uint64_t point);

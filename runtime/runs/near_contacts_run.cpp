@@ -17,12 +17,14 @@ constexpr std::size_t fewest_contacts = 100;
 constexpr double fewest_gaps_per_state = 16;
 /// If a leg needs more than this share of the contacts, it takes all, and is the last.
 constexpr double most_kept_share = 0.75;
-/// More neighbours make a leg longer, and each of its steps and events dearer.
+/// The box lets each state come near this many contacts. More make a leg longer, and each of its steps and events
+/// dearer.
 constexpr double fewest_neighbours = 3;
 constexpr double first_neighbours = 5;
 constexpr double neighbour_growth = 1.3;
-/// Starting a leg costs as much as so many steps and events, and one more for each time that the whole is as many times
-/// as large as its submodel. It should last that long, and need not last more than a few times as long.
+/// Starting a leg costs as much as `moves_of_a_start` steps and events, plus the ratio of the whole model to the
+/// submodel over `size_ratio_of_a_move`. The neighbours are adapted so that a leg costs from 1 to `ample_length` times
+/// its start.
 constexpr double moves_of_a_start = 30;
 constexpr double size_ratio_of_a_move = 4;
 constexpr double ample_length = 3;
@@ -39,16 +41,16 @@ class NearContactsRun final : public RecordedRun {
  public:
   NearContactsRun(const RunContext& context, std::unique_ptr<Survey> survey)
       : context_(context), survey_(std::move(survey)), recording_(context.recording) {
-    recording_.output_point = [this](double time, std::span<const double> row) {
+    recording_.output_point = [this](double time, std::span<const double> column_values) {
       update_statistics();
       ++recording_.first_output;
-      context_.recording.output_point(time, row);
+      context_.recording.output_point(time, column_values);
     };
     if (recording_.extra_point) {
-      recording_.extra_point = [this](double time, std::span<const double> row) {
+      recording_.extra_point = [this](double time, std::span<const double> column_values) {
         update_statistics();
         ++recording_.first_extra_point;
-        context_.recording.extra_point(time, row);
+        context_.recording.extra_point(time, column_values);
       };
     }
     in_terms_of_the_whole([&] {
@@ -169,7 +171,7 @@ class NearContactsRun final : public RecordedRun {
     }
   }
 
-  /// A `reinit` may have put a body beyond the state_box, and into one whose contact was left out.
+  /// A `reinit` may have put a body beyond the box, and into one whose contact was left out.
   void require_no_penetration(std::span<const std::uint32_t> kept, double time) {
     for (const std::uint32_t k : kept) {
       if (!(broad_phase_.gap(k) < -context_.settings.rtol * open_gaps_[k])) continue;
@@ -210,9 +212,9 @@ class NearContactsRun final : public RecordedRun {
   std::unique_ptr<Survey> survey_;
   BroadPhase& broad_phase_ = survey_->broad_phase;
   ContactSelector selector_{model_, survey_->contacts, broad_phase_, context_.recording.columns};
-  std::vector<double> values_ = model_.start_values;  ///< Of the whole, as the legs have left them.
+  std::vector<double> values_ = model_.start_values;  ///< The values of the whole model, as the legs have left them.
   std::vector<Interval> ranges_ = std::vector<Interval>(model_.unknown_count);
-  std::vector<double> open_gaps_;  ///< At the start of the leg; infinite for a contact that it has.
+  std::vector<double> open_gaps_;  ///< The gaps at the start of the leg; infinite for the contacts that it includes.
   double neighbours_ = first_neighbours;
 
   Submodel part_;
@@ -223,7 +225,7 @@ class NearContactsRun final : public RecordedRun {
                        if (filter_.passes(whole)) context_.listener.warning(whole);
                      },
                      [this](const Event& event) {
-                       // A later leg only takes up what slides already.
+                       // When a later leg starts, it only takes over what slides already. That is no new event.
                        if (!simulation_ && is_under_way_) return;
                        update_statistics();
                        context_.listener.event(part_.in_terms_of(model_, event));

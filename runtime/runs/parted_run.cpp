@@ -10,12 +10,12 @@
 namespace couplet::runtime {
 namespace {
 
-/// The rows of a stretch hold at most this many numbers.
+/// The output points of a round hold at most this many numbers.
 constexpr std::size_t most_numbers = std::size_t{1} << 18U;
-/// A stretch is at most this share of the run, which is off the round times at which models have their events.
+/// A round is at most this share of the run. The odd number avoids the round times at which models have their events.
 constexpr double longest_share = 0.0618034;
-/// The first is this much shorter. The others aim at so many steps and events for each bundle, which outweigh the cost
-/// of bringing it back into the cache.
+/// The first round is this much shorter. The others aim at this many steps and events for each bundle, which outweigh
+/// the cost of bringing it back into the cache.
 constexpr double first_share = 1.0 / 16;
 constexpr double moves_in_a_round = 200;
 constexpr double most_growth = 4;
@@ -25,10 +25,10 @@ class PartedRun final : public RecordedRun {
   PartedRun(const RunContext& context, Partition& partition)
       : context_(context),
         partition_(partition),
-        row_(partition.columns.size()),
+        column_values_(partition.columns.size()),
         inputs_(partition.inputs.size()),
-        lowest_(row_.size(), infinity),
-        highest_(row_.size(), -infinity) {
+        lowest_(column_values_.size(), infinity),
+        highest_(column_values_.size(), -infinity) {
     std::size_t numbers = 0;
     for (const Submodel& part : partition.bundles) {
       numbers += part.columns.size() + 2;
@@ -57,11 +57,11 @@ class PartedRun final : public RecordedRun {
   }
 
   std::vector<double> present_values() override {
-    if (terminating_branch_) return row_;
+    if (terminating_branch_) return column_values_;
     for (BundleRun& bundle : bundles_) bundle.keep_only_the_end();
     assemble_values(0);
     for (BundleRun& bundle : bundles_) bundle.drop_points(1);
-    return row_;
+    return column_values_;
   }
 
   std::span<const double> lowest() override { return gathered(lowest_, &RecordedRun::lowest); }
@@ -80,7 +80,7 @@ class PartedRun final : public RecordedRun {
       inputs.reserve(inputs_.size());
       for (const auto& [slot, place] : partition_.inputs) inputs.push_back(floor_at(place));
       const std::vector<double> joint = joint_.bounds(inputs, kind == &ColumnFloors::digits ? epsilon / 2 : 0);
-      for (std::size_t k = 0; k < row_.size(); ++k) {
+      for (std::size_t k = 0; k < column_values_.size(); ++k) {
         (floors.*kind).push_back(is_joint(k) ? joint[column(k).slot] : floor_at(partition_.columns[k]));
       }
     }
@@ -107,7 +107,7 @@ class PartedRun final : public RecordedRun {
   [[nodiscard]] double longest_round() const { return longest_share * (settings_.stop - settings_.start); }
 
   [[nodiscard]] double next_end() const {
-    const std::size_t last_output = rows_ + most_outputs_;
+    const std::size_t last_output = outputs_ + most_outputs_;
     const double end =
         std::min(time_ + round_length_,
                  last_output < output_point_count(settings_) ? output_time(settings_, last_output) : infinity);
@@ -124,7 +124,7 @@ class PartedRun final : public RecordedRun {
     return numbers;
   }
 
-  /// Returns false if `progress` has.
+  /// Returns false if `progress` has stopped the run.
   bool take_turns(double end, const Progress& progress) {
     bool goes_on = true;
     for (std::size_t k = 0; k < bundles_.size() && goes_on; ++k) {
@@ -149,19 +149,18 @@ class PartedRun final : public RecordedRun {
     const auto [time, is_output] = bundles_[0].points()[point];
     const std::vector<double>& values = joint_.evaluate(time, inputs_);
     open_slots_ = open.empty() ? open : joint_.bounds(open, 0);
-    for (std::size_t k = 0; k < row_.size(); ++k) {
+    for (std::size_t k = 0; k < column_values_.size(); ++k) {
       if (!is_joint(k)) {
-        row_[k] = value_at(partition_.columns[k]);
+        column_values_[k] = value_at(partition_.columns[k]);
         continue;
       }
-      const auto [slot, negated] = column(k);
-      row_[k] = (negated ? -values[slot] : values[slot]) + 0.0;
-      if (std::isfinite(row_[k])) {
-        lowest_[k] = std::min(lowest_[k], row_[k]);
-        highest_[k] = std::max(highest_[k], row_[k]);
+      column_values_[k] = column(k).value_in(values.data());
+      if (std::isfinite(column_values_[k])) {
+        lowest_[k] = std::min(lowest_[k], column_values_[k]);
+        highest_[k] = std::max(highest_[k], column_values_[k]);
       } else if (is_output) {
         time_ = time;
-        throw RunFailure{trace_not_finite(context_.model, values, slot)};
+        throw RunFailure{trace_not_finite(context_.model, values, column(k).slot)};
       }
     }
   }
@@ -169,8 +168,8 @@ class PartedRun final : public RecordedRun {
   void report_point(std::size_t point) {
     assemble_values(point);
     const auto [time, is_output] = bundles_[0].points()[point];
-    rows_ += is_output ? 1 : 0;
-    (is_output ? context_.recording.output_point : context_.recording.extra_point)(time, row_);
+    outputs_ += is_output ? 1 : 0;
+    (is_output ? context_.recording.output_point : context_.recording.extra_point)(time, column_values_);
   }
 
   void add_up_statistics() {
@@ -216,14 +215,14 @@ class PartedRun final : public RecordedRun {
   JointColumns joint_{context_.model, partition_};
   MergedNotes notes_{context_.listener, context_.statistics, settings_.start};
   std::deque<BundleRun> bundles_;
-  std::vector<double> row_, inputs_, lowest_, highest_;
-  std::vector<double> open_slots_;  ///< Positive where an undetermined input leads, if the row has one.
+  std::vector<double> column_values_, inputs_, lowest_, highest_;
+  std::vector<double> open_slots_;  ///< Positive where an undetermined input leads, if the present point has one.
   double time_ = settings_.start;
   double round_length_ = first_share * longest_round();
   std::size_t most_outputs_ = 0;
-  std::size_t rows_ = 0;
-  std::size_t point_ = 0;     ///< Of the bundles, which is being reported.
-  std::uint64_t points_ = 0;  ///< That have been.
+  std::size_t outputs_ = 0;
+  std::size_t point_ = 0;     ///< The bundles' point that is being reported.
+  std::uint64_t points_ = 0;  ///< How many have been reported.
   std::uint64_t moves_ = 0;   ///< Steps and events.
   std::optional<std::uint32_t> terminating_branch_;
 };

@@ -44,13 +44,11 @@ std::unique_ptr<RecordedRun> start_run(const RunContext& context) {
 }
 
 std::vector<double> present_values_of(Simulation& simulation, const Model& model, std::span<const Output> columns) {
-  std::vector<Slot> slots(columns.size());
-  std::ranges::transform(columns, slots.begin(), &Output::slot);
-  const std::vector<double>& values = simulation.evaluate(model.schedule(slots));
-  std::vector<double> row;
-  row.reserve(columns.size());
-  for (const auto [slot, negated] : columns) row.push_back((negated ? -values[slot] : values[slot]) + 0.0);
-  return row;
+  const std::vector<double>& values = simulation.evaluate(model.schedule(slots_of(columns, &Output::slot)));
+  std::vector<double> column_values;
+  column_values.reserve(columns.size());
+  for (const Output column : columns) column_values.push_back(column.value_in(values.data()));
+  return column_values;
 }
 
 }  // namespace couplet::runtime

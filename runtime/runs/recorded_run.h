@@ -11,7 +11,8 @@
 
 namespace couplet::runtime {
 
-/// A run that serves a `Recording`: one `Simulation`, or several that stand for it. Its functions are that one's.
+/// A run that serves a `Recording`: one `Simulation`, or several that together stand for one. Its functions are those
+/// of `Simulation`.
 class RecordedRun {
  public:
   using Progress = std::function<bool(double)>;
@@ -26,7 +27,7 @@ class RecordedRun {
   [[nodiscard]] virtual std::span<const double> highest() = 0;
   [[nodiscard]] virtual ColumnFloors column_floors() = 0;
   [[nodiscard]] virtual std::optional<double> growth_missing_since() = 0;
-  /// While a row is being reported.
+  /// While an output point is being reported.
   [[nodiscard]] virtual bool is_undetermined(std::size_t column) const = 0;
   [[nodiscard]] virtual double time() const = 0;
   [[nodiscard]] virtual std::optional<std::uint32_t> terminating_branch() const = 0;
@@ -41,7 +42,7 @@ struct RunContext {
   RunStatistics& statistics;
 };
 
-/// Initializes the model, and reports the rows at the start time.
+/// Initializes the model, and reports the output points at the start time.
 [[nodiscard]] std::unique_ptr<RecordedRun> start_run(const RunContext& context);
 
 /// The columns of a simulation at its present time.

@@ -17,21 +17,27 @@ constexpr double tighter_max_step = 0.7;
 /// Once the tolerance has been tightened, it may come nearer to the rounding.
 constexpr double tight_rounding_margin = 8;
 
-/// A run has at least so many rounds, and more if one would hold more numbers than this.
+/// A run has at least this many rounds, and more if one would hold more numbers than this.
 constexpr double fewest_rounds = 32;
 constexpr std::size_t most_numbers_in_a_round = std::size_t{1} << 18U;
-/// Starting a thread takes about a tenth of a round of this length, or of the start of a model of this many rows.
+/// A second thread pays for a round that takes this long, or for the start of a model with this many assignments. It
+/// then costs about a tenth.
 constexpr double seconds_worth_a_thread = 3e-4;
 constexpr Row rows_worth_a_thread = 1000;
 
 /// The floors of the columns cost as much as ten steps. The first pair, which seldom needs them, measures them rarely.
 constexpr unsigned rounds_between_floors = 12;
 
-/// A row may lie between the two runs' times for one event, if these differ by at most this fraction of the span, or
-/// by the second where the tolerance is tight already; and by a small part of the mean time between events.
+/// An output point is not compared if it lies between the two runs' times for one event. These may differ by
+/// `jump_share` of the span, or by `tight_jump_share` once the tolerance is tight, but only by a small part of the mean
+/// time between events.
 constexpr double jump_share = 1e-7;
 constexpr double tight_jump_share = 1e-4;
 constexpr double jump_share_of_interval = 1e-2;
+/// The rounds end at this phase of even intervals, off the round times at which models have their events.
+constexpr double round_phase = 0.618034;
+/// While the tighter run waits for the other, the caller is asked so often whether to go on.
+constexpr std::chrono::milliseconds polling_interval{20};
 
 /// The times at which the rounds end.
 class Rounds {
@@ -42,25 +48,24 @@ class Rounds {
   std::optional<double> next() {
     if (end_ >= settings_.stop) return std::nullopt;
     const auto even_end = [&] {
-      // Off the round times, at which models have their events.
-      const double share = (even_rounds_ + 0.618034) / fewest_rounds;
+      const double share = (even_rounds_ + round_phase) / fewest_rounds;
       return share >= 1 ? settings_.stop : settings_.start + share * (settings_.stop - settings_.start);
     };
-    const std::size_t last_output = row_ + most_outputs_;
+    const std::size_t last_output = output_ + most_outputs_;
     if (last_output < output_point_count(settings_) && output_time(settings_, last_output) < even_end()) {
-      row_ = last_output;
-      return end_ = output_time(settings_, row_);
+      output_ = last_output;
+      return end_ = output_time(settings_, output_);
     }
     end_ = even_end();
     ++even_rounds_;
-    while (row_ < output_point_count(settings_) && output_time(settings_, row_) < end_) ++row_;
+    while (output_ < output_point_count(settings_) && output_time(settings_, output_) < end_) ++output_;
     return end_;
   }
 
  private:
   const RunSettings& settings_;
   std::size_t most_outputs_;
-  std::size_t row_ = 0;
+  std::size_t output_ = 0;
   double even_rounds_ = 0;
   double end_ = -infinity;
 };
@@ -97,11 +102,11 @@ RunSettings RunPlan::applied_to(RunSettings settings) const {
 RunPair::Side::Side(const RunRequest& request, const RunSettings& settings, KeptResult* kept)
     : run(request.model, request.partition, settings,
           {request.columns,
-           [this, kept](double time, std::span<const double> row) {
-             add_point(time, row);
-             if (kept != nullptr) kept->add_output(time, row);
+           [this, kept](double time, std::span<const double> column_values) {
+             add_point(time, column_values);
+             if (kept != nullptr) kept->add_output(time, column_values);
            },
-           [this](double time, std::span<const double> row) { add_point(time, row); },
+           [this](double time, std::span<const double> column_values) { add_point(time, column_values); },
            kept != nullptr ? ranges_for(request) : Recording::Ranges::none},
           {[kept](const RunDiagnostic& warning) {
              if (kept != nullptr) kept->add_note(warning);
@@ -110,13 +115,13 @@ RunPair::Side::Side(const RunRequest& request, const RunSettings& settings, Kept
              if (kept != nullptr) kept->add_note(event);
            }}) {}
 
-void RunPair::Side::add_point(double time, std::span<const double> row) {
+void RunPair::Side::add_point(double time, std::span<const double> column_values) {
   const RunStatistics& statistics = run.report().statistics;
   points.push_back({time, statistics.last_event_time, statistics.events});
-  values.insert(values.end(), row.begin(), row.end());
-  // Any value is as right as another there.
-  for (std::size_t k = 0; run.simulation() != nullptr && k < row.size(); ++k) {
-    if (run.simulation()->is_undetermined(k)) values[values.size() - row.size() + k] = std::nan("");
+  values.insert(values.end(), column_values.begin(), column_values.end());
+  // An undetermined value is not compared.
+  for (std::size_t k = 0; run.simulation() != nullptr && k < column_values.size(); ++k) {
+    if (run.simulation()->is_undetermined(k)) values[values.size() - column_values.size() + k] = std::nan("");
   }
 }
 
@@ -144,7 +149,7 @@ void RunPair::advance_both(double time) {
     try {
       tight_.run.advance_to(time, progress);
       goes_on = !tight_.run.report().interrupted;
-      while (loose.wait_for(std::chrono::milliseconds(20)) == std::future_status::timeout) {
+      while (loose.wait_for(polling_interval) == std::future_status::timeout) {
         if (progress && !progress(tight_.run.report().time)) goes_on = false;
       }
     } catch (...) {
@@ -172,7 +177,7 @@ void RunPair::compare_points() {
   const auto values_of = [&](const Side& side, std::size_t k) {
     return std::span(side.values).subspan(k * width, width);
   };
-  // The last row of a run that the model has ended is at a time of its own.
+  // The last output point of a run that the model has ended is at a time of its own.
   const auto regular = [](const Side& side) {
     return side.points.size() - (side.run.report().terminating_branch ? 1 : 0);
   };
@@ -187,7 +192,7 @@ void RunPair::compare_points() {
   }
 }
 
-/// Once one of the two has ended, and the other has had the time to end too.
+/// Compares how the runs have ended, once one has and the other has had the time to end too.
 void RunPair::compare_ends() {
   const RunReport& tight = tight_.run.report();
   const RunReport& loose = loose_.run.report();

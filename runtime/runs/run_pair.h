@@ -28,7 +28,8 @@ struct RunPlan {
   double tightening = 1;  ///< The factor on both tolerances.
   /// From this time on no tolerance would help, and the first ones serve again.
   double relaxed_from = infinity;
-  bool follows_all_decay = false;  ///< As far as doubles reach, since a growth has been missed.
+  /// Decay is followed as far as doubles reach, since an earlier run has missed a growth.
+  bool follows_all_decay = false;
 
   [[nodiscard]] RunSettings applied_to(RunSettings settings) const;
 };
@@ -56,7 +57,7 @@ class RunPair {
   RunPair(const RunRequest& request, RunPlan plan, std::span<const double> first_ranges);
 
   Outcome run(AfterDivergence after_divergence);
-  /// Makes the tighter run of a pair again, straight for the caller.
+  /// Repeats the tighter run of a pair, and reports it directly to the caller.
   static RunReport repeat(const RunRequest& request, const RunPlan& plan);
 
  private:
@@ -64,11 +65,11 @@ class RunPair {
   struct Side {
     struct Point {
       double time;
-      double last_event;  ///< Its time.
+      double last_event;  ///< The time of the last event before it.
       std::uint64_t events;
     };
     Side(const RunRequest& request, const RunSettings& settings, KeptResult* kept);
-    void add_point(double time, std::span<const double> row);
+    void add_point(double time, std::span<const double> column_values);
 
     std::vector<Point> points;
     std::vector<double> values;

@@ -21,6 +21,8 @@ constexpr double least_tightening = 1.0 / 16;
 /// 5/6 of its tolerance.
 constexpr double aim = 0.2;
 constexpr double tolerance_exponent = 1.2;
+/// A pair that would come within this factor of `tight` goes all the way, since only there can it excuse a constant.
+constexpr double nearly_tight = 10;
 
 double next_tightening(const Outcome& last, int pairs_made) {
   if (pairs_made + 1 == most_pairs) return tightest;
@@ -29,7 +31,7 @@ double next_tightening(const Outcome& last, int pairs_made) {
   const double factor = last.report.failure ? least_tightening : std::clamp(wanted, tight, least_tightening);
   const double next = last.plan.tightening * factor;
   return next < tight && next * least_tightening < tightest ? tightest
-         : next < 10 * tight                                ? std::min(next, tight)
+         : next < nearly_tight * tight                      ? std::min(next, tight)
                                                             : next;
 }
 
@@ -59,7 +61,7 @@ Outcome find_accurate_run(const RunRequest& request, std::uint64_t& runs) {
   return last;
 }
 
-/// The shortest time from a little before `time` up to it, so that a message can give it in few digits.
+/// Rounds `time` down to about three digits of the elapsed time, so that a message can give it briefly.
 double round_horizon(double time, double start) {
   if (!(time > start)) return start;
   const double digits = 2 - std::floor(std::log10(time - start));

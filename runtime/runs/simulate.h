@@ -19,10 +19,10 @@ struct RunReport {
 
 /// Initializes the model and integrates it, locating every event. Any number of threads may run one model at once.
 ///
-/// With stated tolerances, rows are reported as they are reached, and warnings and events as they arise. A checked run
-/// is compared with a looser one, and both are tightened until they agree; only then is it reported, with a warning if
-/// they never do. If it is interrupted, the rows that have been checked so far are reported.
-/// The listener's `event` may be empty.
+/// With stated tolerances, output points are reported as they are reached, and warnings and events as they arise. A
+/// checked run is compared with a looser one, and both are tightened until they agree; only then is it reported, with a
+/// warning if they never do. If it is interrupted, the output points that have been checked so far are reported. The
+/// listener's `event` may be empty.
 [[nodiscard]] RunReport simulate(const Model& model, const RunSettings& settings, std::span<const Output> columns,
                                  const RunObserver& observer, const Listener& listener);
 

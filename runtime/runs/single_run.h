@@ -21,7 +21,7 @@ class SingleRun {
   /// Does nothing once the run has ended.
   void advance_to(double time, const std::function<bool(double)>& progress);
 
-  /// If the observer wants them, and the run has finished.
+  /// Reports the extremes if the observer wants them and the run has finished.
   void report_extremes(const RunObserver& observer) const;
 
   [[nodiscard]] bool has_ended() const { return report_.failure || report_.terminating_branch || report_.interrupted; }

@@ -31,11 +31,11 @@ struct SerializedModel {
   std::uint32_t free_count = 0;
   RunSettings settings;
   std::vector<Signal> signals;
-  std::vector<std::string> slot_names;  ///< Up to the invariants; empty for an intermediate.
+  std::vector<std::string> slot_names;  ///< Up to the parameters; empty for an intermediate.
   std::vector<std::string> assertion_messages;
 };
 
-/// The bytes are read only by the runtime that they are linked with, so they have no format to keep.
+/// Only the runtime that is linked with these bytes reads them, so their format may change freely.
 [[nodiscard]] std::string serialize_model(const SerializedModel& serialized);
 [[nodiscard]] SerializedModel deserialize_model(std::string_view bytes);
 

@@ -44,7 +44,7 @@ BoundMonitor::BoundMonitor(const Model& model, RunData& data, Dynamics& dynamics
 
 bool BoundMonitor::is_outside(const Tracked& tracked) const {
   const auto& [variable, limit, is_upper] = tracked.bound;
-  const double excess = ((variable.negated ? -1 : 1) * data_.values[variable.slot]) - data_.values[limit];
+  const double excess = variable.value_in(data_.values.data()) - data_.values[limit];
   const double scale = tracked.highest - tracked.lowest + (noise_share * std::abs(data_.values[limit]));
   return (is_upper ? excess : -excess) > (margin_.relative * scale) + margin_.absolute;
 }

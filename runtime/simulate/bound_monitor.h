@@ -10,7 +10,7 @@ namespace couplet::runtime {
 /// It only samples the solution, so it causes no event and changes no step.
 class BoundMonitor {
  public:
-  /// More would only bury the first, which is the likely cause.
+  /// More warnings would only bury the first, which is the likely cause.
   static constexpr int most_warnings = 10;
 
   BoundMonitor(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator,

@@ -9,7 +9,8 @@ namespace {
 /// An extreme is sought to this fraction of its column's range, or else to this fraction of its size.
 constexpr double precision = 1e-7;
 constexpr double rounding = 1e-14;
-/// What may be hidden is only a bound, which a signal that repeats its peaks would never get below the precision.
+/// The enclosure gives only a bound. For a signal that repeats its peaks, that would never get below `precision`, so it
+/// has this looser one.
 constexpr double hidden_precision = 1e-4;
 /// A column that is all noise would be halved without end. This many halvings in one step resolve a thousand peaks.
 constexpr int most_smooth_halvings = 64;
@@ -27,10 +28,7 @@ Extremes::Extremes(const Model& model, RunData& data, Integrator& integrator, co
       lowest_(columns.size(), infinity),
       highest_(columns.size(), -infinity) {}
 
-double Extremes::column(std::size_t k) const {
-  const double value = data_.values[columns_[k].slot];
-  return (columns_[k].negated ? -value : value) + 0.0;
-}
+double Extremes::column(std::size_t k) const { return columns_[k].value_in(data_.values.data()); }
 
 void Extremes::take_in_point() {
   for (std::size_t k = 0; k < columns_.size(); ++k) {
@@ -60,18 +58,18 @@ bool Extremes::may_hide_extreme(Interval& interval) {
   if (interval.is_resolved) return false;
   enclosure_->enclose(integrator_.method(), interval.from, interval.to);
   for (std::size_t k = 0; k < columns_.size(); ++k) {
-    const SampledRange course = (*enclosure_)[columns_[k].slot];
-    if (!(course.hidden > hidden_precision * (highest_[k] - lowest_[k]))) continue;
-    if (columns_[k].negated ? exceeds(k, -course.high, -course.low) : exceeds(k, course.low, course.high)) return true;
+    const SampledRange range = (*enclosure_)[columns_[k].slot];
+    if (!(range.hidden > hidden_precision * (highest_[k] - lowest_[k]))) continue;
+    if (columns_[k].negated ? exceeds(k, -range.high, -range.low) : exceeds(k, range.low, range.high)) return true;
   }
   return false;
 }
 
 bool Extremes::may_bend_to_extreme(const Interval& interval, const Values& early, const Values& late) const {
   for (std::size_t k = 0; k < columns_.size(); ++k) {
-    const SampledRange course =
+    const SampledRange range =
         SampledRange::through({interval.start[k], early[k], interval.middle[k], late[k], interval.end[k]});
-    if (exceeds(k, course.low, course.high)) return true;
+    if (exceeds(k, range.low, range.high)) return true;
   }
   return false;
 }

@@ -17,8 +17,8 @@ class Extremes {
 
   /// From the run's point, where the columns must be evaluated.
   void take_in_point();
-  /// All between two offsets in the last step, by branch and bound: an interval is halved while it may hold a value
-  /// beyond those known.
+  /// Finds the extremes between two offsets in the last step, by branch and bound: an interval is halved while it may
+  /// hold a value beyond those known.
   void search(double from, double to);
 
   [[nodiscard]] std::span<const double> lowest() const { return lowest_; }

@@ -10,8 +10,8 @@
 namespace couplet::runtime {
 namespace {
 
-/// A state is dormant if it has moved by less than this share of its range since the last look, and not by this factor
-/// more than before that.
+/// A state is dormant if it has moved by less than this share of its range since the last look, and by less than
+/// `growing` times its move before that.
 constexpr double dormant_share = 1e-5;
 constexpr double growing = 1.5;
 /// The logarithm of the growth that would lift an error of one tolerance to the promised bound.

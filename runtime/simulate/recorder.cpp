@@ -10,14 +10,8 @@ namespace {
 constexpr std::size_t extra_points = 128;
 constexpr double extra_phase = 0.381966;
 /// Ranges are sampled at intervals of this fraction of the steps and events so far. Steps crowd where much happens, so
-/// a hundred samples see what the rows miss.
+/// a hundred samples see what the output points miss.
 constexpr std::uint64_t sampling_divisor = 16;
-
-std::vector<Slot> slots_of(std::span<const Output> columns) {
-  std::vector<Slot> slots(columns.size());
-  std::ranges::transform(columns, slots.begin(), &Output::slot);
-  return slots;
-}
 
 }  // namespace
 
@@ -25,12 +19,12 @@ std::size_t output_point_count(const RunSettings& settings) {
   return settings.output_grid.listed.empty() ? settings.output_grid.points : settings.output_grid.listed.size();
 }
 
-double output_time(const RunSettings& settings, std::size_t row) {
-  if (!settings.output_grid.listed.empty()) return settings.output_grid.listed[row];
+double output_time(const RunSettings& settings, std::size_t index) {
+  if (!settings.output_grid.listed.empty()) return settings.output_grid.listed[index];
   const std::size_t last = settings.output_grid.points - 1;
-  if (row == last) return settings.stop;
+  if (index == last) return settings.stop;
   // Multiplying first gives round times where there are any.
-  return settings.start + (settings.stop - settings.start) * static_cast<double>(row) / static_cast<double>(last);
+  return settings.start + (settings.stop - settings.start) * static_cast<double>(index) / static_cast<double>(last);
 }
 
 Recorder::Recorder(const Model& model, RunData& data, Dynamics& dynamics, Integrator& integrator,
@@ -40,11 +34,11 @@ Recorder::Recorder(const Model& model, RunData& data, Dynamics& dynamics, Integr
       settings_(settings),
       recording_(recording),
       statistics_(statistics),
-      slots_(slots_of(recording.columns)),
+      slots_(slots_of(recording.columns, &Output::slot)),
       outputs_(model, data, dynamics, integrator, slots_),
       extremes_(model, data, integrator, outputs_,
                 recording.ranges == Recording::Ranges::none ? std::span<const Output>() : recording.columns),
-      row_(slots_.size()),
+      column_values_(slots_.size()),
       next_output_(recording.first_output),
       next_extra_(recording.first_extra_point),
       extra_count_(recording.extra_point &&
@@ -63,10 +57,8 @@ double Recorder::next_extra_time() const {
 }
 
 void Recorder::read_columns() {
-  for (std::size_t k = 0; k < row_.size(); ++k) {
-    const double value = data_.values[slots_[k]];
-    row_[k] = (recording_.columns[k].negated ? -value : value) + 0.0;  // adding 0 turns -0 into 0
-  }
+  for (std::size_t k = 0; k < column_values_.size(); ++k)
+    column_values_[k] = recording_.columns[k].value_in(data_.values.data());
   extremes_.take_in_point();
 }
 
@@ -76,7 +68,7 @@ void Recorder::report_output(double time) {
   }
   read_columns();
   ++next_output_;
-  recording_.output_point(time, row_);
+  recording_.output_point(time, column_values_);
 }
 
 void Recorder::record_start() {
@@ -97,9 +89,9 @@ void Recorder::record_outputs(double until, double earliest) {
     } else {
       const bool is_solved = outputs_.sample(std::max(offset, earliest));
       if (is_solved) read_columns();
-      if (!is_solved) std::ranges::fill(row_, std::nan(""));
+      if (!is_solved) std::ranges::fill(column_values_, std::nan(""));
       ++next_extra_;
-      recording_.extra_point(time, row_);
+      recording_.extra_point(time, column_values_);
     }
   }
 }
@@ -117,7 +109,7 @@ void Recorder::record_interval(double from, double to) {
 }
 
 void Recorder::record_event() {
-  // The first events are each of a new kind.
+  // The first events are all sampled, since each is likely to be of a new kind.
   const bool is_early = recording_.ranges == Recording::Ranges::sampled && statistics_.events < extra_points;
   if (recording_.ranges != Recording::Ranges::exact && !is_early && !is_time_to_sample()) return;
   outputs_.evaluate();

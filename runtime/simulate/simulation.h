@@ -22,22 +22,23 @@ struct Handover {
   std::vector<double> lowest, highest;  // of each unknown so far
 };
 
-/// For each column, the sizes that the states carry into it at one point of a run.
+/// For each column, what various sizes of the states amount to in it, at one point of a run. They tell a check which
+/// differences between two runs are only rounding.
 struct ColumnFloors {
-  std::vector<double> digits;  ///< Of their last digits, with the rounding of the rows on the way.
-  std::vector<double> noise;   ///< Of the rounding that a step leaves in them.
-  std::vector<double> family;  ///< Of the largest ranges in their families.
-  std::vector<double> terms;   ///< Of their own ranges.
+  std::vector<double> digits;  ///< From the last digits of the states, and the rounding of the equations on the way.
+  std::vector<double> noise;   ///< From the rounding noise that a step leaves in the states.
+  std::vector<double> family;  ///< From the largest range in each state's family.
+  std::vector<double> terms;   ///< From the states' own ranges.
   double magnitude = 0;        ///< The largest variable, whose rounding a solution can spread anywhere.
 };
 
-/// One run of a model, which its caller moves on in time. Every change of a switch on the way is located.
-/// All functions throw a `RunFailure` if the run cannot go on; the object is of no further use then.
+/// One run of a model, which its caller moves on in time. Every event on the way is located. All functions throw a
+/// `RunFailure` if the run cannot go on; the object is of no further use then.
 class Simulation {
  public:
-  /// Initializes the model at the start time, from `start_values` in place of its own. The model and the listener must
-  /// outlive the run; so must `recording`, which if given is served as its times are passed.
-  /// With `from`, it goes on at that time and with those ranges, from `start_values` that are consistent already.
+  /// Initializes the model at the start time, from `start_values` in place of its own. The model, the listener and any
+  /// `recording` must outlive the run. The recording gets its output points as the run passes them. With `from`, the
+  /// run continues another one, and `start_values` must be consistent already.
   Simulation(const Model& model, const RunSettings& settings, std::vector<double> start_values,
              const Listener& listener, RunStatistics& statistics, const Recording* recording = nullptr,
              const Handover* from = nullptr);
@@ -46,14 +47,14 @@ class Simulation {
   /// Goes on to `time`, or until the model ends the run or `progress`, called after each step, returns false.
   /// The integrator may run ahead, so stopping often costs little. A time past the settings' stop lifts that stop.
   void advance_to(double time, const std::function<bool(double)>& progress = {});
-  /// Evaluates the rows of `schedule` at the present time, and returns the values of all slots.
+  /// Evaluates the `schedule` at the present time, and returns the values of all slots.
   const std::vector<double>& evaluate(const Schedule& schedule);
 
   struct Assignment {
     Slot slot;
     double value;
   };
-  /// Changes held values, invariants or states at the present time, as an event.
+  /// Changes discrete values, parameters or states at the present time, as an event.
   void assign(std::span<const Assignment> assignments);
 
   /// `advance_to` stops short where the unknowns would leave it.
@@ -64,15 +65,16 @@ class Simulation {
   /// For the steps from now on.
   void set_tolerance(double relative, double absolute);
 
-  // For the columns of a recording.
+  // These three are for the columns of the recording.
   [[nodiscard]] std::span<const double> lowest() const;
   [[nodiscard]] std::span<const double> highest() const;
   /// It has no effect on the run.
   [[nodiscard]] ColumnFloors column_floors();
-  /// Takes a look for `InstabilityMonitor`, and returns its finding. It has no effect on the run either.
+  /// Lets the `InstabilityMonitor` look at the present point, and returns its finding. It has no effect on the run
+  /// either.
   [[nodiscard]] std::optional<double> growth_missing_since();
 
-  /// Whether the equations leave the value of this slot open, in the step that the last row lies in.
+  /// Whether the equations leave the value of this slot open, in the step of the last output point.
   [[nodiscard]] bool is_undetermined(Slot slot) const;
 
   [[nodiscard]] double time() const;

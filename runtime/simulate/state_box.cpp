@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "runtime/methods/polynomial_step.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -28,21 +30,17 @@ bool StateBox::stays_inside(Integrator& integrator, const RunData& data, double 
     }
   }
   for (std::size_t k = 0; k < unknowns_.size(); ++k) {
-    const SampledRange course = SampledRange::through(samples_[k]);
-    if (course.low < lows_[k] || course.high > highs_[k]) return false;
+    const SampledRange range = SampledRange::through(samples_[k]);
+    if (range.low < lows_[k] || range.high > highs_[k]) return false;
   }
   return true;
 }
 
 double StateBox::inside_until(Integrator& integrator, const RunData& data, double from, double to) {
-  // A power series has too many terms for a few samples.
-  const PowerSeries* series = integrator.series();
-  for (std::size_t k = 0; series != nullptr && k < unknowns_.size() && unknowns_[k] < state_count_ && from < to; ++k) {
-    const double start = series->start_time();
-    const double exit =
-        series->polynomial(unknowns_[k])
-            .first_exit((from - start) / series->unit(), (to - start) / series->unit(), {lows_[k], highs_[k]});
-    to = std::clamp(start + exit * series->unit(), from, to);
+  // A polynomial of high degree could leave the box between the samples, so its exit is computed.
+  const PolynomialStep* step = integrator.method().polynomials();
+  for (std::size_t k = 0; step != nullptr && k < unknowns_.size() && unknowns_[k] < state_count_ && from < to; ++k) {
+    to = std::min(to, step->first_exit(unknowns_[k], from, to, {lows_[k], highs_[k]}));
   }
   if (!(from < to) || stays_inside(integrator, data, from, to)) return to;
   for (int bisection = 0; bisection < bisections; ++bisection) {

@@ -12,12 +12,12 @@ class StateBox {
  public:
   explicit StateBox(const Model& model) : state_count_(model.state_count) {}
 
-  /// In ascending order.
+  /// The unknowns must be added in ascending order.
   void add(Slot unknown, double low, double high);
   [[nodiscard]] bool is_empty() const { return unknowns_.empty(); }
 
-  /// An offset from `from` to `to`, within the integrator's last step, up to which all stay inside. Unless it is `to`,
-  /// one leaves soon after. It leaves the run's time and unknowns undefined.
+  /// The offset up to which all unknowns stay inside, between `from` and `to` in the integrator's last step. If it is
+  /// less than `to`, one leaves soon after it. The run's time and unknowns are left undefined.
   [[nodiscard]] double inside_until(Integrator& integrator, const RunData& data, double from, double to);
 
  private:

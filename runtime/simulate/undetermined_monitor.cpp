@@ -11,11 +11,11 @@ namespace {
 
 /// A change of this fraction of its terms is their rounding.
 constexpr double cancelled = 1e-9;
-/// The other solution is a hundredth of a scale away. If it moves a state by this fraction of its own scale in the time
-/// so far, the choice can show in the result.
+/// A second solution is found a hundredth of a scale away. If it would move a state by this fraction of its scale over
+/// the time so far, the choice between them can show in the result.
 constexpr double noticeable = 1e-7;
-/// Over a step of this share of the long ones, what only the derivative of a constraint gives stands out from the
-/// noise.
+/// The test takes an implicit step of this share of a long one. That lifts above the noise what only the derivative of
+/// a constraint determines.
 constexpr double probe_share = 1e-3;
 
 }  // namespace

@@ -8,16 +8,17 @@
 
 namespace couplet::runtime {
 
-/// Looks at unknowns that the equations leave open, such as the pressure between two shut valves. They keep their
-/// value. That is harmless only while the motion does not depend on them.
+/// Finds the unknowns that the equations leave undetermined, such as the pressure between two shut valves. They keep
+/// their value. That is harmless only while no state depends on them.
 class UndeterminedMonitor {
  public:
   UndeterminedMonitor(const Model& model, RunData& data, Dynamics& dynamics, LoopCrossings& crossings,
                       const Listener& listener)
       : model_(model), data_(data), dynamics_(dynamics), crossings_(crossings), listener_(listener) {}
 
-  /// At a point of the run where the Jacobian may be singular, in a step of this length, while the longest of late had
-  /// the second. It reports each such unknown once, and throws a `RunFailure` if a state depends on one.
+  /// At a point of the run where the Jacobian may be singular. `step` is the length of the last step, and `long_step`
+  /// that of the longest recent one. It warns of each such unknown once, and throws a `RunFailure` if a state depends
+  /// on one.
   void look(double step, double long_step);
   /// After an event, or at a regular point: what it has seen no longer holds.
   void forget() {
@@ -44,9 +45,9 @@ class UndeterminedMonitor {
   std::optional<Schedule> schedule_;
   std::vector<bool> loose_;
   Time loose_since_;
-  double next_look_ = 0;  ///< After that time.
+  double next_look_ = 0;  ///< Counted from `loose_since_`.
   std::vector<double> changes_;
-  std::vector<Slot> flipped_;  ///< The truth values that follow a switch which rests on its threshold.
+  std::vector<Slot> flipped_;  ///< The Booleans that depend on a zero crossing which rests on its threshold.
   std::vector<bool> is_reported_;
 };
 

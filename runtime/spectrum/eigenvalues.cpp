@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "include/couplet/error.h"
+#include "runtime/core/numerics.h"
 #include "runtime/graph/blocks.h"
 #include "runtime/spectrum/lapack.h"
 #include "runtime/spectrum/pencil_factors.h"
@@ -20,7 +21,8 @@ constexpr int most_balancing_sweeps = 100;
 constexpr double least_balancing_gain = 0.95;
 /// The error of the QR iteration, relative to the largest entry.
 constexpr double qr_error = 4e-15;
-/// An eigenvalue this far below the largest entry still has eight digits. A smaller one is sought anew.
+/// An eigenvalue this far below the largest entry still has eight digits. A smaller one is found again by shift and
+/// invert.
 constexpr double direct_reach = 1e-7;
 /// Likewise on either side of a shift, where the inverse costs digits too.
 constexpr double shifted_reach = 1e-5;
@@ -40,13 +42,11 @@ struct Estimate {
 
 double largest_entry(const Matrix& matrix) {
   double largest = 0;
-  for (const std::vector<double>& row : matrix) {
-    for (const double entry : row) largest = std::max(largest, std::abs(entry));
-  }
+  for (const std::vector<double>& row : matrix) largest = std::max(largest, largest_magnitude(row));
   return largest;
 }
 
-/// Of a balanced matrix.
+/// By the QR iteration, for a balanced matrix.
 std::vector<Estimate> qr_eigenvalues(const Matrix& matrix) {
   const double error = qr_error * largest_entry(matrix);
   std::vector<Estimate> found;
@@ -136,7 +136,8 @@ class DeflatedPencil {
   std::size_t zero_count_ = 0;
 };
 
-/// Each pass settles the largest of those that are still missing.
+/// Finds the eigenvalues of an irreducible block. Each pass, with a smaller shift, gives the largest of those that are
+/// still missing.
 void add_eigenvalues(Matrix block, std::vector<Complex>& found) {
   balance(block);
   const DeflatedPencil pencil(block);

@@ -13,7 +13,7 @@ Function* find_function(void* library, const char* name) {
   return library == nullptr ? nullptr : reinterpret_cast<Function*>(dlsym(library, name));
 }
 
-/// Fortran takes all by address, and then the length of each text.
+/// Fortran takes all arguments by address, and after them the length of each string.
 using Dgehrd = void(const int* size, const int* low, const int* high, double* matrix, const int* stride,
                     double* factors, double* work, const int* work_size, int* status);
 using Dhseqr = void(const char* job, const char* vectors, const int* size, const int* low, const int* high,

@@ -130,7 +130,8 @@ bool PencilFactors::eliminate(std::uint32_t row, const UncertainRow& entries, st
   return has_pivot;
 }
 
-/// Applies to M the row operations that led to the stage. A conserved quantity has no part in M.
+/// Applies to M the row operations that led to the stage. A row that is already a conserved quantity has no entries in
+/// M.
 UncertainRow PencilFactors::conserved_quantity(std::uint32_t stage, const UncertainMatrix& m) {
   std::map<std::uint32_t, Uncertain, std::greater<>> negated_weights{{stage, {-1}}};
   for (const auto& [index, weight] : negated_weights) {

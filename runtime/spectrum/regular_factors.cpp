@@ -1,13 +1,14 @@
 #include "runtime/spectrum/regular_factors.h"
 
-#include "runtime/dae/tangent.h"
+#include "runtime/core/numerics.h"
 
 namespace couplet::runtime {
 namespace {
 
 /// The errors of the matrix may change a solution by this part. Those of a singular one change it by all.
 constexpr double most_sensitivity = 1e-5;
-/// Each round lifts a singular direction by five decades or more, so these outweigh any choice of units.
+/// Each round of the power iteration amplifies a singular direction by five decades or more, so this many outweigh any
+/// choice of units.
 constexpr int power_rounds = 6;
 
 }  // namespace

@@ -14,7 +14,7 @@ struct SeriesRun : RunParts {
     for (int restart = 0; restart < 40; ++restart) stepper.restart(false);
   }
 
-  [[nodiscard]] bool has_series() { return stepper.integrator().series() != nullptr; }
+  [[nodiscard]] bool has_series() { return stepper.integrator().method().polynomials() != nullptr; }
 
   /// The value at a time, which the series must reach.
   double at(double time, std::string_view name) {

@@ -18,12 +18,12 @@ TEST_CASE("the range of each function holds all its values") {
   for (auto code = static_cast<int>(Op::floor); code <= static_cast<int>(Op::atanh); ++code) {
     const auto op = static_cast<Op>(code);
     for (const auto& [from, to] : {std::pair{-0.9, 0.3}, {0.2, 0.7}, {1.2, 1.9}, {-30.0, 11.0}, {3.0, 500.0}}) {
-      const SampledRange course = apply(op, line(from, to), {}, {});
-      const double margin = 1e-3 * course.width();
+      const SampledRange range = apply(op, line(from, to), {}, {});
+      const double margin = 1e-3 * range.width();
       for (int point = 0; point <= 200; ++point) {
         const double value = compute(op, std::lerp(from, to, point / 200.0));
         INFO(std::string(spelling(op)), " from ", from, " to ", to);
-        if (value < course.low - margin || value > course.high + margin) FAIL("it leaves out ", value);
+        if (value < range.low - margin || value > range.high + margin) FAIL("it leaves out ", value);
       }
     }
   }

@@ -14,9 +14,7 @@ struct RunParts {
   [[nodiscard]] runtime::RunData started() const {
     runtime::RunData result(model.program, model.start_values);
     REQUIRE(initialize(model, result, tolerance).empty());
-    std::vector<runtime::Slot> results(model.crossings.size());
-    std::ranges::transform(model.crossings, results.begin(), &runtime::ZeroCrossing::result);
-    model.schedule(results, runtime::Crossings::live).evaluate(result.values.data());
+    model.schedule(model.crossing_results(), runtime::Crossings::live).evaluate(result.values.data());
     return result;
   }
   double& value(std::string_view name) { return data.values[stages.slot(name)]; }

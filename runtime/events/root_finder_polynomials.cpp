@@ -1,4 +1,4 @@
-// The root finder over a step of the `PowerSeries`, in which each input is a polynomial.
+// The part of `RootFinder` that scans a `PolynomialStep`, in which each input is a polynomial.
 
 #include <algorithm>
 #include <cmath>
@@ -16,20 +16,12 @@ constexpr double reach_margin = 1.03;
 
 }  // namespace
 
-// It must round as it will in the event.
+// The input is computed by the same code as in the event, so that both agree on the result to the last digit.
 double RootFinder::sample_one(std::size_t index, double time) {
-  if (PowerSeries* series = integrator_.series(); series != nullptr && is_plain_(index))
-    return series->sample_inputs(time)[series->mode().inputs[index]];
+  if (PolynomialStep* step = integrator_.method().polynomials(); step != nullptr && is_plain_(index))
+    return step->sample_inputs(time)[step->mode().inputs[index]];
   inputs_.sample(time, input_slots_[index]);
   return values_[input_slots_[index]];
-}
-
-double RootFinder::first_exit(const PowerSeries& series, std::size_t index, double from, double to) const {
-  const double start = series.start_time();
-  const double exit = series.polynomial(series.mode().inputs[index])
-                          .first_exit((from - start) / series.unit(), (to - start) / series.unit(),
-                                      {tracked_[index].below, tracked_[index].above});
-  return std::max(from, start + exit * series.unit());
 }
 
 /// For an input that has changed at `after`, and is known not to have at `unchanged` if that is finite.
@@ -47,18 +39,21 @@ RootFinder::Crossing RootFinder::bracket(std::size_t index, double unchanged, do
   return locate(index, resolution);
 }
 
-std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series, double end) {
-  const Mode& mode = series.mode();
-  const double first_share = (last_.time - series.start_time()) / series.unit();
-  const double last_share = (end - series.start_time()) / series.unit();
+std::optional<RootFinder::Crossing> RootFinder::scan_polynomials(const PolynomialStep& step, double end) {
+  const Mode& mode = step.mode();
+  const double first_share = step.fraction_at(last_.time);
+  const double last_share = step.fraction_at(end);
+  const auto first_exit = [&](std::size_t index, double from) {
+    return step.first_exit(mode.inputs[index], from, end, {tracked_[index].below, tracked_[index].above});
+  };
   candidates_.clear();
   for (std::size_t k = 0; k < mode.timed_crossings.size(); ++k) {
-    const double time = std::max(series.timed_changes()[k], last_.time);
+    const double time = std::max(step.time_events()[k], last_.time);
     if (time <= end) candidates_.push_back({time, mode.timed_crossings[k]});
   }
   for (const std::uint32_t index : mode.curved_crossings) {
     const Tracked& tracked = tracked_[index];
-    const Polynomial input = series.polynomial(mode.inputs[index]);
+    const Polynomial input = step.polynomial(mode.inputs[index]);
     if (first_share == 0 || tracked.lowest > tracked.highest)
       take_in(index, first_share == 0 ? input[0] : input.at(first_share));
     double reach = 0;
@@ -66,7 +61,7 @@ std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series,
     if (last_share < past_end && input[0] - reach_margin * reach > tracked.below &&
         input[0] + reach_margin * reach < tracked.above)
       continue;
-    const double time = first_exit(series, index, last_.time, end);
+    const double time = first_exit(index, last_.time);
     if (time <= end) candidates_.push_back({time, index});
   }
   // The polynomials say where to look, and the inputs themselves decide.
@@ -83,7 +78,7 @@ std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series,
       Crossing crossing{std::max(after - resolution, last_.time), after, window, false, index};
       if (!is_timed) {
         const double middle = (last_.time + after) / 2;
-        take_in(index, series.polynomial(mode.inputs[index]).at((middle - series.start_time()) / series.unit()));
+        take_in(index, step.polynomial(mode.inputs[index]).at(step.fraction_at(middle)));
         crossing = bracket(index, first.unchanged, after, resolution);
         crossing.window = window;
         take_in(index, next_.inputs[index]);
@@ -94,7 +89,7 @@ std::optional<RootFinder::Crossing> RootFinder::scan_series(PowerSeries& series,
     first.unchanged = after;
     first.width = std::max(widening * first.width, resolution);
     const double next = std::min(after + first.width, end);
-    first.time = after == end ? infinity : is_timed ? next : first_exit(series, index, next, end);
+    first.time = after == end ? infinity : is_timed ? next : first_exit(index, next);
   }
   last_.time = end;
   return std::nullopt;

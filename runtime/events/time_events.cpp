@@ -1,4 +1,4 @@
-#include "runtime/events/timed_changes.h"
+#include "runtime/events/time_events.h"
 
 #include <algorithm>
 #include <iterator>
@@ -7,17 +7,15 @@
 
 namespace couplet::runtime {
 
-TimedChanges::TimedChanges(const Model& model, RunData& data) : model_(model), data_(data) {
+TimeEvents::TimeEvents(const Model& model, RunData& data) : model_(model), data_(data) {
   std::ranges::copy_if(model.crossings, std::back_inserter(crossings_), &ZeroCrossing::affine_in_time);
   if (crossings_.empty()) return;
-  std::vector<Slot> slots(crossings_.size());
-  std::ranges::transform(crossings_, slots.begin(), &ZeroCrossing::input);
-  inputs_ = model.schedule(slots);
+  inputs_ = model.schedule(slots_of(crossings_, &ZeroCrossing::input));
   slopes_.resize(data.values.size());
   slopes_[model.time_slot()] = 1;
 }
 
-double TimedChanges::next(double window) {
+double TimeEvents::next(double window) {
   if (crossings_.empty()) return infinity;
   double* values = data_.values.data();
   inputs_.evaluate(values);

@@ -6,10 +6,11 @@
 
 namespace couplet::runtime {
 
-/// Foresees the zero crossings whose input is affine in time, so that a step can end there.
-class TimedChanges {
+/// Computes the time events in advance, so that a step can end there. They are the zero crossings whose input is affine
+/// in time.
+class TimeEvents {
  public:
-  TimedChanges(const Model& model, RunData& data);
+  TimeEvents(const Model& model, RunData& data);
 
   [[nodiscard]] bool empty() const { return crossings_.empty(); }
   /// The offset of the first that is more than `window` ahead of the run's point; infinity if there is none.
