@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "runtime/contact/islands.h"
 
@@ -11,8 +13,38 @@ namespace {
 
 /// Iterations of Newton's method for the length of a jump. A linear spring takes one.
 constexpr int most_slips = 50;
-/// Changes of status for each friction, in one round of an event. Each usually changes once at most.
+/// Changes of status for each friction, in one round of an event. Each usually changes once at most. Behind a damper
+/// that drives, neither sticking nor sliding is consistent, and they would alternate for ever.
 constexpr std::size_t most_changes = 20;
+/// A jump that has not converged is accepted if its excess is below this fraction of the force. The margin of a very
+/// tight tolerance can be below the rounding of the spring's law.
+constexpr double rounding_share = 1e-8;
+
+RunFailure no_solution(const Model& model, const std::vector<double>& values, std::uint32_t index) {
+  return {diagnostic_about(RunDiagnostic::Kind::no_restart, model, values, {model.contacts[index].force})};
+}
+
+/// Newton's method for the length of one slider's jump, safeguarded by bisection. On a spring that saturates, the plain
+/// iteration would go to and fro.
+class SlipSearch {
+ public:
+  /// The next move, from the present excess of the force and its slope.
+  double step(double excess, double stiffness) {
+    const bool has_overshot = excess * std::exchange(last_excess_, excess) < 0;
+    (excess > 0 ? too_short_ : too_long_) = length_;
+    const double width = too_long_ - too_short_;
+    double move = excess / stiffness;
+    if (std::abs(move) > (has_overshot ? width / 2 : width)) move = std::copysign(width / 2, excess);
+    length_ += move;
+    return move;
+  }
+
+ private:
+  double length_ = 0;
+  double too_short_ = 0;
+  double too_long_ = infinity;
+  double last_excess_ = 0;
+};
 
 }  // namespace
 
@@ -93,12 +125,15 @@ void MasslessFriction::set_directions(const Indices& indices, bool slide) {
 /// Moves sliders, each on an island of its own, until their springs' forces are down to the limits. Returns whether it
 /// had to.
 bool MasslessFriction::slip(Indices indices) {
+  std::unordered_map<std::uint32_t, SlipSearch> searches;
   for (int slips = 0;; ++slips) {
     std::erase_if(indices, [&](std::uint32_t index) {
       const double over = excesses_[index] = excess(model_.contacts[index]);
-      return (slips == 0 ? over : std::abs(over)) <= margins_[index].force / 2;
+      const double rounding = slips < most_slips ? 0 : rounding_share * std::abs(values_[model_.contacts[index].force]);
+      return (slips == 0 ? over : std::abs(over)) <= margins_[index].force / 2 + rounding;
     });
-    if (indices.empty() || slips == most_slips) return slips > 0;
+    if (indices.empty()) return slips > 0;
+    if (slips == most_slips) throw no_solution(model_, values_, indices[0]);
     std::vector<double> directions;
     for (const std::uint32_t index : indices) directions.push_back(values_[model_.contacts[index].direction]);
     const std::vector<ContactGroup> groups = response_.open(indices, indices);
@@ -111,7 +146,7 @@ bool MasslessFriction::slip(Indices indices) {
         const double stiffness = group.delassus(k, k) + direction * group.limit_slopes(k, k);
         if (!(stiffness > 0))
           throw RunFailure{contact_fault(RunDiagnostic::Kind::contact_powerless, model_, values_, index)};
-        jumps.back().x.push_back(direction * excesses_[index] / stiffness);
+        jumps.back().x.push_back(direction * searches[index].step(excesses_[index], stiffness));
       }
     }
     response_.apply_impulses(jumps);
@@ -140,9 +175,10 @@ bool MasslessFriction::change_statuses(const Indices& indices) {
 bool MasslessFriction::resolve(bool may_jump) {
   bool jumped = false;
   Indices islands;
-  for (std::size_t turn = 0; turn < most_changes * indices_.size(); ++turn) {
+  for (std::size_t turn = 0;; ++turn) {
     const Indices changes = next_changes(may_jump, islands);
     if (changes.empty()) break;
+    if (turn == most_changes * indices_.size()) throw no_solution(model_, values_, changes[0]);
     jumped |= change_statuses(changes);
   }
   for (const std::uint32_t index : indices_) {
