@@ -7,6 +7,7 @@
 #include "runtime/analyses/derivative_table.h"
 #include "runtime/analyses/sampled_paths.h"
 #include "runtime/analyses/slopes.h"
+#include "runtime/core/exchange.h"
 #include "runtime/spectrum/uncertain.h"
 
 namespace couplet::runtime {
@@ -32,17 +33,14 @@ constexpr std::size_t columns_per_input = 3;
 /// rows, how large the terms were that each entry is a sum of.
 void exchange(Matrix& table, std::size_t row, std::size_t column, Matrix& sizes) {
   const std::vector<double> pivot_row = table[row];
-  for (std::size_t other = 0; other < table.size(); ++other) {
-    const double factor = table[other][column] / pivot_row[column];
-    if (factor == 0) continue;
-    for (std::size_t k = 0; k < pivot_row.size(); ++k) {
-      double& entry = table[other][k];
-      const double term = factor * pivot_row[k];
-      entry = std::abs(entry - term) <= noise_margin * epsilon * std::abs(term) ? 0 : entry - term;
-    }
-    table[other][column] = factor;
-    if (other >= sizes.size()) continue;
-    for (std::size_t k = 0; k < pivot_row.size(); ++k) sizes[other][k] += std::abs(factor * pivot_row[k]);
+  const auto subtract = [](double entry, double term) {
+    return std::abs(entry - term) <= noise_margin * epsilon * std::abs(term) ? 0 : entry - term;
+  };
+  jordan_exchange(table.size(), [&](std::size_t k) { return std::span(table[k]); }, row, column, subtract);
+  for (std::size_t other = 0; other < sizes.size(); ++other) {
+    const double factor = table[other][column];
+    for (std::size_t k = 0; factor != 0 && k < pivot_row.size(); ++k)
+      sizes[other][k] += std::abs(factor * pivot_row[k]);
   }
 }
 

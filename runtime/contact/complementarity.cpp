@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "runtime/core/exchange.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -38,17 +40,8 @@ bool Complementarity::is_violated(std::size_t row, Bounds bounds) const {
 }
 
 void Complementarity::exchange(std::size_t pivot) {
-  const double inverse = 1 / tableau_(pivot, pivot);
-  for (std::size_t row = 0; row < matrix_.size; ++row) {
-    const double factor = tableau_(row, pivot) * inverse;
-    if (row == pivot || factor == 0) continue;
-    for (std::size_t column = 0; column < matrix_.size; ++column) {
-      tableau_(row, column) -= factor * tableau_(pivot, column);
-    }
-    tableau_(row, pivot) = factor;
-  }
-  for (std::size_t column = 0; column < matrix_.size; ++column) tableau_(pivot, column) *= -inverse;
-  tableau_(pivot, pivot) = inverse;
+  const auto row_at = [&](std::size_t row) { return std::span(&tableau_(row, 0), matrix_.size); };
+  jordan_exchange(matrix_.size, row_at, pivot, pivot);
   active_[pivot] = !active_[pivot];
 }
 

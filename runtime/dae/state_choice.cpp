@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "runtime/core/diagnostic.h"
+#include "runtime/core/exchange.h"
 
 namespace couplet::runtime {
 namespace {
@@ -58,15 +59,11 @@ std::optional<std::size_t> StateChoice::largest_in_row(const StateGroup& group, 
   return best;
 }
 
+/// Makes the column's candidate the dependent one of this row.
 void StateChoice::pivot(std::size_t row, std::size_t column) {
-  const double scale = 1 / at(row, column);
-  for (std::size_t k = 0; k < width_; ++k) at(row, k) *= scale;
-  at(row, column) = 1;
-  for (std::size_t other = 0; other < pivot_columns_.size(); ++other) {
-    const double factor = at(other, column);
-    if (other == row || factor == 0) continue;
-    for (std::size_t k = 0; k < width_; ++k) at(other, k) -= factor * at(row, k);
-  }
+  jordan_exchange(pivot_columns_.size(), [&](std::size_t k) { return std::span(&at(k, 0), width_); }, row, column);
+  // The constraint's residual is 0 and needs no column. So the candidate keeps it, and a later swap can bring it back.
+  for (std::size_t other = 0; other < pivot_columns_.size(); ++other) at(other, column) = other == row ? -1 : 0;
   pivot_columns_[row] = column;
 }
 
