@@ -14,6 +14,7 @@ std::optional<FlatModel> flatten(Workspace& workspace, const Definition& compone
     expansion.require_kind(component, syntax::DefinitionKind::component);
     std::deque<dyad::Modifier> given = read_overrides(expansion, overrides, *component.scope);
     std::vector<dyad::Layer> layers;
+    layers.reserve(given.size());
     for (const dyad::Modifier& modifier : given) layers.push_back({&modifier, &expansion.instances.root()});
     expansion.instances.create_root(component, layers);
     expansion.expand();

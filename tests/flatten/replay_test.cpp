@@ -1,5 +1,7 @@
 // Later instances of a class replay the equations of an earlier one. They must get what a model with only that
 // instance gets, in which nothing is replayed.
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "tests/flatten/fixture.h"
@@ -12,9 +14,9 @@ void check_replay(const std::string& definitions, const Lines& arguments, const 
   std::string all = shared;
   Lines expected;
   for (std::size_t k = 0; k < 3 * arguments.size() + 3; ++k) {
-    const std::string part = ";p" + std::to_string(k) + " = Part(" + arguments[k % arguments.size()] + ")";
+    const std::string part = fmt::format(";p{} = Part({})", k, arguments[k % arguments.size()]);
     all += part;
-    const Outcome lone = flatten_text(definitions + component(shared + part));
+    const Outcome lone = flatten_text(std::string(definitions).append(component(shared + part)));
     for (const Lines& lines : {lone.equations(), lone.initial_equations()})
       expected.insert(expected.end(), lines.begin(), lines.end());
   }
