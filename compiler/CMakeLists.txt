@@ -4,13 +4,13 @@ couplet_library(flat PUBLIC couplet_symbolic)
 couplet_library(data PUBLIC couplet_flat PRIVATE couplet::csv)
 
 # What every front end builds a flat model with.
-couplet_library(build/values PUBLIC couplet_flat)
+couplet_library(build/values PUBLIC couplet_flat PRIVATE couplet_data)
 couplet_library(build PUBLIC couplet_values couplet_graph)
 couplet_library(build/builtins PUBLIC couplet_build PRIVATE couplet_data)
 
 # The front end for Dyad.
 couplet_library(dyad/syntax PUBLIC couplet_support PRIVATE nlohmann_json::nlohmann_json)
-couplet_library(dyad/library PUBLIC couplet_syntax)
+couplet_library(dyad/library PUBLIC couplet_syntax PRIVATE nlohmann_json::nlohmann_json)
 # Its headers alone, since loading its shared library would slow every start.
 target_include_directories(couplet_library SYSTEM PRIVATE
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)

@@ -24,12 +24,9 @@ Events::Events(FlatModel& model, Reporter& report, Algebra& algebra, Parameters&
       algebra_(algebra),
       parameters_(parameters),
       purpose_(purpose),
-      graph_(model.graph),
-      event_remover_(graph_) {}
+      graph_(model.graph) {}
 
 std::string Events::name_of(VarId variable) const { return model_.names.text(model_.variables[variable].name); }
-
-ExprId Events::no_event(ExprId id) { return without_events(graph_, event_remover_, id); }
 
 ExprId Events::add_discrete(Discrete::Kind kind, const Origin& origin) {
   if (model_.discretes.size() == limits::equations) {
@@ -107,10 +104,13 @@ void Events::open_branch(ExprId edge, const Origin& origin) {
   }
   const ExprId fires = graph_.apply(Op::logical_and, edge, graph_.apply(Op::logical_not, when_->earlier));
   when_->earlier = graph_.apply(Op::logical_or, when_->earlier, edge);
+  when_->branch = model_.when_branches.size();
   model_.when_branches.push_back({fires, origin});
+  when_->guard = {.condition = fires, .is_when = true};
+  algebra_.guard = &when_->guard;
 }
 
-ExprId Events::fires() const { return model_.when_branches.back().fires; }
+ExprId Events::fires() const { return when_->guard.condition; }
 
 VarId Events::target_variable(ExprId target, SourceSpan span, std::string_view role) {
   const Node node = graph_[target];
@@ -123,7 +123,7 @@ VarId Events::target_variable(ExprId target, SourceSpan span, std::string_view r
 
 void Events::assign(ExprId target, ExprId value, SourceSpan target_span, const Origin& origin) {
   const VarId variable = target_variable(target, target_span, "the left side of an equation in a `when`");
-  const Assigner self{whens_, model_.when_branches.size(), origin.span};
+  const Assigner self{whens_, when_->branch, origin.span};
   const auto [entry, is_first] = assigners_.try_emplace(variable, self);
   Assigner& other = entry->second;
   if (!is_first && (other.when != self.when || other.branch == self.branch)) {
@@ -142,21 +142,27 @@ void Events::assign(ExprId target, ExprId value, SourceSpan target_span, const O
 
 void Events::reinit(ExprId target, ExprId value, SourceSpan target_span, const Origin& origin) {
   const VarId variable = target_variable(target, target_span, "what `reinit` sets");
-  const std::size_t branch = model_.when_branches.size();
+  const std::size_t branch = when_->branch + 1;
   if (std::exchange(last_reinits_[variable], branch) == branch) {
     report_.fail("assigned-twice", origin.span, fmt::format("`{}` has two `reinit`s in one branch", name_of(variable)));
   }
-  model_.when_branches.back().reinits.push_back({target, no_event(value), origin});
+  model_.when_branches[when_->branch].reinits.push_back({target, no_event(value), origin});
 }
 
-void Events::terminate(std::string message) {
-  model_.when_branches.back().terminates = true;
-  model_.when_branches.back().message = std::move(message);
+void Events::terminate(std::string message, const Origin& origin) {
+  const ExprId condition = algebra_.guard_condition();
+  // Inside an `if` block it acts more seldom than the rest, and so needs a branch of its own.
+  if (condition != ExprGraph::one)
+    model_.when_branches.push_back({graph_.apply(Op::logical_and, fires(), no_event(condition)), origin});
+  WhenBranch& branch = condition != ExprGraph::one ? model_.when_branches.back() : model_.when_branches[when_->branch];
+  branch.terminates = true;
+  branch.message = std::move(message);
 }
 
 void Events::close_when() {
   const OpenWhen when = std::move(*when_);
   when_.reset();
+  algebra_.guard = nullptr;
   ++whens_;
   std::unordered_map<VarId, DiscreteId> discretes;
   for (const Assignment& assignment : when.assignments) {
@@ -173,21 +179,6 @@ void Events::close_when() {
     ExprId& next = model_.discretes[discretes.at(assignment.variable)].next;
     next = graph_.select(assignment.fires, assignment.value, next);
   }
-}
-
-void Events::add_assertion(const Value& condition, std::string message, const Origin& origin) {
-  ExprId holds = algebra_.expr(condition);
-  if (in_when()) {
-    const ExprId is_idle = graph_.apply(Op::logical_not, fires());
-    holds = graph_.apply(Op::logical_or, is_idle, no_event(holds));
-  } else if (holds == zero) {
-    report_.fail("assertion-failed", origin.span, std::move(message));
-  }
-  if (model_.assertions.size() == limits::equations) {
-    report_.exceed(origin.span, "the model has", limits::equations, "assertions");
-  }
-  const Assertion::Kind kind = in_when() ? Assertion::Kind::in_when : Assertion::Kind::continuous;
-  model_.assertions.push_back({holds, std::move(message), origin, kind});
 }
 
 // Checks that need the whole model

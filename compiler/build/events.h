@@ -11,7 +11,6 @@
 #include "compiler/build/parameters.h"
 #include "compiler/build/purpose.h"
 #include "compiler/build/values/algebra.h"
-#include "compiler/symbolic/traverse.h"
 
 namespace couplet::build {
 
@@ -23,7 +22,7 @@ class Events {
   Events(FlatModel& model, Reporter& report, Algebra& algebra, Parameters& parameters, Purpose purpose);
 
   /// The same value, with no event where a comparison in it changes.
-  ExprId no_event(ExprId id);
+  ExprId no_event(ExprId id) { return algebra_.no_event(id); }
   /// `pre`
   ExprId previous(ExprId id, SourceSpan span);
   /// `pre` as the model writes it. Outside a `when`, `finish` refuses it for a value that changes between events.
@@ -38,19 +37,18 @@ class Events {
   void set_next(ExprId leaf, ExprId fires, ExprId value);
 
   void declare_discrete(VarId variable) { declared_discrete_.push_back(variable); }
-  /// Outside a `when` it holds at all times, and inside one when the branch acts.
-  void add_assertion(const Value& condition, std::string message, const Origin& origin);
   /// Reports a target that is no plain variable. `role` says what it is for: "what `reinit` sets".
   VarId target_variable(ExprId target, SourceSpan span, std::string_view role);
 
   // A `when` is opened, given its branches and their relations in turn, and closed.
   [[nodiscard]] bool in_when() const { return when_.has_value(); }
   void open_when() { when_ = OpenWhen{ExprGraph::zero}; }
+  /// Until the `when` is closed, all that is evaluated has the guard that this branch acts.
   void open_branch(ExprId edge, const Origin& origin);
 
   void assign(ExprId target, ExprId value, SourceSpan target_span, const Origin& origin);
   void reinit(ExprId target, ExprId value, SourceSpan target_span, const Origin& origin);
-  void terminate(std::string message);
+  void terminate(std::string message, const Origin& origin);
   void close_when();
 
   /// After the parameters have their values: checks what needs them, and what needs all relations.
@@ -67,6 +65,8 @@ class Events {
   struct OpenWhen {
     ExprId earlier;  ///< Whether a branch before the next one has its edge.
     std::vector<Assignment> assignments;
+    std::size_t branch = 0;  ///< The open one.
+    Guard guard{};
   };
   /// The `when` that assigns a variable, and the last branch of it to do so.
   struct Assigner {
@@ -93,7 +93,7 @@ class Events {
   Parameters& parameters_;
   Purpose purpose_;
   ExprGraph& graph_;
-  Rewriter event_remover_;
+
   std::unordered_map<ExprId, ExprId> previous_;
   std::map<std::pair<ExprId, ExprId>, ExprId> samples_;
   std::vector<std::pair<ExprId, Origin>> intervals_;

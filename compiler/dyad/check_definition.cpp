@@ -81,6 +81,9 @@ void check_balance(Expansion& expansion) {
   });
   if (equations == unknowns || (is_system && model.equations.size() == model.variables.size())) return;
   const bool is_short = equations < unknowns;
+  if (is_short &&
+      expansion.leniency.is_completed_by_users(expansion.workspace, *expansion.instances.root().type->definition))
+    return;
   Diagnostic& diagnostic = expansion.builder.report.error(
       "unbalanced-component", model.definition,
       fmt::format("`{}` has {} too {}: {} for {}", model.name,

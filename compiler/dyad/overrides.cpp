@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <ranges>
 #include <string>
 
@@ -26,10 +27,12 @@ Modifier read_override(Expansion& expansion, const Override& override, const Nam
   Modifier* target = &root;
   for (const syntax::Reference::Part& part : reference->parts) {
     target = &target->children.emplace_back(Modifier{part.name, name->span, &scope, root.source});
-    for (const syntax::Expr* subscript : part.subscripts | std::views::join) {
-      const Value index = expansion.instances.evaluator().evaluate(*subscript, {&scope});
-      target->subscripts.push_back(expansion.builder.algebra.integer(index, subscript->span, "a subscript"));
-    }
+    // `a[i][j]` is `a[i, j]`.
+    std::size_t count = 0;
+    for (const auto& list : part.subscripts) count += list.size();
+    const std::span<const syntax::Expr*> subscripts = expansion.builder.kept.allocate<const syntax::Expr*>(count);
+    std::ranges::copy(part.subscripts | std::views::join, subscripts.begin());
+    target->subscripts = subscripts;
   }
   (is_parameter ? target->binding.value : target->binding.initial) = value;
   return root;

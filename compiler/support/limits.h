@@ -15,7 +15,8 @@ inline constexpr std::size_t nesting = 200;
 inline constexpr std::size_t syntax_errors = 20;
 /// Folders inside one another in a library.
 inline constexpr std::size_t folder_depth = 32;
-/// Dots in a `Project.toml`. The TOML reader recurses over the parts of a dotted key, and sets no limit itself.
-inline constexpr std::size_t project_dots = 4096;
+/// Dots in a TOML file, besides decimal points. The TOML reader recurses over the parts of a dotted key, and sets no
+/// limit itself.
+inline constexpr std::size_t toml_dots = 4096;
 
 }  // namespace couplet::limits

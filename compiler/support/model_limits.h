@@ -23,6 +23,10 @@ inline constexpr std::size_t flattening_steps = 150'000'000;
 inline constexpr std::size_t intermediate_bytes = std::size_t{512} << 20;
 /// Calls of functions and structs inside one call or struct, at all depths.
 inline constexpr std::size_t inner_calls = 1'000'000;
+/// Passes of one `while` loop in a function.
+inline constexpr std::size_t loop_passes = 5'000'000;
+/// Calls of one function inside one another.
+inline constexpr std::size_t recursion = 100;
 /// Expressions inside one another once functions are inlined.
 inline constexpr std::size_t inlined_nesting = 1000;
 

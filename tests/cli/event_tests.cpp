@@ -140,5 +140,13 @@ TEST_CASE("a motion along a switch is logged where it begins and ends, with few 
   CHECK(std::ranges::count(outcome.out, '\n') < 20);
 }
 
+TEST_CASE("a `terminate` inside an `if` block acts only when its condition holds") {
+  const Project project;
+  project.write("ticks.dyad",
+                "component Ticks\n variable x::Real = time\nrelations\n when sample(1, 1)\n  if x > 2.5\n"
+                "   terminate(\"third tick\")\n  end\n end\nend\n");
+  CHECK(project.table({"simulate", "ticks.dyad", "--stop=9"}).column("time").back() == near(3));
+}
+
 }  // namespace
 }  // namespace couplet::harness

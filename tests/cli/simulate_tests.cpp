@@ -94,7 +94,7 @@ TEST_CASE("wrong usage has status 2, says what is wrong, and writes nothing") {
       {{"--stop", "nan"}, "--stop needs a finite number"},
       {{"--stop", "1e999"}, "--stop needs a finite number"},
       {{"--stop", "1,5"}, "--stop needs a finite number"},
-      {{"--start", "2"}, "must come after the start"},
+      {{"--start", "2"}, "must not come before the start"},
       {{"--start=-1e308", "--stop=1e308"}, "too far apart"},
       {{"--rtol", "-1e-6"}, "--rtol must be"},
       {{"--rtol", "1"}, "--rtol must be"},

@@ -7,6 +7,8 @@
 
 #include "compiler/flat/leaf_names.h"
 #include "compiler/symbolic/print_expr.h"
+#include "compiler/symbolic/traverse.h"
+#include "runtime/model/table.h"
 
 namespace couplet::testing {
 namespace {
@@ -42,18 +44,26 @@ const FlatModel& model_of(const Outcome& outcome) {
   return *outcome.model;
 }
 
-double value_at(const FlatModel& model, ExprId id, const std::map<std::string, double>& values) {
-  const Node node = model.graph[id];
-  if (node.op == Op::constant) return node.number();
-  if (node.op == Op::parameter) return model.parameter_values[node.parameter()];
-  if (node.op == Op::time) return values.at("time");
-  if (node.op == Op::variable) {
-    const auto [variable, order] = node.derivative();
-    return values.at(derivative_text(model.names.text(model.variables[variable].name), order));
-  }
-  std::array<double, 3> operands{};
-  for (std::size_t at = 0; at < arity(node.op); ++at) operands[at] = value_at(model, node.fields[at], values);
-  return compute(node.op, operands[0], operands[1], operands[2]);
+double value_at(const FlatModel& model, ExprId root, const std::map<std::string, double>& values) {
+  NodeMap<double> known;
+  const auto value_of = [&](const Node& node) {
+    if (node.op == Op::constant) return node.number();
+    if (node.op == Op::parameter) return model.parameter_values[node.parameter()];
+    if (node.op == Op::time) return values.at("time");
+    if (node.op == Op::variable) {
+      const auto [variable, order] = node.derivative();
+      return values.at(derivative_text(model.names.text(model.variables[variable].name), order));
+    }
+    if (node.op == Op::lookup) return runtime::look_up(known[node.fields[0]], model.graph.entries(node.fields[1]));
+    std::array<double, 3> operands{};
+    for (std::size_t at = 0; at < arity(node.op); ++at) operands[at] = known[node.fields[at]];
+    return compute(node.op, operands[0], operands[1], operands[2]);
+  };
+  std::vector<ExprId> stack;
+  visit_operands_first(
+      model.graph, root, stack, [&](ExprId id) { return known.contains(id); },
+      [&](ExprId id) { known.set(id, value_of(model.graph[id])); });
+  return known[root];
 }
 
 }  // namespace

@@ -66,9 +66,9 @@ runtime::RunSettings run_settings(const Settings& asked, const TransientSettings
                                 .max_step = analysis.dtmax,
                                 .is_checked = !asked.rtol && !asked.atol && !analysis.states_tolerance,
                                 .threads = usable_cores()};
-  if (settings.stop <= settings.start) {
+  if (settings.stop < settings.start) {
     throw UsageError(
-        fmt::format("the stop time, {}, must come after the start time, {}", settings.stop, settings.start),
+        fmt::format("the stop time, {}, must not come before the start time, {}", settings.stop, settings.start),
         "give a later --stop");
   }
   if (!std::isfinite(settings.stop - settings.start)) throw UsageError("--start and --stop are too far apart");
@@ -81,6 +81,8 @@ runtime::RunSettings run_settings(const Settings& asked, const TransientSettings
     require_in_span(asked.times.front(), settings);
     require_in_span(asked.times.back(), settings);
     settings.output_grid.listed = asked.times;
+  } else if (settings.stop == settings.start) {
+    settings.output_grid.listed = {settings.start};
   } else if (asked.points) {
     settings.output_grid.points = *asked.points;
   } else if (analysis.saveat > 0) {

@@ -63,8 +63,11 @@ std::size_t check_definitions(Session& session, const Options& options) {
   for (int past_a_limit = 0; checked < definitions.size() && past_a_limit < most_past_a_limit; ++checked) {
     const Definition& definition = *definitions[checked];
     const std::size_t earlier = session.diags.all().size();
-    if (check_definition(session.workspace(), definition, session.diags)) check_as_model(session, definition, options);
+    const bool is_sound = check_definition(session.workspace(), definition, session.diags);
     const auto found = session.diags.all() | std::views::drop(earlier);
+    // As a warning, this says that the component is checked through those that use it.
+    const bool needs_users = std::ranges::count(found, "unbalanced-component", &Diagnostic::code) > 0;
+    if (is_sound && !needs_users) check_as_model(session, definition, options);
     if (std::ranges::count(found, "limit", &Diagnostic::code) > 0) ++past_a_limit;
     check_tests(session, definition);
     session.report();

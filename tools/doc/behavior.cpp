@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "tools/doc/html.h"
 #include "tools/doc/markdown.h"
 #include "tools/doc/mathml.h"
@@ -51,15 +53,40 @@ class Rows {
     return rows;
   }
 
-  [[nodiscard]] std::string of_function() const {
-    std::string rows;
-    for (const syntax::Assignment& step : entry_.flat->assignments) {
-      rows += equation("", typesetter_.name(step.name.text), *step.value);
-    }
-    return rows + equation("", mathml::upright(entry_.name()), *entry_.flat->result);
-  }
+  [[nodiscard]] std::string of_function() const { return of_statements(entry_.flat->body); }
 
  private:
+  [[nodiscard]] std::string of_statements(syntax::List<syntax::Statement> statements) const {
+    std::string rows;
+    for (const syntax::Statement& statement : statements) rows += of_statement(statement);
+    return rows;
+  }
+
+  [[nodiscard]] std::string of_statement(const syntax::Statement& statement) const {
+    if (const auto* step = statement.as<syntax::Assignment>(); step != nullptr && !step->update) {
+      return equation("", typesetter_.expression(*step->target), *step->value);
+    }
+    if (const auto* result = statement.as<syntax::Return>()) {
+      const bool is_last = &statement == &entry_.flat->body.back() &&
+                           std::ranges::none_of(entry_.flat->body, &syntax::Statement::as<syntax::IfStatement>);
+      return equation(is_last ? "" : "return", mathml::upright(entry_.name()), *result->value);
+    }
+    if (const auto* call = statement.as<syntax::CallStatement>()) return of_call(call->call);
+    if (const auto* repetition = statement.as<syntax::WhileStatement>()) {
+      return block(keyword_html("while") + formula(*repetition->loop.condition), of_statements(repetition->loop.body));
+    }
+    if (const auto* loop = statement.as<syntax::ForStatement>()) {
+      return block(keyword_html("for") + math(typesetter_.generators(loop->generators)), of_statements(loop->body));
+    }
+    if (const auto* choice = statement.as<syntax::IfStatement>()) {
+      return of_branches(choice->branches, "if", "else if");
+    }
+    return element("div", "statement", code(index_.files().text(statement.span)));
+  }
+
+  [[nodiscard]] std::string of_body(const syntax::Block& branch) const { return of_statements(branch.body); }
+  [[nodiscard]] std::string of_body(const syntax::Branch& branch) const { return of_relations(branch.body); }
+
   [[nodiscard]] std::string formula(const Expr& expr) const { return math(typesetter_.expression(expr)); }
 
   [[nodiscard]] std::string equation(std::string_view prefix, const std::string& left, const Expr& right) const {
@@ -74,16 +101,17 @@ class Rows {
   }
 
   /// An empty branch is shown if a later one is, since its condition limits when that one holds.
-  [[nodiscard]] std::string of_branches(syntax::List<syntax::Branch> branches, std::string_view first,
+  template <class Branch>
+  [[nodiscard]] std::string of_branches(syntax::List<Branch> branches, std::string_view first,
                                         std::string_view later) const {
     std::string rows;
     std::string passed_over;
-    for (const syntax::Branch& branch : branches) {
+    for (const Branch& branch : branches) {
       const std::string heading =
           branch.condition == nullptr
               ? keyword_html("else")
               : keyword_html(&branch == branches.data() ? first : later) + formula(*branch.condition);
-      if (const std::string own = block(heading, of_relations(branch.body)); !own.empty()) {
+      if (const std::string own = block(heading, of_body(branch)); !own.empty()) {
         rows += std::exchange(passed_over, {}) + own;
       } else {
         passed_over += block(heading, element("div", "note", "nothing"));

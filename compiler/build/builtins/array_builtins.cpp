@@ -68,6 +68,7 @@ Value reshaped(const Invocation& call, const Value& source, const Shape& shape) 
   for (std::size_t place = 0; place < result.elements.size(); ++place) {
     result.elements[by_columns(shape, place)] = source.elements()[by_columns(from, place)];
   }
+  result.is_frozen = true;
   return Value::of(&result);
 }
 
@@ -115,10 +116,15 @@ Value transpose(const Invocation& call) {
   Array& result = call.algebra().new_array(
       source.array->is_row ? Shape::vector(columns) : Shape::matrix(from.extents[1], from.extents[0]), call.span);
   result.is_row = source.array->shape.rank == 1;
+  result.is_frozen = true;
   for (std::size_t at = 0; at < result.elements.size(); ++at) {
     result.elements[at] = source.array->elements[(at % rows * columns) + (at / rows)];
   }
   return Value::of(&result);
+}
+
+Value copy(const Invocation& call) {
+  return call.algebra().map(call.arguments, call.span, [](std::span<const Value> elements) { return elements[0]; });
 }
 
 Value size(const Invocation& call) {
@@ -288,7 +294,8 @@ constexpr std::array table{
           [](const Invocation& call) {
             return reshaped(call, call.arguments[0], Shape::vector(call.arguments[0].elements().size()));
           }),
-    entry("collect", 1, 1, [](const Invocation& call) { return call.arguments[0]; }),
+    entry("collect", 1, 1, copy),
+    entry("copy", 1, 1, copy),
     entry("vcat", 1, many, concatenate<0>),
     entry("hcat", 1, many, concatenate<1>),
     entry("transpose", 1, 1, transpose),

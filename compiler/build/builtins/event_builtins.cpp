@@ -9,15 +9,15 @@ namespace couplet::build {
 namespace {
 
 /// Applies `function` to each element of the first argument, with the matching one of the argument `second`, or 0.
-/// A Boolean stays a Boolean.
+/// A Boolean or an enum stays one.
 template <class Function>
 Value each(const Invocation& call, std::size_t second, Function function) {
   Algebra& algebra = call.algebra();
   const std::array operands{call.arguments[0],
                             second < call.arguments.size() ? call.arguments[second] : Value::of(0.0)};
   return algebra.map(operands, call.span, [&](std::span<const Value> scalars) {
-    const ExprId first = algebra.numeric(scalars[0], call.span);
-    return algebra.value_of(function(first, algebra.numeric(scalars[1], call.span)), scalars[0].kind);
+    const ExprId first = algebra.numeric(algebra.as_number(scalars[0]), call.span);
+    return algebra.like(scalars[0], function(first, algebra.numeric(algebra.as_number(scalars[1]), call.span)));
   });
 }
 

@@ -108,10 +108,8 @@ Terms entries_of(const Invocation& call, const Value& array) {
 
 /// Refuses the model if `condition` is known to be false, and otherwise has the run check it.
 void require(const Invocation& call, const Term& condition, std::string message) {
-  if (condition.is_number() && condition.number == 0) refuse(call, std::move(message));
-  if (condition.is_number()) return;
-  call.builder.model.assertions.push_back(
-      {condition.expr, std::move(message), {call.span, call.report().place.instance}});
+  call.algebra().require(condition.in(call.builder.model.graph), std::move(message),
+                         {call.span, call.report().place.instance}, "bad-table");
 }
 
 struct Axis {

@@ -8,13 +8,9 @@
 #include <vector>
 
 #include "compiler/build/values/division.h"
-#include "compiler/support/suggest.h"
 
 namespace couplet::build {
 namespace {
-
-/// The steps that keeping one element counts for, so that the limit on steps also bounds the memory.
-constexpr std::size_t steps_of_keeping = 8;
 
 bool are_comparable(const RecordType& a, const RecordType& b) {
   return &a == &b || (a.enumeration != nullptr && a.enumeration == b.enumeration);
@@ -25,6 +21,17 @@ bool are_comparable(const RecordType& a, const RecordType& b) {
 Value Algebra::value_of(ExprId id, Kind kind) const {
   const Node node = graph_[id];
   return node.op == Op::constant ? Value{.kind = kind, .number = node.number()} : Value{kind, id};
+}
+
+Value Algebra::as_number(const Value& value) const {
+  if (enum_of(value) == nullptr) return value;
+  return value.kind == Kind::enumeration ? value_of(value.expr) : Value::of(value.record->type->ordinal);
+}
+
+Value Algebra::like(const Value& pattern, ExprId id) const {
+  const RecordType* enumeration = enum_of(pattern);
+  return enumeration != nullptr ? Value{.kind = Kind::enumeration, .expr = id, .enumeration = enumeration}
+                                : value_of(id, pattern.kind);
 }
 
 // Operators
@@ -85,6 +92,9 @@ Value Algebra::scalar_binary(Operator op, const Value& left, const Value& right,
 Value Algebra::equal(const Value& left, const Value& right, SourceSpan span) {
   if (left.kind == Kind::string && right.kind == Kind::string) {
     return Value::truth(left.string->value == right.string->value);
+  }
+  if ((left.kind == Kind::enumeration || right.kind == Kind::enumeration) && enum_of(left) == enum_of(right)) {
+    return scalar_binary(Operator::equal, as_number(left), as_number(right), span);
   }
   Value all = Value::truth(true);
   const auto require = [&](const Value& a, const Value& b) {
@@ -187,150 +197,77 @@ Value Algebra::select(const Value& condition, const Value& if_true, const Value&
     report_.fail("shape-mismatch", span,
                  fmt::format("one arm of this choice is {} and the other {}", describe(if_true), describe(if_false)));
   }
-  return map(std::array{if_true, if_false}, span, [&](std::span<const Value> arms) {
-    for (const Value& arm : arms) {
-      if (!arm.is_scalar()) not_structural(condition, span, fmt::format("a choice that gives {}", describe(arm)));
+  if (if_true.kind == Kind::array) {
+    if (if_true.array == if_false.array) return if_true;
+    const Value result = map(std::array{if_true, if_false}, span,
+                             [&](std::span<const Value> arms) { return select(condition, arms[0], arms[1], span); });
+    for (const Value* array : {&if_true, &if_false, &result}) array->array->is_frozen = true;
+    return result;
+  }
+  const bool are_enums = enum_of(if_true) != nullptr && enum_of(if_true) == enum_of(if_false);
+  if (!are_enums && !(if_true.is_scalar() && if_false.is_scalar()))
+    return select_parts(condition, if_true, if_false, span);
+  const ExprId first = expr(as_number(if_true));
+  const ExprId chosen = graph_.select(condition.expr, first, expr(as_number(if_false)));
+  return are_enums || if_true.kind == if_false.kind ? like(if_true, chosen) : value_of(chosen);
+}
+
+/// Chooses between two structs of one type, or two tuples, part by part.
+Value Algebra::select_parts(const Value& condition, const Value& if_true, const Value& if_false, SourceSpan span) {
+  const Kind kind = if_true.kind == if_false.kind ? if_true.kind : Kind::absent;
+  if ((kind == Kind::string && if_true.string->value == if_false.string->value) ||
+      (kind == Kind::function && if_true.function == if_false.function) ||
+      (kind == Kind::instance && if_true.instance == if_false.instance) ||
+      (kind == Kind::record && if_true.record == if_false.record)) {
+    return if_true;
+  }
+  if (kind == Kind::record && if_true.record->type == if_false.record->type) {
+    Record& record = *scratch_.make(*if_true.record);
+    record.is_kept = false;
+    record.fields = scratch_.allocate<Record::Field>(record.fields.size());
+    report_.spend(record.fields.size(), span);
+    for (std::size_t at = 0; at < record.fields.size(); ++at) {
+      record.fields[at].value =
+          select(condition, if_true.record->fields[at].value, if_false.record->fields[at].value, span);
     }
-    const ExprId first = expr(arms[0]);
-    return value_of(graph_.select(condition.expr, first, expr(arms[1])),
-                    arms[0].kind == arms[1].kind ? arms[0].kind : Kind::number);
-  });
-}
-
-// Arrays
-
-const Array* Algebra::common_array(std::span<const Value> arguments, SourceSpan span) {
-  const Array* first = nullptr;
-  for (const Value& argument : arguments) {
-    if (argument.kind != Kind::array) continue;
-    if (first == nullptr) first = argument.array;
-    if (first->shape != argument.array->shape) {
-      report_.fail("shape-mismatch", span,
-                   fmt::format("the operands differ in shape: {} and {}", first->shape.text(), describe(argument)));
+    return Value::of(&record);
+  }
+  if (kind == Kind::tuple && if_true.array->shape == if_false.array->shape) {
+    const Array& parts = new_array(if_true.array->shape, span);
+    for (std::size_t at = 0; at < parts.elements.size(); ++at) {
+      parts.elements[at] = select(condition, if_true.array->elements[at], if_false.array->elements[at], span);
     }
+    return {.kind = Kind::tuple, .array = &parts};
   }
-  return first;
+  not_structural(condition, span,
+                 fmt::format("a choice that gives {}", describe(if_true.is_scalar() ? if_false : if_true)));
 }
 
-Array& Algebra::new_array(const Shape& shape, SourceSpan span) {
-  const std::size_t size = shape.size();
-  if (size > limits::array_elements) report_.exceed(span, "this array has", limits::array_elements, "elements");
-  if (scratch_.bytes() + (size * sizeof(Value)) > limits::intermediate_bytes) {
-    report_.exceed(span, "the arrays of this expression take", limits::intermediate_bytes >> 20U, "MiB");
+// Guards
+
+ExprId Algebra::guard_condition(const Guard* until) {
+  ExprId all = ExprGraph::one;
+  for (const Guard* at = guard; at != nullptr && at != until && !at->is_when; at = at->outer) {
+    all = graph_.apply(Op::logical_and, at->holds ? at->condition : graph_.apply(Op::logical_not, at->condition), all);
   }
-  report_.spend(size, span);
-  return *scratch_.make(Array{.shape = shape, .elements = scratch_.allocate<Value>(size)});
+  if (guard != until) ++guard_uses_;
+  return all;
 }
 
-Array& Algebra::kept_array(const Shape& shape) {
-  return *kept_.make(Array{.shape = shape, .is_kept = true, .elements = kept_.allocate<Value>(shape.size())});
-}
-
-Value Algebra::keep(const Value& value) {
-  if (value.kind == Kind::array && !value.array->is_kept) {
-    report_.spend(value.array->elements.size() * steps_of_keeping, report_.place.declaration);
-    Array& copy = kept_array(value.array->shape);
-    copy.is_row = value.array->is_row;
-    std::ranges::transform(value.array->elements, copy.elements.begin(), [&](const Value& v) { return keep(v); });
-    return Value::of(&copy);
-  }
-  if (value.kind == Kind::record && !value.record->is_kept) {
-    report_.spend(value.record->fields.size() * steps_of_keeping, report_.place.declaration);
-    Record& copy = *kept_.make(*value.record);
-    copy.is_kept = true;
-    copy.fields = kept_.allocate<Record::Field>(copy.fields.size());
-    std::ranges::transform(value.record->fields, copy.fields.begin(), [&](const Record::Field& field) {
-      return Record::Field{keep(field.value), field.is_default};
-    });
-    return Value::of(&copy);
-  }
-  return value;
-}
-
-void Algebra::append(Shape& shape, std::size_t extent, SourceSpan span) {
-  if (shape.rank == limits::array_rank) report_.exceed(span, "this array has", limits::array_rank, "dimensions");
-  shape.extents[shape.rank++] = static_cast<std::uint32_t>(std::min(extent, limits::array_elements + 1));
-  if (std::max(extent, shape.size()) > limits::array_elements) {
-    report_.exceed(span, "this array has", limits::array_elements, "elements");
-  }
-}
-
-Value Algebra::stack(std::span<const Value> parts, const Shape& outer, SourceSpan span) {
-  Shape shape = outer;
-  const Shape inner = parts.empty() ? Shape{} : parts[0].shape();
-  for (const std::uint32_t extent : inner.dimensions()) append(shape, extent, span);
-  Array& result = new_array(shape, span);
-  auto next = result.elements.begin();
-  for (const Value& part : parts) {
-    if (part.shape() != inner) {
-      report_.fail(
-          "shape-mismatch", span,
-          fmt::format("the elements of this array differ in shape: {} and {}", inner.text(), part.shape().text()));
-    }
-    next = std::ranges::copy(part.elements(), next).out;
-  }
-  return Value::of(&result);
-}
-
-std::uint32_t Algebra::position(const Value& index, const Shape& shape, std::uint32_t axis, SourceSpan name,
-                                SourceSpan span) {
-  const double number = integer(index, span, "a subscript");
-  if (number < 1 || number > shape.extents[axis]) {
-    report_.fail("index-out-of-range", span,
-                 fmt::format("the subscript {} is out of range: {} is {}", number, report_.quote(name), shape.text()),
-                 number == 0 ? "arrays count from 1" : "");
-  }
-  return static_cast<std::uint32_t>(number) - 1;
-}
-
-Value Algebra::subscript(const Value& array, std::span<const Value> subscripts, SourceSpan name, SourceSpan span) {
-  if (array.kind != Kind::array || subscripts.size() != array.array->shape.rank) {
-    report_.fail("shape-mismatch", span,
-                 fmt::format("{} is {}, so it cannot take {}", report_.quote(name), describe(array),
-                             counted(subscripts.size(), "subscript")));
-  }
-  const Shape& whole = array.array->shape;
-  if (std::ranges::all_of(subscripts, &Value::is_scalar)) {
-    std::size_t at = 0;
-    for (std::uint32_t axis = 0; axis < whole.rank; ++axis) {
-      at = (at * whole.extents[axis]) + position(subscripts[axis], whole, axis, name, span);
-    }
-    return array.array->elements[at];
-  }
-
-  Shape shape;
-  std::array<std::span<std::uint32_t>, limits::array_rank> picks;
-  for (std::uint32_t axis = 0; axis < whole.rank; ++axis) {
-    const Value& index = subscripts[axis];
-    const bool is_colon = index.kind == Kind::absent;
-    if (index.shape().rank > 1) mismatch(index, "an integer or a vector as the subscript", span);
-    picks[axis] = scratch_.allocate<std::uint32_t>(is_colon ? whole.extents[axis] : index.elements().size());
-    for (std::uint32_t k = 0; k < picks[axis].size(); ++k) {
-      picks[axis][k] = is_colon ? k : position(index.elements()[k], whole, axis, name, span);
-    }
-    if (!index.is_scalar()) append(shape, picks[axis].size(), span);
-  }
-  Array& result = new_array(shape, span);
-  for (std::size_t at = 0; at < result.elements.size(); ++at) {
-    std::size_t rest = at;
-    std::size_t source = 0;
-    std::size_t stride = 1;
-    for (std::uint32_t axis = whole.rank; axis-- > 0;) {
-      source += stride * picks[axis][rest % picks[axis].size()];
-      rest /= picks[axis].size();
-      stride *= whole.extents[axis];
-    }
-    result.elements[at] = array.array->elements[source];
-  }
-  return Value::of(&result);
-}
-
-Value Algebra::field(const Record& record, std::string_view name, SourceSpan span) {
-  const std::vector<std::string_view>& names = record.type->fields;
-  const auto found = std::ranges::find(names, name);
-  if (found != names.end()) return record.fields[found - names.begin()].value;
-  report_.fail("unknown-member", span, fmt::format("`{}` has no field `{}`", record.type->name, name),
-               did_you_mean(name, names));
+void Algebra::require(ExprId condition, std::string message, const Origin& origin, std::string_view code) {
+  if (condition == ExprGraph::one) return;
+  ++guard_uses_;
+  ExprId holds = graph_.apply(Op::logical_or, graph_.apply(Op::logical_not, guard_condition()), condition);
+  const Guard* outermost = guard;
+  while (outermost != nullptr && outermost->outer != nullptr) outermost = outermost->outer;
+  const bool is_in_when = outermost != nullptr && outermost->is_when;
+  if (is_in_when)
+    holds = graph_.apply(Op::logical_or, graph_.apply(Op::logical_not, outermost->condition), no_event(holds));
+  if (holds == ExprGraph::zero) report_.fail(code, origin.span, std::move(message));
+  if (model_.assertions.size() == limits::equations)
+    report_.exceed(origin.span, "the model has", limits::equations, "assertions");
+  model_.assertions.push_back(
+      {holds, std::move(message), origin, is_in_when ? Assertion::Kind::in_when : Assertion::Kind::continuous});
 }
 
 // Requirements

@@ -11,6 +11,7 @@
 #include "compiler/flat/plain_variable.h"
 #include "compiler/flat/reporter.h"
 #include "compiler/support/operators.h"
+#include "compiler/symbolic/traverse.h"
 
 namespace couplet::build {
 
@@ -19,7 +20,7 @@ namespace couplet::build {
 class Algebra {
  public:
   Algebra(FlatModel& model, Reporter& report, Pool& kept, Pool& scratch)
-      : model_(model), graph_(model.graph), report_(report), kept_(kept), scratch_(scratch) {}
+      : model_(model), graph_(model.graph), report_(report), kept_(kept), scratch_(scratch), event_remover_(graph_) {}
 
   ExprId expr(const Value& scalar) {
     return scalar.expr != no_id<ExprId> ? scalar.expr : graph_.constant(scalar.number);
@@ -34,6 +35,13 @@ class Algebra {
     return expr(value);
   }
   [[nodiscard]] Value value_of(ExprId id, Kind kind = Kind::number) const;
+
+  /// A value for which `enum_of` holds as its ordinal, and any other as it is.
+  [[nodiscard]] Value as_number(const Value& value) const;
+  /// The reverse of `as_number`: the expression as a value of the same kind as `pattern`.
+  [[nodiscard]] Value like(const Value& pattern, ExprId id) const;
+  /// The same value, with no event where a comparison in it changes.
+  ExprId no_event(ExprId id) { return without_events(graph_, event_remover_, id); }
 
   Value unary(Operator op, const Value& operand, SourceSpan span);
   Value binary(Operator op, const Value& left, const Value& right, SourceSpan span);
@@ -63,9 +71,13 @@ class Algebra {
 
   /// The array of these parts, which must be alike; the dimensions of the parts follow those of `outer`.
   Value stack(std::span<const Value> parts, const Shape& outer, SourceSpan span);
-  /// An absent subscript stands for `:`. `name` is where the array is written.
+  /// An absent subscript stands for `:`. One that is known only during the run is checked there.
+  /// `name` is where the array is written.
   Value subscript(const Value& array, std::span<const Value> subscripts, SourceSpan name, SourceSpan span);
 
+  /// `array[subscripts] = value`, in place. It takes effect only where the present guards hold.
+  void store(const Value& array, std::span<const Value> subscripts, const Value& value, SourceSpan name,
+             SourceSpan span);
   Value field(const Record& record, std::string_view name, SourceSpan span);
 
   Array& new_array(const Shape& shape, SourceSpan span);
@@ -83,7 +95,7 @@ class Algebra {
   const StringLiteral& string(const Value& value, SourceSpan span, std::string_view expected = "a string");
   /// The variable that a scalar is; `no_id` for anything else.
   [[nodiscard]] VarId variable_in(const Value& value) const {
-    return value.is_scalar() && !value.is_constant() ? plain_variable(graph_, value.expr) : no_id<VarId>;
+    return value.expr != no_id<ExprId> ? plain_variable(graph_, value.expr) : no_id<VarId>;
   }
   /// As `variable_in`, but reports anything else.
   VarId variable(const Value& value, SourceSpan span);
@@ -98,6 +110,18 @@ class Algebra {
     }
   }
 
+  /// Adds a guard. The caller restores `guard` when the guarded part ends.
+  void assume(ExprId condition, bool holds = true) { guard = scratch_.make(Guard{condition, holds, false, guard}); }
+  /// That all guards hold, from the present one out to `until`, and apart from that of a `when`.
+  ExprId guard_condition(const Guard* until = nullptr);
+  /// Has the run check a condition wherever the present guards hold. If it is sure to fail, that is an error now.
+  void require(ExprId condition, std::string message, const Origin& origin, std::string_view code = "assertion-failed");
+  /// Grows whenever a result depends on the guards or a check is added, so that such a result is not reused.
+  [[nodiscard]] std::size_t guard_uses() const { return guard_uses_; }
+
+  /// What is evaluated now matters only if these conditions hold.
+  const Guard* guard = nullptr;
+
   [[noreturn]] void mismatch(const Value& found, std::string_view expected, SourceSpan span);
   [[noreturn]] void not_structural(const Value& value, SourceSpan span, std::string_view what);
   /// One reason why an expression is not constant: "the variable `x`".
@@ -109,6 +133,9 @@ class Algebra {
   Value matrix_product(const Array& left, const Array& right, SourceSpan span);
   const Array* common_array(std::span<const Value> arguments, SourceSpan span);
   std::uint32_t position(const Value& index, const Shape& shape, std::uint32_t axis, SourceSpan name, SourceSpan span);
+  Value varying_subscript(const Value& array, std::span<const Value> subscripts, std::size_t axis, SourceSpan name,
+                          SourceSpan span);
+  Value select_parts(const Value& condition, const Value& if_true, const Value& if_false, SourceSpan span);
   [[nodiscard]] Node varying_leaf(ExprId id) const;
 
   FlatModel& model_;
@@ -116,6 +143,8 @@ class Algebra {
   Reporter& report_;
   Pool& kept_;
   Pool& scratch_;
+  Rewriter event_remover_;
+  std::size_t guard_uses_ = 0;
 };
 
 }  // namespace couplet::build

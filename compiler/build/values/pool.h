@@ -36,6 +36,7 @@ class Pool {
   template <class T>
   std::span<T> allocate(std::size_t count) {
     static_assert(std::is_trivially_destructible_v<T> && alignof(T) <= alignment);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): the elements may be pointers
     const std::size_t size = ((count * sizeof(T)) + alignment - 1) / alignment * alignment;
     if (used_ + size > blocks_[block_].size) next_block(size);
     T* first = reinterpret_cast<T*>(blocks_[block_].memory.get() + used_);

@@ -29,6 +29,8 @@ std::string describe(const Value& value) {
     case Kind::string: return "a string";
     case Kind::array: return value.array->shape.text();
     case Kind::record: return fmt::format("a `{}`", value.record->type->name);
+    case Kind::enumeration: return fmt::format("a `{}`", value.enumeration->name);
+    case Kind::tuple: return fmt::format("a tuple of {}", value.array->elements.size());
     case Kind::function: return "a function";
     case Kind::clock: return "a clock";
     case Kind::path: return "a path";

@@ -15,6 +15,7 @@ namespace couplet::build {
 
 struct Array;
 struct Record;
+struct RecordType;
 
 /// The base of a front end's component and connector instances.
 struct Object {
@@ -54,7 +55,9 @@ enum class Kind : std::uint8_t {
   function,
   instance,
   clock,
-  path,  ///< A value that connected parts share, as its index in the front end; not yet looked up.
+  enumeration,  ///< A variant of an enum that is known only during the run; `expr` is its ordinal.
+  tuple,        ///< The several results of a function, as the elements of `array`. They may differ in kind and shape.
+  path,         ///< A value that connected parts share, as its index in the front end; not yet looked up.
 };
 
 /// The result of evaluating an expression while a model is built. A constant stays out of the graph until an equation
@@ -67,6 +70,7 @@ struct Value {
     const StringLiteral* string;
     const Array* array;
     const Record* record;
+    const RecordType* enumeration;
     const Function* function;
     Object* instance;
     ClockId clock;
@@ -86,10 +90,21 @@ struct Value {
   [[nodiscard]] std::span<const Value> elements() const;
 };
 
+/// One of the conditions under which something is being evaluated, such as that of an `ifelse` around it.
+struct Guard {
+  ExprId condition;
+  bool holds = true;     ///< Otherwise the condition is false here.
+  bool is_when = false;  ///< The condition is that a branch of a `when` acts. Such a guard is the outermost.
+  const Guard* outer = nullptr;
+};
+
 struct Array {
   Shape shape;
   bool is_kept = false;  ///< It is in the pool that lasts until the model is built, and not in scratch memory.
   bool is_row = false;   ///< A transposed vector: one row, whose product with a vector is a scalar.
+  /// A function may not assign to its elements: in Julia it could share them with another array, and here it cannot.
+  mutable bool is_frozen = false;
+  const Guard* guard = nullptr;  ///< Under which it was made.
   std::span<Value> elements;
 };
 
@@ -99,6 +114,8 @@ struct RecordType {
   std::string_view variant;                 ///< `Warm`; empty for a struct.
   const RecordType* enumeration = nullptr;  ///< Of a variant: an object that all variants of its enum share.
   std::vector<std::string_view> fields;
+  std::uint32_t ordinal = 0;  ///< Of a variant, from 1.
+  bool is_plain = false;      ///< Of an enum: no variant has fields, so a variable can hold it.
 };
 
 struct Record {
@@ -123,6 +140,13 @@ struct Operand {
   Value value;
   SourceSpan span;
 };
+
+/// The enum of a value, if a variable could hold it; otherwise null.
+[[nodiscard]] inline const RecordType* enum_of(const Value& value) {
+  if (value.kind == Kind::enumeration) return value.enumeration;
+  const RecordType* whole = value.kind == Kind::record ? value.record->type->enumeration : nullptr;
+  return whole != nullptr && whole->is_plain ? whole : nullptr;
+}
 
 /// "a number", "a vector of 3", "a `Pin` connector"
 [[nodiscard]] std::string describe(const Value& value);

@@ -176,6 +176,10 @@ const RecordClass& ClassTable::record_class(const Definition& definition, const 
     type.variant = variant->name.text;
     type.name.append(".").append(type.variant);
     type.enumeration = &record_class(definition, nullptr);
+    type.ordinal = static_cast<std::uint32_t>(variant - definition.node->variants.data()) + 1;
+  } else {
+    const auto is_bare = [](const syntax::Variant& each) { return each.fields.empty(); };
+    type.is_plain = !definition.node->variants.empty() && std::ranges::all_of(definition.node->variants, is_bare);
   }
   return type;
 }
@@ -223,8 +227,11 @@ void ClassTable::inherit(Class& derived, const syntax::Declaration& extends) {
   if (arguments != nullptr) check_members(*arguments, base);
   report_.spend(base.members.size() * base.lineage.size(), extends.span);
   for (Member member : base.members) {
-    const Modifier* modifier = arguments != nullptr ? arguments->child(member.name().symbol) : nullptr;
-    if (modifier != nullptr) member.modifiers.insert(member.modifiers.begin(), modifier);
+    if (arguments != nullptr) {
+      auto place = member.modifiers.begin();
+      for (const Modifier& modifier : arguments->children_named(member.name().symbol))
+        place = member.modifiers.insert(place, &modifier) + 1;
+    }
     member.alternative = no_member;
     add_member(derived, std::move(member));
   }

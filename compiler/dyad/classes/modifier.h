@@ -22,12 +22,17 @@ struct Modifier {
   Source source = Source::component;
   bool is_final = false;
   syntax::Binding binding;
-  std::vector<double> subscripts;                 ///< Only an override has them; it then applies to that element alone.
-  std::vector<Modifier> children;                 ///< Ordered by symbol, one for each.
-  bool is_caption = false;                        ///< It sets nothing but units and the like, as most types do.
+  syntax::List<const syntax::Expr*> subscripts;  ///< If it has any, it applies to that element alone.
+  std::vector<Modifier> children;  ///< Ordered by symbol. Those for single elements come before the one for the whole.
+  bool is_caption = false;         ///< It sets nothing but units and the like, as most types do.
   mutable const void* checked_against = nullptr;  ///< So that its names are checked once, and not for each instance.
 
-  [[nodiscard]] const Modifier* child(Symbol symbol) const;
+  [[nodiscard]] std::span<const Modifier> children_named(Symbol symbol) const;
+  /// The last of those, which is the one for the whole member if there is one; null if there is none.
+  [[nodiscard]] const Modifier* child(Symbol symbol) const {
+    const std::span<const Modifier> named = children_named(symbol);
+    return named.empty() ? nullptr : &named.back();
+  }
   [[nodiscard]] bool is_override() const { return source >= Source::set_parameter; }
 };
 

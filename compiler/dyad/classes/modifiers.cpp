@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "compiler/dyad/classes/class_table.h"
+#include "compiler/dyad/classes/data_files.h"
 
 namespace couplet::dyad {
 namespace {
@@ -22,19 +23,26 @@ void make_final(Modifier& modifier) {
 
 }  // namespace
 
-const Modifier* Modifier::child(Symbol symbol) const {
-  const auto found = std::ranges::lower_bound(children, symbol, {}, [](const Modifier& m) { return m.name.symbol; });
-  return found != children.end() && found->name.symbol == symbol ? &*found : nullptr;
+std::span<const Modifier> Modifier::children_named(Symbol symbol) const {
+  const auto first = std::ranges::lower_bound(children, symbol, {}, [](const Modifier& m) { return m.name.symbol; });
+  return {first, std::find_if(first, children.end(), [&](const Modifier& m) { return m.name.symbol != symbol; })};
 }
 
 void ClassTable::add_children(Modifier& parent, syntax::List<syntax::Modification> modifications) {
   for (const syntax::Modification& modification : modifications) {
+    if (modification.file != nullptr) {
+      const auto values = workspace_.read_modifications(open_data_file(workspace_, report_, *modification.file));
+      if (!values) report_.fail_as_reported();
+      add_children(parent, *values);
+      continue;
+    }
     if (modification.target.parts.size() > limits::instance_depth) {
       report_.exceed(modification.target.span, "this name has", limits::instance_depth, "parts");
     }
     Modifier* target = &parent;
-    for (const syntax::Identifier& part : modification.target.parts) {
-      target = &add_child(*target, part, modification.span);
+    for (std::size_t at = 0; at < modification.target.parts.size(); ++at) {
+      target = &add_child(*target, modification.target.parts[at], modification.span);
+      if (!modification.subscripts.empty()) target->subscripts = modification.subscripts[at];
     }
     target->binding = modification.binding;
     add_children(*target, modification.nested);
@@ -46,10 +54,18 @@ void ClassTable::merge_children(Modifier& parent) {
   std::vector<Modifier*> order;
   order.reserve(parent.children.size());
   for (Modifier& child : parent.children) order.push_back(&child);
-  std::ranges::sort(order, {}, [](Modifier* child) { return std::pair(child->name.symbol, child); });
+  // Subscripts count as the same if they are written alike.
+  const auto target_of = [&](const Modifier& child) {
+    const auto& subscripts = child.subscripts;
+    const std::string_view text =
+        subscripts.empty() ? ""
+                           : workspace_.files().text({subscripts.front()->span.begin, subscripts.back()->span.end});
+    return std::tuple(child.name.symbol, subscripts.empty(), text);
+  };
+  std::ranges::sort(order, {}, [&](Modifier* child) { return std::pair(target_of(*child), child); });
   std::vector<Modifier> merged;
   for (Modifier* child : order) {
-    if (merged.empty() || merged.back().name.symbol != child->name.symbol) {
+    if (merged.empty() || target_of(merged.back()) != target_of(*child)) {
       merged.push_back(std::move(*child));
       continue;
     }

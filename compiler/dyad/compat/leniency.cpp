@@ -63,7 +63,47 @@ void Leniency::report_unused_source(const std::string& name, const Member& membe
       .help("give it its parameters, or remove it");
 }
 
-void Leniency::note_variable(const Member& member, const Type& type) {
+bool Leniency::takes_size_from_value(const Member& member, const Unresolved& problem) {
+  if (!applies_to(*member.scope->library) || member.declaration->kind != DeclarationKind::parameter) return false;
+  report_
+      .warning(problem.code, problem.span,
+               fmt::format("{}, so `{}` takes its size from its value", problem.message, member.name().text))
+      .help("write `:` for the size");
+  return true;
+}
+
+bool Leniency::allows_partial(const Member& member, const Class& type, SourceSpan use) {
+  if (!applies_to(*member.scope->library) || member.declaration->creation == nullptr) return false;
+  report_
+      .warning("partial-component", use,
+               fmt::format("`{}` is partial, so the equations that it lacks must come from outside", type.name()))
+      .help(fmt::format("use a component that has `extends {}`", type.name()));
+  return true;
+}
+
+bool Leniency::is_completed_by_users(Workspace& workspace, const Definition& component) {
+  if (!applies_to(component.library()) || component.node->is_test || component.node->is_example) return false;
+  for (const Definition* user : workspace.definitions()) {
+    if (user == &component || user->node->kind != syntax::DefinitionKind::component) continue;
+    for (const syntax::Declaration& part : user->node->declarations) {
+      if (part.kind != DeclarationKind::instance || part.creation == nullptr || part.condition != nullptr ||
+          workspace.lookup(part.creation->name.parts, *user->scope).definition != &component) {
+        continue;
+      }
+      report_
+          .warning("unbalanced-component", component.node->name.span,
+                   fmt::format("`{}` has too few equations of its own, so each component that uses it must add them",
+                               component.node->name.text))
+          .note(part.span, "it is used here")
+          .help("declare what comes from outside as an input");
+      return true;
+    }
+  }
+  return false;
+}
+
+void Leniency::note_variable(const Member& member, const Type& type, NameId owner, const Library* placed_by) {
+  if (type.role == VariableRole::input && placed_by != nullptr && applies_to(*placed_by)) lenient_blocks_.insert(owner);
   const DeclarationKind kind = member.declaration->kind;
   const bool is_output = kind == DeclarationKind::instance && type.role == VariableRole::output;
   if ((kind == DeclarationKind::variable || is_output) && applies_to(*member.scope->library)) {
@@ -127,7 +167,8 @@ void Leniency::drop_unused_variables() {
   SourceSpan last_reported;
   for (const VarId id : model.variables.ids()) {
     const Variable& variable = model.variables[id];
-    if (!droppable_.contains(variable.declaration.begin)) stays[index_of(id)] = true;
+    const bool is_spare_input = variable.role == VariableRole::input && lenient_blocks_.contains(variable.owner);
+    if (!is_spare_input && !droppable_.contains(variable.declaration.begin)) stays[index_of(id)] = true;
     if (stays[index_of(id)] || std::exchange(last_reported, variable.declaration) == variable.declaration) continue;
     report_
         .warning("unused-variable", variable.declaration,

@@ -45,8 +45,15 @@ class Leniency {
   const Member* unset_parameter_of_source(const Member& member);
   void report_unused_source(const std::string& name, const Member& member, const Member& unset);
 
-  /// To be called for each declaration of variables.
-  void note_variable(const Member& member, const Type& type);
+  /// Whether a size that names something unknown may be taken from the value, as `:` would. It warns if so.
+  bool takes_size_from_value(const Member& member, const Unresolved& problem);
+  /// Whether the member may be an instance of a partial component, which its owner must then complete. It warns if so.
+  bool allows_partial(const Member& member, const Class& type, SourceSpan use);
+  /// Whether a component that lacks equations is checked through the components that use it. It warns if so.
+  bool is_completed_by_users(Workspace& workspace, const Definition& component);
+
+  /// To be called for each declaration of variables. `placed_by` is the library of the component around their owner.
+  void note_variable(const Member& member, const Type& type, NameId owner, const Library* placed_by);
   /// For a whole model that has more variables than equations. Gives 0 to the inputs of each lenient block that nothing
   /// outside it mentions, and leaves out the lenient variables that no relation mentions, each with a warning.
   /// It may renumber the variables, so nothing can be evaluated afterwards.
@@ -59,6 +66,7 @@ class Leniency {
   build::ModelBuilder& build_;
   Reporter& report_;
   ClassTable& classes_;
+  std::unordered_set<NameId> lenient_blocks_;    // the owners of inputs that may be left out
   std::unordered_set<std::uint32_t> droppable_;  // where the declarations of those variables begin
 };
 

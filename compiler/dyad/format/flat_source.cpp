@@ -292,14 +292,14 @@ class Merger {
   [[nodiscard]] Setting merge(const Layers& layers) const {
     Setting setting;
     syntax::Binding& parts = setting.binding;
-    std::map<std::string_view, Layers> children;
+    std::map<std::string, Layers> children;
     for (const Modifier* layer : layers) {
       setting.is_final = setting.is_final || layer->is_final;
       if (parts.value == nullptr) parts.value = layer->binding.value;
       if (parts.initial == nullptr && !children.contains("initial")) parts.initial = layer->binding.initial;
       if (parts.guess == nullptr && !children.contains("guess")) parts.guess = layer->binding.guess;
       for (const Modifier& child : layer->children) {
-        const std::string_view name = child.name.text;
+        const std::string name = target_of(child);
         const bool is_hidden =
             (name == "initial" && parts.initial != nullptr) || (name == "guess" && parts.guess != nullptr);
         if (!is_hidden) children[name].push_back(&child);
@@ -314,9 +314,16 @@ class Merger {
       const std::string rest = enclosed("(", child.arguments, ")") + binding(child.binding);
       if (rest.empty()) continue;
       append_item(setting.arguments,
-                  fmt::format("{}{}{}", child.is_final ? "final " : "", own->front()->name.text, rest));
+                  fmt::format("{}{}{}", child.is_final ? "final " : "", target_of(*own->front()), rest));
     }
     return setting;
+  }
+
+  /// `cells[2]`
+  [[nodiscard]] std::string target_of(const Modifier& modifier) const {
+    std::string subscripts;
+    for (const syntax::Expr* subscript : modifier.subscripts) append_item(subscripts, rewriter_.text(subscript->span));
+    return std::string(modifier.name.text) + enclosed("[", subscripts, "]");
   }
 
   /// Bases first, and then as they are written.

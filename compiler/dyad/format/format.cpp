@@ -39,6 +39,7 @@ class NodeLister final : public syntax::Walker {
     add(node.span, 'd', static_cast<std::size_t>(node.kind));
   }
   void visit_relation(const syntax::Relation& node) override { add(node.span, 'r', node.node.index()); }
+  void visit_statement(const syntax::Statement& node) override { add(node.span, 's', node.node.index()); }
   void visit_modification(const syntax::Modification& node) override { add(node.span, 'm', 0); }
   void visit_expr(const syntax::Expr& node) override { add(node.span, 'e', node.node.index()); }
 

@@ -156,14 +156,34 @@ class Statements {
 
   void write_function(const syntax::Definition& function) {
     heading(0, function.type != nullptr ? after(function.type->span) : after_brackets(after(function.name.span)));
-    std::vector<std::size_t> ends{after(function.result->span)};
-    for (const Declaration& outer : function.declarations) ends.push_back(after(outer.span));
-    for (const syntax::Assignment& assignment : function.assignments) ends.push_back(after(assignment.span));
-    std::ranges::sort(ends);
-    for (const std::size_t end : ends) {
-      strings(1);
-      statement(1, end);
+    // The `outer`s stand anywhere among the statements.
+    syntax::List<Declaration> outers = function.declarations;
+    for (const syntax::Statement& step : function.body) {
+      for (; !outers.empty() && outers[0].span.begin < step.span.begin; outers = outers.subspan(1)) write(outers[0]);
+      write(step, 1);
     }
+    for (const Declaration& outer : outers) write(outer);
+  }
+
+  void write(const syntax::Block& block, std::size_t level, bool follows_block) {
+    heading(level, block.condition != nullptr ? after(block.condition->span) : next_ + 1, follows_block);
+    for (const syntax::Statement& step : block.body) write(step, level + 1);
+    strings(level + 1);
+  }
+
+  void write(const syntax::Statement& step, std::size_t level) {
+    strings(level);
+    if (const auto* choice = step.as<syntax::IfStatement>()) {
+      for (const syntax::Block& block : choice->branches) write(block, level, &block != choice->branches.data());
+    } else if (const auto* repetition = step.as<syntax::WhileStatement>()) {
+      write(repetition->loop, level, false);
+    } else if (const auto* loop = step.as<syntax::ForStatement>()) {
+      write(syntax::Block{loop->generators.back().range, loop->body}, level, false);
+    } else {
+      statement(level, after(step.span));
+      return;
+    }
+    keyword(level);
   }
 
   void write(const syntax::Definition& definition) {

@@ -33,7 +33,7 @@ Joint joint_of(Operator op) {
 /// The spacing that follows from the kinds of two tokens alone.
 bool is_spaced(const Word& before, const Word& word) {
   const auto clings = [](const Word& w) { return w.kind == dot || w.kind == double_colon || w.kind == at; };
-  if (before.opens() || clings(before) || word.closes() || word.kind == comma) return false;
+  if (before.opens() || clings(before) || word.closes() || word.kind == comma || word.kind == semicolon) return false;
   if (before.kind == comma) return true;
   if (clings(word) || word.kind == colon) return false;
   return !word.opens() || (before.kind != identifier && !before.closes());

@@ -62,7 +62,8 @@ void bind_variable(ModelBuilder& builder, const Instance& instance, const Merged
        {Attribute::value, Attribute::initial, Attribute::guess, Attribute::nominal, Attribute::state_priority}) {
     const std::span<MergedModifiers::Element> elements = modifiers.elements(attribute, leaves.shape());
     for (std::size_t at = 0; at < elements.size(); ++at) {
-      const auto& [value, span, layer] = elements[at];
+      const auto& [given, span, layer] = elements[at];
+      const Value value = builder.algebra.as_number(given);
       if (!value.is_scalar()) continue;
       const ExprId leaf = leaves.elements()[at].expr;
       const VarId variable = builder.model.graph[leaf].derivative().variable;
@@ -119,7 +120,7 @@ void bind_members(InstanceTree& instances, Instance& instance) {
         state.value.kind == Kind::path)
       continue;
     const syntax::Declaration& declaration = *member.declaration;
-    if (declaration.kind == DeclarationKind::outer || !member.type->is_numeric()) continue;
+    if (declaration.kind == DeclarationKind::outer || member.type->kind >= TypeKind::connector) continue;
     if (InstanceTree::is_folded(instance, member, *member.type)) continue;
     const Pool::Frame frame(builder.scratch);
     const Layers layers = instances.layers_of(instance, member, *member.type);

@@ -265,6 +265,23 @@ Temporarily<std::size_t> Evaluator::enter_call(SourceSpan span) {
   return {open_calls_, open_calls_ + 1};
 }
 
+void Evaluator::refuse_recursion(const Definition& function, SourceSpan span) {
+  if (has_made_up_arguments()) report_.abandon();
+  const std::string_view name = function.node->name.text;
+  std::string chain = fmt::format("`{}`", name);
+  for (const Call* link = nesting.calls;; link = link->caller) {
+    chain = fmt::format("`{}` → {}", link->function->node->name.text, chain);
+    if (link->function == &function) break;
+  }
+  report_.fail("cyclic-definition", span,
+               fmt::format("`{}` calls itself more than {} deep: {}", name, limits::recursion, chain),
+               "end the recursion by a condition on literals and structural parameters");
+}
+
+bool Evaluator::has_made_up_arguments() const {
+  return build_.purpose == Purpose::check && instances_.root().type == nullptr;
+}
+
 Value Evaluator::inline_function(const Definition& function, const syntax::Call& call, SourceSpan span,
                                  const Scope& scope) {
   const syntax::Definition& node = *function.node;
@@ -276,15 +293,10 @@ Value Evaluator::inline_function(const Definition& function, const syntax::Call&
   Reporter::Place place = report_.place;
   if (!place.call.known()) place.call = span;
   const Temporarily inside(report_.place, place);
-  for (const Call* active = nesting.calls; active != nullptr; active = active->caller) {
-    if (active->function != &function) continue;
-    std::string chain = fmt::format("`{}`", node.name.text);
-    for (const Call* link = nesting.calls; link != active->caller; link = link->caller) {
-      chain = fmt::format("`{}` → {}", link->function->node->name.text, chain);
-    }
-    report_.fail("cyclic-definition", call.callee_span, fmt::format("`{}` calls itself: {}", node.name.text, chain),
-                 "functions are inlined, so they cannot be recursive");
-  }
+  std::size_t repeats = 0;
+  for (const Call* active = nesting.calls; active != nullptr; active = active->caller)
+    repeats += active->function == &function ? 1 : 0;
+  if (repeats >= limits::recursion) refuse_recursion(function, call.callee_span);
   if (nesting.calls == nullptr) results_.clear();
   const bool may_repeat =
       nesting.calls != nullptr && std::ranges::none_of(arguments, [](const Record::Field& argument) {
@@ -294,42 +306,17 @@ Value Evaluator::inline_function(const Definition& function, const syntax::Call&
     if (const auto known = results_.find({&function, key_of(arguments)}); known != results_.end()) return known->second;
   }
   const std::size_t steps_before = report_.steps();
+  const std::size_t guard_uses = algebra_.guard_uses();
   const Call this_call{&function, nesting.calls};
   const Temporarily<const Call*> calling(nesting.calls, &this_call);
   const Value result = evaluate_body(function, arguments, span);
   if (!result.is_scalar()) {
     frame.keep();
-  } else if (may_repeat && report_.steps() - steps_before > steps_worth_remembering) {
+  } else if (may_repeat && algebra_.guard_uses() == guard_uses &&
+             report_.steps() - steps_before > steps_worth_remembering) {
     results_.try_emplace({&function, key_of(arguments)}, result);
   }
   return result;
-}
-
-Value Evaluator::evaluate_body(const Definition& function, std::span<Record::Field> arguments, SourceSpan span) {
-  const syntax::Definition& node = *function.node;
-  Scope body{function.scope};
-  const auto bind = [&](Symbol symbol, const Value& value) {
-    body.locals = build_.scratch.make(Local{symbol, value, body.locals});
-  };
-  const auto typed = [&](const syntax::Expr& expr, const syntax::Type* type, std::string_view name) {
-    if (type == nullptr) return evaluate(expr, body);
-    const Value value =
-        evaluate_as(expr, body, classes_.type_of(*type, *body.names), [&] { return fmt::format("`{}`", name); });
-    check_shape(value, *type, body, expr.span, name);
-    return value;
-  };
-  for (syntax::List<syntax::Declaration> outers = node.declarations; !outers.empty();) {
-    std::size_t choices = 1;
-    while (choices < outers.size() && outers[choices].name.symbol == outers[0].name.symbol) ++choices;
-    bind(outers[0].name.symbol, Value::of(&instances_.outer(outers.first(choices), *function.scope)));
-    if (nesting.trace != nullptr) nesting.trace->outers.push_back(&instance_of(body.locals->value));
-    outers = outers.subspan(choices);
-  }
-  body.locals = fill_defaults(node.parameters, function, arguments, body.locals, span);
-  for (const syntax::Assignment& assignment : node.assignments) {
-    bind(assignment.name.symbol, typed(*assignment.value, assignment.type, assignment.name.text));
-  }
-  return typed(*node.result, node.type, node.name.text);
 }
 
 }  // namespace couplet::dyad

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <utility>
 
-#include "compiler/dyad/library/file_system.h"
+#include "compiler/dyad/classes/data_files.h"
 #include "compiler/support/suggest.h"
 
 namespace couplet::dyad {
@@ -17,18 +17,9 @@ namespace {
 
 using data::DataColumns;
 
-constexpr std::string_view library_scheme = "dyad://";
-constexpr std::string_view file_scheme = "file://";
-
 char mark_of(const StringLiteral& text, Reporter& report) {
   if (text.value.size() > 1) report.fail("bad-data", text.span, "a separator or a decimal mark must be one character");
   return text.value.empty() ? '\0' : text.value[0];
-}
-
-[[noreturn]] void refuse_remote(const StringLiteral& name, Reporter& report) {
-  report.fail("cannot-read", name.span,
-              fmt::format("`{}` is not on this computer, and Couplet fetches nothing", name.value),
-              "download it as CSV, and name that file");
 }
 
 }  // namespace
@@ -67,47 +58,6 @@ Datasets::Dataset Datasets::dataset_of(const Record& record) {
     }
   }
   return dataset;
-}
-
-/// The paths that a file's name may stand for, best first.
-std::vector<std::string> Datasets::places_of(const StringLiteral& name) {
-  std::string_view path = name.value;
-  if (path.starts_with(library_scheme)) {
-    path.remove_prefix(library_scheme.size());
-    const std::string_view owner = path.substr(0, path.find('/'));
-    const Library* found = workspace_.library(owner);
-    if (found == nullptr) {
-      report_.fail("cannot-read", name.span, fmt::format("there is no library `{}`", owner),
-                   "add its folder with `-L` or `COUPLET_PATH`");
-    }
-    return {library::join_path(found->root, fmt::format("assets{}", path.substr(owner.size())))};
-  }
-  if (path.starts_with(file_scheme)) path.remove_prefix(file_scheme.size());
-  if (path.find("://") != std::string_view::npos) refuse_remote(name, report_);
-  const std::optional<SourceLocation> written = workspace_.files().locate(name.span.begin);
-  if (path.starts_with('/') || !written || !library::exists(written->file->path)) return {std::string(path)};
-  std::vector<std::string> places{library::join_path(library::parent_path(written->file->path), path)};
-  // Dyad starts from the working folder, which is the library's, or its `test` while the tests run.
-  if (const auto home = library::enclosing_library(written->file->path)) {
-    places.push_back(library::join_path(home->root, path));
-    places.push_back(library::join_path(library::join_path(home->root, "test"), path));
-  }
-  return places;
-}
-
-const SourceFile& Datasets::open_file(const StringLiteral& name) {
-  const std::vector<std::string> places = places_of(name);
-  const auto found = std::ranges::find_if(places, library::exists);
-  if (found == places.end()) {
-    std::string tried;
-    for (const std::string& place : places) tried += fmt::format("{}`{}`", tried.empty() ? "" : ", ", place);
-    report_.fail("cannot-read", name.span, fmt::format("there is no file `{}`", name.value),
-                 "it was sought as " + tried);
-  }
-  Diagnostics problems;
-  const SourceFile* file = workspace_.load_data(*found, problems);
-  if (file == nullptr) report_.fail(problems.all()[0].code, name.span, problems.all()[0].message);
-  return *file;
 }
 
 Value Datasets::kept_numbers(const Shape& shape, std::span<const double> numbers) {
@@ -205,7 +155,7 @@ Value Datasets::column(const Record& record, const Value& name, SourceSpan span)
   if (dataset.source.kind != Kind::string) return column_of_matrix(dataset, place, span);
 
   key.push_back(record.type->name + dataset.format.separator + dataset.format.decimal);
-  const SourceFile& file = open_file(*dataset.source.string);
+  const SourceFile& file = open_data_file(workspace_, report_, *dataset.source.string);
   key.push_back(file.path);
   auto known = known_.find(key);
   if (known == known_.end()) {

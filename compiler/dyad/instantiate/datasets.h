@@ -23,8 +23,7 @@ class Datasets {
   struct Dataset;
 
   Dataset dataset_of(const Record& record);
-  std::vector<std::string> places_of(const StringLiteral& name);
-  const SourceFile& open_file(const StringLiteral& name);
+
   Value kept_numbers(const Shape& shape, std::span<const double> numbers);
   std::vector<Value> grid_of(const Dataset& dataset, const data::DataColumns& columns);
   std::vector<Value> arrays_of(const Dataset& dataset, const data::DataColumns& columns);

@@ -83,8 +83,11 @@ Value InstanceTree::declare(Instance& instance, const Member& member) {
     members_ += value.elements().size();
     return algebra_.keep(value);
   }
-  if (!type.is_numeric()) {
-    report_.unsupported(declaration.span, fmt::format("a variable that is {}", type.text()));
+  if (!type.is_numeric() &&
+      (type.kind != TypeKind::record || !classes_.record_class(*type.definition, nullptr).is_plain)) {
+    const bool is_enum = type.kind == TypeKind::record && !type.definition->node->variants.empty();
+    report_.unsupported(declaration.span, fmt::format("a variable that is {}{}", type.text(),
+                                                      is_enum ? ", whose variants have fields" : ""));
   }
   return declare_leaves(instance, member, type, layers);
 }
@@ -103,12 +106,14 @@ Value InstanceTree::declare_leaves(Instance& instance, const Member& member, con
   }
   require_room(size, declaration.span);
   members_ += size;
-  leniency_.note_variable(member, type);
+  const Instance& component = instance.component();
+  leniency_.note_variable(member, type, component.name,
+                          component.parent != nullptr ? &component.parent->type->definition->library() : nullptr);
   const LabelId text = label(member, shape, unit_in(layers, units_));
   const auto value_type = type.kind == TypeKind::real      ? ValueType::real
-                          : type.kind == TypeKind::integer ? ValueType::integer
-                                                           : ValueType::boolean;
-  const NameId owner = instance.component().name;
+                          : type.kind == TypeKind::boolean ? ValueType::boolean
+                                                           : ValueType::integer;
+  const NameId owner = component.name;
   const auto leaf = [&](std::uint32_t element) {
     const NameId name = model.names.add(instance.name, text, element);
     Value value{type.kind == TypeKind::boolean ? Kind::boolean : Kind::number};
@@ -131,6 +136,12 @@ Value InstanceTree::declare_leaves(Instance& instance, const Member& member, con
     }
     if (declaration.is_discrete) build_.events.declare_discrete(id);
     value.expr = model.graph.variable(id);
+    if (type.kind == TypeKind::record) {
+      value = {.kind = Kind::enumeration,
+               .expr = value.expr,
+               .enumeration = &classes_.record_class(*type.definition, nullptr)};
+      model.variables[id].guess = ExprGraph::one;  // the first variant, since 0 is none
+    }
     return value;
   };
   if (shape.rank == 0) return leaf(0);
@@ -164,6 +175,8 @@ const Type& InstanceTree::replaced_type(const Type& declared, Layers& layers) {
     const Modifier& modifier = *layers[at].modifier;
     const auto& [value, initial, guess] = modifier.binding;
     if (value == nullptr && initial == nullptr && guess == nullptr) continue;
+    if (!modifier.subscripts.empty())
+      report_.unsupported(modifier.span, "replacing one element of an array of components");
     const auto* call = value != nullptr ? value->as<syntax::Call>() : nullptr;
     const Definition* definition =
         call != nullptr ? evaluator_.callee_of(call->callee, *modifier.scope).definition : nullptr;
@@ -196,7 +209,7 @@ Value InstanceTree::declare_instances(Instance& parent, const Member& member, co
                  fmt::format("write `{} = SomeComponent()`", declaration.name.text));
   }
   const SourceSpan use = declaration.creation != nullptr ? declaration.creation->name.span : declaration.span;
-  const Class& type = instantiable(definition, use);
+  const Class& type = instantiable(definition, use, &member);
   check_depth(parent, type, use);
   const std::size_t size_each = 1 + classes_.least_size(type);
 
@@ -220,11 +233,16 @@ Value InstanceTree::declare_instances(Instance& parent, const Member& member, co
   const bool is_import = root_->type != nullptr && &definition.library() != &root_->type->definition->library();
   const LabelId text = label(member, shape, {}, is_import);
   const std::span<Layer> own_layers = build_.scratch.allocate<Layer>(layers.size());
+  const std::span<std::uint32_t> elements = build_.scratch.allocate<std::uint32_t>(layers.size());
+  for (std::size_t at = 0; at < layers.size(); ++at) {
+    elements[at] = layers[at].modifier->subscripts.empty() ? no_member : modifiers.element_of(layers[at], shape);
+  }
   const auto create = [&](std::uint32_t element) {
     std::size_t count = 0;
-    for (const Layer& layer : layers) {
+    for (std::size_t at = 0; at < layers.size(); ++at) {
+      if (elements[at] != no_member && elements[at] != element) continue;
+      const Layer& layer = layers[at];
       const Modifier& modifier = *layer.modifier;
-      if (!modifier.subscripts.empty() && modifiers.element_of(modifier, shape) != element) continue;
       own_layers[count] = layer;
       if (is_generated && &modifier == member.own) own_layers[count].locals = indices[element];
       ++count;
@@ -241,9 +259,9 @@ Value InstanceTree::declare_instances(Instance& parent, const Member& member, co
   return Value::of(&array);
 }
 
-const Class& InstanceTree::instantiable(const Definition& definition, SourceSpan use) {
+const Class& InstanceTree::instantiable(const Definition& definition, SourceSpan use, const Member* member) {
   const Class& type = classes_.class_of(definition, use);
-  if (definition.node->is_partial) {
+  if (definition.node->is_partial && (member == nullptr || !leniency_.allows_partial(*member, type, use))) {
     report_.fail("partial-component", use, fmt::format("`{}` is partial, so it can only be extended", type.name()),
                  fmt::format("use a component that has `extends {}`", type.name()));
   }

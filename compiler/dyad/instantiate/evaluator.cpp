@@ -78,11 +78,19 @@ Value Evaluator::chain(const syntax::Chain& chain, SourceSpan span, const Scope&
         (result.number != 0) == (link.op == Operator::logical_or)) {
       return result;
     }
-    const Value operand = evaluate(*link.operand, scope);
+    const Value operand = is_logical ? logical_operand(link, result, scope) : evaluate(*link.operand, scope);
     result = algebra_.binary(link.op, result, operand, {chain.first->span.begin, link.operand->span.end});
   }
   algebra_.check_graph(span);
   return result;
+}
+
+/// The right side of `and` or `or` matters only where the left side leaves the result open.
+Value Evaluator::logical_operand(const syntax::Chain::Link& link, const Value& so_far, const Scope& scope) {
+  const Temporarily restore(algebra_.guard, algebra_.guard);
+  if (so_far.kind == Kind::boolean && !so_far.is_constant())
+    algebra_.assume(so_far.expr, link.op == Operator::logical_and);
+  return evaluate(*link.operand, scope);
 }
 
 Value Evaluator::comparisons(const syntax::Chain& chain, const Scope& scope) {
@@ -106,18 +114,25 @@ Value Evaluator::conditional(syntax::List<syntax::Conditional::Arm> arms, const 
     const Open* before;
   };
   const Open* open = nullptr;
+  const build::Guard* const outside = algebra_.guard;
+  const Temporarily restore(algebra_.guard, outside);
   const syntax::Expr* last = &otherwise;
   for (const syntax::Conditional::Arm& arm : arms) {
     const Value condition = evaluate(*arm.condition, scope);
     algebra_.require_boolean(condition, arm.condition->span);
     if (!condition.is_constant()) {
+      const build::Guard* const before = algebra_.guard;
+      algebra_.assume(condition.expr);
       open = build_.scratch.make(Open{condition, evaluate(*arm.value, scope), open});
+      algebra_.guard = before;
+      algebra_.assume(condition.expr, false);
     } else if (condition.number != 0) {
       last = arm.value;
       break;
     }
   }
   Value result = evaluate(*last, scope);
+  algebra_.guard = outside;
   for (; open != nullptr; open = open->before) result = algebra_.select(open->condition, open->value, result, span);
   return result;
 }
@@ -125,7 +140,8 @@ Value Evaluator::conditional(syntax::List<syntax::Conditional::Arm> arms, const 
 Value Evaluator::array(const syntax::Array& array, SourceSpan span, const Scope& scope) {
   const Array& parts = algebra_.new_array(Shape::vector(array.elements.size()), span);
   for (std::size_t at = 0; at < parts.elements.size(); ++at) parts.elements[at] = evaluate(*array.elements[at], scope);
-  return algebra_.stack(parts.elements, parts.shape, span);
+  return array.is_tuple ? Value{.kind = Kind::tuple, .array = &parts}
+                        : algebra_.stack(parts.elements, parts.shape, span);
 }
 
 Value Evaluator::comprehension(const syntax::Comprehension& comprehension, SourceSpan span, const Scope& scope) {
@@ -280,7 +296,9 @@ void Evaluator::conform(const Value& value, const Type& type, SourceSpan span,
       case TypeKind::string: fits = element.kind == Kind::string; break;
       case TypeKind::function: fits = element.kind == Kind::function; break;
       case TypeKind::record:
-        fits = element.kind == Kind::record && class_of(*element.record).definition == type.definition;
+        fits = element.kind == Kind::enumeration
+                   ? element.enumeration == &classes_.record_class(*type.definition, nullptr)
+                   : element.kind == Kind::record && class_of(*element.record).definition == type.definition;
         break;
       default: fits = element.kind == Kind::instance;
     }

@@ -69,7 +69,7 @@ class Evaluator {
   Value modify_record(const Value& base, const Type& type, Layers layers, SourceSpan span);
 
   const syntax::Variant& variant_of(const Definition& enumeration, const syntax::Identifier& name);
-  /// The result of a function; an absent argument takes its default.
+  /// The result of a function, whose statements are executed here; an absent argument takes its default.
   Value evaluate_body(const Definition& function, std::span<Record::Field> arguments, SourceSpan span);
 
   /// Looked up once for each place in the text.
@@ -95,12 +95,14 @@ class Evaluator {
     }
   };
   struct Loop;
+  class Executor;
 
   // evaluator.cpp
   Value chain(const syntax::Chain& chain, SourceSpan span, const Scope& scope);
   Value comparisons(const syntax::Chain& chain, const Scope& scope);
   Value conditional(syntax::List<syntax::Conditional::Arm> arms, const syntax::Expr& otherwise, SourceSpan span,
                     const Scope& scope);
+  Value logical_operand(const syntax::Chain::Link& link, const Value& so_far, const Scope& scope);
   Value array(const syntax::Array& array, SourceSpan span, const Scope& scope);
   Value comprehension(const syntax::Comprehension& comprehension, SourceSpan span, const Scope& scope);
   Value shifted(const syntax::Clocked& clocked, SourceSpan span, const Scope& scope);
@@ -112,6 +114,7 @@ class Evaluator {
   // references.cpp
   const Local* find_local(const syntax::Identifier& name, const Scope& scope);
   Value reference(const syntax::Reference& reference, SourceSpan span, const Scope& scope, bool designates);
+  Value follow(Value value, const syntax::Reference& reference, std::size_t next, const Scope& scope, bool designates);
   Value global(const syntax::Reference& reference, SourceSpan span, const Scope& scope, std::size_t& parts_used);
   Value member(const Value& owner, const syntax::Identifier& name, SourceSpan owner_span, bool designates);
   Value member_of(Instance& instance, std::uint32_t index, SourceSpan span, bool designates);
@@ -132,6 +135,10 @@ class Evaluator {
   void check_shape(const Value& value, const syntax::Type& written, const Scope& scope, SourceSpan span,
                    std::string_view name);
   [[nodiscard]] Temporarily<std::size_t> enter_call(SourceSpan span);
+  [[noreturn]] void refuse_recursion(const Definition& function, SourceSpan span);
+  /// Whether a function is being checked on its own. Its arguments are then variables, though a caller may give
+  /// constants.
+  [[nodiscard]] bool has_made_up_arguments() const;
   Unresolved unknown_function(const syntax::Call& call, const Scope& scope);
 
   // records.cpp

@@ -28,6 +28,7 @@ struct Local {
   Symbol symbol{};
   Value value;
   const Local* previous = nullptr;
+  ExprId is_set = ExprGraph::one;  ///< Whether it has a value, if only some branches of a function assign it.
 };
 
 /// Where an expression is read.

@@ -51,13 +51,14 @@ void InstanceTree::create_analysis(const Class& type, Layers own_overrides, std:
 }
 
 Layers InstanceTree::layers_of(Instance& instance, const Member& member, const Type& type) {
-  const std::size_t most = instance.layers.size() + member.modifiers.size() + type.modifiers.size();
+  std::size_t most = member.modifiers.size() + type.modifiers.size();
+  for (const Layer& outer : instance.layers) most += outer.modifier->children_named(member.name().symbol).size();
   if (most == 0) return {};
   const std::span<Layer> layers = build_.scratch.allocate<Layer>(most);
   std::size_t count = 0;
   for (const Layer& outer : instance.layers) {
-    const Modifier* child = outer.modifier->child(member.name().symbol);
-    if (child != nullptr) layers[count++] = {child, outer.instance, outer.locals};
+    for (const Modifier& child : outer.modifier->children_named(member.name().symbol))
+      layers[count++] = {&child, outer.instance, outer.locals};
   }
   for (const Modifier* modifier : member.modifiers) layers[count++] = {modifier, &instance};
   for (const Modifier* modifier : type.modifiers) layers[count++] = {modifier};
@@ -95,6 +96,7 @@ void InstanceTree::declare_now(Instance& instance, std::uint32_t index) {
   const Pool::Frame frame(build_.scratch);
   const Temporarily place(report_.place, instance.place());
   const Temporarily afresh(evaluator_.nesting, {});
+  const Temporarily unguarded(algebra_.guard, {});
   const bool has_room = depth_ <= stack_end_;
   state = {has_room ? declare(instance, member) : declare_on_new_stack(instance, member), Progress::ready};
 }

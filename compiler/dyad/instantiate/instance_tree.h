@@ -31,6 +31,7 @@ class InstanceTree {
 
   ModelBuilder& builder() { return build_; }
   Evaluator& evaluator() { return evaluator_; }
+  Leniency& leniency() { return leniency_; }
   Paths& paths() { return paths_; }
   ClockNames& clocks() { return clocks_; }
   /// The name of an attribute other than the value.
@@ -94,7 +95,7 @@ class InstanceTree {
   Value declare_instances(Instance& parent, const Member& member, const Type& declared, Layers layers);
   Shape generate(Instance& parent, const Member& member, std::size_t size_each, std::vector<const Local*>& indices);
   const Type& replaced_type(const Type& declared, Layers& layers);
-  const Class& instantiable(const Definition& definition, SourceSpan use);
+  const Class& instantiable(const Definition& definition, SourceSpan use, const Member* member = nullptr);
   Instance* new_instance(const Instance* parent, SourceSpan declaration, NameId name);
   void initialize(Instance& instance, const Class& type, Layers layers);
   void check_depth(const Instance& parent, const Class& type, SourceSpan use);

@@ -76,6 +76,8 @@ Value MergedModifiers::read(const Choice& choice, Attribute attribute) const {
   if (attribute == Attribute::nominal || attribute == Attribute::state_priority ||
       (attribute == Attribute::value && is_parameter)) {
     for (const Value& element : value.elements()) {
+      if (element.kind == Kind::enumeration)
+        build_.algebra.not_structural(element, choice.expr->span, fmt::format("the enum `{}`", name()));
       if (!element.is_scalar() || element.is_constant() || build_.model.graph[element.expr].is_parameter_expression())
         continue;
       report_.fail(
@@ -96,9 +98,14 @@ Shape MergedModifiers::shape() const {
   const SourceSpan span = member_.declaration->span;
   const auto add = [&](const syntax::Expr& extent, const Scope& scope) {
     if (extent.as<syntax::Colon>() == nullptr) {
-      build_.algebra.append(shape, build_.algebra.extent(instances_.evaluator().evaluate(extent, scope), extent.span),
-                            span);
-      return;
+      Value size;
+      const auto problem = report_.try_resolving([&] { size = instances_.evaluator().evaluate(extent, scope); });
+      if (!problem) {
+        build_.algebra.append(shape, build_.algebra.extent(size, extent.span), span);
+        return;
+      }
+      if (!has_value() || !instances_.leniency().takes_size_from_value(member_, *problem))
+        report_.fail_unresolved(*problem);
     }
     if (!bound) {
       const Choice choice = choose(Attribute::value);
@@ -118,11 +125,14 @@ Shape MergedModifiers::shape() const {
   return shape;
 }
 
-std::uint32_t MergedModifiers::element_of(const Modifier& modifier, const Shape& shape) const {
+std::uint32_t MergedModifiers::element_of(const Layer& layer, const Shape& shape) const {
+  const Modifier& modifier = *layer.modifier;
   bool is_inside = modifier.subscripts.size() == shape.rank;
   std::uint32_t element = 0;
   for (std::uint32_t axis = 0; is_inside && axis < shape.rank; ++axis) {
-    const double index = modifier.subscripts[axis];
+    const syntax::Expr& subscript = *modifier.subscripts[axis];
+    const double index = build_.algebra.integer(instances_.evaluator().evaluate(subscript, layer.scope()),
+                                                subscript.span, "a subscript");
     is_inside = index >= 1 && index <= shape.extents[axis];
     if (is_inside) element = (element * shape.extents[axis]) + static_cast<std::uint32_t>(index) - 1;
   }
@@ -156,7 +166,7 @@ std::span<MergedModifiers::Element> MergedModifiers::elements(Attribute attribut
     bool is_final = false;
     const Choice part = offer(layer, attribute, is_final);
     if (part.layer == nullptr) continue;
-    const std::uint32_t at = element_of(*layer.modifier, shape);
+    const std::uint32_t at = element_of(layer, shape);
     if (elements.empty()) elements = build_.scratch.allocate<Element>(shape.size());
     if (elements[at].layer != nullptr && elements[at].layer != whole.layer) continue;
     elements[at] = {read(part, attribute), part.span, &layer};

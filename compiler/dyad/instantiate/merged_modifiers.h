@@ -42,8 +42,8 @@ class MergedModifiers {
   /// A limit that varies, or that is unresolved, is passed over.
   void add_bounds(const Value& values) const;
 
-  /// The place in the array of the element that an override names.
-  [[nodiscard]] std::uint32_t element_of(const Modifier& modifier, const Shape& shape) const;
+  /// The place in the array of the element that a layer with subscripts names.
+  [[nodiscard]] std::uint32_t element_of(const Layer& layer, const Shape& shape) const;
   /// Reports modifications that name no attribute, and overrides of the wrong kind of member.
   void check_attributes() const;
   /// Reports that a parameter has no value. In a check, that is up to the users of the definition.

@@ -68,6 +68,7 @@ Value Paths::value_of(const Value& path, SourceSpan span) {
   if (!paths_[source].value) {
     refuse_cycle(source);
     pending_.push_back(source);
+    const Temporarily unguarded(build_.algebra.guard, {});
     const OnExit leave([&] { pending_.pop_back(); });
     Instance& instance = *paths_[source].instance;
     const Member& member = *paths_[source].member;

@@ -38,7 +38,9 @@ std::optional<Value> built_in_constant(std::string_view name) {
 const Local* Evaluator::find_local(const syntax::Identifier& name, const Scope& scope) {
   const Local* local = scope.locals;
   std::size_t passed = 0;
-  for (; local != nullptr && local->symbol != name.symbol; local = local->previous) ++passed;
+  for (; local != nullptr && (local->symbol != name.symbol || local->value.kind == Kind::absent);
+       local = local->previous)
+    ++passed;
   report_.spend(passed / locals_in_a_step, name.span);
   return local;
 }
@@ -49,14 +51,44 @@ Value Evaluator::reference(const syntax::Reference& reference, SourceSpan span, 
   const std::uint32_t index =
       local == nullptr && scope.instance != nullptr ? scope.instance->type->find(first.symbol) : no_member;
   std::size_t next = 1;
-  Value value = local != nullptr     ? local->value
-                : index != no_member ? member_of(*scope.instance, index, first.span, designates)
-                                     : global(reference, span, scope, next);
+  const Value value = local != nullptr     ? local->value
+                      : index != no_member ? member_of(*scope.instance, index, first.span, designates)
+                                           : global(reference, span, scope, next);
+  if (local != nullptr && local->is_set != ExprGraph::one) {
+    algebra_.require(local->is_set, fmt::format("`{}` has no value here, since no branch has assigned it", first.text),
+                     {first.span, report_.place.instance});
+  }
+  return follow(value, reference, next, scope, designates);
+}
+
+/// Applies the subscripts of the part before `next`, and then the parts from there on.
+Value Evaluator::follow(Value value, const syntax::Reference& reference, std::size_t next, const Scope& scope,
+                        bool designates) {
   while (value.kind != Kind::absent) {
     const syntax::Reference::Part& part = reference.parts[next - 1];
-    const SourceSpan so_far{first.span.begin, part.name.span.end};
-    if (!part.subscripts.empty()) value = subscripted(value, part.subscripts, so_far, scope);
-    if (next == reference.parts.size()) break;
+    const SourceSpan so_far{reference.parts[0].name.span.begin, part.name.span.end};
+    const bool has_more = next < reference.parts.size();
+    if (has_more && part.subscripts.size() == 1 && part.subscripts[0].size() == 1 && value.kind == Kind::array) {
+      const syntax::Expr& written = *part.subscripts[0][0];
+      const SourceSpan span{so_far.begin, written.span.end + 1};
+      const Value index = written.as<syntax::Colon>() != nullptr ? Value{} : evaluate(written, scope);
+      if (index.kind == Kind::number && !index.is_constant() && !designates && value.array->shape.rank == 1) {
+        // The run can only choose among numbers, so `parts[i].x` is the choice among each part's `x`.
+        const Array& ends = algebra_.new_array(value.array->shape, span);
+        for (std::size_t at = 0; at < ends.elements.size(); ++at) {
+          ends.elements[at] = follow(member(value.array->elements[at], reference.parts[next].name, so_far, false),
+                                     reference, next + 1, scope, false);
+        }
+        const Value all = algebra_.stack(ends.elements, ends.shape, span);
+        const std::span<Value> subscripts = build_.scratch.allocate<Value>(all.array->shape.rank);
+        subscripts[0] = index;
+        return algebra_.subscript(all, subscripts, so_far, span);
+      }
+      value = algebra_.subscript(value, {&index, 1}, so_far, span);
+    } else if (!part.subscripts.empty()) {
+      value = subscripted(value, part.subscripts, so_far, scope);
+    }
+    if (!has_more) break;
     value = member(value, reference.parts[next++].name, so_far, designates);
   }
   return value;

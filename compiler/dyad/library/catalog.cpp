@@ -47,7 +47,7 @@ Folder* Catalog::add_library(const std::string& root) {
   }
   const Library& added = libraries_.emplace_back(std::move(*project));
   Folder& folder = add_folder(added, added.name, join_path(root, "dyad"));
-  roots_.try_emplace(added.name, &folder);
+  if (!added.name.empty()) roots_.try_emplace(added.name, &folder);
   return &folder;
 }
 

@@ -7,6 +7,7 @@
 
 #include "compiler/dyad/library/catalog.h"
 #include "compiler/dyad/library/file_system.h"
+#include "compiler/dyad/library/parameter_file.h"
 #include "compiler/dyad/library/resolver.h"
 #include "compiler/dyad/syntax/parse.h"
 #include "compiler/support/suggest.h"
@@ -69,6 +70,7 @@ struct Workspace::State {
   Folder* home = nullptr;  ///< Where a name from the command line is resolved.
   std::vector<Member> members;
   std::unordered_map<std::string, const SourceFile*> data_files;
+  std::unordered_map<const SourceFile*, std::optional<syntax::List<syntax::Modification>>> parameter_files;
   std::unordered_set<const Definition*> used;  ///< Empty unless uses are being followed.
 };
 
@@ -92,7 +94,7 @@ bool Workspace::State::open_inside_library(const library::PlaceInLibrary& place)
   if (folder == nullptr) {
     return true;
   }
-  if (!place.steps.empty() && place.steps[0] != "dyad") {
+  if (folder->library->name.empty() || (!place.steps.empty() && place.steps[0] != "dyad")) {
     return false;
   }
   for (std::size_t i = 1; i < place.steps.size(); ++i) {
@@ -124,10 +126,12 @@ void Workspace::State::add_tree(Folder& top) {
       continue;
     }
     if (folder->library->name.empty() && library::is_library(folder->path)) {
-      if (Folder* root = catalog.add_library(folder->path)) {
+      Folder* root = catalog.add_library(folder->path);
+      if (root == nullptr) continue;
+      if (!root->library->name.empty()) {
         pending.push_back(root);
+        continue;
       }
-      continue;
     }
     catalog.list(*folder);
     for (SourceEntry& file : folder->files) {
@@ -141,7 +145,10 @@ void Workspace::State::add_tree(Folder& top) {
 
 void Workspace::State::add_library_path(const std::string& folder) {
   if (library::is_library(folder)) {
-    catalog.add_library(folder);
+    if (const Folder* root = catalog.add_library(folder); root != nullptr && root->library->name.empty()) {
+      catalog.diags.error("project", {}, fmt::format("the library `{}` has no name", folder))
+          .help(R"(begin its `Project.toml` with a line such as `name = "Plant"`)");
+    }
     return;
   }
   const std::size_t errors = catalog.diags.error_count();
@@ -341,6 +348,19 @@ const SourceFile* Workspace::load_data(const std::string& path, Diagnostics& dia
     file = state_->catalog.files.load(path, diags);
   }
   return file;
+}
+
+std::optional<syntax::List<syntax::Modification>> Workspace::read_modifications(const SourceFile& file) {
+  const auto [known, is_new] = state_->parameter_files.try_emplace(&file);
+  if (!is_new) return known->second;
+  library::Catalog& catalog = state_->catalog;
+  const std::size_t errors = catalog.diags.error_count();
+  if (std::optional<std::string> text = library::modifications_in(file, catalog.diags)) {
+    const auto read = syntax::parse_modifications(catalog.files.add(file.path, std::move(*text)), catalog.symbols,
+                                                  catalog.arena, catalog.diags);
+    if (catalog.diags.error_count() == errors) known->second = read;
+  }
+  return known->second;
 }
 
 const syntax::Expr* Workspace::parse_expression(std::string label, std::string text) {

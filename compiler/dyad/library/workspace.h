@@ -111,6 +111,9 @@ class Workspace {
   /// A file that is not Dyad source, read at most once. Null after reporting to `diags` why it cannot be read.
   const SourceFile* load_data(const std::string& path, Diagnostics& diags);
 
+  /// The values in a TOML or JSON file, as modifications. Empty after reporting what is wrong with it.
+  std::optional<syntax::List<syntax::Modification>> read_modifications(const SourceFile& file);
+
   /// Parses text from the command line as a file called `label`. Null after an error.
   const syntax::Expr* parse_expression(std::string label, std::string text);
 

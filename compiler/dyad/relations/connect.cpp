@@ -94,7 +94,7 @@ void Joiner::join(const Value& a, const Value& b, bool is_field) {
     }
     report_.spend(a.elements().size(), origin_.span);
     for (std::size_t at = 0; at < a.elements().size(); ++at) join(a.elements()[at], b.elements()[at], is_field);
-  } else if (a.kind != b.kind) {
+  } else if (a.kind != b.kind || enum_of(a) != enum_of(b)) {
     const auto text = [](const Value& value) {
       return value.is_scalar() ? fmt::format("a {} signal", value.kind == Kind::boolean ? "Boolean" : "numeric")
                                : describe(value);

@@ -28,7 +28,7 @@ void add_assertion(const RelationCall& call) {
   std::string message = call.arguments.size() == 2
                             ? std::string(call.text(1))
                             : fmt::format("{} does not hold", call.builder.report.quote(written));
-  call.builder.events.add_assertion(condition, std::move(message), call.origin());
+  call.builder.algebra.require(call.builder.algebra.expr(condition), std::move(message), call.origin());
 }
 
 void add_reinit(const RelationCall& call) {
@@ -39,15 +39,16 @@ void add_reinit(const RelationCall& call) {
   require_one_shape(call.builder.report, variables, values, call.span);
   call.builder.report.spend(values.elements().size() * steps_of_a_reinit, call.span);
   for (std::size_t at = 0; at < values.elements().size(); ++at) {
-    const ExprId variable = scalar_side(call.builder, variables.elements()[at], target);
-    call.builder.events.reinit(variable, scalar_side(call.builder, values.elements()[at], source), target,
-                               call.origin());
+    const Value& value = values.elements()[at];
+    const ExprId variable = scalar_side(call.builder, variables.elements()[at], value, target);
+    call.reinits.push_back({build::ScalarRelation::Kind::reinit, variable,
+                            scalar_side(call.builder, value, variables.elements()[at], source), target, call.origin()});
   }
 }
 
 void add_terminate(const RelationCall& call) {
   if (call.arguments.size() > 1) call.refuse_arguments("`terminate` takes at most a message");
-  call.builder.events.terminate(std::string(call.arguments.empty() ? "" : call.text(0)));
+  call.builder.events.terminate(std::string(call.arguments.empty() ? "" : call.text(0)), call.origin());
 }
 
 /// `hint(x, "advice")`

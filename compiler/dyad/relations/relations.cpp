@@ -18,7 +18,9 @@
 namespace couplet::dyad {
 namespace {
 
+using build::IfBranch;
 using build::InitialRule;
+using build::ScalarRelation;
 using Relations = syntax::List<syntax::Relation>;
 
 /// What storing one signal of an analysis point takes, as a multiple of one plain expression.
@@ -94,44 +96,70 @@ class RelationExpander {
  private:
   void add(const syntax::Equation& equation, const syntax::Relation& relation, const Scope& scope) {
     using enum syntax::Equation::Kind;
-    if (equation.kind != plain) refuse_in_when(relation, equation.kind == guess ? "a guess" : "an initial equation");
+    if (equation.kind == guess) require_unconditional(relation, "a guess");
+    if (equation.kind == initial) refuse_in_when(relation, "an initial equation");
     sides_.clear();
     const auto evaluate = [&] { evaluate_sides(equation, relation.span, scope); };
-    scope.locals == nullptr ? replay_.expand(equation, sides_, evaluate) : evaluate();
+    scope.locals == nullptr&& build_.algebra.guard == nullptr ? replay_.expand(equation, sides_, evaluate) : evaluate();
     const Origin origin{relation.span, scope.instance->name};
+    const bool sets_name = equation.lhs->as<syntax::Reference>() != nullptr;
     for (const auto& [lhs, rhs] : sides_) {
-      if (events_.in_when()) {
-        events_.assign(lhs, rhs, equation.lhs->span, origin);
-      } else if (equation.kind == plain) {
-        if (build_.model.graph[lhs].op == Op::parameter && build_.model.graph[rhs].is_parameter_expression() &&
-            equation.lhs->as<syntax::Reference>() != nullptr) {
-          report_.fail(
-              "not-a-variable", relation.span,
-              fmt::format("{} is a parameter, so no equation can set it", report_.quote(equation.lhs->span)),
-              "give it the value where it is declared or where its component is created, or make it a `variable`");
-        }
-        build_.add_equation({lhs, rhs, origin});
-      } else if (equation.kind == guess) {
+      if (equation.kind == guess) {
         add_guess(lhs, rhs, *equation.lhs, scope);
-      } else {
-        const bool replaces =
-            Leniency::initial_values_replace(*scope.names) && equation.lhs->as<syntax::Reference>() != nullptr;
-        build_.start.add_value({lhs, rhs, origin}, replaces ? InitialRule::replacing : InitialRule::accumulating,
-                               scope.instance->depth);
+        continue;
       }
+      if (equation.kind == plain && sets_name && !events_.in_when() && build_.model.graph[lhs].op == Op::parameter &&
+          build_.model.graph[rhs].is_parameter_expression()) {
+        report_.fail(
+            "not-a-variable", relation.span,
+            fmt::format("{} is a parameter, so no equation can set it", report_.quote(equation.lhs->span)),
+            "give it the value where it is declared or where its component is created, or make it a `variable`");
+      }
+      const auto kind = equation.kind == plain ? ScalarRelation::Kind::equation : ScalarRelation::Kind::initial;
+      emit({kind, lhs, rhs, equation.lhs->span, origin}, scope, sets_name);
+    }
+  }
+
+  /// Adds it to the model or, inside a branch that the run chooses, to that branch.
+  void emit(const ScalarRelation& relation, const Scope& scope, bool sets_name = false) {
+    const auto& [kind, left, right, left_span, origin] = relation;
+    if (branch_ != nullptr) {
+      branch_->relations.push_back(relation);
+    } else if (kind == ScalarRelation::Kind::reinit) {
+      events_.reinit(left, right, left_span, origin);
+    } else if (kind == ScalarRelation::Kind::initial) {
+      const bool replaces = sets_name && Leniency::initial_values_replace(*scope.names);
+      build_.start.add_value({left, right, origin}, replaces ? InitialRule::replacing : InitialRule::accumulating,
+                             scope.instance->depth);
+    } else if (events_.in_when()) {
+      events_.assign(left, right, left_span, origin);
+    } else {
+      build_.add_equation({left, right, origin});
     }
   }
 
   void evaluate_sides(const syntax::Equation& equation, SourceSpan span, const Scope& scope) {
     const Value left = evaluator_.evaluate(*equation.lhs, scope);
-    const Value right = evaluator_.evaluate(*equation.rhs, scope);
+    add_sides(left, evaluator_.evaluate(*equation.rhs, scope), equation, span);
+  }
+
+  void add_sides(const Value& left, const Value& right, const syntax::Equation& equation, SourceSpan span) {
+    if (left.kind == Kind::tuple) {
+      if (right.kind != Kind::tuple || right.array->shape != left.array->shape)
+        build_.algebra.mismatch(right, describe(left), equation.rhs->span);
+      for (std::size_t at = 0; at < left.array->elements.size(); ++at)
+        add_sides(left.array->elements[at], right.array->elements[at], equation, span);
+      return;
+    }
     const bool is_spread = equation.kind != syntax::Equation::Kind::plain && right.kind != Kind::array;
     if ((left.kind == Kind::array || right.kind == Kind::array) && !is_spread)
       require_one_shape(report_, left, right, span);
     report_.spend(left.elements().size(), span);
     for (std::size_t at = 0; at < left.elements().size(); ++at) {
-      const ExprId lhs = scalar_side(build_, left.elements()[at], equation.lhs->span);
-      sides_.push_back({lhs, scalar_side(build_, right.elements()[is_spread ? 0 : at], equation.rhs->span)});
+      const Value& first = left.elements()[at];
+      const Value& second = right.elements()[is_spread ? 0 : at];
+      const ExprId lhs = scalar_side(build_, first, second, equation.lhs->span);
+      sides_.push_back({lhs, scalar_side(build_, second, first, equation.rhs->span)});
     }
   }
 
@@ -150,7 +178,7 @@ class RelationExpander {
   }
 
   void add(const syntax::Connection& connection, const syntax::Relation& relation, const Scope& scope) {
-    refuse_in_when(relation, "a connection");
+    require_unconditional(relation, "a connection");
     if (selection_ == Selection::equations) return;
     switch (connection.kind) {
       case syntax::Connection::Kind::connect: connect(instances_, connection.operands, relation.span, scope); break;
@@ -195,14 +223,16 @@ class RelationExpander {
   void add(const syntax::CallStatement& statement, const syntax::Relation& relation, const Scope& scope) {
     const RelationBuiltin* builtin = find_relation_builtin(statement.call);
     if (builtin == nullptr) refuse_unknown(statement.call);
-    if (builtin->place == RelationBuiltin::Place::outside_when) refuse_in_when(relation, builtin->wording);
+    if (builtin->place == RelationBuiltin::Place::outside_when) require_unconditional(relation, builtin->wording);
     if (builtin->place == RelationBuiltin::Place::inside_when && !events_.in_when()) {
       report_.fail("misplaced-relation", relation.span, fmt::format("`{}` can only be inside a `when`", builtin->name),
                    std::string(builtin->wording));
     }
     if (builtin->pass == Pass::connections && selection_ == Selection::equations) return;
     if (builtin->pass == Pass::figures && selection_ != Selection::figures && build_.purpose != Purpose::check) return;
-    builtin->add({build_, evaluator_, builtin->name, statement.call.arguments, relation.span, scope, figures});
+    std::vector<ScalarRelation> reinits;
+    builtin->add({build_, evaluator_, builtin->name, statement.call.arguments, relation.span, scope, figures, reinits});
+    for (const ScalarRelation& reinit : reinits) emit(reinit, scope);
   }
 
   [[noreturn]] void refuse_unknown(const syntax::Call& call) {
@@ -220,21 +250,59 @@ class RelationExpander {
                  "a `when` holds assignments, `reinit`, `assert` and `terminate`");
   }
 
+  /// For what must be there for the whole run or not at all.
+  void require_unconditional(const syntax::Relation& relation, std::string_view what) {
+    refuse_in_when(relation, what);
+    if (branch_ != nullptr)
+      build_.algebra.not_structural(varying_condition_, varying_span_,
+                                    fmt::format("the condition of a block that holds {}", what));
+  }
+
   void add(const syntax::For& loop, const syntax::Relation&, const Scope& scope) {
     evaluator_.iterate(loop.generators, scope, [this, &loop](const Scope& inner) { expand(loop.body, inner); });
   }
 
-  void add(const syntax::If& choice, const syntax::Relation&, const Scope& scope) {
-    for (const syntax::Branch& branch : choice.branches) {
-      if (branch.condition != nullptr && !evaluator_.decide(*branch.condition, scope, "the condition of an `if` block"))
-        continue;
-      expand(branch.body, scope);
-      return;
+  /// `condition(k)` gives that of the k-th of `count` branches, and is only asked while no earlier one is sure to hold.
+  template <class Condition, class Body>
+  void add_choice(std::size_t count, Condition condition, Body body, const Scope& scope) {
+    const Temporarily restore(build_.algebra.guard, build_.algebra.guard);
+    const Temporarily restore_condition(varying_condition_, varying_condition_);
+    const Temporarily restore_span(varying_span_, varying_span_);
+    const std::size_t abandoned_before = abandoned_.size();
+    std::vector<IfBranch> branches;
+    for (std::size_t at = 0; at < count && (branches.empty() || branches.back().condition != ExprGraph::one); ++at) {
+      const build::Operand holds = condition(at);
+      build_.algebra.require_boolean(holds.value, holds.span);
+      const ExprId id = build_.algebra.expr(holds.value);
+      if (id == ExprGraph::zero) continue;
+      if (id == ExprGraph::one && branches.empty()) return expand(body(at), scope);
+      if (id != ExprGraph::one) std::tie(varying_condition_, varying_span_) = std::pair(holds.value, holds.span);
+      const build::Guard* const before = build_.algebra.guard;
+      build_.algebra.assume(id);
+      const Temporarily inside(branch_, &branches.emplace_back(IfBranch{id, holds.span}));
+      expand(body(at), scope);
+      build_.algebra.guard = before;
+      build_.algebra.assume(id, false);
     }
+    if (branches.empty()) return;
+    // A branch with a faulty relation has lost its count.
+    if (abandoned_.size() > abandoned_before || !report_.complete()) report_.abandon();
+    if (branches.back().condition != ExprGraph::one) branches.push_back({ExprGraph::one});
+    for (const ScalarRelation& relation : merge_branches(build_.model, report_, build_.algebra, events_, branches))
+      emit(relation, scope);
+  }
+
+  void add(const syntax::If& choice, const syntax::Relation&, const Scope& scope) {
+    const auto condition = [&](std::size_t at) {
+      const syntax::Expr* written = choice.branches[at].condition;
+      return written != nullptr ? build::Operand{evaluator_.evaluate(*written, scope), written->span}
+                                : build::Operand{Value::truth(true)};
+    };
+    add_choice(choice.branches.size(), condition, [&](std::size_t at) { return choice.branches[at].body; }, scope);
   }
 
   void add(const syntax::When& when, const syntax::Relation& relation, const Scope& scope) {
-    refuse_in_when(relation, "a `when`");
+    require_unconditional(relation, "a `when`");
     // The conditions come first, so that a fault in one leaves no `when` open.
     std::vector<ExprId> edges;
     edges.reserve(when.branches.size());
@@ -257,21 +325,29 @@ class RelationExpander {
 
   void add(const syntax::Switch& choice, const syntax::Relation&, const Scope& scope) {
     const Value subject = evaluator_.evaluate(*choice.subject, scope);
-    if (subject.kind != Kind::record || subject.record->type->variant.empty()) {
-      build_.algebra.mismatch(subject, "an enum", choice.subject->span);
-    }
-    const syntax::Switch::Case* taken = nullptr;
+    const SourceSpan span = choice.subject->span;
+    const bool varies = subject.kind == Kind::enumeration;
+    if (!varies && (subject.kind != Kind::record || subject.record->type->variant.empty()))
+      build_.algebra.mismatch(subject, "an enum", span);
+    const Definition& enumeration =
+        *static_cast<const RecordClass*>(varies ? subject.enumeration : subject.record->type)->definition;
+    const Value ordinal = varies ? build_.algebra.as_number(subject) : Value::of(subject.record->type->ordinal);
+    std::vector<Value> conditions;
+    std::vector<bool> has_case(enumeration.node->variants.size());
     for (const syntax::Switch::Case& option : choice.cases) {
-      if (evaluator_.variant_of(*class_of(*subject.record).definition, option.variant).name.text !=
-          subject.record->type->variant)
-        continue;
-      if (taken != nullptr) {
+      const std::size_t at = &evaluator_.variant_of(enumeration, option.variant) - enumeration.node->variants.data();
+      const Value holds = build_.algebra.binary(Operator::equal, ordinal, Value::of(static_cast<double>(at + 1)), span);
+      if (has_case[at] && (varies || holds.number != 0)) {
         report_.fail("duplicate-case", option.variant.span,
                      fmt::format("there are two cases `{}`", option.variant.text));
       }
-      taken = &option;
+      has_case[at] = true;
+      conditions.push_back(holds);
     }
-    if (taken != nullptr) expand(taken->body, scope);
+    if (varies && std::ranges::count(has_case, false) == 0) conditions.back() = Value::truth(true);
+    add_choice(
+        conditions.size(), [&](std::size_t at) { return build::Operand{conditions[at], span}; },
+        [&](std::size_t at) { return choice.cases[at].body; }, scope);
   }
 
   InstanceTree& instances_;
@@ -280,6 +356,9 @@ class RelationExpander {
   Evaluator& evaluator_;
   build::Events& events_;
   Selection selection_;
+  IfBranch* branch_ = nullptr;  // the innermost one that the run chooses
+  Value varying_condition_;     // why it does, and where that is written
+  SourceSpan varying_span_;
   Replay replay_;
   std::vector<Replay::Sides> sides_;  // of the equation at hand
   std::vector<const syntax::Relation*> abandoned_;

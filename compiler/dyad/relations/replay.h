@@ -33,7 +33,8 @@ class Replay {
   /// Before the equations of an instance.
   void enter(const Instance& instance);
 
-  /// Fills `sides` with the elements of an equation that is outside any loop: from a recording, or else by `evaluate`.
+  /// Fills `sides` with the elements of an equation that is outside any loop and under no guard: from a recording, or
+  /// else by `evaluate`.
   template <class Evaluate>
   void expand(const syntax::Equation& equation, std::vector<Sides>& sides, Evaluate evaluate) {
     if (playing_ != nullptr && play(equation, sides)) return;
@@ -41,7 +42,9 @@ class Replay {
     Evaluator::Trace trace;
     const Temporarily tracing(instances_.evaluator().nesting.trace, &trace);
     const std::size_t steps_before = instances_.builder().report.steps();
+    const std::size_t guard_uses = instances_.builder().algebra.guard_uses();
     evaluate();
+    if (instances_.builder().algebra.guard_uses() != guard_uses) return;
     record(equation, trace, sides, instances_.builder().report.steps() - steps_before);
   }
 

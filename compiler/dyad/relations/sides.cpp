@@ -12,8 +12,14 @@ void require_one_shape(Reporter& report, const Value& left, const Value& right, 
       left.is_scalar() || right.is_scalar() ? "pick one element, or make an array with `fill(value, size)`" : "");
 }
 
-ExprId scalar_side(ModelBuilder& builder, const Value& value, SourceSpan span) {
+ExprId scalar_side(ModelBuilder& builder, const Value& value, const Value& other, SourceSpan span) {
   if (value.is_scalar()) return builder.algebra.signed_expr(value);
+  if (enum_of(value) != nullptr) {
+    if (enum_of(value) == enum_of(other)) return builder.algebra.expr(builder.algebra.as_number(value));
+    builder.report.fail("type-mismatch", span,
+                        fmt::format("{} is {}, but the other side is {}", builder.report.quote(span), describe(value),
+                                    describe(other)));
+  }
   const bool is_connector = value.kind == Kind::instance && instance_of(value).type->is_connector();
   builder.report.fail(
       "type-mismatch", span,

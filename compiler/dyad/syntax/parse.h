@@ -22,6 +22,10 @@ namespace couplet::syntax {
 [[nodiscard]] const Expr* parse_expression(const SourceFile& source, Symbols& symbols, Arena& arena,
                                            Diagnostics& diags);
 
+/// Parses text that is a list of modifications, without brackets around it. Empty after an error.
+[[nodiscard]] List<Modification> parse_modifications(const SourceFile& source, Symbols& symbols, Arena& arena,
+                                                     Diagnostics& diags);
+
 /// The names that a file defines and whether it has imports, found without parsing it.
 struct Outline {
   std::vector<std::string_view> names;  ///< Views of the text: all that it defines, and perhaps more if it has errors.

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "compiler/dyad/syntax/foreign_hints.h"
@@ -106,18 +107,32 @@ List<Modification> Parser::modifications() {
   return bracketed([&] { return modification(); });
 }
 
+void Parser::modification_target(Modification& read) {
+  std::vector<Identifier> parts;
+  std::vector<List<const Expr*>> lists;
+  do {
+    parts.push_back(at(TokenKind::initial) ? as_identifier(advance())
+                                           : identifier(parts.empty() ? "the name of what to set" : "a name"));
+    lists.push_back(at_subscripts() ? subscripts() : List<const Expr*>{});
+  } while (accept(TokenKind::dot));
+  read.target = {keep(parts), span_from(parts[0].span)};
+  if (!std::ranges::all_of(lists, &List<const Expr*>::empty)) read.subscripts = keep(lists);
+}
+
 Modification Parser::modification() {
   const Token first = token();
+  if (first.is_word("apply") && peek().kind == TokenKind::string) {
+    advance();
+    const String* file = arena_.make(string());
+    return {.span = span_from(first), .file = file};
+  }
   Modification read{.is_final = accept(TokenKind::final)};
   const Expr* Binding::* prefix = nullptr;
   if ((at(TokenKind::initial) || token().is_word("guess")) && peek().kind == TokenKind::identifier) {
     prefix = advance().kind == TokenKind::initial ? &Binding::initial : &Binding::guess;
   }
-  if (at(TokenKind::initial)) {
-    const Identifier* attribute = arena_.make(as_identifier(advance()));
-    read.target = {{attribute, 1}, attribute->span};
-  } else if (at(TokenKind::identifier) || token().is_reserved()) {
-    read.target = name("the name of what to set");
+  if (at(TokenKind::identifier) || token().is_reserved()) {
+    modification_target(read);
   } else {
     fail_expected("`name = value`", token().starts_line ? "" : named_arguments);
   }

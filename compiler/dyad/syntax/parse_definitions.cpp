@@ -19,6 +19,23 @@ const Expr* parse_expression(const SourceFile& source, Symbols& symbols, Arena& 
   return diags.error_count() == errors ? value : nullptr;
 }
 
+List<Modification> parse_modifications(const SourceFile& source, Symbols& symbols, Arena& arena, Diagnostics& diags) {
+  return Parser(source, symbols, arena, diags).whole_modifications();
+}
+
+List<Modification> Parser::whole_modifications() {
+  std::vector<Modification> all;
+  try {
+    surroundings_.brackets = true;
+    for (start(); !at(TokenKind::end_of_file); accept(TokenKind::comma)) all.push_back(modification());
+  } catch (const StatementFailed&) {
+    return {};
+  } catch (const FileFailed&) {
+    return {};
+  }
+  return keep(all);
+}
+
 const Expr* Parser::whole_expression() {
   try {
     surroundings_.brackets = true;
@@ -124,6 +141,7 @@ Definition Parser::definition() {
   suspect_block_.reset();
   end_is_missing_ = false;
   prefixed_numbers_.clear();
+  body_.reset();
   const Token first = token();
   Definition read;
   tags(read);
@@ -310,27 +328,6 @@ void Parser::component_body(Definition& defined, const Token& keyword) {
   end_of_definition(defined, keyword);
 }
 
-Assignment Parser::assignment() {
-  if (!at(TokenKind::identifier)) {
-    const bool is_block = at(TokenKind::if_) || at(TokenKind::for_);
-    if (is_block) {
-      report(span_of(token()), fmt::format("a function cannot hold a block such as this `{}`", token().text),
-             "write `condition ? a : b` for a choice, and `sum(e for i in 1:n)` or `[e for i in 1:n]` for a loop");
-      skip_block();
-      throw StatementFailed{};
-    }
-    fail_stray("`name = value` or `return`");
-  }
-  Assignment read{.name = identifier("a name")};
-  if (accept(TokenKind::double_colon)) {
-    read.type = type();
-  }
-  expect(TokenKind::equals, "`=`", "a function holds lines of the form `name = value`, then `return` and its result");
-  read.value = expression();
-  read.span = span_from(read.name.span);
-  return read;
-}
-
 /// Moves past the first `end` that is indented no more than the current line.
 void Parser::skip_block() {
   const std::uint32_t indent = advance().indent;
@@ -339,46 +336,6 @@ void Parser::skip_block() {
   }
   if (token().indent == indent) {
     accept(TokenKind::end);
-  }
-}
-
-void Parser::function(Definition& defined, const Token& keyword) {
-  defined.kind = DefinitionKind::function;
-  if (!at(TokenKind::open_paren)) {
-    fail_expected("`(`", "write `function name(x::Real)::Real`, then `return` and a value, then `end`");
-  }
-  defined.parameters = bracketed([&] { return field(); });
-  if (accept(TokenKind::double_colon)) {
-    defined.type = type();
-  }
-  end_of_heading();
-  std::vector<Declaration> outers;
-  std::vector<Assignment> assignments;
-  bool is_whole = true;
-  for (keep_loose(doc()); !at_end_of_body(); keep_loose(doc())) {
-    const auto statement = [&] {
-      if (defined.result != nullptr) {
-        fail_stray("`end`", "`return` comes last in a function");
-      }
-      if (token().is_word("outer") && peek().kind == TokenKind::identifier) {
-        outers.push_back(declaration());
-      } else if (accept_word("return")) {
-        defined.result = expression();
-      } else {
-        assignments.push_back(assignment());
-      }
-    };
-    is_whole = recovering(statement) && is_whole;
-  }
-  defined.declarations = keep(outers);
-  defined.assignments = keep(assignments);
-  if (defined.result == nullptr && is_whole) {
-    report(defined.name.span, fmt::format("the function {} returns nothing", quoted(defined.name.text)),
-           "write `return` and its result before `end`");
-  }
-  end_of_definition(defined, keyword);
-  if (defined.result == nullptr) {
-    throw StatementFailed{};
   }
 }
 

@@ -51,7 +51,11 @@ const Expr* Parser::ternary(const Expr* first_condition) {
 
 bool Parser::at_operator_of(Precedence level) const {
   if (!at(TokenKind::op)) {
-    return false;
+    // A function may use Julia's spellings.
+    return body_ && at(TokenKind::foreign) &&
+           token().text == (level == Precedence::disjunction   ? "||"
+                            : level == Precedence::conjunction ? "&&"
+                                                               : "");
   }
   switch (token().op) {
     case Operator::logical_or: return level == Precedence::disjunction;
@@ -90,7 +94,10 @@ const Expr* Parser::binary(Precedence level) {
   std::vector<Chain::Link> rest;
   while (at_operator_of(level)) {
     const Token op = advance();
-    rest.push_back({op.op, span_of(op), binary(tighter)});
+    const Operator meaning = op.kind == TokenKind::op ? op.op
+                             : op.text == "&&"        ? Operator::logical_and
+                                                      : Operator::logical_or;
+    rest.push_back({meaning, span_of(op), binary(tighter)});
   }
   return rest.empty() ? first : make(first->span, Chain{first, keep(rest)});
 }
@@ -169,7 +176,7 @@ void Parser::fail_no_operand() {
 const Expr* Parser::parenthesized() {
   const Surroundings outside = std::exchange(surroundings_, {.brackets = true});
   const Token open = advance();
-  const Expr* inner = expression();
+  const Expr* inner = body_ || open.text.data() == equation_start_ ? values() : expression();
   close(open, false);
   surroundings_ = outside;
   if (continues_with(TokenKind::open_paren) && previous().touches(token())) {
@@ -256,7 +263,8 @@ Reference Parser::reference() {
     if (!parts.empty() && at(TokenKind::open_paren)) {
       fail(span_of(previous()), "a call takes no `.`", "remove it: `sin(v)` already works on each element");
     }
-    const Identifier part = identifier("a name");
+    // `--set x.initial=1` names an attribute.
+    const Identifier part = !parts.empty() && at(TokenKind::initial) ? as_identifier(advance()) : identifier("a name");
     std::vector<List<const Expr*>> lists;
     while (at_subscripts()) {
       lists.push_back(subscripts());
@@ -284,7 +292,7 @@ const Expr* Parser::reference_or_call() {
   const SourceSpan first = span_of(token());
   const Reference named = reference();
   if (continues_with(TokenKind::open_paren)) {
-    const Call call{named, span_from(first), bracketed([&] { return argument(); })};
+    const Call call{named, span_from(first), bracketed([&] { return argument(); }, true)};
     const std::string_view callee = named.parts[0].name.text;
     if ((callee == "ifelse" || callee == "assert") && !call.arguments.empty() && call.arguments[0].name.present()) {
       fail({call.arguments[0].name.span.begin, call.arguments[0].value->span.end}, "a condition cannot hold `=`",

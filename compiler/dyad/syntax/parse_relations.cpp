@@ -142,6 +142,7 @@ void Parser::equation_or_call(Relation& read) {
   if (at(TokenKind::initial) || at_guess()) {
     equation.kind = advance().kind == TokenKind::initial ? Equation::Kind::initial : Equation::Kind::guess;
   }
+  equation_start_ = token().text.data();
   equation.lhs = expression();
   if (accept(TokenKind::equals)) {
     equation.rhs = expression();

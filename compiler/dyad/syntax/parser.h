@@ -18,6 +18,7 @@ class Parser : public TokenReader {
 
   File whole_file();
   const Expr* whole_expression();
+  List<Modification> whole_modifications();
 
  private:
   /// What surrounds an expression decides where it ends.
@@ -33,14 +34,20 @@ class Parser : public TokenReader {
   }
 
   /// Reads items separated by commas, from the current token, which is `(` or `[`, through its partner.
+  /// In the arguments of a function, one `;` may stand before the named ones, as in Julia.
   template <class Read>
-  auto bracketed(Read read) {
+  auto bracketed(Read read, bool allows_semicolon = false) {
     const Surroundings outside = std::exchange(surroundings_, {.brackets = true});
     const Token open = advance();
     std::vector<decltype(read())> items;
+    const auto accept_semicolon = [&] {
+      return at(TokenKind::semicolon) && allows_semicolon && peek().kind == TokenKind::identifier &&
+             std::exchange(allows_semicolon, false) && accept(TokenKind::semicolon);
+    };
+    accept_semicolon();
     while (!at(closer_of(open))) {
       items.push_back(read());
-      if (!accept(TokenKind::comma)) {
+      if (!accept(TokenKind::comma) && !accept_semicolon()) {
         break;
       }
     }
@@ -112,6 +119,7 @@ class Parser : public TokenReader {
   List<Clock> clocks();
   List<Modification> modifications();
   Modification modification();
+  void modification_target(Modification& read);
   [[nodiscard]] bool at_guess() const;
   Binding binding();
   const Creation* creation();
@@ -156,10 +164,33 @@ class Parser : public TokenReader {
   void component_body(Definition& defined, const Token& keyword);
   [[nodiscard]] bool at_foreign_section() const;
   [[nodiscard]] bool relations_keyword_follows() const;
-  void function(Definition& defined, const Token& keyword);
-  Assignment assignment();
+
   void skip_block();
   void end_of_definition(Definition& defined, const Token& keyword);
+
+  // parse_statements.cpp
+  void function(Definition& defined, const Token& keyword);
+  List<Statement> statements();
+  [[nodiscard]] bool at_statement_word(std::string_view word) const;
+  void statement(Statement& read);
+  void assignment_or_call(Statement& read);
+  const Expr* values();
+  void add_local(const Expr& target);
+  Block block(bool has_condition);
+  template <class Read>
+  void heading(Read read);
+
+  /// What is collected while the body of a function is read.
+  struct Body {
+    std::vector<Declaration> outers;
+    std::vector<Symbol> locals;
+    std::size_t blocks = 0;  ///< Those that are open; likewise the next.
+    std::size_t loops = 0;
+    bool has_return = false;
+    bool is_whole = true;
+  };
+  std::optional<Body> body_;
+  const char* equation_start_ = nullptr;  ///< Outside a function, a tuple can only begin an equation.
 
   Symbols& symbols_;
   Arena& arena_;

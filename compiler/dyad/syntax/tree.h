@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -121,9 +122,10 @@ struct Conditional {
   bool is_ternary = false;
 };
 
-/// `[a, b]`
+/// `[a, b]`, or the tuple `(a, b)`, whose parentheses a statement may leave out.
 struct Array {
   List<const Expr*> elements;
+  bool is_tuple = false;
 };
 
 /// `i in 1:n`
@@ -190,6 +192,8 @@ struct Modification {
   bool is_final = false;
   List<Modification> nested;
   Binding binding;
+  List<List<const Expr*>> subscripts;  ///< For each part of the target, as in `cells[2].T`; none if no part has any.
+  const String* file = nullptr;        ///< If it is `apply "file"`, which has nothing else.
 };
 
 /// `input c extends Discrete`, inside `@[...]`
@@ -323,20 +327,59 @@ struct Relation {
   }
 };
 
+// The statements of functions
+
+struct Statement;
+
+/// `x = e`, `x::Type = e`, `x[i] = e`, `x += e`, `a, b = e`
+struct Assignment {
+  const Expr* target = nullptr;    ///< A `Reference` of one part, or a tuple of them.
+  const Type* type = nullptr;      ///< If given.
+  std::optional<Operator> update;  ///< `add` for `+=`.
+  const Expr* value = nullptr;
+};
+
+struct Return {
+  const Expr* value = nullptr;
+};
+
+enum class Jump : std::uint8_t { break_, continue_ };
+
+struct Block {
+  const Expr* condition = nullptr;  ///< If it is not an `else`.
+  List<Statement> body;
+};
+
+struct IfStatement {
+  List<Block> branches;
+};
+
+struct WhileStatement {
+  Block loop;
+};
+
+struct ForStatement {
+  List<Generator> generators;
+  List<Statement> body;
+};
+
+struct Statement {
+  SourceSpan span;
+  std::variant<Assignment, Return, Jump, CallStatement, IfStatement, WhileStatement, ForStatement> node;
+
+  /// Null unless the node is a `T`.
+  template <class T>
+  [[nodiscard]] const T* as() const {
+    return std::get_if<T>(&node);
+  }
+};
+
 // Definitions
 
 struct Variant {
   Identifier name;
   List<Declaration> fields;
   Doc doc;
-};
-
-/// `name = value` or `name::Type = value`, in a function's body.
-struct Assignment {
-  SourceSpan span;
-  Identifier name;
-  const Type* type = nullptr;  ///< If given.
-  const Expr* value = nullptr;
 };
 
 /// Each kind names the members of `Definition` that it uses.
@@ -348,7 +391,7 @@ enum class DefinitionKind : std::uint8_t {
   scalar_connector,  ///< clocks, type, is_input
   component,         ///< the tags, clocks, declarations, relations
   analysis,          ///< as a component
-  function,          ///< parameters, type (of the result, if given), declarations (`outer`), assignments, result
+  function,          ///< parameters, type (of the result, if given), declarations (`outer`), body, locals
 };
 
 /// "component", "enum" and so on, as a definition of that kind begins.
@@ -370,8 +413,8 @@ struct Definition {
   List<Declaration> declarations;
   SourceSpan relations_keyword;  ///< Unknown if the word is absent.
   List<Relation> relations;
-  List<Assignment> assignments;
-  const Expr* result = nullptr;  ///< If it is a function.
+  List<Statement> body;
+  List<Symbol> locals;  ///< Each name that the body assigns or loops over, once.
   Doc doc;
   const Metadata* metadata = nullptr;  ///< If given.
 };

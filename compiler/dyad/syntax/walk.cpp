@@ -9,11 +9,32 @@ void Walker::walk(const Definition& definition) {
   for (const Variant& variant : definition.variants) walk(variant.fields);
   walk(definition.declarations);
   walk(definition.relations);
-  for (const Assignment& assignment : definition.assignments) {
-    walk(assignment.type);
-    walk(assignment.value);
+  walk(definition.body);
+}
+
+void Walker::walk(const Statement& statement) {
+  visit_statement(statement);
+  if (const auto* assignment = statement.as<Assignment>()) {
+    walk(assignment->target);
+    walk(assignment->type);
+    walk(assignment->value);
+  } else if (const auto* result = statement.as<Return>()) {
+    walk(result->value);
+  } else if (const auto* call = statement.as<CallStatement>()) {
+    walk(call->call);
+  } else if (const auto* choice = statement.as<IfStatement>()) {
+    walk(choice->branches);
+  } else if (const auto* repetition = statement.as<WhileStatement>()) {
+    walk(repetition->loop);
+  } else if (const auto* loop = statement.as<ForStatement>()) {
+    walk(loop->generators);
+    walk(loop->body);
   }
-  walk(definition.result);
+}
+
+void Walker::walk(const Block& block) {
+  walk(block.condition);
+  walk(block.body);
 }
 
 void Walker::walk(const Declaration& declaration) {
@@ -49,6 +70,7 @@ void Walker::walk(const Relation& relation) {
 
 void Walker::walk(const Modification& modification) {
   visit_modification(modification);
+  walk(modification.subscripts);
   walk(modification.nested);
   walk(modification.binding);
 }

@@ -12,6 +12,7 @@ class Walker {
   void walk(const Definition& definition);
   void walk(const Declaration& declaration);
   void walk(const Relation& relation);
+  void walk(const Statement& statement);
   void walk(const Modification& modification);
   /// These three do nothing for a null pointer.
   void walk(const Expr* expr);
@@ -26,6 +27,7 @@ class Walker {
  protected:
   virtual void visit_declaration(const Declaration&) {}
   virtual void visit_relation(const Relation&) {}
+  virtual void visit_statement(const Statement&) {}
   virtual void visit_modification(const Modification&) {}
   virtual void visit_expr(const Expr&) {}
   /// Called for the name of a value, or of a function in a call.
@@ -37,6 +39,7 @@ class Walker {
 
  private:
   void walk(const Binding& binding);
+  void walk(const Block& block);
   void walk(const Branch& branch);
   void walk(const Call& call);
   void walk(const Clock& clock) { visit_clock(clock); }

@@ -1,0 +1,60 @@
+// `apply`, which takes a subcomponent's arguments from a file.
+#include "tests/cli/project.h"
+
+namespace couplet::harness {
+namespace {
+
+/// y = bias + gain * sum(weights) * time + inner.x, where inner.x keeps its initial value.
+void write_library(const Project& project, const std::string& arguments) {
+  project.write("Lib/Project.toml", "name = \"Lib\"\n");
+  project.write("Lib/dyad/scale.dyad", R"(component Inner
+  variable x::Real = initial 0
+relations
+  der(x) = 0
+end
+component Scale
+  structural parameter n::Integer = 1
+  parameter gain::Real = 1
+  parameter bias::Real = 0
+  parameter weights::Real[n] = [0]
+  inner = Inner()
+  variable y::Real = bias + gain * sum(weights) * time + inner.x
+end
+component M
+  scale = Scale()" + arguments + ")\nend\n");
+}
+
+TEST_CASE("a TOML or a JSON file sets parameters, sizes and initial values") {
+  const Project project;
+  project.write(
+      "Lib/assets/heavy.toml",
+      "\xEF\xBB\xBF# Heavy\r\nn = 2\r\ngain = 3.0\r\nweights = [1.0,\r\n 2]\r\n[inner]\r\nx.initial = 100\r\n");
+  project.write("Lib/assets/heavy.json", R"({"n": 2, "gain": 3, "weights": [1, 2], "inner": {"x.initial": 100}})");
+  for (const std::string file : {"heavy.toml", "heavy.json"}) {
+    write_library(project, "bias = 0.5, apply \"dyad://Lib/" + file + '"');
+    CHECK(project.table({"simulate", "Lib", "M", "--points=2"}).column("scale.y")[1] == near(109.5));
+    CHECK(project.table({"simulate", "Lib", "M", "--points=2", "--set", "scale.gain=1"}).column("scale.y")[1] ==
+          near(103.5));
+    CHECK(project.table({"simulate", "Lib", "M", "--points=2", "--set", "scale.inner.x.initial=0"})
+              .column("scale.y")[1] == near(9.5));
+  }
+}
+
+TEST_CASE("a fault in an applied file is shown at its line") {
+  const Project project;
+  write_library(project, "bias = 0.5, apply \"dyad://Lib/p.toml\"");
+  const auto refusal = [&](const std::string& text, const std::string& code) {
+    project.write("Lib/assets/p.toml", text);
+    return project.run({"simulate", "Lib", "M"}, {1, code}).err;
+  };
+  project.run({"simulate", "Lib", "M"}, {1, "cannot-read"});
+  CHECK(refusal("n = 1\n\ngian = 2\n", "unknown-member") == Holds{"p.toml:3:1: error: `Scale` has no member `gian`"});
+  refusal("bias = 1\n", "duplicate-modification");
+  refusal("gain = \"1, n = 2\"\n", "type-mismatch");
+  for (const char* text : {"gain = \n", "gain = nan\n", "gain = 2020-01-01\n", "\"gain = 2, n\" = 1\n"}) {
+    refusal(text, "bad-data");
+  }
+}
+
+}  // namespace
+}  // namespace couplet::harness
