@@ -30,7 +30,8 @@ std::span<const LibraryFunction> library_functions() {
       unary("log1p", ::log1p), unary("log2", ::log2), unary("log10", ::log10), unary("sin", ::sin), unary("cos", ::cos),
       unary("tan", ::tan), unary("asin", ::asin), unary("acos", ::acos), unary("atan", ::atan), unary("sinh", ::sinh),
       unary("cosh", ::cosh), unary("tanh", ::tanh), unary("asinh", ::asinh), unary("acosh", ::acosh),
-      unary("atanh", ::atanh), binary("pow", ::pow), binary("atan2", ::atan2), binary("hypot", ::hypot),
+      unary("atanh", ::atanh), unary("erf", ::erf), unary("erfc", ::erfc), binary("pow", ::pow),
+      binary("atan2", ::atan2), binary("hypot", ::hypot),
       {"search", reinterpret_cast<const void*>(search)},
       {"lookup", reinterpret_cast<const void*>(look_up)},
       {general_function, reinterpret_cast<const void*>(compute_any)}});

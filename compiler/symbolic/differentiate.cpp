@@ -16,6 +16,10 @@ ExprId unary_rule(ExprGraph& g, Op op, ExprId self, ExprId x, ExprId rate) {
     const ExprId factor = g.constant(radians_per_unit);
     return g.multiply(g.multiply(factor, g.apply(slope, x)), rate);
   };
+  const auto bell = [&](double height) {
+    const ExprId factor = g.constant(height);
+    return g.multiply(g.multiply(factor, g.apply(Op::exp, g.negate(square(x)))), rate);
+  };
   using std::numbers::pi;
   switch (op) {
     case Op::negate: return g.negate(rate);
@@ -29,6 +33,8 @@ ExprId unary_rule(ExprGraph& g, Op op, ExprId self, ExprId x, ExprId rate) {
     case Op::log2: return g.divide(rate, g.multiply(g.constant(std::numbers::ln2), x));
     case Op::log10: return g.divide(rate, g.multiply(g.constant(std::numbers::ln10), x));
     case Op::log1p: return g.divide(rate, g.add(one, x));
+    case Op::erf: return bell(2 * std::numbers::inv_sqrtpi);
+    case Op::erfc: return bell(-2 * std::numbers::inv_sqrtpi);
     case Op::sin: return g.multiply(g.apply(Op::cos, x), rate);
     case Op::cos: return g.negate(g.multiply(g.apply(Op::sin, x), rate));
     case Op::sind: return turning(Op::cosd, pi / 180);

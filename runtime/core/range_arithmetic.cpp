@@ -141,6 +141,12 @@ double reach(Op op, const SampledRange& a, double exponent) {
     case Op::log: return near(distance(a, 0));
     case Op::power: return near(distance(a, 0)) * std::max(1.0, bend_per_exponent * std::abs(exponent));
     case Op::log1p: return near(distance(a, -1));
+    case Op::erf: return a.width();
+    case Op::erfc: {
+      // Its tail falls like an exponential with the rate 2 x, until it underflows.
+      constexpr double underflow = 28;
+      return a.width() * (a.low < underflow ? std::clamp(a.high, 1.0, underflow) : 1);
+    }
     case Op::acosh: return near(distance(a, 1));
     case Op::asin:
     case Op::acos:

@@ -43,10 +43,10 @@ std::string_view spelling(Op op) {
   // clang-format off
   static constexpr std::array<std::string_view, static_cast<std::size_t>(Op::blend) + 1> names{
       "constant", "parameter", "variable", "time", "discrete", "table", "-", "noevent", "not", "signed_zero", "floor",
-      "abs", "sqrt", "cbrt", "exp", "expm1", "log", "log2", "log10", "log1p", "sin", "cos", "sind", "cosd", "sinpi",
-      "cospi", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "+", "-", "*", "/",
-      "^", "atan2", "hypot", "min", "max", "<", "<=", "==", "and", "or", "quotient_excess", "modulo_error", "search",
-      "lookup", "ifelse", "blend"};
+      "abs", "sqrt", "cbrt", "exp", "expm1", "log", "log2", "log10", "log1p", "erf", "erfc", "sin", "cos", "sind",
+      "cosd", "sinpi", "cospi", "tan", "asin", "acos", "atan", "sinh", "cosh", "tanh", "asinh", "acosh", "atanh", "+",
+      "-", "*", "/", "^", "atan2", "hypot", "min", "max", "<", "<=", "==", "and", "or", "quotient_excess",
+      "modulo_error", "search", "lookup", "ifelse", "blend"};
   // clang-format on
   return names[static_cast<std::size_t>(op)];
 }
@@ -68,6 +68,8 @@ double compute(Op op, double a, double b, double c) {
     case Op::log2: return std::log2(a);
     case Op::log10: return std::log10(a);
     case Op::log1p: return std::log1p(a);
+    case Op::erf: return std::erf(a);
+    case Op::erfc: return std::erfc(a);
     case Op::sin: return std::sin(a);
     case Op::cos: return std::cos(a);
     case Op::sind: return sine_of(a, 90, 0);

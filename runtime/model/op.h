@@ -21,7 +21,7 @@ enum class Op : std::uint8_t {
   signed_zero,  ///< 0 with the sign of the operand.
   floor,
   abs,
-  sqrt,
+  sqrt,  ///< From here to `atanh` are the smooth functions, which the runtime tells by that range.
   cbrt,
   exp,
   expm1,
@@ -29,6 +29,8 @@ enum class Op : std::uint8_t {
   log2,
   log10,
   log1p,
+  erf,
+  erfc,
   sin,
   cos,
   sind,

@@ -181,6 +181,8 @@ Value ModeGraph::slope_of(Op op, Value a, Value b, Value result) {
     case Op::log2: return over(std::numbers::log2e, a);
     case Op::log10: return over(std::numbers::log10e, a);
     case Op::log1p: return over(1, apply(Op::add, a, constant(1)));
+    case Op::erf: return times(2 * std::numbers::inv_sqrtpi, apply(Op::exp, quadratic(0, -1, a)));
+    case Op::erfc: return times(-2 * std::numbers::inv_sqrtpi, apply(Op::exp, quadratic(0, -1, a)));
     case Op::sin: return apply(Op::cos, a);
     case Op::cos: return times(-1, apply(Op::sin, a));
     case Op::sind: return times(pi / 180, apply(Op::cosd, a));

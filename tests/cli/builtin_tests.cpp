@@ -1,4 +1,5 @@
-// The expected values are from Julia's manual, IEEE 754, or exact arithmetic on the doubles given.
+// The expected values are from Julia's manual, IEEE 754, or exact arithmetic on the doubles given. Those of
+// `erf` and `erfc` are from Python's math module.
 
 #include <cmath>
 #include <numbers>
@@ -35,6 +36,14 @@ std::vector<Edge> edges() {
       {"log10", {"1000"}, 3},
       {"log10", {"1e-15"}, -15},
       {"log1p", {"1e-20"}, 1e-20},
+      {"erf", {"-0.0"}, -0.0},
+      {"erf", {"1e-20"}, 1.1283791670955125e-20},
+      {"erf", {"0.5"}, 0.5204998778130465},
+      {"erf", {"-7"}, -1},
+      {"erfc", {"0"}, 1},
+      {"erfc", {"-7"}, 2},
+      {"erfc", {"10"}, 2.088487583762545e-45},
+      {"erfc", {"28"}, 0},
       {"cos", {"0"}, 1},
       {"sec", {"0"}, 1},
       {"csc", {"1.5707963267948966"}, 1},

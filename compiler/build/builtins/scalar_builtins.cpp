@@ -183,6 +183,8 @@ constexpr auto table = std::to_array<Builtin>({
     {"log2", 1, 1, plain<Op::log2>},
     {"log10", 1, 1, plain<Op::log10>},
     {"log1p", 1, 1, plain<Op::log1p>},
+    {"erf", 1, 1, plain<Op::erf>},
+    {"erfc", 1, 1, plain<Op::erfc>},
     {"sin", 1, 1, plain<Op::sin>},
     {"cos", 1, 1, plain<Op::cos>},
     {"tan", 1, 1, plain<Op::tan>},
