@@ -71,6 +71,8 @@ enum class Op : std::uint8_t {
   blend,  ///< A `select` whose condition may lie between 0 and 1: then that share of each branch. Only kernels have it.
 };
 
+static_assert(static_cast<int>(Op::atanh) + 1 == static_cast<int>(Op::add), "a new function goes before `atanh`");
+
 constexpr std::size_t arity(Op op) {
   if (op < Op::negate) return 0;
   if (op < Op::add) return 1;
