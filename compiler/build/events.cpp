@@ -142,19 +142,24 @@ void Events::assign(ExprId target, ExprId value, SourceSpan target_span, const O
 
 void Events::reinit(ExprId target, ExprId value, SourceSpan target_span, const Origin& origin) {
   const VarId variable = target_variable(target, target_span, "what `reinit` sets");
-  const std::size_t branch = when_->branch + 1;
-  if (std::exchange(last_reinits_[variable], branch) == branch) {
+  const std::size_t branch = guarded_branch(origin);
+  if (std::exchange(last_reinits_[variable], branch + 1) == branch + 1) {
     report_.fail("assigned-twice", origin.span, fmt::format("`{}` has two `reinit`s in one branch", name_of(variable)));
   }
-  model_.when_branches[when_->branch].reinits.push_back({target, no_event(value), origin});
+  model_.when_branches[branch].reinits.push_back({target, no_event(value), origin});
+}
+
+/// Inside an `if` block a relation acts more seldom than the rest of its `when`, and so needs a branch of its own.
+std::size_t Events::guarded_branch(const Origin& origin) {
+  const ExprId condition = algebra_.guard_condition();
+  if (condition == ExprGraph::one) return when_->branch;
+  const ExprId acts = graph_.apply(Op::logical_and, fires(), no_event(condition));
+  if (model_.when_branches.back().fires != acts) model_.when_branches.push_back({acts, origin});
+  return model_.when_branches.size() - 1;
 }
 
 void Events::terminate(std::string message, const Origin& origin) {
-  const ExprId condition = algebra_.guard_condition();
-  // Inside an `if` block it acts more seldom than the rest, and so needs a branch of its own.
-  if (condition != ExprGraph::one)
-    model_.when_branches.push_back({graph_.apply(Op::logical_and, fires(), no_event(condition)), origin});
-  WhenBranch& branch = condition != ExprGraph::one ? model_.when_branches.back() : model_.when_branches[when_->branch];
+  WhenBranch& branch = model_.when_branches[guarded_branch(origin)];
   branch.terminates = true;
   branch.message = std::move(message);
 }

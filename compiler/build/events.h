@@ -77,6 +77,7 @@ class Events {
 
   /// When the open branch fires.
   [[nodiscard]] ExprId fires() const;
+  std::size_t guarded_branch(const Origin& origin);
   void check_intervals();
   [[nodiscard]] std::string name_of(VarId variable) const;
 
@@ -101,7 +102,7 @@ class Events {
   std::vector<std::pair<ExprId, SourceSpan>> bare_previous_;  // the operands of `pre` outside a `when`
   std::vector<VarId> declared_discrete_;
   std::unordered_map<VarId, Assigner> assigners_;
-  std::unordered_map<VarId, std::size_t> last_reinits_;  // the last branch with a `reinit` of each
+  std::unordered_map<VarId, std::size_t> last_reinits_;  // the last branch with a `reinit` of each, from 1
   std::optional<OpenWhen> when_;
   std::size_t whens_ = 0;
 };

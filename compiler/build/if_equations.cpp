@@ -83,15 +83,12 @@ std::vector<ScalarRelation> merge_branches(FlatModel& model, Reporter& report, A
     }
     return merged;
   }
-  for (const RelationKind kind : {RelationKind::equation, RelationKind::reinit}) {
-    for (const Counterparts& group : by_left_side(branches, kind)) {
-      ScalarRelation& relation = merged.emplace_back(
-          **std::ranges::find_if(group, [](const ScalarRelation* part) { return part != nullptr; }));
-      const ExprId kept =
-          kind == RelationKind::reinit ? relation.left : events.previous(relation.left, relation.origin.span);
-      relation.right =
-          chosen(model.graph, branches, [&](std::size_t at) { return group[at] != nullptr ? group[at]->right : kept; });
-    }
+  for (const Counterparts& group : by_left_side(branches, RelationKind::equation)) {
+    const auto first = std::ranges::find_if(group, [](const ScalarRelation* part) { return part != nullptr; });
+    ScalarRelation& relation = merged.emplace_back(**first);
+    const ExprId kept = events.previous(relation.left, relation.origin.span);
+    relation.right =
+        chosen(model.graph, branches, [&](std::size_t at) { return group[at] != nullptr ? group[at]->right : kept; });
   }
   return merged;
 }

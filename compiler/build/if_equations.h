@@ -10,7 +10,7 @@ namespace couplet::build {
 
 /// A relation between two scalars, on its way into the model.
 struct ScalarRelation {
-  enum class Kind : std::uint8_t { equation, initial, reinit };  ///< In a `when`, an equation is an assignment.
+  enum class Kind : std::uint8_t { equation, initial };  ///< In a `when`, an equation is an assignment.
   Kind kind;
   ExprId left;
   ExprId right;

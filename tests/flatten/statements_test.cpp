@@ -60,8 +60,18 @@ TEST_CASE("what cannot be unrolled, or has no value, is refused") {
   expect_only(call("while true; end; return x"), "limit", {"passes"});
   expect_only(call("if x > 0; return 1; end", "-1"), "assertion-failed", {"without a `return`"});
   expect_only(call("if x > 0; error(\"too far\"); end; return x", "1"), "assertion-failed", {"too far"});
+  expect_only(call("for i = 1:3; x += i; end; return x"), "syntax", {"`in`"});
   expect_only(call("break; return 1"), "syntax", {"outside any loop"});
   CHECK(call("if x > 0; y = 1; end; return y").model->assertions.size() == 1);
+}
+
+TEST_CASE("a modification of a part of a struct array or of a `Native` is refused, and never ignored") {
+  const std::string parts =
+      "struct S\n a::Real = 1\nend\ncomponent A\n parameter s::S[2] = [S(), S()]\n parameter one::S = S()\n"
+      " parameter t::Native = [1, 2]\n variable y::Real = t[2]\nend\n";
+  for (const std::string change : {"s[2].a = 7", "s.a = 7", "one[9].a = 7", "t[2] = 9"}) {
+    expect_only(flatten_text(parts + component("a = A(" + change + ")")), "unsupported");
+  }
 }
 
 class RandomBody {

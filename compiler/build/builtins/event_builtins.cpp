@@ -9,12 +9,13 @@ namespace couplet::build {
 namespace {
 
 /// Applies `function` to each element of the first argument, with the matching one of the argument `second`, or 0.
-/// A Boolean or an enum stays one.
+/// A Boolean or an enum stays one, and an enum has its first variant in place of 0.
 template <class Function>
 Value each(const Invocation& call, std::size_t second, Function function) {
   Algebra& algebra = call.algebra();
-  const std::array operands{call.arguments[0],
-                            second < call.arguments.size() ? call.arguments[second] : Value::of(0.0)};
+  const std::span<const Value> elements = call.arguments[0].elements();
+  const Value fallback = Value::of(!elements.empty() && enum_of(elements[0]) != nullptr ? 1.0 : 0.0);
+  const std::array operands{call.arguments[0], second < call.arguments.size() ? call.arguments[second] : fallback};
   return algebra.map(operands, call.span, [&](std::span<const Value> scalars) {
     const ExprId first = algebra.numeric(algebra.as_number(scalars[0]), call.span);
     return algebra.like(scalars[0], function(first, algebra.numeric(algebra.as_number(scalars[1]), call.span)));

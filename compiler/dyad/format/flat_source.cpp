@@ -371,7 +371,15 @@ std::optional<std::string> flat_source(Workspace& workspace, const Definition& d
   dyad::ClassTable classes(workspace, report);
   std::string text;
   report.succeeds([&] {
-    text = Merger(workspace, classes, classes.class_of(definition, definition.node->name.span)).definition();
+    const Class& type = classes.class_of(definition, definition.node->name.span);
+    for (const Member& member : type.members) {
+      const auto is_for_element = [](const Modifier* layer) { return !layer->subscripts.empty(); };
+      const auto found = std::ranges::find_if(member.modifiers, is_for_element);
+      // A declaration has no way to say that.
+      if (found != member.modifiers.end())
+        report.unsupported((*found)->span, "merging a base with a modification of one element");
+    }
+    text = Merger(workspace, classes, type).definition();
   });
   if (!report.complete()) return std::nullopt;
   return canonical(std::move(text));

@@ -199,8 +199,23 @@ Value MergedModifiers::record_value(const Choice& whole) const {
 Value MergedModifiers::folded_value() const {
   const Type& type = *member_.type;
   const Choice whole = choose(Attribute::value);
-  if (type.kind == TypeKind::native && whole.layer != nullptr) return read(whole, Attribute::value);
+  const auto refuse_parts = [&](auto is_part, std::string_view what) {
+    const auto found = std::ranges::find_if(layers_, is_part, &Layer::modifier);
+    if (found != layers_.end()) report_.unsupported(found->modifier->span, what);
+  };
+  if (type.kind == TypeKind::native) {
+    refuse_parts([](const Modifier* layer) { return !layer->subscripts.empty(); }, "setting an element of a `Native`");
+    if (whole.layer != nullptr) return read(whole, Attribute::value);
+  }
   const Shape shape = this->shape();
+  if (type.kind == TypeKind::record) {
+    refuse_parts(
+        [&](const Modifier* layer) {
+          const bool is_on_array = shape.rank > 0 || !layer->subscripts.empty();
+          return is_on_array && !layer->children.empty() && layer->source != Modifier::Source::type;
+        },
+        "setting a field in an array of structs; set a whole element");
+  }
   if (type.kind == TypeKind::record && shape.rank == 0) {
     if (const Value record = record_value(whole); record.kind == Kind::record) return record;
   }

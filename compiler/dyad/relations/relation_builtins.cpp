@@ -41,8 +41,8 @@ void add_reinit(const RelationCall& call) {
   for (std::size_t at = 0; at < values.elements().size(); ++at) {
     const Value& value = values.elements()[at];
     const ExprId variable = scalar_side(call.builder, variables.elements()[at], value, target);
-    call.reinits.push_back({build::ScalarRelation::Kind::reinit, variable,
-                            scalar_side(call.builder, value, variables.elements()[at], source), target, call.origin()});
+    call.builder.events.reinit(variable, scalar_side(call.builder, value, variables.elements()[at], source), target,
+                               call.origin());
   }
 }
 

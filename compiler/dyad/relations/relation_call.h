@@ -5,7 +5,6 @@
 #include <string_view>
 #include <vector>
 
-#include "compiler/build/if_equations.h"
 #include "compiler/dyad/instantiate/evaluator.h"
 #include "compiler/flat/drawing.h"
 
@@ -20,8 +19,6 @@ struct RelationCall {
   SourceSpan span;
   const Scope& scope;
   std::vector<Figure>& figures;  ///< Where `draw` puts its result.
-  std::vector<build::ScalarRelation>&
-      reinits;  ///< Where `reinit` does, since an `if` block may yet merge it with others.
 
   [[nodiscard]] Origin origin() const { return {span, scope.instance->name}; }
   [[nodiscard]] bool has_named_arguments() const {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <utility>
 
+#include "compiler/build/if_equations.h"
 #include "compiler/dyad/instantiate/bindings.h"
 #include "compiler/dyad/relations/connect.h"
 #include "compiler/dyad/relations/relation_builtins.h"
@@ -125,8 +126,7 @@ class RelationExpander {
     const auto& [kind, left, right, left_span, origin] = relation;
     if (branch_ != nullptr) {
       branch_->relations.push_back(relation);
-    } else if (kind == ScalarRelation::Kind::reinit) {
-      events_.reinit(left, right, left_span, origin);
+
     } else if (kind == ScalarRelation::Kind::initial) {
       const bool replaces = sets_name && Leniency::initial_values_replace(*scope.names);
       build_.start.add_value({left, right, origin}, replaces ? InitialRule::replacing : InitialRule::accumulating,
@@ -230,9 +230,8 @@ class RelationExpander {
     }
     if (builtin->pass == Pass::connections && selection_ == Selection::equations) return;
     if (builtin->pass == Pass::figures && selection_ != Selection::figures && build_.purpose != Purpose::check) return;
-    std::vector<ScalarRelation> reinits;
-    builtin->add({build_, evaluator_, builtin->name, statement.call.arguments, relation.span, scope, figures, reinits});
-    for (const ScalarRelation& reinit : reinits) emit(reinit, scope);
+
+    builtin->add({build_, evaluator_, builtin->name, statement.call.arguments, relation.span, scope, figures});
   }
 
   [[noreturn]] void refuse_unknown(const syntax::Call& call) {

@@ -104,8 +104,11 @@ void Parser::statement(Statement& read) {
     read.node = IfStatement{keep(branches)};
   } else if (at(TokenKind::for_)) {
     ForStatement loop;
-    heading([&] { loop.generators = generators(false); });
-    for (const Generator& generator : loop.generators) body_->locals.push_back(generator.index.symbol);
+    heading([&] {
+      const List<Generator> read_generators = generators(false);
+      for (const Generator& generator : read_generators) body_->locals.push_back(generator.index.symbol);
+      loop.generators = read_generators;
+    });
     const Temporarily inside(body_->blocks, body_->blocks + 1);
     const Temporarily looping(body_->loops, body_->loops + 1);
     loop.body = statements();
