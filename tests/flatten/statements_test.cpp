@@ -70,7 +70,8 @@ TEST_CASE("a modification of a part of a struct array or of a `Native` is refuse
       "struct S\n a::Real = 1\nend\ncomponent A\n parameter s::S[2] = [S(), S()]\n parameter one::S = S()\n"
       " parameter t::Native = [1, 2]\n variable y::Real = t[2]\nend\n";
   for (const std::string change : {"s[2].a = 7", "s.a = 7", "one[9].a = 7", "t[2] = 9"}) {
-    expect_only(flatten_text(parts + component("a = A(" + change + ")")), "unsupported");
+    const std::string user = component(fmt::format("a = A({})", change));
+    expect_only(flatten_text(parts + user), "unsupported");
   }
 }
 
