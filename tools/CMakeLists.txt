@@ -49,6 +49,8 @@ set(fmu_licences ${PROJECT_SOURCE_DIR}/runtime/fmu/notice.txt ${PROJECT_SOURCE_D
 file(GLOB packaged_licences /usr/share/doc/libsundials-dev/copyright /usr/share/doc/libcereal-dev/copyright)
 couplet_embed(couplet_export fmu_licences ${fmu_licences} ${packaged_licences})
 target_compile_definitions(couplet_export PRIVATE COUPLET_VERSION="${PROJECT_VERSION}")
+# The parts of the public API that the program has no use for.
+couplet_library(embed PRIVATE couplet_sweep couplet_export couplet_common)
 
 file(GLOB sources CONFIGURE_DEPENDS couplet/*.cpp couplet/*.h)
 add_executable(couplet ${sources})

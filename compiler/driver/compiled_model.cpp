@@ -45,13 +45,18 @@ struct CompiledModel::Parts {
   ReducedSystem reduced;
   LoweredModel lowered;
   CompileStatistics statistics;
-  MachineCode code{lowered.kernels, lowered.model.program.kernels};
+  std::shared_ptr<MachineCode> code = std::make_shared<MachineCode>(lowered.kernels, lowered.model.program.kernels);
+  std::shared_ptr<const Parts> original;  ///< Of a copy: the parts that `code` refers to.
 };
 
-CompiledModel::CompiledModel(std::unique_ptr<Parts> parts) : parts_(std::move(parts)) {}
-CompiledModel::CompiledModel(CompiledModel&&) noexcept = default;
-CompiledModel& CompiledModel::operator=(CompiledModel&&) noexcept = default;
-CompiledModel::~CompiledModel() = default;
+CompiledModel::CompiledModel(std::shared_ptr<const Parts> parts) : parts_(std::move(parts)) {}
+
+CompiledModel CompiledModel::with_numbers(const std::function<void(FlatModel&, runtime::Model&)>& retune) const {
+  auto copy = std::make_shared<Parts>(*parts_);
+  if (!copy->original) copy->original = parts_;
+  retune(copy->flat, copy->lowered.model);
+  return CompiledModel(std::move(copy));
+}
 
 const FlatModel& CompiledModel::flat() const { return parts_->flat; }
 const CompileStatistics& CompiledModel::statistics() const { return parts_->statistics; }
@@ -111,7 +116,7 @@ RunResult CompiledModel::simulate(const runtime::RunSettings& settings, std::spa
   auto counted_until = std::chrono::steady_clock::now();
   const auto progress = [&, steps = 0U](double time) mutable {
     if (++steps % steps_per_timing == 0) {
-      parts_->code.count_running_time(runtime::seconds_since(counted_until));
+      parts_->code->count_running_time(runtime::seconds_since(counted_until));
       counted_until = std::chrono::steady_clock::now();
     }
     return !observer.progress || observer.progress(time);

@@ -57,16 +57,15 @@ struct RunResult {
   runtime::RunStatistics statistics;
 };
 
-/// A model as machine code. It is immutable: any number of threads may simulate it at once.
+/// A model as machine code. It is immutable: any number of threads may simulate it at once. Copies share it.
 class CompiledModel {
  public:
   /// `decisions` receives the parameter expressions that the structure relies on to be 0, or to be nonzero.
   static std::optional<CompiledModel> compile(FlatModel flat, Diagnostics& diagnostics,
                                               std::vector<ExprId>* decisions = nullptr);
 
-  CompiledModel(CompiledModel&&) noexcept;
-  CompiledModel& operator=(CompiledModel&&) noexcept;
-  ~CompiledModel();
+  /// A model that shares this one's code, and whose numbers `retune` has changed. Linear in the model.
+  [[nodiscard]] CompiledModel with_numbers(const std::function<void(FlatModel&, runtime::Model&)>& retune) const;
 
   [[nodiscard]] const FlatModel& flat() const;
   [[nodiscard]] const CompileStatistics& statistics() const;
@@ -84,8 +83,8 @@ class CompiledModel {
 
  private:
   struct Parts;
-  explicit CompiledModel(std::unique_ptr<Parts> parts);
-  std::unique_ptr<Parts> parts_;
+  explicit CompiledModel(std::shared_ptr<const Parts> parts);
+  std::shared_ptr<const Parts> parts_;
 };
 
 /// Whether the equations determine the variables; it generates no code.

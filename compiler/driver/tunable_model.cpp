@@ -77,4 +77,16 @@ runtime::Model TunableModel::tuned(std::span<const double> values) const {
   return model;
 }
 
+CompiledModel TunableModel::compiled_for(std::span<const double> values) const {
+  if (free_.empty()) return compiled_;
+  return compiled_.with_numbers([&](FlatModel& flat, runtime::Model& model) {
+    const std::vector<double> cells = cells_for(values).value();
+    parameters_.program.apply(cells, model);
+    for (std::size_t k = 0; k < free_.size(); ++k) flat.parameters[free_[k]].binding = flat.graph.constant(values[k]);
+    for (const ParamId id : flat.parameters.ids()) {
+      if (parameters_.cells[id] != UINT32_MAX) flat.parameter_values[id] = cells[parameters_.cells[id]];
+    }
+  });
+}
+
 }  // namespace couplet

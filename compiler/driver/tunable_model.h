@@ -39,6 +39,8 @@ class TunableModel {
   [[nodiscard]] bool serves(std::span<const double> values) const;
   /// For `CompiledModel::simulate`; it must serve the values. With none, it has those of `parameters`.
   [[nodiscard]] runtime::Model tuned(std::span<const double> values) const;
+  /// The whole model with these values, its flat form included. It must serve them.
+  [[nodiscard]] CompiledModel compiled_for(std::span<const double> values) const;
 
   /// Whether the run may have failed only because these very values are special, as where two make terms cancel.
   /// The caller should then compile for exactly these values.

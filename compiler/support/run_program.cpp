@@ -44,7 +44,9 @@ ProgramResult run_program(std::vector<std::string> words, const std::string& inp
   posix_spawn_file_actions_destroy(&actions);
   if (error != 0) fail(error);
   int status = 0;
-  if (waitpid(child, &status, 0) < 0) fail(errno);
+  while (waitpid(child, &status, 0) < 0) {
+    if (errno != EINTR) fail(errno);  // a program that embeds Couplet may handle signals
+  }
   return {status == 0, text_of(out), text_of(errors)};
 }
 

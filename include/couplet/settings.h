@@ -16,6 +16,7 @@ struct Settings {
   std::optional<std::size_t> points;   ///< Evenly spaced rows, with both ends.
   std::vector<double> times;           ///< Exactly these rows, ascending, in place of `points`.
   std::vector<std::string> variables;  ///< Names, in which `*` stands for any text. All variables if it is empty.
+  bool records_events = false;         ///< Whether `simulate` lists the events in its result.
 };
 
 /// Where to seek a steady state.

@@ -35,13 +35,15 @@ constexpr double first_quota = 4;
 
 class SteadySearcher {
  public:
-  SteadySearcher(const Model& model, RunSettings settings, std::optional<double> duration, const Listener& listener)
+  SteadySearcher(const Model& model, RunSettings settings, std::optional<double> duration, const Listener& listener,
+                 std::function<void(double)> progress)
       : model_(model),
         settings_(std::move(settings)),
         end_(settings_.start + duration.value_or(longest_search)),
         most_steps_(duration ? HUGE_VAL
                              : std::clamp(row_budget / (model.program.size() + 1), fewest_steps, most_steps)),
-        listener_(listener) {
+        listener_(listener),
+        progress_(std::move(progress)) {
     settings_.stop = std::min(end_, settings_.start + std::max(1.0, least_window_share * std::abs(settings_.start)));
     settings_.is_checked = false;  // so that what has died away is left alone
     for (Slot slot = 0; slot < model.first_target(); ++slot) {
@@ -110,8 +112,10 @@ class SteadySearcher {
     std::vector<double> changes(model_.first_target());
     for (std::size_t piece = 0; piece < pieces && simulation.time() < end_; ++piece) {
       const double last_step = std::min(most_steps_, static_cast<double>(statistics_.steps) + quota * scatter(piece));
-      simulation.advance_to(std::min(end_, simulation.time() + length * scatter(piece)),
-                            [&](double) { return static_cast<double>(statistics_.steps) < last_step; });
+      simulation.advance_to(std::min(end_, simulation.time() + length * scatter(piece)), [&](double time) {
+        if (progress_) progress_(time);
+        return static_cast<double>(statistics_.steps) < last_step;
+      });
       point_ = simulation.evaluate(everything_);
       result_.duration = simulation.time() - settings_.start;
       for (const Slot slot : variables_) {
@@ -202,6 +206,7 @@ class SteadySearcher {
   double end_;
   double most_steps_;
   const Listener& listener_;
+  std::function<void(double)> progress_;
   Schedule everything_ = whole_schedule(model_);
   std::vector<Slot> variables_;  ///< The unknowns and the discrete variables.
   RunStatistics statistics_;
@@ -216,8 +221,8 @@ class SteadySearcher {
 }  // namespace
 
 SteadySearch find_steady_state(const Model& model, const RunSettings& settings, std::optional<double> duration,
-                               const Listener& listener) {
-  return SteadySearcher(model, settings, duration, listener).run();
+                               const Listener& listener, const std::function<void(double)>& progress) {
+  return SteadySearcher(model, settings, duration, listener, progress).run();
 }
 
 }  // namespace couplet::runtime

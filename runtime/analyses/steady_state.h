@@ -31,8 +31,10 @@ struct SteadySearch {
 ///
 /// Promises: where steady states form a continuum, as with a conserved mass, the one that the run comes to, if any.
 ///           The run lasts `duration` at most, or without one a number of steps that depends on the model's size.
-/// Fails:    by `RunFailure` if the model has no initial point.
+/// Fails:    by `RunFailure` if the model has no initial point. `progress` gets the time after each step of the run,
+///           and may throw.
 [[nodiscard]] SteadySearch find_steady_state(const Model& model, const RunSettings& settings,
-                                             std::optional<double> duration, const Listener& listener);
+                                             std::optional<double> duration, const Listener& listener,
+                                             const std::function<void(double)>& progress = {});
 
 }  // namespace couplet::runtime

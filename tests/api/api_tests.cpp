@@ -1,5 +1,7 @@
 // The public headers and the shared library, as a program that embeds Couplet sees them.
+#include <couplet/co_simulation.h>
 #include <couplet/model.h>
+#include <couplet/sweep.h>
 
 #include <cmath>
 #include <thread>
@@ -40,6 +42,93 @@ TEST_CASE("a failure is an exception, after which the model still works") {
   CHECK_THROWS_WITH_AS(std::ignore = model.simulate({.rtol = -1}), doctest::Contains("rtol must be"), Error);
   CHECK_THROWS_WITH_AS(std::ignore = model.simulate(tight)["z"], doctest::Contains("`z`"), Error);
   CHECK(model.simulate(tight)["x"].back() == near(std::exp(-2)));
+}
+
+TEST_CASE("analyses compile once for all values of a parameter") {
+  Model model = Model::from_text(R"(
+component Lag
+  parameter k::Real = 1
+  parameter level::Real = 6 / k
+  variable x::Real
+relations
+  initial x = 0
+  der(x) = k * (level - x)
+end)");
+  std::size_t compilations = 0;
+  for (const double k : {2.0, 3.0, 0.5}) {
+    model.set("k", k);
+    CHECK(model.parameters()["level"] == 6 / k);
+    CHECK(model.steady()["x"] == near(6 / k));
+    CHECK(model.linearize().a.at(0).at(0) == near(-k));
+    CHECK(model.simulate(tight)["x"].back() == near(6 / k * (1 - std::exp(-k))));
+    if (compilations == 0) compilations = model.compilations();
+  }
+  CHECK(model.compilations() == compilations);
+  CHECK(compilations <= 3);
+}
+
+TEST_CASE("values that make terms cancel get a compilation of their own") {
+  Model model = Model::from_text(R"(
+component Cancelling
+  parameter a::Real = 2
+  variable x::Real
+relations
+  (a - 1) * der(x) = 4 - 2 * x
+end)");
+  model.set("a", 3);
+  CHECK(model.linearize().a == Matrix{{-1}});
+  model.set("a", 1);
+  CHECK(model.linearize().states.empty());
+  CHECK(model.simulate(tight)["x"].front() == near(2));
+}
+
+TEST_CASE("messages come in their parts") {
+  Model model = Model::from_text("component M\n  variable x::Real\nrelations\n  der(x) = 1\nend\n");
+  std::ignore = model.simulate();
+  const Message warning = model.messages().at(0);
+  CHECK(warning.severity == Message::Severity::warning);
+  CHECK(warning.file == "<text>");
+  CHECK(warning.line == 2);
+  CHECK(warning.text == model.warnings());
+  model.set("y", 1);
+  try {
+    std::ignore = model.simulate();
+    FAIL("there is no `y`");
+  } catch (const Error& error) {
+    CHECK(error.messages().at(0).code == "unknown-member");
+  }
+}
+
+TEST_CASE("a run can be cancelled, and leaves its rows") {
+  const Project project;
+  Model model(project.path("decay.dyad"));
+  model.on_progress([](double time) { return time < 0.6; });
+  CHECK_THROWS_WITH_AS(std::ignore = model.simulate(tight), "the run was cancelled", Error);
+  CHECK(model.partial_result().times == std::vector{0.0, 0.5});
+  CHECK_THROWS_WITH_AS(std::ignore = model.linearize({.time = 1}), "the run was cancelled", Error);
+}
+
+TEST_CASE("a sweep, and a run in steps") {
+  Model model = Model::from_text(R"(
+component Tank
+  inflow = RealInput()
+  parameter area::Real = 2
+  variable level::Real
+relations
+  initial level = 0
+  area * der(level) = inflow
+end)");
+  CoSimulation run(model, {.inputs = {{"inflow", 4}}});
+  run.advance_to(1);
+  run.set("inflow", -1);
+  run.advance_to(3);
+  CHECK(run.get("level") == near(1));
+
+  model.set("inflow", 3);
+  const SweepResult table = simulate_cases(model, {{{"area"}, {{"1", "3"}}}}, {{.variables = {"level"}}});
+  CHECK(table.finals.at(0).at(0) == near(3));
+  CHECK(table.finals.at(0).at(1) == near(1));
+  CHECK(model.simulate()["level"].back() == near(1.5));
 }
 
 TEST_CASE("different models work on different threads") {

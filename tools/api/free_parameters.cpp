@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "compiler/driver/trace_parameters.h"
+#include "tools/common/text.h"
+
 namespace couplet {
 
 bool names_overlap(std::string_view first, std::string_view second) {
@@ -30,6 +33,32 @@ std::optional<ParamId> settable_parameter(const TransientAnalysis& analysis, std
     if (model.names.text(parameter.name) == name) return id;
   }
   return std::nullopt;
+}
+
+Flattening::Flattening(TransientAnalysis analysis, std::vector<Override> overrides)
+    : analysis_(std::move(analysis)), overrides_(std::move(overrides)) {
+  for (const Override& override : overrides_) {
+    const auto overlaps = [&](const Override& other) { return names_overlap(override.name, other.name); };
+    const bool is_plain = finite_number(override.expression) && std::ranges::count_if(overrides_, overlaps) == 1;
+    const std::optional<ParamId> id = is_plain ? settable_parameter(analysis_, override.name) : std::nullopt;
+    is_free_.push_back(id.has_value());
+    if (!id) continue;
+    free_.push_back(*id);
+    free_names_.push_back(analysis_.model.parameters[*id].name);
+  }
+}
+
+std::optional<TransientAnalysis> Flattening::with(std::span<const Override> overrides) const {
+  if (!std::ranges::equal(overrides_, overrides, {}, &Override::name, &Override::name)) return std::nullopt;
+  std::vector<double> values;
+  for (std::size_t k = 0; k < overrides.size(); ++k) {
+    const std::optional<double> number = finite_number(overrides[k].expression);
+    if (is_free_[k] ? !number : overrides[k].expression != overrides_[k].expression) return std::nullopt;
+    if (is_free_[k]) values.push_back(*number);
+  }
+  TransientAnalysis analysis = analysis_;
+  if (!assign_parameters(analysis.model, free_, values)) return std::nullopt;
+  return analysis;
 }
 
 }  // namespace couplet

@@ -3,19 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
-#include "compiler/driver/tunable_model.h"
+#include "compiler/flat/outside_signals.h"
 #include "compiler/structure/explain/model_wording.h"
+#include "compiler/support/limits.h"
 #include "compiler/support/suggest.h"
-#include "runtime/results/result_writer.h"
 #include "tools/api/choose_model.h"
-#include "tools/api/columns.h"
-#include "tools/api/free_parameters.h"
 #include "tools/api/installation.h"
 #include "tools/api/linear_analysis.h"
+#include "tools/api/model_messages.h"
+#include "tools/api/model_simulation.h"
 #include "tools/api/operating_point.h"
-#include "tools/api/run_settings.h"
-#include "tools/common/text.h"
 
 namespace couplet {
 namespace {
@@ -27,42 +26,11 @@ std::size_t position_of(std::string_view name, const std::vector<std::string>& n
   throw UsageError(fmt::format("the result has no `{}`{}{}", name, advice.empty() ? "" : "; ", advice));
 }
 
-/// The last compilation for `simulate`, and the overrides that it was made with.
-struct Compilation {
-  std::vector<Override> overrides;
-  std::vector<bool> is_free;
-  TransientSettings settings;
-  TunableModel model;
-
-  /// The values that these overrides give the free parameters; empty if they need a new compilation.
-  [[nodiscard]] std::optional<std::vector<double>> values_in(const std::vector<Override>& wanted) const {
-    if (!std::ranges::equal(overrides, wanted, {}, &Override::name, &Override::name)) return std::nullopt;
-    std::vector<double> values;
-    for (std::size_t k = 0; k < wanted.size(); ++k) {
-      const std::optional<double> number = finite_number(wanted[k].expression);
-      if (is_free[k] ? !number : wanted[k].expression != overrides[k].expression) return std::nullopt;
-      if (is_free[k]) values.push_back(*number);
-    }
-    return model.serves(values) ? std::optional(std::move(values)) : std::nullopt;
-  }
-};
-
-Compilation compile_tunable(ModelHandle& handle) {
-  const TransientAnalysis& analysis = handle.flat();
-  require_transient(analysis, handle.definition());
-  const std::vector<Override>& overrides = handle.sources().overrides;
-  std::vector<bool> is_free;
-  std::vector<ParamId> free;
-  for (const Override& override : overrides) {
-    const auto overlaps = [&](const Override& other) { return names_overlap(override.name, other.name); };
-    const bool is_plain = finite_number(override.expression) && std::ranges::count_if(overrides, overlaps) == 1;
-    const std::optional<ParamId> id = is_plain ? settable_parameter(analysis, override.name) : std::nullopt;
-    is_free.push_back(id.has_value());
-    if (id) free.push_back(*id);
-  }
-  std::optional<TunableModel> model = TunableModel::compile(analysis.model, free, handle.diags());
-  if (!model) handle.fail();
-  return {overrides, std::move(is_free), analysis.settings, std::move(*model)};
+template <class Analysis, class Asked>
+auto carried_out(Analysis analysis, ModelHandle& handle, const Asked& asked) {
+  decltype(analysis(handle, asked)) answer;
+  handle.carry_out([&] { answer = analysis(handle, asked); });
+  return answer;
 }
 
 }  // namespace
@@ -77,28 +45,40 @@ struct Model::State {
   std::optional<Sources> own_sources;
   std::optional<ModelHandle> own_handle;
   ModelHandle* handle = nullptr;
-  std::optional<Compilation> compilation;
+  Result partial;
 
-  ModelHandle& begin_request() {
-    if (own_sources) own_sources->diags.clear();
-    return *handle;
+  static std::unique_ptr<State> load(const std::string& path, std::optional<std::string> text, const std::string& name,
+                                     const std::vector<std::string>& libraries) {
+    auto state = std::make_unique<State>();
+    Sources& sources =
+        state->own_sources.emplace(WorkspaceOptions{path, libraries, find_bundled_libraries()}, std::move(text));
+    const Definition* definition = nullptr;
+    try {
+      definition = choose_model(sources, name, Wanted::component_or_analysis);
+    } catch (const UsageError& error) {
+      throw UsageError(fmt::format("{}; {}", error.what(), error.advice));
+    }
+    if (definition == nullptr) {
+      const std::vector<Message> errors = messages_of(sources, Severity::error);
+      throw Error(Error::Kind::wrong_input, text_of(errors), errors);
+    }
+    state->handle = &state->own_handle.emplace(sources, *definition, ModelHandle::Use::many_requests);
+    return state;
   }
 };
 
 Model::Model(const std::string& path, const std::string& name, const std::vector<std::string>& libraries)
-    : state_(std::make_unique<State>()) {
-  Sources& sources = state_->own_sources.emplace(WorkspaceOptions{path, libraries, find_bundled_libraries()});
-  const Definition* definition = nullptr;
-  try {
-    definition = choose_model(sources, name, Wanted::component_or_analysis);
-  } catch (const UsageError& error) {
-    throw UsageError(fmt::format("{}; {}", error.what(), error.advice));
+    : state_(State::load(path, std::nullopt, name, libraries)) {}
+
+Model Model::from_text(const std::string& text, const std::string& name, const std::vector<std::string>& libraries) {
+  if (text.size() > limits::file_bytes) {
+    throw UsageError(fmt::format("the text is larger than the limit of {} MiB", limits::file_bytes >> 20U));
   }
-  if (definition == nullptr) throw Error(Error::Kind::wrong_input, diagnostics_text(sources, Severity::error));
-  state_->handle = &state_->own_handle.emplace(sources, *definition);
+  return Model(State::load("<text>", text, name, libraries));
 }
 
 Model::Model(ModelHandle& handle) : state_(std::make_unique<State>()) { state_->handle = &handle; }
+Model::Model(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Model::Model(Model&&) noexcept = default;
 Model& Model::operator=(Model&&) noexcept = default;
 Model::~Model() = default;
@@ -125,64 +105,72 @@ void Model::unset(const std::string& name) {
   state_->handle->forget();
 }
 
+std::string Model::name() const { return state_->handle->definition().full_name(); }
+
 std::vector<std::string> Model::variables() {
-  ModelHandle& handle = state_->begin_request();
+  ModelHandle& handle = begin_request();
   return variable_names(handle.flat().model, handle.columns({}));
 }
 
 Point Model::parameters() {
-  const FlatModel& model = state_->begin_request().flat().model;
+  const FlatModel& model = begin_request().flat().model;
   Point point{.values = {model.parameter_values.begin(), model.parameter_values.end()}};
   for (const Parameter& parameter : model.parameters) point.names.push_back(model.names.text(parameter.name));
   return point;
 }
 
-Result Model::simulate(const Settings& settings) {
-  ModelHandle& handle = state_->begin_request();
-  std::optional<Compilation>& known = state_->compilation;
-  if (!known || !known->values_in(handle.sources().overrides)) known = compile_tunable(handle);
-  const CompiledModel& compiled = known->model.compiled();
-  const runtime::RunSettings run = run_settings(settings, known->settings);
-  const std::optional<std::vector<VarId>> columns = select_columns(compiled.flat(), settings.variables, handle.diags());
-  if (!columns) handle.fail();
-  if (row_count(run.output_grid) > runtime::max_result_values / (columns->size() + 1)) {
-    throw UsageError(fmt::format("a result may hold {} numbers", runtime::max_result_values));
-  }
-
-  Result result;
-  const auto simulate_with = [&](const CompiledModel& model, const runtime::Model* tuned) {
-    result = {.names = variable_names(model.flat(), *columns), .columns = Matrix(columns->size())};
-    const auto take_row = [&](double time, std::span<const double> values) {
-      result.times.push_back(time);
-      for (std::size_t k = 0; k < values.size(); ++k) result.columns[k].push_back(values[k]);
-    };
-    return model.simulate(run, *columns, {take_row, {}}, handle.diags(), {}, tuned);
+std::vector<NameInfo> Model::describe() {
+  using Kind = NameInfo::Kind;
+  ModelHandle& handle = begin_request();
+  const FlatModel& model = handle.flat().model;
+  std::vector<NameInfo> all;
+  const auto add = [&](NameId id, Kind kind) {
+    all.push_back({model.names.text(id), kind, model.names.unit(id), model.names.description(id)});
   };
-  const std::vector<double> values = known->values_in(handle.sources().overrides).value();
-  const runtime::Model tuned = known->model.tuned(values);
-  RunResult outcome = simulate_with(compiled, &tuned);
-  if (!values.empty() && TunableModel::deserves_own_compilation(outcome, run)) {
-    handle.diags().clear();
-    outcome = simulate_with(handle.compile(handle.flat().model), nullptr);
+  for (const VarId id : handle.columns({})) {
+    const Variable& variable = model.variables[id];
+    add(variable.name, is_top_level(variable, VariableRole::input)    ? Kind::input
+                       : is_top_level(variable, VariableRole::output) ? Kind::output
+                                                                      : Kind::variable);
   }
-  if (outcome.outcome != RunOutcome::finished) handle.fail(outcome.outcome);
-  result.termination = std::move(outcome.termination);
-  return result;
+  for (const Parameter& parameter : model.parameters) add(parameter.name, Kind::parameter);
+  return all;
 }
 
-Point Model::initialize(const Settings& settings) { return find_initial_point(state_->begin_request(), settings); }
+void Model::on_progress(std::function<bool(double)> progress) { state_->handle->progress = std::move(progress); }
+
+Result Model::simulate(const Settings& settings) {
+  state_->partial = {};
+  simulate_into(state_->partial, begin_request(), settings);
+  return partial_result();
+}
+
+Result Model::partial_result() { return std::exchange(state_->partial, {}); }
+
+Point Model::initialize(const Settings& settings) { return carried_out(find_initial_point, begin_request(), settings); }
 
 SteadyState Model::steady(const SteadySettings& settings) {
-  return find_steady_point(state_->begin_request(), settings);
+  return carried_out(find_steady_point, begin_request(), settings);
 }
 
 LinearModel Model::linearize(const LinearSettings& settings) {
-  return find_linear_model(state_->begin_request(), settings);
+  return carried_out(find_linear_model, begin_request(), settings);
 }
 
-std::string Model::warnings() const {
-  const Sources& sources = state_->handle->sources();
-  return diagnostics_text(sources, Severity::warning) + diagnostics_text(sources, Severity::note);
+std::string Model::warnings() const { return text_of(messages()); }
+
+std::vector<Message> Model::messages() const {
+  Sources& sources = state_->handle->sources();
+  std::vector<Message> all = messages_of(sources, Severity::warning);
+  for (Message& note : messages_of(sources, Severity::note)) all.push_back(std::move(note));
+  return all;
+}
+
+std::size_t Model::compilations() const { return state_->handle->compilations(); }
+
+ModelHandle& Model::begin_request() {
+  state_->handle->begin_request();
+  return *state_->handle;
 }
 
 }  // namespace couplet

@@ -111,7 +111,7 @@ void warn_if_unstable(ModelHandle& handle, const CompiledModel& model, runtime::
 
 /// Tolerances at which the unknowns at `time` pass the check of accuracy, or else the tightest that were tried.
 runtime::RunSettings checked(const runtime::Model& model, runtime::RunSettings settings, double time,
-                             const runtime::Listener& listener) {
+                             const runtime::Listener& listener, const std::function<bool(double)>& progress) {
   if (!settings.is_checked || time <= settings.start) return settings;
   std::vector<runtime::Output> unknowns(model.unknown_count);
   for (runtime::Slot slot = 0; slot < unknowns.size(); ++slot) unknowns[slot] = {slot, false};
@@ -120,7 +120,7 @@ runtime::RunSettings checked(const runtime::Model& model, runtime::RunSettings s
   };
   settings.output_grid.points = 2;
   const double tightening =
-      simulate(model, settings, unknowns, {[](double, std::span<const double>) {}}, {pass_on}).tightening;
+      simulate(model, settings, unknowns, {[](double, std::span<const double>) {}, progress}, {pass_on}).tightening;
   settings.rtol *= tightening;
   settings.atol *= tightening;
   return settings;
@@ -178,11 +178,15 @@ std::vector<double> point_of_run(ModelHandle& handle, const CompiledModel& model
   const runtime::Listener listener{
       [&](const RunDiagnostic& diagnostic) { explain_run(provenance, diagnostic, handle.diags()); },
       [](const runtime::Event&) {}};
+  const auto progress = [&](double reached) {
+    handle.report_progress(reached);
+    return true;
+  };
   runtime::RunStatistics statistics;
   try {
-    runtime::Simulation simulation(lowered, checked(lowered, settings, time, listener), lowered.start_values, listener,
-                                   statistics);
-    simulation.advance_to(time);
+    runtime::Simulation simulation(lowered, checked(lowered, settings, time, listener, progress), lowered.start_values,
+                                   listener, statistics);
+    simulation.advance_to(time, progress);
     if (simulation.time() < time) {
       handle.refuse("ended-early",
                     fmt::format("the model ends its run at time {:.9g}, before {}", simulation.time(), time));
@@ -202,7 +206,8 @@ runtime::SteadySearch point_at_rest(ModelHandle& handle, const CompiledModel& mo
                                    [](const runtime::Event&) {}};
   runtime::SteadySearch search;
   try {
-    search = find_steady_state(provenance.lowered.model, settings, duration, listener);
+    search = find_steady_state(provenance.lowered.model, settings, duration, listener,
+                               [&](double time) { handle.report_progress(time); });
   } catch (const runtime::RunFailure& failure) {
     handle.fail(model.explain(failure.diagnostic, handle.diags()));
   }

@@ -16,7 +16,8 @@ void add_environment_paths(std::vector<std::string>& paths) {
 
 }  // namespace
 
-Sources::Sources(WorkspaceOptions places) {
+Sources::Sources(WorkspaceOptions places, std::optional<std::string> text) {
+  if (text) files.add(places.path, std::move(*text));
   add_environment_paths(places.library_paths);
   if (places.bundled_libraries.empty()) {
     diags.warning("no-bundled-libraries", {}, "the bundled libraries are not beside this program")

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "compiler/dyad/flatten.h"
@@ -11,8 +12,8 @@ namespace couplet {
 /// The source files and libraries of a request, with the values of `--set` and the diagnostics so far.
 class Sources {
  public:
-  /// The folders of `COUPLET_PATH` come after those of `places`.
-  explicit Sources(WorkspaceOptions places);
+  /// The folders of `COUPLET_PATH` come after those of `places`. A `text` stands in for the file at the path.
+  explicit Sources(WorkspaceOptions places, std::optional<std::string> text = {});
   Sources(const Sources&) = delete;
   Sources& operator=(const Sources&) = delete;
 
@@ -22,6 +23,11 @@ class Sources {
 
   /// Flattens a component, or the model of an analysis, with the overrides. A component gets the default settings.
   std::optional<TransientAnalysis> flatten_model(const Definition& definition, Drawing* drawing = nullptr);
+
+  /// The parser reads whole files, and so also warns of definitions that the model has no use for.
+  [[nodiscard]] bool is_irrelevant(const Diagnostic& diagnostic) const {
+    return diagnostic.code == "metric-prefix" && workspace_ && workspace_->is_unused(diagnostic.span);
+  }
 
   SourceFiles files;
   Diagnostics diags;

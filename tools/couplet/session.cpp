@@ -62,8 +62,7 @@ bool Session::refuse_overwriting_input(const std::string& target) {
 bool Session::report() {
   for (; seen_ < diags.all().size(); ++seen_) {
     Diagnostic diagnostic = diags.all()[seen_];
-    // The parser reads whole files, and so also warns of definitions that the model has no use for.
-    if (diagnostic.code == "metric-prefix" && workspace().is_unused(diagnostic.span)) continue;
+    if (is_irrelevant(diagnostic)) continue;
     if (options_->strict && diagnostic.severity == Severity::warning) diagnostic.severity = Severity::error;
     const auto [text, is_new] = printed_.insert(render_diagnostic(diagnostic, files, {.colour = errors_have_colour()}));
     if (!is_new) continue;

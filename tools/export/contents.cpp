@@ -1,7 +1,5 @@
 #include "tools/export/contents.h"
 
-#include <map>
-
 #include "compiler/flat/outside_signals.h"
 #include "compiler/structure/explain/model_wording.h"
 #include "tools/api/operating_point.h"
@@ -17,19 +15,6 @@ Signal::Type type_of(ValueType type) {
   return type == ValueType::real      ? Signal::Type::real
          : type == ValueType::integer ? Signal::Type::integer
                                       : Signal::Type::boolean;
-}
-
-std::map<VarId, DiscreteId> open_inputs(FlatModel& flat) {
-  std::map<VarId, DiscreteId> inputs;
-  for (const EqId id : close_inputs(flat)) {
-    const VarId variable = flat.graph[flat.equations[id].lhs].derivative().variable;
-    inputs[variable] = add_outside_value(flat);
-    // A sum keeps the input from being eliminated as an alias, which would hide a use of its derivative.
-    flat.equations[id].rhs =
-        flat.graph.apply(Op::add, flat.graph.discrete(inputs[variable]), flat.graph.discrete(add_outside_value(flat)));
-    flat.discretes[inputs[variable]].variable = variable;
-  }
-  return inputs;
 }
 
 void add_signal(Contents& contents, NameId name, Role role, ValueType type, std::uint32_t place, bool negated = false) {
@@ -56,6 +41,19 @@ void add_parameters(Contents& contents, const FlatModel& flat) {
 }
 
 }  // namespace
+
+std::map<VarId, DiscreteId> open_inputs(FlatModel& flat) {
+  std::map<VarId, DiscreteId> inputs;
+  for (const EqId id : close_inputs(flat)) {
+    const VarId variable = flat.graph[flat.equations[id].lhs].derivative().variable;
+    inputs[variable] = add_outside_value(flat);
+    // A sum keeps the input from being eliminated as an alias, which would hide a use of its derivative.
+    flat.equations[id].rhs =
+        flat.graph.apply(Op::add, flat.graph.discrete(inputs[variable]), flat.graph.discrete(add_outside_value(flat)));
+    flat.discretes[inputs[variable]].variable = variable;
+  }
+  return inputs;
+}
 
 Contents gather_contents(ModelHandle& handle, const Settings& asked) {
   require_transient(handle.flat(), handle.definition());

@@ -8,6 +8,7 @@
 #include <filesystem>
 #include <fstream>
 #include <map>
+#include <optional>
 #include <sstream>
 #include <system_error>
 
@@ -37,8 +38,9 @@ std::string bytes_of(const std::string& path) {
 
 class WorkFolder {
  public:
-  WorkFolder() {
-    const auto lock = interrupt_.hold();
+  explicit WorkFolder(Signals signals) {
+    std::unique_lock<std::timed_mutex> lock;
+    if (signals == Signals::deferred) lock = interrupt_.emplace([this] { remove(); }).hold();
     std::error_code error;
     path_ = std::filesystem::temp_directory_path(error) / "couplet-XXXXXX";
     if (error || mkdtemp(path_.data()) == nullptr) fail("cannot make a temporary folder; see TMPDIR");
@@ -68,7 +70,7 @@ class WorkFolder {
   }
 
   std::string path_;
-  DeferredInterrupt interrupt_{[this] { remove(); }};
+  std::optional<DeferredInterrupt> interrupt_;
 };
 
 std::string support_file(const std::string& name) {
@@ -133,13 +135,13 @@ std::string zipped(const WorkFolder& folder, const Files& files) {
 
 }  // namespace
 
-std::string fmu_archive(Contents& contents, FmiVersion version) {
+std::string fmu_archive(Contents& contents, FmiVersion version, Signals signals) {
   runtime::SerializedModel& serialized = contents.serialized;
   serialized.token = fmt::format("{{{:016x}{:016x}}}", digest(serialize_model(serialized)),
                                  digest(model_description(contents, version)));
   const std::string object =
       kernel_object(contents.model.compiled().provenance().lowered.kernels, serialize_model(serialized));
-  const WorkFolder folder;
+  const WorkFolder folder(signals);
   const std::string binaries = fmt::format("binaries/{}/", platform(version));
   Files files{{"modelDescription.xml", model_description(contents, version)},
               {binaries + model_identifier(contents) + ".so", link(folder, object, version)},

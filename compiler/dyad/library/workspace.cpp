@@ -58,6 +58,7 @@ struct Workspace::State {
   State(SourceFiles& files, Diagnostics& diags) : catalog(files, diags) {}
 
   void open_path();
+  void open_text(const SourceFile& file);
   bool open_inside_library(const library::PlaceInLibrary& place);
   void add_tree(Folder& top);
   void add_library_path(const std::string& folder);
@@ -86,6 +87,12 @@ void Workspace::State::open_path() {
     home = &catalog.add_loose_file(path);
     members.push_back({home, home->files.data()});
   }
+}
+
+void Workspace::State::open_text(const SourceFile& file) {
+  home = &catalog.add_loose_file(path);
+  home->files[0].source = &file;
+  members.push_back({home, home->files.data()});
 }
 
 /// Returns false if the path is not among the library's sources; it can then still use the library by name.
@@ -174,7 +181,8 @@ std::optional<Workspace> Workspace::open(const WorkspaceOptions& options, Source
   const std::size_t errors = diags.error_count();
   auto state = std::make_unique<State>(files, diags);
   state->path = options.path;
-  state->open_path();
+  const auto given = std::ranges::find(files.all(), options.path, &SourceFile::path);
+  given != files.all().end() ? state->open_text(*given) : state->open_path();
   if (state->members.size() == 1) {
     state->catalog.read(*state->members[0].folder, *state->members[0].file);
   } else if (state->members.empty() && diags.error_count() == errors) {
@@ -196,9 +204,7 @@ Workspace Workspace::of_text(std::string label, std::string text, const std::str
                              SourceFiles& files, Diagnostics& diags) {
   auto state = std::make_unique<State>(files, diags);
   state->path = label;
-  state->home = &state->catalog.add_loose_file(label);
-  state->home->files[0].source = &files.add(std::move(label), std::move(text));
-  state->members.push_back({state->home, state->home->files.data()});
+  state->open_text(files.add(std::move(label), std::move(text)));
   if (!bundled_libraries.empty()) {
     state->catalog.add_bundled_libraries(bundled_libraries);
   }

@@ -72,7 +72,7 @@ struct Lookup {
 /// `Real`, `Integer`, `Boolean`, `String` and `Native` are not definitions: the caller knows them.
 class Workspace {
  public:
-  /// Fails if a path does not exist or holds nothing of use. `files` and `diags` must outlive the workspace.
+  /// Fails if a path holds nothing of use. `files` and `diags` must outlive it; `files` may have the path's text.
   [[nodiscard]] static std::optional<Workspace> open(const WorkspaceOptions& options, SourceFiles& files,
                                                      Diagnostics& diags);
   /// As for one file outside any library, called `label`, whose text is at hand. `bundled_libraries` may be empty.
