@@ -19,6 +19,7 @@ couplet_forbid_link(couplet_syntax couplet_builtins couplet_structure couplet_lo
 couplet_forbid_link(couplet_support couplet_fmu)
 couplet_forbid_link(couplet_syntax couplet_builtins couplet_structure couplet_lower couplet_jit couplet_driver)
 include(cmake/package.cmake)
+add_subdirectory(python python-extension) # since the package itself goes in `python`
 
 include(CTest)
 if(BUILD_TESTING)

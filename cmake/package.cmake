@@ -14,13 +14,16 @@ set(doc_folder ${CMAKE_INSTALL_DATADIR}/doc/couplet)
 install(FILES README.md LICENSE DESTINATION ${doc_folder})
 install(DIRECTORY docs DESTINATION ${doc_folder})
 install(FILES LICENSE DESTINATION ${doc_folder} RENAME copyright)
-# The program holds code of these packages, so their terms go with it.
-foreach(package llvm-19-dev libsundials-dev libeigen3-dev nlohmann-json3-dev libcli11-dev libcmark-gfm-dev libcsv-dev
-                libcereal-dev libpugixml-dev libminizip-dev libfmt-dev libtomlplusplus-dev libzstd-dev zlib1g-dev
-                libjs-dygraphs libjs-three)
-  file(REAL_PATH /usr/share/doc/${package}/copyright terms)
-  install(FILES ${terms} DESTINATION ${doc_folder}/third-party RENAME ${package} OPTIONAL)
-endforeach()
+# couplet_install_terms(FOLDER [OPTION...]): Couplet's binaries hold code of these packages, so their terms go with them.
+function(couplet_install_terms folder)
+  foreach(package llvm-19-dev libsundials-dev libeigen3-dev nlohmann-json3-dev libcli11-dev libcmark-gfm-dev libcsv-dev
+                  libcereal-dev libpugixml-dev libminizip-dev libfmt-dev libtomlplusplus-dev libzstd-dev zlib1g-dev
+                  libjs-dygraphs libjs-three)
+    file(REAL_PATH /usr/share/doc/${package}/copyright terms)
+    install(FILES ${terms} DESTINATION ${folder} RENAME ${package} OPTIONAL ${ARGN})
+  endforeach()
+endfunction()
+couplet_install_terms(${doc_folder}/third-party)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_SOURCE_GENERATOR "")

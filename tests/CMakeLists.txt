@@ -46,6 +46,12 @@ couplet_tests(jit couplet_stages)
 couplet_tests(solver couplet_stages couplet_runs)
 
 add_test(NAME docs COMMAND python3 -B ${CMAKE_CURRENT_SOURCE_DIR}/docs/docs_test.py $<TARGET_FILE:couplet>)
+# An interpreter cannot load a library that needs the sanitizers.
+if(TARGET couplet_python AND NOT CMAKE_CXX_FLAGS MATCHES "-fsanitize")
+  set(COUPLET_TEST_PYTHON /usr/bin/python3 CACHE FILEPATH "A Python with NumPy, SciPy, pandas, pip and wheel")
+  add_test(NAME python COMMAND ${COUPLET_TEST_PYTHON} -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/python)
+  set_tests_properties(python PROPERTIES ENVIRONMENT PYTHONPATH=${PROJECT_BINARY_DIR}/python)
+endif()
 add_test(NAME link_graph COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/link_graph_test)
 
 add_test(NAME package COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/package_test ${PROJECT_BINARY_DIR})

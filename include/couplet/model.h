@@ -7,6 +7,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "error.h"
@@ -100,6 +101,8 @@ class Model {
   void set(const std::string& name, const std::string& expression);
   /// Takes back a `set`.
   void unset(const std::string& name);
+  /// The names and expressions that have been set. Setting them in this order gives the same model.
+  [[nodiscard]] std::vector<std::pair<std::string, std::string>> overrides() const;
 
   /// Of the component or the analysis, with its library and namespace.
   [[nodiscard]] std::string name() const;

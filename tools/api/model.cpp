@@ -105,6 +105,12 @@ void Model::unset(const std::string& name) {
   state_->handle->forget();
 }
 
+std::vector<std::pair<std::string, std::string>> Model::overrides() const {
+  std::vector<std::pair<std::string, std::string>> all;
+  for (const Override& one : state_->handle->sources().overrides) all.emplace_back(one.name, one.expression);
+  return all;
+}
+
 std::string Model::name() const { return state_->handle->definition().full_name(); }
 
 std::vector<std::string> Model::variables() {

@@ -1,0 +1,68 @@
+"""A model of the C++ library, and the rules for calling it."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any, Callable, Optional
+
+from . import _native
+from ._errors import Cancelled, Message, UsageError, messages_of, warn
+
+#: Gets the time that a run has reached, about ten times a second. An exception from it ends the run.
+Progress = Optional[Callable[[float], object]]
+
+
+class Session:
+    """Inside `with`, one thread has the model to itself."""
+
+    def __init__(self, model: object) -> None:
+        self._model = model
+        self._lock = threading.RLock()
+        self._is_calling = False
+        self._is_cancelled = False
+        self.messages: list[Message] = []
+        self._take_messages()
+
+    def __enter__(self) -> Session:
+        self._lock.acquire()
+        if self._is_calling:
+            self._lock.release()
+            raise UsageError("a model cannot be used by its own `progress`, or by a signal handler during its run")
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._lock.release()
+
+    def ask(self, function: Callable[..., Any], **arguments: object) -> Any:
+        """Calls a function that neither runs nor has messages."""
+        with self:
+            return function(model=self._model, **arguments)
+
+    def call(self, function: Callable[..., Any], progress: Progress = None, **arguments: object) -> Any:
+        """Calls a function that can be cancelled, and issues its warnings."""
+        def poll(time: float) -> None:
+            if self._is_cancelled:
+                raise Cancelled("the run was cancelled")
+            if progress is not None:
+                progress(time)
+
+        with self:
+            self._is_cancelled = False
+            try:
+                self._is_calling = True
+                return function(model=self._model, poll=poll, **arguments)
+            finally:
+                self._is_calling = False
+                self._take_messages()
+
+    def cancel(self) -> None:
+        self._is_cancelled = True
+
+    def replace_overrides(self, overrides: list[tuple[str, str]]) -> None:
+        self.ask(_native.set, unset=[name for name, _ in self.ask(_native.overrides)], values=overrides)
+
+    def _take_messages(self) -> None:
+        records = _native.messages(model=self._model)
+        self.messages = messages_of(records) if records else []
+        if records:
+            warn(self.messages)
