@@ -34,3 +34,5 @@ couplet_library(structure PUBLIC couplet_explain PRIVATE couplet_sort couplet_re
 couplet_library(lower PUBLIC couplet_system couplet_model PRIVATE couplet_graph)
 couplet_library(jit PUBLIC couplet_lower PRIVATE couplet_core couplet::llvm)
 couplet_library(driver PUBLIC couplet_lower PRIVATE couplet_structure couplet_jit couplet_runs)
+# What a user imposes on a flat model from outside.
+couplet_library(experiment PUBLIC couplet_data PRIVATE couplet_system)

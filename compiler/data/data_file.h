@@ -14,6 +14,7 @@ namespace couplet::data {
 struct DataFormat {
   char separator = 0;
   char decimal = 0;
+  const StringLiteral* time = nullptr;  ///< For `parse_time_format`; it may be null or empty.
 };
 
 struct DataColumns {
@@ -21,7 +22,8 @@ struct DataColumns {
   std::vector<SourceSpan> rows;
 };
 
-/// Reads columns of numbers from a CSV file, by the names in its header. The header is the first row that has them all.
+/// Reads columns of numbers from a CSV file, by the names in its header. The header is the first row that has them all,
+/// in whatever letter case. A column of dates or clock times gives the seconds since its first row.
 ///
 /// Promises: every value is finite. Only empty rows, comments and one row of units are passed over.
 /// Fails:    at the row that is at fault, or where it is unclear whether a mark groups thousands.
@@ -39,6 +41,6 @@ using MemberSpelling = std::function<std::optional<std::string>(const std::strin
 
 /// Reads a CSV file whose header holds names of parameters. One column may be called `label` instead. A row of units
 /// and columns of notes are passed over.
-ValueTable read_values(const SourceFile& file, const MemberSpelling& spelling, Reporter& report);
+ValueTable read_values(const SourceFile& file, const MemberSpelling& spelling, char decimal, Reporter& report);
 
 }  // namespace couplet::data

@@ -8,6 +8,8 @@
 #include <numbers>
 #include <utility>
 
+#include "compiler/support/suggest.h"
+
 namespace couplet::data {
 namespace {
 
@@ -75,6 +77,26 @@ constexpr auto prefixes = std::to_array<std::pair<std::string_view, double>>({
     {"p", 1e-12},
     {"f", 1e-15},
 });
+
+/// What people write above a column, in any letter case, and a model would not.
+constexpr auto loose_units = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"Nm", "N.m"},
+    {"N m", "N.m"},
+    {"N\u00B7m", "N.m"},
+    {"rpm", "rpm"},
+    {"\u00B0", "deg"},
+    {"deg", "deg"},
+    {"degrees", "deg"},
+    {"degC", "degC"},
+    {"deg C", "degC"},
+    {"\u00B0C", "degC"},
+    {"ohm", "Ohm"},
+    {"volts", "V"},
+    {"amps", "A"},
+    {"bar", "bar"},
+    {"m/s\u00B2", "m/s2"},
+});
+constexpr double kelvin_at_zero_celsius = 273.15;
 
 std::optional<Unit> unit_of_symbol(std::string_view symbol) {
   for (const auto& [prefix, scale] : prefixes) {
@@ -161,6 +183,23 @@ std::optional<Unit> parse_unit(std::string_view text) {
   std::optional<Unit> unit = take_product(text, 0);
   if (unit) unit->zero = zero;
   return text.empty() ? unit : std::nullopt;
+}
+
+std::optional<Conversion> conversion(std::string_view from, std::string_view to) {
+  const std::optional<Unit> target = parse_unit(to);
+  const auto by = [&](std::optional<Unit> source) -> std::optional<Conversion> {
+    if (!source || !target) return std::nullopt;
+    const auto zero_of = [](const Unit& unit) { return unit.zero == Unit::Zero::celsius ? kelvin_at_zero_celsius : 0; };
+    const Conversion found{source->scale / target->scale, (zero_of(*source) - zero_of(*target)) / target->scale};
+    source->scale = target->scale;
+    source->zero = Unit::Zero::none;
+    return source->matches(*target) ? std::optional(found) : std::nullopt;
+  };
+  if (const auto found = by(from == "%" ? Unit{.scale = 0.01} : parse_unit(from))) return found;
+  for (const auto& [loose, exact] : loose_units) {
+    if (equal_but_for_case(from, loose)) return by(parse_unit(exact));
+  }
+  return equal_but_for_case(from, to) ? std::optional(Conversion()) : std::nullopt;
 }
 
 }  // namespace couplet::data

@@ -30,4 +30,13 @@ struct Unit {
 /// Reads Modelica's notation: `kg.m2/s`, `W/(m2.K)`, `s-1`, `mV`. Empty for a text that it does not understand.
 [[nodiscard]] std::optional<Unit> parse_unit(std::string_view text);
 
+struct Conversion {
+  double factor = 1;
+  double offset = 0;  ///< Only between `degC` and `K`.
+};
+
+/// From a unit as a data file writes it, which may be `Nm` or `RPM` too, to a model's. Empty if one is not understood
+/// and they differ in more than case, or if they measure different things.
+[[nodiscard]] std::optional<Conversion> conversion(std::string_view from, std::string_view to);
+
 }  // namespace couplet::data

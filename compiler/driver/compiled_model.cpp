@@ -103,8 +103,8 @@ std::optional<CompiledModel> CompiledModel::compile(FlatModel flat, Diagnostics&
 
 RunResult CompiledModel::simulate(const runtime::RunSettings& settings, std::span<const VarId> columns,
                                   const runtime::RunObserver& observer, Diagnostics& diagnostics,
-                                  const std::function<void(const RunEvent&)>& on_event,
-                                  const runtime::Model* retuned) const {
+                                  const std::function<void(const RunEvent&)>& on_event, const runtime::Model* retuned,
+                                  const runtime::Continuation* continuation) const {
   std::vector<runtime::Output> outputs;
   outputs.reserve(columns.size());
   for (const VarId column : columns) outputs.push_back(parts_->lowered.outputs[column]);
@@ -122,12 +122,13 @@ RunResult CompiledModel::simulate(const runtime::RunSettings& settings, std::spa
     return !observer.progress || observer.progress(time);
   };
   const runtime::RunReport report =
-      runtime::simulate(model, settings, outputs, {observer.output_point, progress, observer.extremes}, listener);
+      runtime::simulate(model, settings, outputs, {observer.output_point, progress, observer.extremes}, listener,
+                        continuation != nullptr ? *continuation : runtime::Continuation());
   RunOutcome outcome = report.interrupted ? RunOutcome::interrupted : RunOutcome::finished;
   if (report.failure) outcome = explain(*report.failure, diagnostics);
   std::optional<std::string> termination;
   if (report.terminating_branch) termination = parts_->flat.when_branches[*report.terminating_branch].message;
-  return {outcome, report.time, std::move(termination), report.statistics};
+  return {outcome, report.time, std::move(termination), report.statistics, report.checkpoint};
 }
 
 bool check_structure(FlatModel flat, Diagnostics& diagnostics) {

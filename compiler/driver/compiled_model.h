@@ -17,6 +17,8 @@ namespace couplet {
 
 struct Provenance;
 namespace runtime {
+struct Checkpoint;
+struct Continuation;
 struct Model;
 struct RunDiagnostic;
 }  // namespace runtime
@@ -55,6 +57,7 @@ struct RunResult {
   /// If a `terminate` finished the run early, its message; the last row is then at `time`.
   std::optional<std::string> termination;
   runtime::RunStatistics statistics;
+  std::shared_ptr<const runtime::Checkpoint> checkpoint;  ///< Of the end, if a `Continuation` has asked for one.
 };
 
 /// A model as machine code. It is immutable: any number of threads may simulate it at once. Copies share it.
@@ -78,8 +81,8 @@ class CompiledModel {
   /// `retuned`, if given, is a copy of the lowered model with other parameter values.
   RunResult simulate(const runtime::RunSettings& settings, std::span<const VarId> columns,
                      const runtime::RunObserver& observer, Diagnostics& diagnostics,
-                     const std::function<void(const RunEvent&)>& on_event = {},
-                     const runtime::Model* retuned = nullptr) const;
+                     const std::function<void(const RunEvent&)>& on_event = {}, const runtime::Model* retuned = nullptr,
+                     const runtime::Continuation* continuation = nullptr) const;
 
  private:
   struct Parts;

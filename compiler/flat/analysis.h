@@ -1,12 +1,24 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "compiler/flat/flat_model.h"
 
 namespace couplet {
+
+/// The times for which all inputs from tables are known.
+struct InputSpan {
+  double from = -HUGE_VAL;
+  double until = HUGE_VAL;
+  std::optional<std::int64_t> origin;  ///< If they have dates: the instant of time 0, in nanoseconds since 1970.
+
+  /// By how much a run may pass either end, since times in files are rounded.
+  [[nodiscard]] double slack() const { return 1e-9 * (until - from); }
+};
 
 struct TransientSettings {
   double start = 0;
@@ -17,6 +29,8 @@ struct TransientSettings {
   double dtmax = 0;   ///< 0 for no limit.
   std::vector<double> tstops;
   bool states_tolerance = false;  ///< `abstol` or `reltol` is set, and not left at its default.
+  bool states_span = false;       ///< `start` and `stop` are more than defaults.
+  InputSpan inputs;
 };
 
 /// What an analysis asks for besides times and tolerances.

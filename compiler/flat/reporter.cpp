@@ -36,6 +36,7 @@ Diagnostic& Reporter::add(Severity severity, std::string_view code, SourceSpan s
   std::size_t& shown = severity == Severity::error ? errors_ : warnings_;
   const auto is_same = [&](const Diagnostic& other) {
     return other.span == span && other.code == code && other.severity == severity &&
+           (severity != Severity::note || other.message == message) &&
            (!party.known() || other.notes.empty() || other.notes[0].span == party);
   };
   if (shown >= most_shown || std::ranges::any_of(diags_.all(), is_same)) {
@@ -44,6 +45,7 @@ Diagnostic& Reporter::add(Severity severity, std::string_view code, SourceSpan s
     return discarded_;
   }
   ++shown;
+  if (severity == Severity::note) return diags_.note(code, span, std::move(message));
   if (severity == Severity::warning) return diags_.warning(code, span, std::move(message));
   Diagnostic& diagnostic = diags_.error(code, span, std::move(message));
   if (span != written) diagnostic.note(written, "the library has it here");

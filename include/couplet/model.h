@@ -44,6 +44,7 @@ struct Result {
   std::vector<std::string> units;            ///< One for each name, as it is written in the model; may be empty.
   std::vector<Event> events;                 ///< If `Settings::records_events` is set.
   SolverStatistics statistics;
+  std::optional<SavedState> state;  ///< At the end, if `Settings::saves_state` is set.
 
   [[nodiscard]] const std::vector<double>& operator[](std::string_view name) const;
 };
@@ -94,12 +95,18 @@ class Model {
   Model& operator=(Model&&) noexcept;
   ~Model();
 
-  /// Sets a parameter at any depth, or a top-level input. A wrong name shows when the model is next used.
-  /// Once a Real parameter has been set, further numbers for it usually need no new compilation.
+  /// Sets a parameter at any depth, a top-level input, or with `x.initial` the initial value of `x`. A wrong name shows
+  /// when the model is next used. Once a Real parameter or initial value has been set, further numbers for it usually
+  /// need no new compilation.
   void set(const std::string& name, double value);
   /// Likewise, to an expression in the model's language.
   void set(const std::string& name, const std::string& expression);
-  /// Takes back a `set`.
+  /// Lets a top-level input follow a table. Unless an analysis states a span, that of the tables is the default.
+  void drive(const Input& input);
+  /// Likewise for each input that has a column in a CSV file, as `--input` does. Returns their names.
+  std::vector<std::string> drive_from_file(const std::string& path, Interpolation interpolation = Interpolation::linear,
+                                           const TableFormat& format = {});
+  /// Takes back a `set` or a `drive`.
   void unset(const std::string& name);
   /// The names and expressions that have been set. Setting them in this order gives the same model.
   [[nodiscard]] std::vector<std::pair<std::string, std::string>> overrides() const;

@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "data.h"
+
 namespace couplet {
 
 /// How to solve a model, and what to report. What is left empty comes from the analysis, or has its default.
@@ -17,6 +19,9 @@ struct Settings {
   std::vector<double> times;           ///< Exactly these rows, ascending, in place of `points`.
   std::vector<std::string> variables;  ///< Names, in which `*` stands for any text. All variables if it is empty.
   bool records_events = false;         ///< Whether `simulate` lists the events in its result.
+  /// If set, the run goes on from there in place of initializing, and that time is its start.
+  std::optional<SavedState> resume;
+  bool saves_state = false;  ///< Whether `simulate` gives the state at the end in its result.
 };
 
 /// Where to seek a steady state.

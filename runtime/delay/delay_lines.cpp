@@ -21,20 +21,58 @@ void DelayLines::Line::observe(double input) {
   highest = std::fmax(highest, input);
 }
 
+std::vector<double> DelayLines::Record::numbers() const {
+  std::vector<double> all{lowest, highest, noise, input};
+  history.append_to(all);
+  return all;
+}
+
+std::optional<DelayLines::Record> DelayLines::Record::from_numbers(std::span<const double> numbers) {
+  constexpr std::size_t head = 4;
+  std::optional<History> history = numbers.size() < head ? std::nullopt : History::from_numbers(numbers.subspan(head));
+  if (!history) return std::nullopt;
+  return Record{std::move(*history), numbers[0], numbers[1], numbers[2], numbers[3]};
+}
+
 DelayLines::DelayLines(const Model& model, RunData& data, const ErrorWeights& weights)
     : model_(model), data_(data), weights_(weights) {}
 
 void DelayLines::start() {
-  if (model_.delays.empty()) return;
-  inputs_ = model_.schedule(slots_of(model_.delays, &Delay::input));
-  lookbacks_ = model_.schedule(slots_of(model_.delays, &Delay::lookback));
   for (const Delay& delay : model_.delays) {
     const double value = values_[delay.value];
     lines_.push_back({delay, History(value), {}, value, value, 0, value});
     values_[delay.start] = data_.start;
     values_[delay.from] = values_[delay.until] = Delay::no_jump;
-    nested_count_ += lookbacks_.needs(delay.value) ? 1 : 0;
   }
+  connect();
+}
+
+std::vector<DelayLines::Record> DelayLines::records() const {
+  std::vector<Record> all;
+  for (const Line& line : lines_) {
+    all.push_back({line.history, line.lowest, line.highest, line.noise, values_[line.slots.input]});
+    all.back().history.cut_at(data_.elapsed());
+  }
+  return all;
+}
+
+void DelayLines::resume(std::span<const Record> records) {
+  for (std::size_t k = 0; k < records.size(); ++k) {
+    const Delay& delay = model_.delays[k];
+    const Record& record = records[k];
+    History::Interval segment;
+    if (values_[delay.from] != Delay::no_jump) segment.from = values_[delay.from];
+    if (values_[delay.until] != Delay::no_jump) segment.until = values_[delay.until];
+    lines_.push_back({delay, record.history, segment, record.lowest, record.highest, record.noise, record.input});
+  }
+  connect();
+}
+
+void DelayLines::connect() {
+  if (empty()) return;
+  inputs_ = model_.schedule(slots_of(model_.delays, &Delay::input));
+  lookbacks_ = model_.schedule(slots_of(model_.delays, &Delay::lookback));
+  for (const Delay& delay : model_.delays) nested_count_ += lookbacks_.needs(delay.value) ? 1 : 0;
   data_.look_back = [this] { look_back(false); };
   refresh();
 }

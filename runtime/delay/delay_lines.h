@@ -25,12 +25,27 @@ class DelayLines {
     [[nodiscard]] double range() const { return highest - lowest; }
   };
 
+  /// A line in a checkpoint.
+  struct Record {
+    History history;
+    double lowest, highest, noise;
+    double input;  ///< Its last value.
+
+    /// For a file, and back. Empty for numbers that are not such.
+    [[nodiscard]] std::vector<double> numbers() const;
+    [[nodiscard]] static std::optional<Record> from_numbers(std::span<const double> numbers);
+  };
+
   DelayLines(const Model& model, RunData& data, const ErrorWeights& weights);
   DelayLines(const DelayLines&) = delete;
   DelayLines& operator=(const DelayLines&) = delete;
 
   /// After initialization, which has found what each input was before the start.
   void start();
+  /// At the run's point, where the inputs must have been evaluated.
+  [[nodiscard]] std::vector<Record> records() const;
+  /// In place of `start`, with one for each delay. The run's discrete values must be those of the checkpoint.
+  void resume(std::span<const Record> records);
   [[nodiscard]] bool empty() const { return lines_.empty(); }
   [[nodiscard]] std::span<Line> lines() { return lines_; }
   [[nodiscard]] bool is_fixed(const Line& line) const { return line.slots.duration >= model_.first_parameter(); }
@@ -48,6 +63,7 @@ class DelayLines {
   void refresh() { look_back(true); }
 
  private:
+  void connect();
   void look_back(bool has_changed);
 
   const Model& model_;

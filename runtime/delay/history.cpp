@@ -89,4 +89,30 @@ void History::forget_before(double time) {
   while (jumps_.size() > 1 && jumps_[1] < time) jumps_.pop_front();
 }
 
+void History::append_to(std::vector<double>& numbers) const {
+  numbers.insert(numbers.end(), {before_, static_cast<double>(settled_count_), static_cast<double>(jumps_.size())});
+  numbers.insert(numbers.end(), jumps_.begin(), jumps_.end());
+  latest_.append_to(numbers);
+  for (const Piece& piece : pieces_) piece.append_to(numbers);
+}
+
+std::optional<History> History::from_numbers(std::span<const double> numbers) {
+  constexpr std::size_t head = 3;
+  const auto is_within = [](double count, std::size_t most) {
+    return count >= 0 && count <= static_cast<double>(most);
+  };
+  if (numbers.size() < head || !is_within(numbers[2], numbers.size() - head)) return std::nullopt;
+  const std::span<const double> jumps = numbers.subspan(head, static_cast<std::size_t>(numbers[2]));
+  const std::span<const double> pieces = numbers.subspan(head + jumps.size());
+  if (pieces.empty() || pieces.size() % Piece::number_count != 0) return std::nullopt;
+  History history(numbers[0]);
+  history.jumps_.assign(jumps.begin(), jumps.end());
+  history.latest_ = Piece(pieces.first<Piece::number_count>());
+  for (std::size_t at = Piece::number_count; at < pieces.size(); at += Piece::number_count)
+    history.pieces_.emplace_back(pieces.subspan(at).first<Piece::number_count>());
+  if (!is_within(numbers[1], history.pieces_.size()) || !std::ranges::is_sorted(jumps)) return std::nullopt;
+  history.settled_count_ = static_cast<std::size_t>(numbers[1]);
+  return history;
+}
+
 }  // namespace couplet::runtime

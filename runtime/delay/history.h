@@ -42,6 +42,10 @@ class History {
   void settle(double in_use, const std::function<double(double)>& tolerance);
   void forget_before(double time);
 
+  /// All of it as numbers, and back. Empty for numbers that are not such.
+  void append_to(std::vector<double>& numbers) const;
+  [[nodiscard]] static std::optional<History> from_numbers(std::span<const double> numbers);
+
  private:
   /// The first piece that starts after this time.
   [[nodiscard]] std::deque<Piece>::const_iterator piece_after(double time) const;

@@ -109,4 +109,22 @@ std::optional<Piece> Piece::joined(const Piece& next, double tolerance) const {
   return whole;
 }
 
+void Piece::append_to(std::vector<double>& numbers) const {
+  numbers.insert(numbers.end(), {start, end, is_feature ? 1.0 : 0.0, middle_, radius_, magnitude_, drift_,
+                                 static_cast<double>(sign_)});
+  numbers.insert(numbers.end(), coefficients_.begin(), coefficients_.end());
+}
+
+Piece::Piece(std::span<const double, number_count> numbers)
+    : start(numbers[0]),
+      end(numbers[1]),
+      is_feature(numbers[2] != 0),
+      middle_(numbers[3]),
+      radius_(numbers[4]),
+      magnitude_(numbers[5]),
+      drift_(numbers[6]),
+      sign_((numbers[7] > 0) - (numbers[7] < 0)) {
+  std::ranges::copy(numbers.last<size>(), coefficients_.begin());
+}
+
 }  // namespace couplet::runtime

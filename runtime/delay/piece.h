@@ -3,6 +3,8 @@
 #include <array>
 #include <cstddef>
 #include <optional>
+#include <span>
+#include <vector>
 
 namespace couplet::runtime {
 
@@ -34,6 +36,11 @@ class Piece {
   [[nodiscard]] double magnitude() const { return magnitude_; }
   /// One piece for this and the next, if that stays within `tolerance` of the pieces that both were made of.
   [[nodiscard]] std::optional<Piece> joined(const Piece& next, double tolerance) const;
+
+  /// All of it as so many numbers, and back.
+  static constexpr std::size_t number_count = size + 8;
+  void append_to(std::vector<double>& numbers) const;
+  explicit Piece(std::span<const double, number_count> numbers);
 
   double start;
   double end;  ///< An event may bring it forward.

@@ -282,6 +282,17 @@ EventIteration::Outcome EventIteration::start() {
   return iterate(true);
 }
 
+EventIteration::Outcome EventIteration::resume() {
+  settle_crossings();
+  // A clock whose period or offset has changed counts its ticks anew, as it does at the start.
+  std::vector<Update> clocks = model_.starts;
+  std::erase_if(clocks, [&](const Update& clock) {
+    return values_[std::ranges::find(model_.previous, clock.target, &Update::target)->next] == values_[clock.target];
+  });
+  take(clocks, exactly);
+  return iterate(true);
+}
+
 bool EventIteration::switch_mode(const Mode& mode) {
   if (zeno_.has_pending() || !mode_switch().run(mode)) return false;
   unsettled_.assign(mode_switch().changed().begin(), mode_switch().changed().end());

@@ -35,6 +35,8 @@ class EventIteration {
 
   /// After initialization. A condition that is true now has not become true, but a clock may tick.
   Outcome start();
+  /// At a checkpoint, whose values of `pre` are those that the earlier run has ended with.
+  Outcome resume();
   /// The data must hold the consistent point just before the event. `prelude` is called once the values before the
   /// event have been saved, and may move the point on.
   Outcome run(bool checks_assertions, Cause cause = Cause::any, const std::function<void()>& prelude = {});

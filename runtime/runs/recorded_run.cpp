@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "runtime/runs/near_contacts_run.h"
+#include "runtime/simulate/checkpoint.h"
 
 namespace couplet::runtime {
 namespace {
@@ -14,6 +15,10 @@ class PlainRun final : public RecordedRun {
         columns_(context.recording.columns),
         simulation_(model_, context.settings, model_.start_values, context.listener, context.statistics,
                     &context.recording) {}
+  PlainRun(const RunContext& context, const Checkpoint& from)
+      : model_(context.model),
+        columns_(context.recording.columns),
+        simulation_(model_, context.settings, from, context.listener, context.statistics, &context.recording) {}
 
   void advance_to(double time, const Progress& progress) override { simulation_.advance_to(time, progress); }
   void set_tolerance(double relative, double absolute) override { simulation_.set_tolerance(relative, absolute); }
@@ -29,6 +34,9 @@ class PlainRun final : public RecordedRun {
   [[nodiscard]] std::optional<std::uint32_t> terminating_branch() const override {
     return simulation_.terminating_branch();
   }
+  std::shared_ptr<const Checkpoint> checkpoint() override {
+    return std::make_shared<Checkpoint>(simulation_.checkpoint());
+  }
 
  private:
   const Model& model_;
@@ -41,6 +49,10 @@ class PlainRun final : public RecordedRun {
 std::unique_ptr<RecordedRun> start_run(const RunContext& context) {
   if (std::unique_ptr<RecordedRun> run = start_near_contacts_run(context)) return run;
   return std::make_unique<PlainRun>(context);
+}
+
+std::unique_ptr<RecordedRun> start_whole_run(const RunContext& context, const Checkpoint* from) {
+  return from != nullptr ? std::make_unique<PlainRun>(context, *from) : std::make_unique<PlainRun>(context);
 }
 
 std::vector<double> present_values_of(Simulation& simulation, const Model& model, std::span<const Output> columns) {

@@ -31,6 +31,8 @@ class RecordedRun {
   [[nodiscard]] virtual bool is_undetermined(std::size_t column) const = 0;
   [[nodiscard]] virtual double time() const = 0;
   [[nodiscard]] virtual std::optional<std::uint32_t> terminating_branch() const = 0;
+  /// Null unless the run solves the whole model as one.
+  [[nodiscard]] virtual std::shared_ptr<const Checkpoint> checkpoint() { return nullptr; }
 };
 
 /// What a run is given. All must outlive it.
@@ -44,6 +46,8 @@ struct RunContext {
 
 /// Initializes the model, and reports the output points at the start time.
 [[nodiscard]] std::unique_ptr<RecordedRun> start_run(const RunContext& context);
+/// Likewise with one simulation of the whole model, which goes on `from` a checkpoint if one is given.
+[[nodiscard]] std::unique_ptr<RecordedRun> start_whole_run(const RunContext& context, const Checkpoint* from);
 
 /// The columns of a simulation at its present time.
 [[nodiscard]] std::vector<double> present_values_of(Simulation& simulation, const Model& model,

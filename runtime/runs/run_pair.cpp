@@ -113,7 +113,8 @@ RunPair::Side::Side(const RunRequest& request, const RunSettings& settings, Kept
            },
            [kept = request.listener.event ? kept : nullptr](const Event& event) {
              if (kept != nullptr) kept->add_note(event);
-           }}) {}
+           }},
+          request.continuation) {}
 
 void RunPair::Side::add_point(double time, std::span<const double> column_values) {
   const RunStatistics& statistics = run.report().statistics;
@@ -271,7 +272,8 @@ RunPair::Outcome RunPair::run(AfterDivergence after_divergence) {
 RunReport RunPair::repeat(const RunRequest& request, const RunPlan& plan) {
   const auto ignore = [](double, std::span<const double>) {};
   SingleRun run(request.model, request.partition, plan.applied_to(request.settings),
-                {request.columns, request.observer.output_point, ignore, ranges_for(request)}, request.listener);
+                {request.columns, request.observer.output_point, ignore, ranges_for(request)}, request.listener,
+                request.continuation);
   Rounds rounds(request);
   while (const std::optional<double> end = rounds.next()) {
     run.advance_to(*end, request.observer.progress);

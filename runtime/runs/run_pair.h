@@ -18,6 +18,7 @@ struct RunRequest {
   const RunObserver& observer;
   const Listener& listener;
   Partition* partition;  ///< Null if the model is solved as one.
+  Continuation continuation;
 };
 
 /// All that it takes to make a run of a check again, with the same numbers.

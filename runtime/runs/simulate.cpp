@@ -105,30 +105,50 @@ RunReport checked_run(const RunRequest& request) {
 RunReport unchecked_run(const RunRequest& request) {
   const auto ranges = request.observer.extremes ? Recording::Ranges::exact : Recording::Ranges::none;
   SingleRun run(request.model, request.partition, request.settings,
-                {request.columns, request.observer.output_point, {}, ranges}, request.listener);
+                {request.columns, request.observer.output_point, {}, ranges}, request.listener, request.continuation);
   run.advance_to(request.settings.stop, request.observer.progress);
   run.report_extremes(request.observer);
   return run.report();
 }
 
+/// A run that is saved hands on all its states, so the check must cover them too, whichever columns are wanted.
+std::vector<Output> with_states(const Model& model, std::span<const Output> columns) {
+  std::vector<Output> all(columns.begin(), columns.end());
+  for (Slot slot = 0; slot < model.unknown_count; ++slot) {
+    if (!model.is_algebraic(slot)) all.push_back({slot, false});
+  }
+  return all;
+}
+
 }  // namespace
 
 RunReport simulate(const Model& model, const RunSettings& settings, std::span<const Output> columns,
-                   const RunObserver& observer, const Listener& listener) {
+                   const RunObserver& observer, const Listener& listener, const Continuation& continuation) {
   const auto began = std::chrono::steady_clock::now();
   double writing_seconds = 0;
+  const std::size_t width = columns.size();
+  std::vector<Output> checked_columns;
   RunObserver timed = observer;
+  if (continuation.saves && settings.is_checked) {
+    columns = checked_columns = with_states(model, columns);
+    if (observer.extremes) {
+      timed.extremes = [&](std::span<const double> lowest, std::span<const double> highest) {
+        observer.extremes(lowest.first(width), highest.first(width));
+      };
+    }
+  }
   timed.output_point = [&](double time, std::span<const double> values) {
     const auto start = std::chrono::steady_clock::now();
-    observer.output_point(time, values);
+    observer.output_point(time, values.first(width));
     writing_seconds += seconds_since(start);
   };
   RunSettings bounded = settings;
   if (settings.is_checked && settings.max_step == 0 && has_call(model.program, model.start_values, calls_c))
     bounded.max_step = (settings.stop - settings.start) / fewest_steps_with_c;
   const bool is_impure = has_call(model.program, model.start_values, has_impure_part);
-  std::optional<Partition> parts = is_impure ? std::nullopt : partition(model, columns, observer.extremes != nullptr);
-  const RunRequest request{model, bounded, columns, timed, listener, parts ? &*parts : nullptr};
+  std::optional<Partition> parts =
+      is_impure || continuation.is_wanted() ? std::nullopt : partition(model, columns, observer.extremes != nullptr);
+  const RunRequest request{model, bounded, columns, timed, listener, parts ? &*parts : nullptr, continuation};
   RunReport report = !settings.is_checked ? unchecked_run(request)
                      : is_impure          ? RunPair::repeat(request, {.tightening = tightening_without_check})
                                           : checked_run(request);

@@ -5,6 +5,7 @@
 
 #include "runtime/core/diagnostic.h"
 #include "runtime/core/run.h"
+#include "runtime/runs/continuation.h"
 
 namespace couplet::runtime {
 
@@ -15,6 +16,7 @@ struct RunReport {
   double time = 0;        ///< How far the run came.
   double tightening = 1;  ///< The factor on the tolerances that a check has found to be needed.
   RunStatistics statistics;
+  std::shared_ptr<const Checkpoint> checkpoint;  ///< Of the end, if that is to be saved and the run has finished.
 };
 
 /// Initializes the model and integrates it, locating every event. Any number of threads may run one model at once.
@@ -24,6 +26,7 @@ struct RunReport {
 /// warning if they never do. If it is interrupted, the output points that have been checked so far are reported. The
 /// listener's `event` may be empty.
 [[nodiscard]] RunReport simulate(const Model& model, const RunSettings& settings, std::span<const Output> columns,
-                                 const RunObserver& observer, const Listener& listener);
+                                 const RunObserver& observer, const Listener& listener,
+                                 const Continuation& continuation = {});
 
 }  // namespace couplet::runtime

@@ -13,7 +13,8 @@ class SingleRun {
  public:
   /// It starts at the first `advance_to`, in the thread that calls that. `partition` is null if the model is solved as
   /// one.
-  SingleRun(const Model& model, Partition* partition, RunSettings settings, Recording recording, Listener listener);
+  SingleRun(const Model& model, Partition* partition, RunSettings settings, Recording recording, Listener listener,
+            Continuation continuation = {});
   SingleRun(const SingleRun&) = delete;
   SingleRun& operator=(const SingleRun&) = delete;
   ~SingleRun() = default;
@@ -35,6 +36,7 @@ class SingleRun {
   RunSettings settings_;
   Recording recording_;
   Listener listener_;
+  Continuation continuation_;
   RunReport report_{.time = settings_.start};
   std::unique_ptr<RecordedRun> simulation_;
 };

@@ -42,6 +42,11 @@ EventHandler::Outcome EventHandler::start() {
   return {iteration_.start()};
 }
 
+EventHandler::Outcome EventHandler::resume() {
+  sliding_.start();
+  return {iteration_.resume()};
+}
+
 EventHandler::Outcome EventHandler::assign(std::span<const Simulation::Assignment> assignments) {
   jumps_.before_event();
   delays_.begin_event(0);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "runtime/delay/delay_stepper.h"
@@ -10,6 +11,7 @@
 #include "runtime/integrate/stepper.h"
 #include "runtime/model/call_rows.h"
 #include "runtime/simulate/bound_monitor.h"
+#include "runtime/simulate/checkpoint.h"
 #include "runtime/simulate/event_handler.h"
 #include "runtime/simulate/floor_estimator.h"
 #include "runtime/simulate/instability_monitor.h"
@@ -43,6 +45,21 @@ Start initialized(const Model& model, const RunSettings& settings, std::vector<d
   return start;
 }
 
+/// `known` where it has a number, and else `defaults`.
+std::vector<double> overlaid(std::span<const double> defaults, std::span<const double> known) {
+  std::vector<double> values(defaults.begin(), defaults.end());
+  for (std::size_t k = 0; k < known.size(); ++k) values[k] = std::isnan(known[k]) ? values[k] : known[k];
+  return values;
+}
+
+Start resumed(const Model& model, const RunSettings& settings, const Checkpoint& from, const Listener& listener) {
+  const std::span<const double> known = std::span(from.point.values).first(model.first_target());
+  Start start = initialized(model, settings, overlaid(model.start_values, known), listener, &from.point);
+  start.data.start = from.start;
+  model.schedule(model.crossing_results(), Crossings::live).evaluate(start.data.values.data());
+  return start;
+}
+
 }  // namespace
 
 /// Interleaves the steps, the events and the output points.
@@ -63,14 +80,13 @@ class Simulation::Loop {
     if (!model.bounds.empty()) bounds_.emplace(model, data_, dynamics_, integrator_, settings_, listener);
   }
 
-  void start() {
-    const EventHandler::Outcome outcome = events_.start();
-    dynamics_.update_rates();
-    require_finite_point();
-    if (terminate(outcome)) return;
-    if (bounds_) bounds_->check_present();
-    if (recorder_) recorder_->record_start();
-    restart(outcome);
+  void start() { begin_after(events_.start()); }
+
+  void resume(const Checkpoint& from) {
+    for (const auto* point : {&from.point.lowest, &from.point.highest})
+      stepper_.weights().scales().observe(overlaid(std::span(data_.values).first(model_.unknown_count), *point).data());
+    delays_.resume(from.delays);
+    begin_after(events_.resume());
   }
 
   void take_over(const Handover& from) {
@@ -88,6 +104,21 @@ class Simulation::Loop {
     dynamics_.implicit_part().refine();
     const Scales& scales = stepper_.weights().scales();
     return {data_.now(), data_.values, scales.lowest(), scales.highest()};
+  }
+
+  Checkpoint checkpoint() {
+    if (!terminating_branch_) {
+      integrator_.interpolate(timeline_.handled);
+      dynamics_.implicit_part().refine();
+    }
+    std::vector<Slot> targets(model_.program.size());
+    std::iota(targets.begin(), targets.end(), model_.first_target());
+    data_.evaluate(model_.schedule(targets));
+    const Scales& scales = stepper_.weights().scales();
+    Checkpoint saved{{data_.now(), data_.values, scales.lowest(), scales.highest()}, data_.start, delays_.records()};
+    // The next run begins with an event, and these are the values just before it.
+    for (const auto [discrete, next] : model_.previous) saved.point.values[discrete] = data_.values[next];
+    return saved;
   }
 
   void advance_to(double end, const std::function<bool(double)>& progress) {
@@ -148,6 +179,15 @@ class Simulation::Loop {
   [[nodiscard]] std::optional<std::uint32_t> terminating_branch() const { return terminating_branch_; }
 
  private:
+  void begin_after(const EventHandler::Outcome& outcome) {
+    dynamics_.update_rates();
+    require_finite_point();
+    if (terminate(outcome)) return;
+    if (bounds_) bounds_->check_present();
+    if (recorder_) recorder_->record_start();
+    restart(outcome);
+  }
+
   void require_finite_point() const {
     for (Slot slot = 0; slot < model_.time_slot(); ++slot) {
       if (std::isfinite(data_.values[slot])) continue;
@@ -287,6 +327,12 @@ Simulation::Simulation(const Model& model, const RunSettings& settings, std::vec
                                    statistics, recording)) {
   from != nullptr ? loop_->take_over(*from) : loop_->start();
 }
+Simulation::Simulation(const Model& model, const RunSettings& settings, const Checkpoint& from,
+                       const Listener& listener, RunStatistics& statistics, const Recording* recording)
+    : loop_(std::make_unique<Loop>(model, settings, resumed(model, settings, from, listener), listener, statistics,
+                                   recording)) {
+  loop_->resume(from);
+}
 Simulation::~Simulation() = default;
 
 void Simulation::advance_to(double time, const std::function<bool(double)>& progress) {
@@ -297,6 +343,7 @@ void Simulation::assign(std::span<const Assignment> assignments) { loop_->assign
 StateBox& Simulation::state_box() { return loop_->state_box(); }
 bool Simulation::has_left_state_box() const { return loop_->has_left_state_box(); }
 Handover Simulation::hand_over() { return loop_->hand_over(); }
+Checkpoint Simulation::checkpoint() { return loop_->checkpoint(); }
 void Simulation::set_tolerance(double relative, double absolute) { loop_->set_tolerance({relative, absolute}); }
 std::span<const double> Simulation::lowest() const { return loop_->extremes().lowest(); }
 std::span<const double> Simulation::highest() const { return loop_->extremes().highest(); }

@@ -13,6 +13,7 @@
 namespace couplet::runtime {
 
 class StateBox;
+struct Checkpoint;
 struct Recording;
 
 /// The point at which one simulation has stopped, for another to go on from.
@@ -42,6 +43,10 @@ class Simulation {
   Simulation(const Model& model, const RunSettings& settings, std::vector<double> start_values,
              const Listener& listener, RunStatistics& statistics, const Recording* recording = nullptr,
              const Handover* from = nullptr);
+  /// Goes on from a checkpoint, whose time the settings' start must be. What other parameters or inputs change there is
+  /// an event.
+  Simulation(const Model& model, const RunSettings& settings, const Checkpoint& from, const Listener& listener,
+             RunStatistics& statistics, const Recording* recording = nullptr);
   ~Simulation();
 
   /// Goes on to `time`, or until the model ends the run or `progress`, called after each step, returns false.
@@ -61,6 +66,8 @@ class Simulation {
   [[nodiscard]] StateBox& state_box();
   [[nodiscard]] bool has_left_state_box() const;
   [[nodiscard]] Handover hand_over();
+  /// At the present time, or where the model has ended the run.
+  [[nodiscard]] Checkpoint checkpoint();
 
   /// For the steps from now on.
   void set_tolerance(double relative, double absolute);

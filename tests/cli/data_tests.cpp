@@ -34,6 +34,9 @@ TEST_CASE("a data file gives the same numbers however it was saved") {
            "Test drive, 3 May\n,\n\nt,speed,\ns,m/s,\n0,1.5,\n,,\n1,3.5,\n3,-0.5,\n,,\n\n",
            "\"note\",\"speed\",\"t\"\n\"a, \"\"b\"\"\nc\",\"1,5\",0\n,\"3,5\",1\n,\"-0,5\",3\n",
            "# t, speed\n0, 1.5\n# a pause\n1, 3.5\n3, -0.5\n",
+           "T,SPEED\n0,1.5\n1,3.5\n3,-0.5\n",
+           "t,speed\n2024-02-28T23:59:59Z,1.5\n2024-02-29 01:00:00+01:00,3.5\n2024-02-29T00:00:02Z,-0.5\n",
+           "t;speed\n23:59:59;1,5\n00:00:00;3,5\n00:00:02;-0,5\n",
        }) {
     CAPTURE(csv);
     CHECK(DataProject(csv).values() == std::vector{1.5, 2.5, 1.5});
@@ -43,7 +46,7 @@ TEST_CASE("a data file gives the same numbers however it was saved") {
 TEST_CASE("a faulty data file is refused at its row, with the cause") {
   for (const auto& [csv, message] : std::vector<std::pair<std::string, std::string>>{
            {"", "the file is empty"},
-           {"t,Speed\n0,1\n1,2\n", "did you mean `Speed`?"},
+           {"t,sped\n0,1\n1,2\n", "did you mean `sped`?"},
            {"t,speed,speed\n0,1,2\n", "2 columns are called `speed`"},
            {"t,speed\n", "no rows of numbers"},
            {"t,speed\n0,1\n1,\n2,3\n", "cycle.csv:3:1: error: this row has no value for `speed`"},
@@ -64,6 +67,13 @@ TEST_CASE("a faulty data file is refused at its row, with the cause") {
 TEST_CASE("a dataset can state its separator and its decimal mark") {
   const DataProject project("t:speed\n0:1,500\n1:3,500\n3:-0,500\n", R"("cycle.csv", delim = ":", decimal = ",")");
   CHECK(project.values() == std::vector{1.5, 2.5, 1.5});
+}
+
+TEST_CASE("a dataset states the order in its dates where that is not clear") {
+  const std::string csv = "t,speed\n01/02/2024,0\n02/02/2024,86400\n";
+  CHECK(DataProject(csv).refusal() == Holds{"the order of day, month and year in `01/02/2024` is not clear"});
+  CHECK(DataProject(csv, R"("cycle.csv", time_format = "dmy")").values()[2] == near(2));
+  CHECK(DataProject(csv, R"("cycle.csv", time_format = "mdy")").values()[2] == near(2.0 / 31));
 }
 
 TEST_CASE("a data file is sought on this computer only") {

@@ -104,7 +104,7 @@ TEST_CASE("wrong usage has status 2, says what is wrong, and writes nothing") {
       {{"--points", "1e30"}, "--points needs a whole number"},
       {{"--times", "0.5,0.25"}, "must ascend"},
       {{"--times", "0.5,"}, "--times needs a finite number"},
-      {{"--times", "5"}, "add --stop 5"},
+      {{"--times", "5", "--stop=1"}, "add --stop 5"},
       {{"--times", "1", "--points", "5"}, "excludes"},
       {{"--set", "k"}, "NAME=EXPR"},
       {{"-o", "out.txt"}, "cannot tell the format"},

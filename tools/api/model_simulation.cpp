@@ -5,6 +5,7 @@
 #include "compiler/structure/explain/model_wording.h"
 #include "runtime/results/result_writer.h"
 #include "tools/api/run_settings.h"
+#include "tools/state/run_state.h"
 
 namespace couplet {
 namespace {
@@ -52,11 +53,18 @@ void simulate_into(Result& result, ModelHandle& handle, const Settings& asked) {
   const auto simulate = [&] {
     const CompiledModel model = handle.compiled();
     result = result_with_room(handle.flat().model, columns, rows);
-    run = model.simulate(settings, columns, {take_row, handle.progress}, handle.diags(), take_event);
+    const InputSpan& inputs = handle.flat().settings.inputs;
+    const SourceFiles& files = handle.sources().files;
+    const auto joined = state::prepare(asked.resume ? &asked.resume->contents() : nullptr, asked.saves_state, model,
+                                       nullptr, inputs, files, handle.diags());
+    if (!joined) handle.fail();
+    run = model.simulate(settings, columns, {take_row, handle.progress}, handle.diags(), take_event, nullptr, &*joined);
     const runtime::RunStatistics& counted = run.statistics;
     result.statistics = {counted.initialization_seconds + counted.solving_seconds, counted.steps, counted.events,
                          counted.estimated_error, counted.accurate_until};
     if (run.outcome != RunOutcome::finished) handle.fail(run.outcome);
+    if (asked.saves_state)
+      result.state.emplace(std::make_shared<state::RunState>(state::capture(model, run, inputs, files)));
   };
   handle.carry_out(simulate, [&] { return TunableModel::deserves_own_compilation(run, settings); });
   result.termination = std::move(run.termination);

@@ -40,6 +40,29 @@ void require_in_span(double time, const runtime::RunSettings& settings) {
                    fmt::format("add --{} {}", time < settings.start ? "start" : "stop", time));
 }
 
+void require_inputs(const InputSpan& inputs, const runtime::RunSettings& settings) {
+  const bool starts_early = settings.start < inputs.from - inputs.slack();
+  if (!starts_early && settings.stop <= inputs.until + inputs.slack()) return;
+  throw UsageError(fmt::format("the run goes from time {} to {}, but the inputs are known only from {} to {}",
+                               settings.start, settings.stop, inputs.from, inputs.until),
+                   starts_early ? fmt::format("add --start {}, or an earlier row to the table", inputs.from)
+                                : fmt::format("add --stop {}, or a later row to the table", inputs.until));
+}
+
+double start_of(const Settings& asked, const TransientSettings& analysis) {
+  if (!asked.resume) return asked.start.value_or(analysis.start);
+  const double saved = asked.resume->time();
+  if (asked.start.value_or(saved) == saved) return saved;
+  throw UsageError(fmt::format("the state was saved at time {}, so the run cannot start at {}", saved, *asked.start),
+                   "leave out --start");
+}
+
+/// A mere default gives way to the rows that are asked for.
+double stop_of(const Settings& asked, const TransientSettings& analysis) {
+  if (asked.stop) return *asked.stop;
+  return analysis.states_span || asked.times.empty() ? analysis.stop : std::max(analysis.stop, asked.times.back());
+}
+
 /// The command line checks each flag itself, so this is for programs that embed Couplet.
 void require_sane(const Settings& asked) {
   if (asked.rtol && !(*asked.rtol >= 1e-15 && *asked.rtol < 1)) throw UsageError("rtol must be from 1e-15 to below 1");
@@ -59,8 +82,8 @@ void require_transient(const TransientAnalysis& analysis, const Definition& defi
 
 runtime::RunSettings run_settings(const Settings& asked, const TransientSettings& analysis) {
   require_sane(asked);
-  runtime::RunSettings settings{.start = asked.start.value_or(analysis.start),
-                                .stop = asked.stop.value_or(analysis.stop),
+  runtime::RunSettings settings{.start = start_of(asked, analysis),
+                                .stop = stop_of(asked, analysis),
                                 .rtol = asked.rtol.value_or(analysis.reltol),
                                 .atol = asked.atol.value_or(analysis.abstol),
                                 .max_step = analysis.dtmax,
@@ -72,6 +95,7 @@ runtime::RunSettings run_settings(const Settings& asked, const TransientSettings
         "give a later --stop");
   }
   if (!std::isfinite(settings.stop - settings.start)) throw UsageError("--start and --stop are too far apart");
+  require_inputs(analysis.inputs, settings);
 
   std::ranges::copy_if(analysis.tstops, std::back_inserter(settings.stop_times),
                        [&](double time) { return time > settings.start && time < settings.stop; });

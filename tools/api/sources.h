@@ -1,11 +1,13 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
 
 #include "compiler/dyad/flatten.h"
 #include "compiler/dyad/library/workspace.h"
+#include "compiler/experiment/input_signals.h"
 
 namespace couplet {
 
@@ -23,6 +25,14 @@ class Sources {
 
   /// Flattens a component, or the model of an analysis, with the overrides. A component gets the default settings.
   std::optional<TransientAnalysis> flatten_model(const Definition& definition, Drawing* drawing = nullptr);
+  /// The two steps of that: all but the signals, and the signals.
+  std::optional<TransientAnalysis> flatten_undriven(const Definition& definition, Drawing* drawing = nullptr);
+  [[nodiscard]] bool drive(TransientAnalysis& analysis);
+
+  /// Keeps the signal, and returns the override that drives its input with it. Equal signals give equal overrides.
+  [[nodiscard]] Override add_signal(InputSignal signal);
+  /// Drops those that are in none of the `overrides`.
+  void forget_unused_signals();
 
   /// The parser reads whole files, and so also warns of definitions that the model has no use for.
   [[nodiscard]] bool is_irrelevant(const Diagnostic& diagnostic) const {
@@ -34,7 +44,11 @@ class Sources {
   std::vector<Override> overrides;
 
  private:
+  std::optional<TransientAnalysis> expand(const Definition& definition, std::span<const Override> modifications,
+                                          Drawing* drawing);
+
   std::optional<Workspace> workspace_;
+  std::map<std::string, InputSignal> signals_;  ///< By the expression that stands for each.
 };
 
 }  // namespace couplet

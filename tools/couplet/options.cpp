@@ -1,11 +1,14 @@
 #include "tools/couplet/options.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "runtime/results/result_writer.h"
 #include "tools/common/text.h"
+#include "tools/sweep/cases.h"
 
 namespace couplet::cli {
 namespace {
@@ -27,9 +30,17 @@ double absolute_tolerance(const std::string& text) {
   return value;
 }
 
-std::vector<double> ascending_times(std::string_view text) {
+bool lists_times(std::string_view text) {
+  const std::string_view first = trimmed(text.substr(0, text.find_first_of(",:(")));
+  return finite_number(first) || first == "linspace" || first == "geomspace";
+}
+
+std::vector<double> ascending_times(const std::string& text) {
+  const bool is_list = text.find_first_of(":(") == std::string::npos;
+  const std::vector<std::string> range = is_list ? std::vector<std::string>() : sweep::grid_values("--times ", text);
   std::vector<double> times;
-  for (const std::string_view piece : split(text, ',')) {
+  for (const std::string_view piece :
+       is_list ? split(text, ',') : std::vector<std::string_view>(range.begin(), range.end())) {
     const double time = number("--times", piece);
     if (!times.empty() && time <= times.back()) {
       throw UsageError(fmt::format("--times must ascend, but {} comes after {}", time, times.back()));
@@ -37,6 +48,26 @@ std::vector<double> ascending_times(std::string_view text) {
     times.push_back(time);
   }
   return times;
+}
+
+void take_times(const std::string& text, RunOptions& options) {
+  options.times.clear();
+  options.data.times.reset();
+  if (lists_times(text)) {
+    options.times = ascending_times(text);
+  } else if (access(text.c_str(), F_OK) == 0) {
+    options.data.times = text;
+  } else {
+    throw UsageError(fmt::format("--times needs numbers or a file, and `{}` is neither", text),
+                     "for example: --times 0,0.5,2 or --times 0:0.1:2 or --times log.csv");
+  }
+}
+
+Interpolation interpolation_named(const std::string& text) {
+  if (text == "linear") return Interpolation::linear;
+  if (text == "hold") return Interpolation::hold;
+  if (text == "smooth") return Interpolation::smooth;
+  throw UsageError(fmt::format("--interpolation takes linear, hold or smooth, and not `{}`", text));
 }
 
 }  // namespace
@@ -75,7 +106,7 @@ void add_source(Flags& flags, Options& options, std::string_view meaning_of_name
 
 void add_model(Flags& flags, Options& options, std::string_view meaning_of_name) {
   add_source(flags, options, meaning_of_name);
-  flags.value("--set", "NAME=EXPR", "Set a parameter, at any depth; repeats",
+  flags.value("--set", "NAME=EXPR", "Set a parameter at any depth, or with x.initial an initial value; repeats",
               [&](Text text) { options.overrides.push_back(named_value("--set", text, "NAME=EXPR", "spring.c=200")); });
   flags.toggle("--stats", options.stats, "Print times and sizes on standard error");
 }
@@ -101,8 +132,47 @@ void add_tolerances(Flags& flags, RunOptions& options, bool tight) {
 void add_rows(Flags& flags, RunOptions& options) {
   flags.value("--points", "N", "Evenly spaced rows, with both ends (default 501)",
               [&](Text text) { options.points = count("--points", text, 2, runtime::max_result_values); });
-  const auto take_times = [&](Text text) { options.times = ascending_times(text); };
-  flags.value("--times", "T1,T2,...", "Exactly these rows", take_times).excludes = "--points";
+  flags
+      .value("--times", "TIMES",
+             "Exactly these rows: a list T1,T2, a range FIRST:STEP:LAST, or the times of a CSV file",
+             [&](Text text) { take_times(text, options); })
+      .excludes = "--points";
+}
+
+void add_inputs(Flags& flags, DataFiles& files) {
+  flags.value("--input", "FILE", "Drive top-level inputs from the columns of a CSV file; repeats",
+              [&](Text text) { files.inputs.push_back(text); });
+  flags.value("--interpolation", "KIND", "What inputs do between rows: linear (default), hold or smooth",
+              [&](Text text) { files.interpolation = interpolation_named(text); });
+}
+
+void add_table_format(Flags& flags, TableFormat& format) {
+  flags.value("--column", "NAME=HEADING", "The column of a CSV file that has NAME, or the time; repeats",
+              [&](Text text) {
+                Override column = named_value("--column", text, "NAME=HEADING", "'u=Channel 1'");
+                format.headings.emplace_back(std::move(column.name), std::move(column.expression));
+              });
+  flags.value("--time-format", "FORMAT", "Of times in CSV files: a unit such as ms, or dmy, mdy, ymd, h:m or m:s",
+              [&](Text text) {
+                format.time = text;
+                std::ignore = internal_format(format);  // which checks it
+              });
+  flags.value("--decimal", "MARK", "The decimal mark in CSV files: . or ,", [&](Text text) {
+    if (text != "." && text != ",") throw UsageError(fmt::format("--decimal takes `.` or `,`, and not `{}`", text));
+    format.decimal = text[0];
+  });
+}
+
+void add_data(Flags& flags, DataFiles& files) {
+  add_inputs(flags, files);
+  add_table_format(flags, files.format);
+  flags.value("--resume", "FILE", "Go on from a state that --save-state has written",
+              [&](Text text) { files.state = text; });
+}
+
+void refuse_overwriting_state(const std::string& target, const DataFiles& files) {
+  if (!files.state || !runtime::same_target(target, *files.state)) return;
+  throw UsageError(fmt::format("writing `{}` would destroy the state that --resume reads", target));
 }
 
 void add_jobs(Flags& flags, std::size_t& jobs) {

@@ -7,6 +7,7 @@
 
 #include "compiler/dyad/flatten.h"
 #include "include/couplet/settings.h"
+#include "tools/api/data_files.h"
 #include "tools/couplet/commands.h"
 
 /// The flags that several commands share. Each value is checked on its own; see docs/command-line.md.
@@ -25,6 +26,7 @@ struct Options {
 /// The options of every command that solves a model.
 struct RunOptions : Options, Settings {
   std::vector<std::string> outputs;
+  DataFiles data;
 };
 
 inline constexpr std::string_view name_of_model = "The component or analysis, unless there is one obvious choice";
@@ -37,10 +39,19 @@ void add_model(Flags& flags, Options& options, std::string_view meaning_of_name 
 void add_span(Flags& flags, RunOptions& options);
 /// --rtol and --atol; `tight` for the defaults of a steady state.
 void add_tolerances(Flags& flags, RunOptions& options, bool tight = false);
-/// --points and --times.
+/// --points and --times. A file of times is left for `read_data_files`.
 void add_rows(Flags& flags, RunOptions& options);
+/// --input and --interpolation.
+void add_inputs(Flags& flags, DataFiles& files);
+/// --column, --time-format and --decimal.
+void add_table_format(Flags& flags, TableFormat& format);
+/// Both of those, and --resume.
+void add_data(Flags& flags, DataFiles& files);
 /// -j; `jobs` keeps its value if the flag is absent.
 void add_jobs(Flags& flags, std::size_t& jobs);
+
+/// Throws `UsageError` if a result would take the place of the state that the run goes on from.
+void refuse_overwriting_state(const std::string& target, const DataFiles& files);
 
 // These read a flag's value, and throw `UsageError`.
 double number(std::string_view flag, std::string_view text);

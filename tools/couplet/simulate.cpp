@@ -13,6 +13,7 @@
 #include "tools/common/text.h"
 #include "tools/couplet/analyses.h"
 #include "tools/couplet/views.h"
+#include "tools/state/state_file.h"
 
 namespace couplet::cli {
 namespace {
@@ -22,6 +23,7 @@ constexpr std::size_t most_plots = 20;
 struct SimulateOptions : RunOptions {
   Wanted wanted = Wanted::component_or_analysis;
   std::optional<std::string> events;
+  std::optional<std::string> state_target;
   std::vector<std::string> pages;  ///< The targets that are reports; `outputs` has the others.
   std::vector<std::string> plots;
 };
@@ -62,12 +64,59 @@ bool writes_to_terminal(const SimulateOptions& options) {
                                         (options.events && runtime::is_stream(*options.events)));
 }
 
+/// Joins a run to the one before it and to the one after, as far as the flags ask for that.
+class StateFiles {
+ public:
+  StateFiles(const SimulateOptions& options, const Settings& asked, const InputSpan& inputs, Session& session)
+      : resume_(asked.resume), inputs_(inputs), session_(session) {
+    std::vector<std::string> targets = options.outputs;
+    targets.insert(targets.end(), options.pages.begin(), options.pages.end());
+    if (options.events) targets.push_back(*options.events);
+    for (const std::string& target : targets) {
+      refuse_overwriting_state(target, options.data);
+      if (options.state_target && runtime::same_target(target, *options.state_target))
+        throw UsageError(fmt::format("`{}` is written twice", target));
+    }
+    if (options.state_target) file_.emplace(*options.state_target);
+  }
+
+  /// False after an error.
+  bool prepare(const CompiledModel& model) {
+    continuation_ = state::prepare(resume_ ? &resume_->contents() : nullptr, file_.has_value(), model, nullptr, inputs_,
+                                   session_.files, session_.diags);
+    return continuation_.has_value();
+  }
+  [[nodiscard]] const runtime::Continuation& continuation() const { return *continuation_; }
+
+  void write(const CompiledModel& model, const RunResult& result) {
+    if (!file_) return;
+    file_->write(state_text(state::capture(model, result, inputs_, session_.files)));
+    file_->flush();
+  }
+  void commit() {
+    if (file_) file_->commit();
+  }
+
+ private:
+  std::optional<SavedState> resume_;
+  InputSpan inputs_;
+  Session& session_;
+  std::optional<runtime::OutputFile> file_;
+  std::optional<runtime::Continuation> continuation_;
+};
+
 /// One run of a compiled model, as the user sees it: rows, warnings as they come, progress and Ctrl-C.
 class Simulation {
  public:
   Simulation(Session& session, const CompiledModel& model, const runtime::RunSettings& settings,
-             std::span<const VarId> columns, runtime::ResultWriter& writer, Views& views)
-      : session_(session), model_(model), settings_(settings), columns_(columns), writer_(writer), views_(views) {}
+             std::span<const VarId> columns, runtime::ResultWriter& writer, Views& views, StateFiles& states)
+      : session_(session),
+        model_(model),
+        settings_(settings),
+        columns_(columns),
+        writer_(writer),
+        views_(views),
+        states_(states) {}
 
   ExitStatus run(const SimulateOptions& options) {
     result_ = solve(options);
@@ -75,8 +124,10 @@ class Simulation {
     const bool clean = session_.report();
     if (result_.outcome == RunOutcome::finished && clean) {
       views_.write(result_.statistics);
+      states_.write(model_, result_);
       writer_.finish();
       views_.commit();
+      states_.commit();
       if (result_.termination) {
         print_error(
             fmt::format("note: the model ended the run at time {:.9g}: {}\n", result_.time, *result_.termination));
@@ -181,7 +232,8 @@ class Simulation {
     std::vector<VarId> asked(columns_.begin(), columns_.end());
     asked.insert(asked.end(), views_.needed().begin(), views_.needed().end());
     try {
-      return model_.simulate(settings_, asked, {take_row, go_on}, session_.diags, take_event);
+      return model_.simulate(settings_, asked, {take_row, go_on}, session_.diags, take_event, nullptr,
+                             &states_.continuation());
     } catch (const Stopped&) {
       return {.outcome = RunOutcome::interrupted, .time = last_time_};
     }
@@ -193,6 +245,7 @@ class Simulation {
   std::span<const VarId> columns_;
   runtime::ResultWriter& writer_;
   Views& views_;
+  StateFiles& states_;
   RunResult result_;
   double last_time_ = settings_.start;
   std::vector<double> last_row_;
@@ -220,6 +273,8 @@ ExitStatus simulate(const SimulateOptions& options) {
 
   if (analysis->request.kind != AnalysisRequest::Kind::transient && options.wanted == Wanted::analysis) {
     if (options.events || !options.plots.empty()) throw UsageError("--events and --plot need a transient analysis");
+    if (!options.data.inputs.empty() || options.data.times || options.data.state || options.state_target)
+      throw UsageError("--input, --times, --resume and --save-state need a transient analysis");
     RunOptions request = options;
     request.outputs.insert(request.outputs.end(), options.pages.begin(), options.pages.end());
     ModelHandle handle(session, *definition);
@@ -229,7 +284,9 @@ ExitStatus simulate(const SimulateOptions& options) {
   require_transient(*analysis, *definition);
 
   // All that can be wrong with the request is found before the time for compiling and solving is spent.
-  const runtime::RunSettings settings = run_settings(options, analysis->settings);
+  Settings asked = static_cast<const Settings&>(options);
+  if (!read_data_files(options.data, session, *analysis, asked)) return session.finish(ExitStatus::wrong_input);
+  const runtime::RunSettings settings = run_settings(asked, analysis->settings);
   const bool summarize = options.outputs.empty() && options.pages.empty();
   const std::optional<std::vector<VarId>> columns =
       summarize && options.variables.empty() ? summary_columns(analysis->model)
@@ -238,7 +295,9 @@ ExitStatus simulate(const SimulateOptions& options) {
   for (const std::string& target : options.outputs) session.refuse_overwriting_input(target);
   for (const std::string& target : options.pages) session.refuse_overwriting_input(target);
   if (options.events) session.refuse_overwriting_input(*options.events);
+  if (options.state_target) session.refuse_overwriting_input(*options.state_target);
   if (!session.report() || !columns || !plotted) return session.finish(ExitStatus::wrong_input);
+  StateFiles states(options, asked, analysis->settings.inputs, session);
   runtime::ResultWriter writer(options.outputs,
                                {.model = analysis->model.name,
                                 .rows = row_count(settings.output_grid),
@@ -248,15 +307,17 @@ ExitStatus simulate(const SimulateOptions& options) {
   session.statistics.lap("open the outputs");
 
   const std::optional<CompiledModel> model = CompiledModel::compile(std::move(analysis->model), session.diags);
-  if (!session.report() || !model) return session.finish(ExitStatus::wrong_input);
+  const bool is_ready = model && states.prepare(*model);
+  if (!session.report() || !is_ready) return session.finish(ExitStatus::wrong_input);
 
   const std::span<const VarId> none;
   views.prepare(model->flat(), drawing, settings, *columns, options.variables.empty() ? none : *columns, *plotted);
   Simulation simulation(session, *model, settings, summarize || !options.outputs.empty() ? *columns : none, writer,
-                        views);
+                        views, states);
   const ExitStatus status = simulation.run(options);
   const bool events_on_output = options.events && runtime::same_target(*options.events, "-");
-  if (status == ExitStatus::done && summarize && !events_on_output) print(simulation.summary());
+  const bool state_on_output = options.state_target && runtime::same_target(*options.state_target, "-");
+  if (status == ExitStatus::done && summarize && !events_on_output && !state_on_output) print(simulation.summary());
   if (!plotted->empty()) {
     const auto is_output = [](const std::string& target) { return runtime::same_target(target, "-"); };
     (events_on_output || std::ranges::any_of(options.outputs, is_output) ? print_error : print)(views.plots_text());
@@ -295,6 +356,9 @@ void declare(Flags& flags, SimulateOptions& options) {
               [&](Text text) { options.plots.push_back(text); });
   flags.value("--events", "FILE", "Write the time, kind and place of each event to FILE.csv, or - for standard output",
               [&](Text text) { options.events = event_target(text); });
+  add_data(flags, options.data);
+  flags.value("--save-state", "FILE", "Write the whole state at the end to FILE, for --resume",
+              [&](Text text) { options.state_target = text; });
 }
 
 void declare_run(Flags& flags, SimulateOptions& options) {

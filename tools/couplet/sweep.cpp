@@ -40,7 +40,7 @@ struct SweepOptions : RunOptions {
   }
 };
 
-Axis read_cases(ModelHandle& handle, const std::string& path) {
+Axis read_cases(ModelHandle& handle, const std::string& path, char decimal) {
   const SourceFile* file = handle.sources().files.load(path, handle.diags());
   if (file == nullptr) handle.fail();
   const NameTree no_names;
@@ -49,7 +49,7 @@ Axis read_cases(ModelHandle& handle, const std::string& path) {
     return member_spelling(handle.sources().workspace(), handle.definition(), heading);
   };
   data::ValueTable table;
-  if (!report.succeeds([&] { table = data::read_values(*file, spelling, report); })) handle.fail();
+  if (!report.succeeds([&] { table = data::read_values(*file, spelling, decimal, report); })) handle.fail();
   return {std::move(table.names), std::move(table.columns), std::move(table.labels)};
 }
 
@@ -197,14 +197,16 @@ ExitStatus run_sweep(const SweepOptions& options) {
   for (auto target = targets.begin(); target != targets.end(); ++target) {
     const auto is_same = [&](const std::string& other) { return runtime::same_target(*target, other); };
     if (std::any_of(targets.begin(), target, is_same)) throw UsageError(fmt::format("`{}` is written twice", *target));
+    refuse_overwriting_state(*target, options.data);
   }
   std::vector<Axis> axes = axes_of(options.varied, options.samples, options.seed);
   Options model_options = static_cast<const Options&>(options);
   model_options.stats = options.stats && !is_worker;
   return with_model(model_options, [&](Session& session, ModelHandle& handle) {
-    if (options.case_file) axes.insert(axes.begin(), read_cases(handle, *options.case_file));
+    if (options.case_file)
+      axes.insert(axes.begin(), read_cases(handle, *options.case_file, options.data.format.decimal));
     const Cases cases(std::move(axes));
-    Runner runner(handle, cases, options, !options.pages.empty() || !options.trajectories.empty());
+    Runner runner(handle, cases, options, !options.pages.empty() || !options.trajectories.empty(), options.data);
     if (!is_worker) {
       lead_sweep(session, handle, options, cases, runner, cluster.get());
       return;
@@ -243,6 +245,7 @@ void declare(Flags& flags, SweepOptions& options) {
   flags.value("--var", "NAME", "A variable to report; * is a wildcard; repeats (default the outermost 20)",
               [&](Text text) { options.variables.push_back(text); });
   add_rows(flags, options);
+  add_data(flags, options.data);
   flags.value("-o,--output", "FILE", "Write the table to FILE.csv, FILE.json or -, or the report FILE.html; repeats",
               [&](Text text) {
                 if (report::is_page(text)) {

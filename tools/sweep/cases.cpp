@@ -19,8 +19,14 @@ namespace {
 
 using Column = std::vector<std::string>;
 
-[[noreturn]] void refuse(const Override& varied, std::string_view need) {
-  throw UsageError(fmt::format("--vary {}={} needs {}", varied.name, varied.expression, need));
+/// A text that stands for values, and all that comes before it on the command line.
+struct Values {
+  std::string flag;
+  std::string expression;
+};
+
+[[noreturn]] void refuse(const Values& varied, std::string_view need) {
+  throw UsageError(fmt::format("{}{} needs {}", varied.flag, varied.expression, need));
 }
 
 /// The pieces between the separators that stand outside all brackets and quotes.
@@ -53,7 +59,7 @@ std::optional<std::vector<double>> numbers_in(std::string_view text, char separa
 }
 
 /// Empty unless the text is a call of that function.
-std::vector<double> arguments_of(const Override& varied, std::string_view function, std::size_t count) {
+std::vector<double> arguments_of(const Values& varied, std::string_view function, std::size_t count) {
   const std::string_view text = varied.expression;
   const std::size_t open = text.find('(');
   if (open == std::string_view::npos || trimmed(text.substr(0, open)) != function) return {};
@@ -70,7 +76,7 @@ std::string without_noise(double value, double size) {
 }
 
 template <class Value>
-Column column_of(const Override& varied, double count, double least, Value value) {
+Column column_of(const Values& varied, double count, double least, Value value) {
   if (count != std::floor(count) || count < least || count > most_cases) {
     refuse(varied, fmt::format("to make from {} to {} values", least, most_cases));
   }
@@ -79,7 +85,7 @@ Column column_of(const Override& varied, double count, double least, Value value
   return column;
 }
 
-Column stepped(const Override& varied) {
+Column stepped(const Values& varied) {
   const auto numbers = numbers_in(varied.expression, ':');
   if (!numbers || numbers->size() > 3) refuse(varied, "plain numbers, as in FIRST:STEP:LAST");
   const double first = numbers->front();
@@ -91,7 +97,7 @@ Column stepped(const Override& varied) {
   });
 }
 
-Column grid_of(const Override& varied) {
+Column grid_of(const Values& varied) {
   if (const auto span = arguments_of(varied, "linspace", 3); !span.empty()) {
     return column_of(varied, span[2], 2, [&](double k) {
       const double part = k / (span[2] - 1);
@@ -112,7 +118,7 @@ Column grid_of(const Override& varied) {
 
 /// The C++ standard fixes a random engine's numbers but not those of its distributions. These are written out, so that
 /// a sweep draws the same values with any compiler.
-std::optional<Column> draws_of(const Override& varied, std::size_t samples, std::uint32_t seed) {
+std::optional<Column> draws_of(const std::string& name, const Values& varied, std::size_t samples, std::uint32_t seed) {
   const std::vector<double> uniform = arguments_of(varied, "uniform", 2);
   const std::vector<double> logarithmic = arguments_of(varied, "loguniform", 2);
   const std::vector<double> normal = arguments_of(varied, "normal", 2);
@@ -122,7 +128,7 @@ std::optional<Column> draws_of(const Override& varied, std::size_t samples, std:
   if (!normal.empty() && normal[1] < 0) refuse(varied, "a standard deviation that is not negative");
 
   std::vector<std::uint32_t> key{seed};
-  for (const unsigned char c : varied.name) key.push_back(c);
+  for (const unsigned char c : name) key.push_back(c);
   std::seed_seq seeds(key.begin(), key.end());
   std::mt19937_64 engine(seeds);
   const auto unit = [&] { return (static_cast<double>(engine() >> 12) + 0.5) * 0x1p-52; };
@@ -170,15 +176,18 @@ const std::string& Cases::label(std::size_t number) const {
   return labels[number / (size_ / labels.size())];
 }
 
+std::vector<std::string> grid_values(const std::string& flag, const std::string& text) { return grid_of({flag, text}); }
+
 std::vector<Axis> axes_of(std::span<const Override> varied, std::size_t samples, std::uint32_t seed) {
   std::vector<Axis> axes;
   Axis random;
   for (const Override& one : varied) {
-    if (std::optional<Column> draws = draws_of(one, samples, seed)) {
+    const Values values{fmt::format("--vary {}=", one.name), one.expression};
+    if (std::optional<Column> draws = draws_of(one.name, values, samples, seed)) {
       random.names.push_back(one.name);
       random.columns.push_back(std::move(*draws));
     } else {
-      axes.push_back({{one.name}, {grid_of(one)}});
+      axes.push_back({{one.name}, {grid_of(values)}});
     }
   }
   if (!random.names.empty()) {

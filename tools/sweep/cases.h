@@ -40,6 +40,10 @@ class Cases {
   std::size_t size_ = 1;
 };
 
+/// The values of a list, a range, `linspace` or `geomspace`. `flag` is all that stands before the text, for messages.
+/// Throws `UsageError`.
+[[nodiscard]] std::vector<std::string> grid_values(const std::string& flag, const std::string& text);
+
 /// The axes of the `--vary` flags: one for each list or range, and a last one with `samples` rows for all random
 /// distributions. A parameter's draws depend only on the seed and its name. Throws `UsageError`.
 [[nodiscard]] std::vector<Axis> axes_of(std::span<const Override> varied, std::size_t samples, std::uint32_t seed);

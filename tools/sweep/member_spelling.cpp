@@ -66,7 +66,10 @@ std::optional<std::string> member_spelling(Workspace& workspace, const Definitio
     const std::optional<Member> member = find_member(members, bare);
     if (!member && spelling.empty()) return std::nullopt;
     if (!spelling.empty()) spelling += '.';
-    spelling.append(member ? member->declaration->name.text : bare).append(part.substr(bare.size()));
+    spelling.append(member                                ? member->declaration->name.text
+                    : equal_but_for_case(bare, "initial") ? "initial"
+                                                          : bare)
+        .append(part.substr(bare.size()));
     members = members_of(workspace, member ? definition_of(workspace, *member) : nullptr);
   }
   return spelling;

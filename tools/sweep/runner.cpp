@@ -15,6 +15,7 @@
 #include "tools/api/free_parameters.h"
 #include "tools/api/run_settings.h"
 #include "tools/common/text.h"
+#include "tools/state/run_state.h"
 
 namespace couplet::sweep {
 namespace {
@@ -42,6 +43,7 @@ struct Runner::Compilation {
   std::vector<VarId> variables;
   std::vector<std::size_t> places;  ///< The column of each of `variables`.
   Diagnostics warnings;
+  InputSpan inputs;
 };
 
 struct Runner::Family {
@@ -50,7 +52,7 @@ struct Runner::Family {
   std::unique_ptr<Compilation> compilation;
 };
 
-Runner::Runner(ModelHandle& handle, const Cases& cases, Settings settings, bool keeps_rows)
+Runner::Runner(ModelHandle& handle, const Cases& cases, Settings settings, bool keeps_rows, const DataFiles& files)
     : handle_(handle),
       cases_(cases),
       settings_(std::move(settings)),
@@ -58,6 +60,7 @@ Runner::Runner(ModelHandle& handle, const Cases& cases, Settings settings, bool 
       fixed_(handle.sources().overrides) {
   take_sample();
   require_transient(sample_, handle.definition());
+  read_files(files);
   sample_settings_ = couplet::run_settings(settings_, sample_.settings);
   const std::optional<std::vector<VarId>> columns = settings_.variables.empty()
                                                         ? summary_columns(model())
@@ -93,6 +96,14 @@ void Runner::take_sample() {
   handle_.fail();
 }
 
+/// The sources still hold the sample's overrides, so an input that the cases set stays theirs.
+void Runner::read_files(const DataFiles& files) {
+  std::vector<Override>& overrides = handle_.sources().overrides;
+  const std::size_t before = overrides.size();
+  if (!read_data_files(files, handle_.sources(), sample_, settings_)) handle_.fail();
+  fixed_.insert(fixed_.begin(), overrides.begin(), overrides.end() - static_cast<std::ptrdiff_t>(before));
+}
+
 void Runner::form_families() {
   for (const std::string& name : cases_.names()) {
     const auto overlaps = [&](const Override& other) { return names_overlap(name, other.name); };
@@ -123,6 +134,7 @@ void Runner::compute_digest() {
   for (const SourceFile& file : handle_.sources().files.all()) {
     if (is_on_disk(file)) text += fmt::format(" {}", couplet::digest(file.text));
   }
+  if (settings_.resume) text += settings_.resume->text();
   digest_ = couplet::digest(text);
   files_seen_ = handle_.sources().files.all().size();
 }
@@ -178,6 +190,7 @@ std::unique_ptr<Runner::Compilation> Runner::compile(std::uint32_t number, bool 
   if (!model) return nullptr;
   auto compilation = std::make_unique<Compilation>(std::move(*model), std::move(settings));
   compilation->warnings = diags;
+  compilation->inputs = analysis->settings.inputs;
 
   const FlatModel& flat = compilation->model.compiled().flat();
   Diagnostics absent;
@@ -216,7 +229,7 @@ const Runner::Compilation* Runner::shared_compilation(std::uint32_t number, Hold
 }
 
 RunResult Runner::simulate(const Compilation& compilation, std::span<const double> values, Outcome& outcome,
-                           Diagnostics& diags, const std::function<bool()>& go_on) const {
+                           Diagnostics& diags, const std::function<bool()>& go_on) {
   const std::size_t width = column_names_.size();
   outcome.extremes.assign(3 * width, std::nan(""));
   outcome.rows.clear();
@@ -239,9 +252,16 @@ RunResult Runner::simulate(const Compilation& compilation, std::span<const doubl
   };
   diags = compilation.warnings;
   const runtime::Model tuned = compilation.model.tuned(values);
-  return compilation.model.compiled().simulate(compilation.settings, compilation.variables,
-                                               {take_row, [&](double) { return go_on(); }, take_extremes}, diags, {},
-                                               &tuned);
+  const CompiledModel& model = compilation.model.compiled();
+  std::optional<runtime::Continuation> continuation = runtime::Continuation();
+  if (settings_.resume) {
+    const std::scoped_lock lock(mutex_);
+    continuation = state::prepare(&settings_.resume->contents(), false, model, &tuned, compilation.inputs,
+                                  handle_.sources().files, diags);
+  }
+  if (!continuation) return {.outcome = RunOutcome::wrong_model, .time = std::nan("")};
+  return model.simulate(compilation.settings, compilation.variables,
+                        {take_row, [&](double) { return go_on(); }, take_extremes}, diags, {}, &tuned, &*continuation);
 }
 
 std::optional<Outcome> Runner::run(std::uint32_t number, Hold& hold, const std::function<bool()>& go_on) {

@@ -8,6 +8,7 @@
 #include <optional>
 
 #include "include/couplet/settings.h"
+#include "tools/api/data_files.h"
 #include "tools/api/model_handle.h"
 #include "tools/sweep/cases.h"
 #include "tools/sweep/outcome.h"
@@ -25,7 +26,7 @@ class Runner {
   using Hold = std::shared_ptr<Family>;
 
   /// The handle and the cases must outlive it. Throws as `ModelHandle` does, if the sweep is wrong for every case.
-  Runner(ModelHandle& handle, const Cases& cases, Settings settings, bool keeps_rows);
+  Runner(ModelHandle& handle, const Cases& cases, Settings settings, bool keeps_rows, const DataFiles& files = {});
 
   /// Empty if `go_on`, which is asked after each step, has stopped it.
   [[nodiscard]] std::optional<Outcome> run(std::uint32_t number, Hold& hold, const std::function<bool()>& go_on);
@@ -46,6 +47,7 @@ class Runner {
   struct Compilation;
 
   void take_sample();
+  void read_files(const DataFiles& files);
   void form_families();
   void compute_digest();
   [[nodiscard]] std::optional<TransientAnalysis> flatten(std::uint32_t number, Diagnostics& diags);
@@ -53,7 +55,7 @@ class Runner {
   [[nodiscard]] const Compilation* shared_compilation(std::uint32_t number, Hold& hold);
   [[nodiscard]] std::vector<double> free_values(std::uint32_t number) const;
   [[nodiscard]] RunResult simulate(const Compilation& compilation, std::span<const double> values, Outcome& outcome,
-                                   Diagnostics& diags, const std::function<bool()>& go_on) const;
+                                   Diagnostics& diags, const std::function<bool()>& go_on);
   void conclude(Outcome& outcome, const Diagnostics& diags);
 
   ModelHandle& handle_;

@@ -50,6 +50,8 @@ Datasets::Dataset Datasets::dataset_of(const Record& record) {
         dataset.format.separator = mark_of(*text.string, report_);
       } else if (name == "decimal") {
         dataset.format.decimal = mark_of(*text.string, report_);
+      } else if (name == "time_format") {
+        dataset.format.time = text.string;
       } else if (name != "hub_name") {
         dataset.columns.push_back(text.string);
       } else if (!text.string->value.empty()) {
@@ -155,6 +157,7 @@ Value Datasets::column(const Record& record, const Value& name, SourceSpan span)
   if (dataset.source.kind != Kind::string) return column_of_matrix(dataset, place, span);
 
   key.push_back(record.type->name + dataset.format.separator + dataset.format.decimal);
+  if (dataset.format.time != nullptr) key.back() += dataset.format.time->value;
   const SourceFile& file = open_data_file(workspace_, report_, *dataset.source.string);
   key.push_back(file.path);
   auto known = known_.find(key);
