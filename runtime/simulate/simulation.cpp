@@ -159,11 +159,8 @@ class Simulation::Loop {
   }
 
   std::optional<double> growth_missing_since() {
-    if (terminating_branch_ || !stepper_.weights().scales().follows_decay()) return instability_.missing_since();
-    const std::vector<double> point = data_.values;
-    integrator_.interpolate(timeline_.handled);
-    instability_.look(dynamics_, statistics_.events);
-    std::ranges::copy(point, data_.values.begin());
+    if (terminating_branch_ || instability_.is_over()) return instability_.missing_since();
+    visit_point(timeline_.handled, [&] { instability_.look(statistics_.events, timeline_.time >= settings_.stop); });
     return instability_.missing_since();
   }
 
@@ -186,6 +183,17 @@ class Simulation::Loop {
     if (bounds_) bounds_->check_present();
     if (recorder_) recorder_->record_start();
     restart(outcome);
+  }
+
+  /// Leaves the run's values as they were.
+  template <class Visit>
+  void visit_point(double offset, Visit visit) {
+    const std::vector<double> point = data_.values;
+    const double present = data_.offset;
+    integrator_.interpolate(offset);
+    visit();
+    std::ranges::copy(point, data_.values.begin());
+    data_.offset = present;
   }
 
   void require_finite_point() const {
@@ -232,7 +240,11 @@ class Simulation::Loop {
   }
 
   void record_until(double outputs_end, double interval_end) {
-    if (interval_end > timeline_.handled) look_for_undetermined((timeline_.handled + interval_end) / 2);
+    if (interval_end > timeline_.handled) {
+      const double middle = (timeline_.handled + interval_end) / 2;
+      look_for_undetermined(middle);
+      if (instability_.wants_glance()) visit_point(middle, [&] { instability_.glance(); });
+    }
     if (!recorder_) return;
     if (bounds_) bounds_->check_interval(timeline_.handled, interval_end);
     recorder_->record_outputs(outputs_end, timeline_.last_event);
@@ -310,7 +322,8 @@ class Simulation::Loop {
   EventHandler events_{stepper_, roots_, delays_, stalls_, timeline_, tolerance_, listener_};
 
   UndeterminedMonitor undetermined_{model_, data_, dynamics_, events_.loop_crossings(), listener_};
-  InstabilityMonitor instability_{model_, data_};
+  InstabilityMonitor instability_{model_, data_, dynamics_, settings_.rtol,
+                                  !stepper_.weights().scales().follows_decay()};
   std::optional<Recorder> recorder_;
   std::optional<BoundMonitor> bounds_;
   std::optional<FloorEstimator> floors_;
