@@ -1,5 +1,8 @@
 #include "compiler/flat/delay_lines.h"
 
+#include "compiler/symbolic/evaluate.h"
+#include "compiler/symbolic/traverse.h"
+
 namespace couplet {
 
 void add_delay_line(FlatModel& model, Delay pattern, ExprId before) {
@@ -34,6 +37,22 @@ void define_delayed_value(FlatModel& model, std::span<const Delay> derivatives) 
     series = graph.add(graph.multiply(graph.apply(Op::logical_not, is_direct), series), direct);
   }
   model.equations[first.equation].rhs = series;
+}
+
+void leave_zero_delays_open(FlatModel& model) {
+  ExprGraph& graph = model.graph;
+  for (const Delay& delay : model.delays) {
+    if (!graph[delay.duration].is_parameter_expression()) continue;
+    if (ParameterEvaluator(graph, model.parameter_values)(delay.duration) != 0) continue;
+    const ExprId is_direct = graph.apply(Op::equal, delay.duration, ExprGraph::zero);
+    // The same condition, in terms that no pass can decide.
+    const ExprId start = graph.apply(Op::no_event, graph.discrete(delay.start));
+    const ExprId is_open = graph.apply(Op::equal, graph.add(start, delay.duration), start);
+    ExprId& value = model.equations[delay.equation].rhs;
+    value = Rewriter(graph).rewrite(value, [&](ExprId id, const Node& node) {
+      return id == is_direct ? is_open : id == delay.input || arity(node.op) == 0 ? id : no_id<ExprId>;
+    });
+  }
 }
 
 bool starts_delay_line(const FlatModel& model, const Equation& equation) {

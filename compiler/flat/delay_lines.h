@@ -16,6 +16,10 @@ ExprId lookback_of(ExprGraph& graph, const Delay& delay);
 /// derivatives, in order; the equation may then be differentiated as often as there are derivatives.
 void define_delayed_value(FlatModel& model, std::span<const Delay> derivatives);
 
+/// For a model whose parameters will be set after it has been compiled: each delay whose duration is 0 now will serve
+/// both for 0 and for any other. Its result then counts as depending on its input at once.
+void leave_zero_delays_open(FlatModel& model);
+
 /// Whether this initial equation is the compiler's own, for what an input was before the start.
 [[nodiscard]] bool starts_delay_line(const FlatModel& model, const Equation& equation);
 

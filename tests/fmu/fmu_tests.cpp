@@ -221,13 +221,22 @@ end
   CHECK(run.get("x") == doctest::Approx(-0.5).epsilon(1e-4));
 }
 
-TEST_CASE("a delay of 0 passes an input on at once") {
+TEST_CASE("a delay of 0 passes an input on at once, until it is set otherwise") {
   const LoadedFmu fmu(
       "component M\n  parameter T::Real = 0\n  u = RealInput()\n  variable y::Real = delay(u, T)\nend\n", 3);
   FmuRun run(fmu);
   REQUIRE(run.start() == ok);
   REQUIRE(run.set("u", 2) == ok);
   CHECK(run.get("y") == 2);
+
+  FmuRun later(fmu);
+  REQUIRE(later.set("T", 0.375) == ok);
+  REQUIRE(later.start() == ok);
+  REQUIRE(later.set("u", 2) == ok);
+  REQUIRE(later.step(0.25) == ok);
+  CHECK(later.get("y") == 0);
+  REQUIRE(later.step(0.25) == ok);
+  CHECK(later.get("y") == near(2));
 }
 
 TEST_CASE("subscripts, enums and `if` blocks follow an input, and the noise is that of a run") {

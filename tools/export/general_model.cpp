@@ -5,6 +5,7 @@
 #include <deque>
 
 #include "compiler/driver/explain_run.h"
+#include "compiler/flat/delay_lines.h"
 
 namespace couplet::exchange {
 namespace {
@@ -78,7 +79,9 @@ class Generalizer {
       centers.push_back(std::ranges::binary_search(moved_zeros, id) ? in_place_of_zero : flat_.parameter_values[id]);
     }
     Diagnostics diags;
-    auto model = TunableModel::compile_near(flat_, free_, centers, TunableModel::Premises::decisions, diags);
+    FlatModel flat = flat_;
+    if (!moved_zeros.empty()) leave_zero_delays_open(flat);
+    auto model = TunableModel::compile_near(std::move(flat), free_, centers, TunableModel::Premises::decisions, diags);
     if (!model || model->compiled().provenance().reduced.state_count() != exact_.provenance().reduced.state_count()) {
       return std::nullopt;
     }
