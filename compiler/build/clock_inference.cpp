@@ -19,10 +19,14 @@ constexpr std::uint32_t nowhere = UINT32_MAX;
 
 }  // namespace
 
+std::uint32_t Clocks::element_of_leaf(const Node& node) const {
+  if (node.op == Op::variable) return static_cast<std::uint32_t>(clocks_.size()) + index_of(node.derivative().variable);
+  return node.op == Op::discrete ? discrete_clocks_[node.discrete()] : nowhere;
+}
+
 // All variables of one equation are on one clock. `time` and parameters are on none, so they join nothing.
 void Clocks::infer() {
-  const auto first_variable = static_cast<std::uint32_t>(clocks_.size());
-  sets_.grow(std::size_t{first_variable} + model_.variables.size());
+  sets_.grow(clocks_.size() + model_.variables.size());
   discrete_clocks_.resize(model_.discretes.size(), nowhere);
   for (const Register& entry : registers_) {
     if (entry.kind != Register::Kind::hold) discrete_clocks_[model_.graph[entry.leaf].discrete()] = entry.clock;
@@ -40,8 +44,7 @@ void Clocks::infer() {
         [&](ExprId id) {
           const Node node = model_.graph[id];
           is_done[index_of(id)] = true;
-          if (node.op == Op::variable) elements_[id] = first_variable + index_of(node.derivative().variable);
-          if (node.op == Op::discrete) elements_[id] = discrete_clocks_[node.discrete()];
+          elements_[id] = element_of_leaf(node);
           for (const ExprId operand : node.operands()) elements_[id] = merge(elements_[id], elements_[operand]);
         });
     return elements_[root];
@@ -145,9 +148,7 @@ void Clocks::check_only_at_ticks() {
     const Node node = graph[id];
     std::uint32_t index = nowhere;
     if (node.op == Op::variable || node.op == Op::discrete) {
-      const Source* source = source_of(node.op == Op::discrete ? discrete_clocks_[node.discrete()]
-                                                               : static_cast<std::uint32_t>(clocks_.size()) +
-                                                                     index_of(node.derivative().variable));
+      const Source* source = source_of(element_of_leaf(node));
       index = source != nullptr ? static_cast<std::uint32_t>(source - sources_.data()) : unclocked;
     }
     for (const ExprId operand : node.operands()) {
@@ -208,11 +209,7 @@ void Clocks::defer_to_first_tick(Register& entry, ExprId value) {
       [&](ExprId id) {
         seen.insert(id);
         const Node node = model_.graph[id];
-        if (arity(node.op) > 0) return;
-        std::uint32_t element = node.op == Op::discrete ? discrete_clocks_[node.discrete()] : nowhere;
-        if (node.op == Op::variable)
-          element = static_cast<std::uint32_t>(clocks_.size()) + index_of(node.derivative().variable);
-        (source_of(element) == source ? reads_clocked : reads_other) = true;
+        if (arity(node.op) == 0) (source_of(element_of_leaf(node)) == source ? reads_clocked : reads_other) = true;
       });
   if (!reads_clocked) return;
   entry.first = value;
@@ -257,7 +254,7 @@ void Clocks::check_initial_values() {
     const Node node = model_.graph[equation.lhs];
     if (node.op != Op::variable) continue;
     const VarId variable = node.derivative().variable;
-    if (source_of(static_cast<std::uint32_t>(clocks_.size()) + index_of(variable)) == nullptr) continue;
+    if (source_of(element_of_leaf(node)) == nullptr) continue;
     report_
         .error("clock-mixing", equation.origin.span,
                fmt::format("`{}` is on a clock, so its equation gives its first value",

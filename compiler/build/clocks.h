@@ -95,6 +95,8 @@ class Clocks {
   // clock_inference.cpp
   void infer();
   void find_sources();
+  /// The element of `sets_` for a variable, or for a discrete value that changes only at ticks. Other nodes have none.
+  [[nodiscard]] std::uint32_t element_of_leaf(const Node& node) const;
   Source* source_of(std::uint32_t element);
   Source* source_of(const Equation& equation);
   Source* require_source(ClockId clock, SourceSpan use);

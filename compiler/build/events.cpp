@@ -152,6 +152,16 @@ void Events::assign(ExprId target, ExprId value, SourceSpan target_span, const O
 }
 
 void Events::reinit(ExprId target, ExprId value, SourceSpan target_span, const Origin& origin) {
+  // A subscript that the run decides is a choice among the variables.
+  if (const Node choice = graph_[target]; choice.op == Op::select) {
+    report_.spend(1, target_span);
+    for (const bool holds : {true, false}) {
+      const Temporarily restore(algebra_.guard, algebra_.guard);
+      algebra_.assume(choice.fields[0], holds);
+      reinit(choice.fields[holds ? 1 : 2], value, target_span, origin);
+    }
+    return;
+  }
   const VarId variable = target_variable(target, target_span, "what `reinit` sets");
   const std::size_t branch = guarded_branch(origin);
   if (std::exchange(last_reinits_[variable], branch + 1) == branch + 1) {

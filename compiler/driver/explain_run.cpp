@@ -7,6 +7,7 @@
 #include <set>
 
 #include "compiler/structure/explain/model_wording.h"
+#include "runtime/model/calls.h"
 #include "runtime/model/external_code.h"
 
 namespace couplet {
@@ -323,8 +324,8 @@ class RunExplainer {
 
   void step_too_small() {
     const std::vector<Named> variables = subjects();
-    const bool escapes =
-        std::abs(diagnostic_.variables[0].value) > unbounded_growth * model_.nominals[diagnostic_.variables[0].slot];
+    const bool escapes = !variables.empty() && std::abs(diagnostic_.variables[0].value) >
+                                                   unbounded_growth * model_.nominals[diagnostic_.variables[0].slot];
     if (escapes) {
       diags_
           .error("blow-up", place(variables),
@@ -334,7 +335,8 @@ class RunExplainer {
     }
     diags_
         .error("step-too-small", place(variables),
-               fmt::format("the solver cannot go on {}: {} changes too abruptly", when(), with_values(variables)))
+               fmt::format("the solver cannot go on {}: {} changes too abruptly", when(),
+                           variables.empty() ? "a function of the time" : with_values(variables)))
         .help(
             "the solution may end here, as it does where the argument of a root or a logarithm turns negative: guard "
             "that, as in `sqrt(max(x, 0))`. Otherwise look for a jump inside `noevent`, or a tolerance below the "
@@ -346,6 +348,21 @@ class RunExplainer {
     const Slot first = diagnostic_.variables.empty() ? no_slot : diagnostic_.variables[0].slot;
     const SourceSpan span =
         model_.is_target(first) ? place_of(flat_, lowered_.row_origins[model_.row_of(first)]) : place(variables);
+    const auto is_delayed = [&](RunDiagnostic::Variable variable) {
+      return std::ranges::count(model_.delays, variable.slot, &runtime::Delay::value) > 0;
+    };
+    if (const auto late = std::ranges::find_if(diagnostic_.variables, is_delayed);
+        late != diagnostic_.variables.end()) {
+      const Discrete& value = flat_.discretes[static_cast<DiscreteId>(late->slot - model_.first_discrete())];
+      diags_
+          .error("chattering", place_of(flat_, value.origin),
+                 fmt::format("the input of this delay switches back and forth without end {}, and a nonlinear law "
+                             "reads its result",
+                             when()))
+          .note(span, "the motion slides along this condition")
+          .help("a delay carries only the mean of such a signal: apply the law before the delay, or add hysteresis");
+      return;
+    }
     // The diagnostic has an equation if a sliding mode exists, but its average motion cannot be computed.
     const char* reason = diagnostic_.equations.empty()
                              ? "no motion along the switch satisfies the model"
@@ -448,6 +465,13 @@ class RunExplainer {
 void explain_run(const Provenance& provenance, const RunDiagnostic& diagnostic, Diagnostics& diags) {
   RunExplainer(provenance, diagnostic, diags).explain();
   if (diagnostic.kind < RunDiagnostic::Kind::contradiction) return;
+  if (const std::string name = runtime::take_lost_derivative();
+      !name.empty() && diagnostic.kind != RunDiagnostic::Kind::assertion) {
+    diags
+        .note("no-derivative", {},
+              fmt::format("before that, a derivative of the iteration in `{}` was not found", name))
+        .help("write the equation that it solves, or let each pass compute its step from the arguments");
+  }
   // Such an error leaves NaN, which may end the run before its status is looked at.
   if (const std::string error = runtime::take_external_error(); !error.empty())
     diags.note("external-code", {}, "before that, " + error);

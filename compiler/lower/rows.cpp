@@ -202,7 +202,7 @@ Cell RowBuilder::add_call(const Node& node) {
         varies(arguments[k]) ? std::ranges::find(inputs, cells[k]) - inputs.begin() : next_parameter++;
     layout.push_back(static_cast<double>(1 + place));
   }
-  const bool has_slopes = result != 0 && result != Routine::path && std::ranges::count(moves, true) > 0 &&
+  const bool has_slopes = result != 0 && result < Routine::path && std::ranges::count(moves, true) > 0 &&
                           !has_impure_part(routine_of(graph_, node));
   const Step layout_table = shapes_.parameter(graph_.table(std::move(layout)));
   const Step routine = shapes_.parameter(node.fields[1]);

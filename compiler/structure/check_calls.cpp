@@ -34,14 +34,6 @@ class CallFinder {
   std::vector<ExprId> stack_;
 };
 
-bool has_any_call(const FlatModel& model) {
-  // Each call has an assertion on its status.
-  for (std::uint32_t index = 0; index < model.graph.size() && !model.assertions.empty(); ++index) {
-    if (model.graph[ExprId{index}].op == Op::call) return true;
-  }
-  return false;
-}
-
 void explain_differences(const Routine& routine, SourceSpan place, Diagnostics& diags) {
   const Routine* cause = &routine;
   any_routine(routine, [&](const Routine& part) {
@@ -61,7 +53,8 @@ void explain_differences(const Routine& routine, SourceSpan place, Diagnostics& 
 }  // namespace
 
 bool check_calls(const FlatModel& model, ReducedSystem& system, Diagnostics& diags) {
-  if (!has_any_call(model)) return true;
+  // Each call has an assertion on its status.
+  if (model.assertions.empty() || find_call(model.graph, [](const Routine&) { return true; }) == nullptr) return true;
   CallFinder impure(model.graph, runtime::has_impure_part);
   for (const Equation& equation : model.equations) {
     for (const ExprId side : {equation.lhs, equation.rhs}) {

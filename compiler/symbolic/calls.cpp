@@ -123,6 +123,15 @@ std::vector<ExprId> arguments_of(const ExprGraph& graph, const Node& call) {
   return arguments;
 }
 
+const Routine* find_call(const ExprGraph& graph, bool (*test)(const Routine&)) {
+  for (std::uint32_t index = 0; index < graph.size(); ++index) {
+    const Node node = graph[ExprId{index}];
+    if (node.op == Op::call && !runtime::is_self(graph.entries(node.fields[1])) && test(routine_of(graph, node)))
+      return &routine_of(graph, node);
+  }
+  return nullptr;
+}
+
 void record_body(const ExprGraph& graph, std::span<const ExprId> inputs, std::span<const ExprId> results,
                  Routine& routine) {
   BodyRecorder(graph, routine).run(inputs, results);

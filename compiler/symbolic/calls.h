@@ -36,6 +36,10 @@ double compute_call(const ExprGraph& graph, const Node& call, ValueOf value_of,
 /// See `runtime::is_self`.
 inline ExprId self_table(ExprGraph& graph) { return graph.table({0}); }
 
+/// The routine of any call in the graph that passes the test, whether or not an equation needs it; null if there is
+/// none. It is valid as long as the result of `runtime::routine_of`.
+[[nodiscard]] const runtime::Routine* find_call(const ExprGraph& graph, bool (*test)(const runtime::Routine&));
+
 /// Gives a routine the body that computes `results` from `inputs`. All leaves under the results must be among the
 /// inputs, or be constants or tables.
 void record_body(const ExprGraph& graph, std::span<const ExprId> inputs, std::span<const ExprId> results,

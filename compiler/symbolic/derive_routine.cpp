@@ -23,10 +23,19 @@ std::optional<Routine> derive(const Routine& primal, Moves moves, Recursion* rec
 
 /// All of a derivative but its body.
 Routine heading_of(const Routine& primal, const Moves& moves, Routine::Kind kind) {
-  Routine derivative{
-      .kind = kind, .name = primal.name, .converges = primal.converges, .value_count = primal.value_count};
+  Routine derivative{.kind = kind,
+                     .name = primal.name,
+                     .converges = primal.converges,
+                     .iterates = primal.iterates,
+                     .tangents = primal.tangents,
+                     .value_count = primal.value_count};
+  const std::size_t first_tangent = primal.input_count - primal.tangents.size();
+  const auto bit = static_cast<std::uint32_t>(primal.results.size() / primal.value_count);
   for (Routine::Register k = 0; k < moves.size(); ++k) {
-    if (moves[k]) derivative.tangent_inputs.push_back(k);
+    if (!moves[k]) continue;
+    derivative.tangent_inputs.push_back(k);
+    const Routine::Tangent lower = k < first_tangent ? Routine::Tangent{k, 0} : primal.tangents[k - first_tangent];
+    derivative.tangents.push_back({lower.primal, lower.block | bit});
   }
   return derivative;
 }
@@ -177,15 +186,16 @@ Routine differences_of(const Routine& primal, const Moves& moves) {
 }
 
 ExprId tangent_call(ExprGraph& graph, const Node& call, const Moves& moves, std::span<const ExprId> rates) {
-  if (result_of(graph, call) == Routine::path || std::ranges::count(moves, true) == 0) return ExprGraph::zero;
+  if (result_of(graph, call) >= Routine::path || std::ranges::count(moves, true) == 0) return ExprGraph::zero;
   const ExprId table = derived_routine(graph, call.fields[1], moves);
   const Routine& derivative = runtime::routine_of(graph.entries(table));
   const std::size_t result = (derivative.results.size() / 2) + result_of(graph, call);
   // Register 0 is an input, so this does not hold for a routine without a body.
   const std::size_t constant = derivative.results[result] - std::size_t{derivative.input_count};
   const bool is_carried = result < derivative.carried.size() && derivative.carried[result] != Routine::none;
-  if (!is_carried && constant < derivative.constants.size() && derivative.constants[constant] == 0)
-    return ExprGraph::zero;
+  const bool is_zero = !is_carried && constant < derivative.constants.size() && derivative.constants[constant] == 0;
+  // The limit of an iteration may move though none of its passes does.
+  if (is_zero && !derivative.converges) return ExprGraph::zero;
   ExprId list = call.fields[0];
   for (const Routine::Register k : derivative.tangent_inputs) list = graph.apply(Op::argument, list, rates[k]);
   return call_result(graph, list, table, result);

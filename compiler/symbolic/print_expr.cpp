@@ -76,7 +76,7 @@ void push_call(const ExprGraph& graph, const Node& call, std::vector<Piece>& pen
   using runtime::Routine;
   const std::vector<ExprId> arguments = arguments_of(graph, call);
   const std::uint32_t result = result_of(graph, call);
-  pending.push_back({result == Routine::path ? std::string_view(").path")
+  pending.push_back({result >= Routine::path ? std::string_view(").path")
                      : result == 0           ? std::string_view(").status")
                                              : texts.emplace_back(fmt::format(")[{}]", result))});
   if (arguments[Routine::guard] != ExprGraph::one) pending.push_back({"; if ", arguments[Routine::guard]});

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "runtime/core/time.h"
@@ -65,7 +66,9 @@ class RangeInterpreter {
   Ranges call(const Routine& routine, const Routine* function, Ranges registers) {
     if (routine.kind == Routine::Kind::function) function = &routine;
     registers.resize(routine.input_count);
-    if (counts_as_smooth(routine)) return call_opaque(routine, registers);
+    if (routine.converges || counts_as_smooth(routine)) {
+      if (std::optional<Ranges> smooth = call_opaque(routine, registers)) return std::move(*smooth);
+    }
     Ranges results(routine.results.size());
     for (std::size_t k = 0; k < routine.carried.size(); ++k) {
       if (routine.carried[k] != Routine::none) results[k] = registers[routine.carried[k]];
@@ -93,24 +96,27 @@ class RangeInterpreter {
   Outcome outcome = Outcome::decided;
 
  private:
-  Ranges call_opaque(const Routine& routine, const Ranges& inputs) {
+  /// Nothing if it is a loop that has not converged at some sample.
+  std::optional<Ranges> call_opaque(const Routine& routine, const Ranges& inputs) {
     Ranges results(routine.results.size());
     if (calls_outer_function(routine)) outcome = Outcome::too_long;
     if (outcome != Outcome::decided) return results;
     Interpreter interpreter(routine);
     std::vector<std::pair<std::vector<double>, std::vector<double>>> known;
-    for (std::size_t k = 0; k < results.size(); ++k) {
+    bool is_smooth = true;
+    for (std::size_t k = 0; k < results.size() && is_smooth; ++k) {
       results[k] = by_samples(inputs, [&](const std::vector<double>& point) {
         const auto found = std::ranges::find(known, point, [](const auto& entry) -> auto& { return entry.first; });
         if (found != known.end()) return found->second[k];
         CallState state{.most_steps = most_steps, .run = run_};
         const std::span<const double> values = interpreter.call(point, state);
         if (state.has_given_up) outcome = Outcome::too_long;
+        is_smooth = is_smooth && (counts_as_smooth(routine) || interpreter.has_converged(0));
         known.push_back({point, {values.begin(), values.end()}});
         return values[k];
       });
     }
-    return results;
+    return is_smooth ? std::optional(std::move(results)) : std::nullopt;
   }
 
   void execute(const Routine& routine, const Routine* function, const Routine::Step& step, Ranges& registers) {
@@ -142,7 +148,9 @@ class RangeInterpreter {
 
 }  // namespace
 
-bool counts_as_smooth(const Routine& routine) { return routine.converges || routine.kind > Routine::Kind::loop; }
+bool counts_as_smooth(const Routine& routine) {
+  return routine.kind > Routine::Kind::loop || (routine.kind == Routine::Kind::function && routine.converges);
+}
 
 SampledRange apply_routine(std::span<const double> table, std::span<const SampledRange> inputs, std::uint32_t result,
                            bool is_anchored) {
@@ -153,14 +161,21 @@ SampledRange apply_routine(std::span<const double> table, std::span<const Sample
   if (!std::isfinite(sampled.samples[2])) return sampled;
   const Routine& routine = routine_of(table);
   if (counts_as_smooth(routine) || std::ranges::all_of(inputs, &SampledRange::is_constant)) return sampled;
+  // A result without events, such as a count of passes, goes by the loop as a whole.
+  const std::uint32_t path = result >= Routine::path            ? result
+                             : routine.converges && is_anchored ? Routine::path + (result % routine.value_count)
+                                                                : Routine::path;
+  const SampledRange paths = by_samples(inputs, result_at(path));
+  if (routine.converges && std::ranges::count(paths.samples, 0.0) == std::ssize(paths.samples))
+    return result >= Routine::path ? SampledRange::constant(0) : sampled;
   if (std::ranges::count(by_samples(inputs, result_at(0)).samples, Routine::gave_up) > 0) return sampled;
   RangeInterpreter interpreter(static_cast<std::uint64_t>(table[run_entry]));
   const Ranges held = interpreter.call(routine, nullptr, {inputs.begin(), inputs.end()});
   const SampledRange anything{sampled.samples, infinity, -infinity, infinity};
   if (interpreter.outcome != RangeInterpreter::Outcome::decided)
     return interpreter.outcome == RangeInterpreter::Outcome::undecided ? anything : sampled;
-  if (result == Routine::path) return SampledRange::through(sampled.samples);
-  if (by_samples(inputs, result_at(Routine::path)).is_constant()) return held[result];
+  if (result >= Routine::path) return SampledRange::through(sampled.samples);
+  if (paths.is_constant()) return held[result];
   // No event ends the first path unless the call is anchored, or a whole result changes.
   if (result > 0 && !is_anchored && sampled.is_constant()) return anything;
   const double hidden = held[result].hidden;

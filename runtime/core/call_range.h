@@ -8,7 +8,7 @@
 
 namespace couplet::runtime {
 
-/// A routine that converges, and one in C, are taken to be smooth in their arguments.
+/// A recursion that converges, and one in C, are taken to be smooth in their arguments.
 [[nodiscard]] bool counts_as_smooth(const Routine& routine);
 
 /// Encloses one result of a routine.

@@ -55,6 +55,12 @@ BranchProbe::BranchProbe(const Model& model, const RunData& run, const SurfaceFi
   std::vector<Slot> wanted = equations_;
   std::ranges::copy(variables_, std::back_inserter(wanted));
   std::ranges::copy(model.crossing_inputs(), std::back_inserter(wanted));
+  for (const Delay& delay : model.delays) {
+    if (!finder.has_nonlinear_reader(delay)) continue;
+    nonlinear_delays_.push_back(&delay);
+    wanted.push_back(delay.input);
+    equations_.push_back(delay.input);
+  }
   all_ = model.schedule(wanted);
 }
 
@@ -232,6 +238,15 @@ bool BranchProbe::interacts(const SwitchingSurface& surface, std::span<const Swi
   return shows();
 }
 
+bool BranchProbe::blurs_delay(const Sides& sides) {
+  const auto found = std::ranges::find_if(nonlinear_delays_, [&](const Delay* delay) {
+    const double floor = relative_ * model_.nominal_or_one(delay->input);
+    return run_.values[delay->duration] > 0 && differ(sides[0][delay->input], sides[1][delay->input], floor);
+  });
+  blurred_delay_ = found != nonlinear_delays_.end() ? *found : nullptr;
+  return blurred_delay_ != nullptr;
+}
+
 BranchProbe::Verdict BranchProbe::judge(const SwitchingSurface& surface,
                                         std::span<const SwitchingSurface* const> others, double duration) {
   duration_ = duration;
@@ -257,6 +272,7 @@ BranchProbe::Verdict BranchProbe::judge(const SwitchingSurface& surface,
     return finder_.is_condition(item) && !same_result(sides[0][item.result], sides[1][item.result]);
   };
   if (std::ranges::any_of(model_.crossings, fires)) return Verdict::fires;
+  if (blurs_delay(sides)) return Verdict::delayed;
   const bool is_sound = is_mean(mean, mean[first.share], sides) && !interacts(surface, others, mean, sides);
   return is_sound ? Verdict::sound : Verdict::unsound;
 }

@@ -25,11 +25,13 @@ class BranchProbe {
     sound,
     algebraic,  ///< The result acts on its own input at once, and the share is an unknown of that algebraic loop.
     fires,      ///< The condition of a `when` differs between the sides.
+    delayed,    ///< The input of `blurred_delay` differs between the sides, and a nonlinear law would read its mean.
     unsound,    ///< The blend is not the mean of the sides, or the `others` leave that mean open.
   };
   /// For a surface that slides, in a run that lasts `duration` in all.
   [[nodiscard]] Verdict judge(const SwitchingSurface& surface, std::span<const SwitchingSurface* const> others,
                               double duration);
+  [[nodiscard]] const Delay& blurred_delay() const { return *blurred_delay_; }
 
  private:
   /// All slots, on the side where the first comparison is false and where it is true.
@@ -43,6 +45,7 @@ class BranchProbe {
   [[nodiscard]] bool is_mean(const std::vector<double>& mean, double share, const Sides& sides) const;
   bool interacts(const SwitchingSurface& surface, std::span<const SwitchingSurface* const> others,
                  const std::vector<double>& mean, const Sides& sides);
+  bool blurs_delay(const Sides& sides);
   [[nodiscard]] bool differ(double a, double b, double floor) const;
   [[nodiscard]] double allowance(Slot rate, const Sides& sides) const;
 
@@ -60,11 +63,13 @@ class BranchProbe {
   Dynamics dynamics_;
   std::vector<Rate> rates_;
   std::vector<Slot> variables_;
-  std::vector<Slot> equations_;  ///< The assigned rates, and the residuals of the constraints.
+  std::vector<Slot> equations_;  ///< The assigned rates, the constraints, and the inputs of `nonlinear_delays_`.
   Schedule all_;
   std::vector<bool> is_forced_;      ///< By row: the comparisons whose results are given.
   std::vector<double> mean_inputs_;  ///< Of the crossings, at the run's point.
   double duration_ = 0;
+  std::vector<const Delay*> nonlinear_delays_;  ///< Those that a nonlinear law reads.
+  const Delay* blurred_delay_ = nullptr;
 };
 
 }  // namespace couplet::runtime

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "runtime/core/diagnostic.h"
@@ -13,6 +14,8 @@ class JumpDetector {
   JumpDetector(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener)
       : model_(model), data_(data), dynamics_(dynamics), tolerance_(tolerance), listener_(listener) {}
 
+  /// A routine does not hold its comparisons. So the point for `before_event` must then lie before the crossing.
+  [[nodiscard]] bool reads_calls() const { return reads_calls_; }
   void before_event();
   void after_event();
 
@@ -25,6 +28,8 @@ class JumpDetector {
   Tolerance tolerance_;
   const Listener& listener_;
   Schedule schedule_ = model_.schedule(model_.differentiated);
+  bool reads_calls_ =
+      std::ranges::any_of(schedule_.runs(), [](const Schedule::Run& run) { return run.kernel->is_call(); });
   std::vector<double> before_;
   std::vector<double> sizes_ = std::vector<double>(model_.differentiated.size());  ///< The largest at any event.
   bool has_warned_ = false;

@@ -186,6 +186,7 @@ void Sliding::judge(Slide& slide, double remaining) {
   if (verdict == sound || verdict == algebraic) return;
   const Slot result = slide.surface.first().result;
   RunDiagnostic diagnostic = diagnostic_about(RunDiagnostic::Kind::chattering, model_, data_.values, {result});
+  if (verdict == delayed) diagnostic.variables.push_back({probe_->blurred_delay().value, 0});
   if (verdict == unsound) diagnostic.equations.push_back({{EquationRef::Kind::row, model_.row_of(result)}});
   throw RunFailure{std::move(diagnostic)};
 }

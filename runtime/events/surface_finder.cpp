@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
+#include <utility>
 
 #include "runtime/core/sweeps.h"
 
@@ -103,6 +104,31 @@ SwitchingSurface SurfaceFinder::surface_of(const ZeroCrossing& item, double band
   }
   find_rows(surface);
   return surface;
+}
+
+bool SurfaceFinder::has_nonlinear_reader(const Delay& delay) const {
+  std::map<Slot, Degree> degrees{{delay.value, Degree::affine}, {delay.slope, Degree::affine}};
+  for (std::size_t before = 0; std::exchange(before, degrees.size()) != degrees.size();) {
+    for (Row row = 0; row < model_.program.size(); ++row) {
+      if (std::ranges::none_of(model_.program.inputs(row), [&](Slot input) { return degrees.contains(input); }))
+        continue;
+      if (model_.program.kernel(row).is_crossing || degree_of(model_.program, row, degrees) == Degree::nonlinear)
+        return true;
+      degrees.emplace(model_.program.target(row), Degree::affine);
+    }
+    for (const Delay& next : model_.delays) {
+      if (degrees.contains(next.input)) degrees.emplace(next.value, Degree::affine);
+    }
+    std::vector<Slot> sides;
+    for (const auto [left, right] : model_.constraints) {
+      if (degrees.contains(left) || degrees.contains(right)) sides.insert(sides.end(), {left, right});
+    }
+    const Schedule solved = model_.schedule(sides);
+    for (Slot k = 0; k < model_.algebraic_count; ++k) {
+      if (solved.needs(model_.state_count + k)) degrees.emplace(model_.state_count + k, Degree::affine);
+    }
+  }
+  return false;
 }
 
 void SurfaceFinder::find_rows(SwitchingSurface& surface) const {

@@ -26,6 +26,8 @@ class SurfaceFinder {
   void linearize();
   /// Thresholds count as one surface if they are parallel, and their distance is far less than the `band`.
   [[nodiscard]] SwitchingSurface surface_of(const ZeroCrossing& item, double band) const;
+  /// Whether a nonlinear law or a comparison reads the delay's result, directly or through other delays.
+  [[nodiscard]] bool has_nonlinear_reader(const Delay& delay) const;
 
  private:
   void find_rows(SwitchingSurface& surface) const;

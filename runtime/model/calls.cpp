@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <cstring>
 #include <map>
+#include <utility>
 
 #include "runtime/model/interpreter.h"
 
@@ -21,6 +23,8 @@ constexpr std::size_t brief_steps = 200'000;
 /// A path is cut to 20 bits, so that its rounding error is far below 1.
 constexpr unsigned unused_path_bits = 44;
 
+thread_local std::string lost_derivative;
+
 /// A routine, ready to run in this thread.
 class Loaded {
  public:
@@ -36,7 +40,12 @@ class Loaded {
         std::memcmp(memo.inputs.data(), inputs.data(), inputs.size_bytes()) != 0) {
       run(inputs, effort, memo);
     }
-    return result == Routine::path ? memo.path : memo.results[result];
+    if (result >= Routine::path) return routine.converges && memo.has_converged[result - Routine::path] ? 0 : memo.path;
+    if (std::isnan(memo.results[result]) && std::isfinite(memo.results[result % routine.value_count]) &&
+        any_routine(routine, [](const Routine& part) { return part.converges; })) {
+      lost_derivative = routine.name;
+    }
+    return memo.results[result];
   }
 
   const Routine routine;
@@ -45,6 +54,7 @@ class Loaded {
   struct Memo {
     std::vector<double> inputs;
     std::vector<double> results;
+    std::vector<bool> has_converged;  // for each result that is no tangent
     double path = 0;
     Effort effort = Effort::full;
   };
@@ -58,6 +68,9 @@ class Loaded {
     if (!state.has_given_up) longest_ = std::max(longest_, state.steps);
     memo.inputs.assign(inputs.begin(), inputs.end());
     memo.results.assign(results.begin(), results.end());
+    memo.has_converged.resize(routine.converges ? routine.value_count : 0);
+    for (std::size_t k = 0; k < memo.has_converged.size(); ++k)
+      memo.has_converged[k] = !state.has_given_up && interpreter_.has_converged(k);
     // How far a call has come before it gives up means nothing.
     memo.path = state.has_given_up ? -1 : static_cast<double>(state.path >> unused_path_bits);
     memo.effort = effort;
@@ -86,6 +99,8 @@ double call_routine(std::span<const double> table, std::span<const double> input
                     Effort effort) {
   return load(table).call(inputs, result, effort);
 }
+
+std::string take_lost_derivative() { return std::exchange(lost_derivative, {}); }
 
 const Routine& routine_of(std::span<const double> table) { return load(table).routine; }
 

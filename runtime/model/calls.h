@@ -18,4 +18,8 @@ enum class Effort : std::uint8_t { full, brief };
 /// Valid until this thread uses a routine of another run.
 [[nodiscard]] const Routine& routine_of(std::span<const double> table);
 
+/// The name of the last iteration in this thread whose derivative could not be found, if there has been one since it
+/// was last taken.
+[[nodiscard]] std::string take_lost_derivative();
+
 }  // namespace couplet::runtime

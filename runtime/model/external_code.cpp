@@ -23,6 +23,7 @@ using Destructor = void (*)(void* object);
 
 /// What stands for a result of code that is not run: a number that makes no usual term vanish.
 constexpr double made_up_number = 0.6180339887;
+constexpr double inexact_integers = 0x1p53;
 
 thread_local std::jmp_buf* return_point = nullptr;
 thread_local std::string raised_text;
@@ -163,6 +164,12 @@ void* object_for(const Routine& constructor, std::span<const double> inputs, Run
 void compute_results(const Routine& routine, std::span<const double> inputs, std::span<double> results, Run& run) {
   if (routine.code.result == Type::real || routine.code.result == Type::reals) {
     invoke(routine, inputs, results.data(), run);
+    return;
+  }
+  if (routine.code.result != Type::integers) {
+    invoke(routine, inputs, results.data(), run);
+    if (std::abs(results[0]) >= inexact_integers)
+      throw std::runtime_error("its result is 2^53 or more, and an Integer would lose its last digits");
     return;
   }
   std::vector<int> integers(results.size());

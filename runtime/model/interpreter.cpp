@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "runtime/model/external_code.h"
+#include "runtime/model/iteration_limit.h"
 #include "runtime/model/table.h"
 
 namespace couplet::runtime {
@@ -13,15 +14,6 @@ namespace {
 
 /// Compiling a body takes about as long as interpreting this many steps.
 constexpr std::size_t steps_worth_compiling = 50'000;
-/// A tangent has settled when a pass changes it by this fraction, or by the rounding noise of the largest one. A
-/// fixed-point iteration that gains a digit in twenty passes gets there within `most_extra_passes`. A slower one, or a
-/// noisy one, is still better than no further pass if it comes to `usable_change`.
-constexpr double settled_change = 1e-10;
-constexpr double usable_change = 1e-4;
-constexpr double noise_of_largest = 1e-13;
-constexpr std::size_t most_extra_passes = 256;
-/// A tangent that has fallen to this fraction is that of a quantity which the loop drives to 0.
-constexpr double collapsed = 1e-6;
 /// The relative step of a central difference, and the least size that it is relative to. It is long, since a search has
 /// a tolerance and no rounding error.
 constexpr double difference_step = 1e-4;
@@ -29,16 +21,35 @@ constexpr double least_scale = 1e-3;
 
 std::atomic<Interpreter::Compiler> installed_compiler = nullptr;
 
+std::vector<bool> registers_read_by(const Routine& routine) {
+  std::vector<bool> is_read(routine.register_count);
+  const auto mark = [&](std::span<const Routine::Register> registers) {
+    for (const Routine::Register k : registers) is_read[k] = true;
+  };
+  mark(routine.results);
+  for (const auto& [op, target, operands] : routine.steps) {
+    if (op == Op::call) {
+      mark(std::span(routine.arguments).subspan(operands[0] + 2, routine.arguments[operands[0] + 1]));
+    } else {
+      mark(std::span(operands).first(reads_table(op) ? 1 : arity(op)));
+    }
+  }
+  return is_read;
+}
+
 }  // namespace
 
 void Interpreter::set_compiler(Compiler compiler) { installed_compiler = compiler; }
 
 Interpreter::Interpreter(const Routine& routine, Interpreter* function)
-    : routine_(routine), function_(routine.kind == Routine::Kind::function ? this : function) {
+    : routine_(routine),
+      function_(routine.kind == Routine::Kind::function ? this : function),
+      is_converged_(routine.value_count, true) {
   for (const Routine& callee : routine.callees) callees_.push_back(std::make_unique<Interpreter>(callee, function_));
   for (const Routine::Step& step : routine.steps) {
-    if (is_crossing(step.op) && !routine.converges) decisions_.push_back(step.target);
+    if (is_crossing(step.op)) decisions_.push_back(step.target);
   }
+  if (std::ranges::any_of(routine.callees, &Routine::converges)) is_read_ = registers_read_by(routine);
 }
 
 void Interpreter::compile_all(Compiler compiler) {
@@ -68,9 +79,11 @@ const double* Interpreter::run(double* registers, CallState& state) {
     results[k] =
         k < routine_.carried.size() && routine_.carried[k] != Routine::none ? registers[routine_.carried[k]] : 0;
   }
-  if (registers[Routine::guard] == 0) return results;
+  if (registers[Routine::guard] == 0) {
+    is_converged_.assign(is_converged_.size(), true);
+    return results;
+  }
   state_ = &state;
-  const std::uint64_t path_before = state.path;
   ++depth_;
   switch (routine_.kind) {
     case Routine::Kind::function: run_function(registers, results); break;
@@ -79,7 +92,6 @@ const double* Interpreter::run(double* registers, CallState& state) {
     default: call_external(routine_, registers, results, state.run);
   }
   --depth_;
-  if (routine_.converges) state.path = path_before;
   return results;
 }
 
@@ -104,7 +116,13 @@ void Interpreter::execute_call(const Routine::Step& step, double* registers) {
   const std::uint32_t* list = &routine_.arguments[step.operands[0]];
   double* inputs = callee.enter();
   for (std::uint32_t k = 0; k < callee.routine_.input_count; ++k) inputs[k] = k < list[1] ? registers[list[2 + k]] : 0;
+  const std::uint64_t path_before = state_->path;
   std::copy_n(callee.run(inputs, *state_), list[0], registers + step.target);
+  if (is_read_.empty()) return;
+  for (std::uint32_t k = 0; k < list[0]; ++k) {
+    if (is_read_[step.target + k] && !callee.has_converged(k)) return;
+  }
+  state_->path = path_before;
 }
 
 void Interpreter::run_body(double* registers) {
@@ -140,84 +158,63 @@ void Interpreter::carry(const double* results, double* registers) const {
   }
 }
 
-// A test of convergence sees only values, and their tangents lag behind. If the first guess happens to be right, the
-// tangents are even those of the guess. So the iteration goes on, as with a tighter tolerance, until they have settled
-// too. Any that do not stay as they were. `go_on` makes further passes and leaves their results, unless it fails.
-template <class Continue>
-void Interpreter::converge_tangents(double* results, Continue go_on) {
-  if (results[0] != Routine::done || !routine_.converges || routine_.tangent_inputs.empty()) return;
-  const std::size_t count = routine_.results.size();
-  std::vector<double> latest(results, results + count);
-  std::vector<double> earlier = latest;
-  std::vector<double> changes(count, HUGE_VAL);
-  double largest = 0;
-  const auto is_within = [&](std::size_t k, double share) {
-    return changes[k] <= (share * std::abs(latest[k])) + (noise_of_largest * largest);
-  };
-  bool has_settled = false;
-  for (std::vector<double> next(count); !has_settled && go_on(next.data());) {
-    largest = 0;
-    for (std::size_t k = routine_.value_count; k < count; ++k) {
-      // Rounding may make the last passes alternate, and with them the ends of a bracket.
-      changes[k] = std::min(std::abs(next[k] - latest[k]), std::abs(next[k] - earlier[k]));
-      if (std::isfinite(next[k])) largest = std::max(largest, std::abs(next[k]));
-    }
-    std::swap(earlier, latest);
-    std::swap(latest, next);
-    has_settled = true;
-    for (std::size_t k = routine_.value_count; k < count; ++k)
-      has_settled = has_settled && (!std::isfinite(latest[k]) || is_within(k, settled_change));
-  }
-  for (std::size_t k = routine_.value_count; k < count; ++k) {
-    const bool has_collapsed = std::abs(latest[k]) < collapsed * std::abs(results[k]);
-    if (std::isfinite(latest[k]) && is_within(k, usable_change) && !has_collapsed) results[k] = latest[k];
-  }
-}
-
-void Interpreter::run_function(double* registers, double* results) {
-  if (depth_ == 1) {
-    calls_ = 0;
-    first_step_ = state_->steps;
-  }
-  ++calls_;
-  state_->has_given_up |= depth_ > Routine::deepest_recursion || state_->steps - first_step_ > state_->most_steps;
-  if (state_->has_given_up) {
-    results[0] = Routine::gave_up;
-    return;
-  }
-  pass(registers, results);
-  if (depth_ > 1) return;
-  // A recursion cannot go on from its last level. It starts again, with `forced` as its least depth.
-  converge_tangents(results, [&, depth = calls_, extra = std::size_t{1}](double* next) mutable {
-    extra *= 2;
-    if (extra > most_extra_passes || depth + extra >= Routine::deepest_recursion) return false;
-    registers[Routine::forced] = static_cast<double>(depth + extra);
-    pass(registers, next);
-    return next[0] == Routine::done;
-  });
-}
-
-void Interpreter::run_loop(double* registers, double* results) {
+/// The status stays `going_on` if the loop has not ended within the limits.
+void Interpreter::iterate(double* registers, double* results, std::size_t most_passes) {
   const std::size_t last_step = state_->steps + state_->most_steps;
   pass(registers, results);
   for (std::size_t passes = 1; results[0] == Routine::going_on; ++passes) {
-    if (passes > Routine::most_passes || state_->steps > last_step) {
-      state_->has_given_up = true;
-      results[0] = Routine::gave_up;
-      return;
-    }
+    if (passes > most_passes || state_->steps > last_step) return;
     carry(results, registers);
     pass(registers, results);
   }
-  converge_tangents(results, [&, extra = std::size_t{0}](double* next) mutable {
-    registers[Routine::forced] = 1;
-    pass(registers, next);
-    registers[Routine::forced] = 0;
-    if (next[0] != Routine::going_on || ++extra > most_extra_passes) return false;
-    carry(next, registers);
-    pass(registers, next);
-    return next[0] <= Routine::going_on;
-  });
+}
+
+/// A whole loop, or a recursion from its outermost level.
+void Interpreter::start_again(double* registers, double* results) {
+  if (routine_.kind == Routine::Kind::loop) {
+    iterate(registers, results, Routine::most_passes);
+    return;
+  }
+  calls_ = 1;
+  first_step_ = state_->steps;
+  pass(registers, results);
+}
+
+void Interpreter::run_to_limit(double* registers, double* results) {
+  const bool has_tangents = !routine_.tangents.empty();
+  const std::vector<double> inputs(registers, registers + (has_tangents ? routine_.input_count : 0));
+  const std::size_t first_step = state_->steps;
+  start_again(registers, results);
+  is_converged_.assign(routine_.value_count, true);
+  if (results[0] != Routine::done || (state_->seeks_limits && !has_tangents)) return;
+  const CallState at_exit = *state_;
+  const std::span all(results, routine_.results.size());
+  IterationLimit limit(*this, registers, all);
+  std::vector<bool> is_converged = limit.find_converged();
+  if (has_tangents) limit.replace_tangents(inputs, state_->steps - first_step, all);
+  is_converged_ = std::move(is_converged);
+  state_->path = at_exit.path;
+  state_->has_given_up = at_exit.has_given_up;
+}
+
+void Interpreter::run_function(double* registers, double* results) {
+  ++calls_;
+  state_->has_given_up |=
+      depth_ > Routine::deepest_recursion || (depth_ > 1 && state_->steps - first_step_ > state_->most_steps);
+  if (state_->has_given_up) {
+    results[0] = Routine::gave_up;
+  } else if (depth_ > 1) {
+    pass(registers, results);
+  } else {
+    routine_.converges ? run_to_limit(registers, results) : start_again(registers, results);
+  }
+}
+
+void Interpreter::run_loop(double* registers, double* results) {
+  routine_.converges ? run_to_limit(registers, results) : start_again(registers, results);
+  if (results[0] != Routine::going_on) return;
+  state_->has_given_up = true;
+  results[0] = Routine::gave_up;
 }
 
 void Interpreter::run_differences(const double* inputs, double* results) {

@@ -19,6 +19,7 @@ struct CallState {
   std::size_t steps = 0;
   std::uint64_t path = 0;
   bool has_given_up = false;
+  bool seeks_limits = false;  ///< An iteration is being followed to its limit, so those inside it give theirs.
 };
 
 /// Machine code for the arithmetic in a routine's body. It gives the very same numbers as the interpreter.
@@ -49,10 +50,16 @@ class Interpreter {
 
   /// The results are valid until the next call.
   std::span<const double> call(std::span<const double> inputs, CallState& state);
+  /// Whether that result of the last call has converged. For the status: whether the iteration has come to rest.
+  [[nodiscard]] bool has_converged(std::size_t result) const {
+    return routine_.converges && is_converged_[result % is_converged_.size()];
+  }
   /// Settles now what code this body, and all that it calls, will have.
   void compile_all(Compiler compiler);
 
  private:
+  friend class IterationLimit;
+
   double* enter();
   const double* run(double* registers, CallState& state);
   void run_body(double* registers);
@@ -62,14 +69,17 @@ class Interpreter {
   void run_loop(double* registers, double* results);
   void pass(double* registers, double* results);
   void carry(const double* results, double* registers) const;
-  template <class Continue>
-  void converge_tangents(double* results, Continue go_on);
+  void iterate(double* registers, double* results, std::size_t most_passes);
+  void start_again(double* registers, double* results);
+  void run_to_limit(double* registers, double* results);
   void run_differences(const double* inputs, double* results);
 
   const Routine& routine_;
   Interpreter* function_;
   std::vector<std::unique_ptr<Interpreter>> callees_;
   std::vector<Routine::Register> decisions_;  // the targets that make up the path
+  std::vector<bool> is_read_;                 // for each register; empty unless a callee may converge
+  std::vector<bool> is_converged_;            // for each result that is no tangent
   std::deque<std::vector<double>> frames_;    // for each level of a recursion: its registers, then its results
   std::size_t depth_ = 0;
   std::size_t calls_ = 0;       // since the outermost level began

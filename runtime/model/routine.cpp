@@ -23,6 +23,8 @@ class Transfer {
       value = static_cast<T>(word_(static_cast<std::uint32_t>(value)));
     } else if constexpr (std::is_same_v<T, Routine::Step>) {
       all(value.op, value.target, value.operands[0], value.operands[1], value.operands[2]);
+    } else if constexpr (std::is_same_v<T, Routine::Tangent>) {
+      all(value.primal, value.block);
     } else if constexpr (std::is_same_v<T, ExternalCode::Argument>) {
       all(value.type, value.first, value.count, value.item);
     } else if constexpr (std::is_same_v<T, ExternalCode>) {
@@ -30,8 +32,8 @@ class Transfer {
       auto& [a, b, c, d, e, f, g, h] = value;
       all(a, b, c, d, e, f, g, h);
     } else if constexpr (std::is_same_v<T, Routine>) {
-      auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r] = value;
-      all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r);
+      auto& [a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t] = value;
+      all(a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t);
     } else {
       value.resize(word_(static_cast<std::uint32_t>(value.size())));
       for (auto& element : value) (*this)(element);

@@ -55,11 +55,16 @@ struct Routine {
   static constexpr Register forced = 2;  ///< 0 in a call. While it is not, no test of convergence holds.
   static constexpr Register first_argument = 3;
 
+  // What `forced` may be in a loop. In a recursion it is the least depth.
+  static constexpr double plain_pass = 1;
+  static constexpr double root_pass = 2;  ///< A search takes a step of Newton's method instead, if it can.
+
   // The first result is the status: one of these, or above `gave_up` the number of a check that has failed.
   static constexpr double done = 0;
   static constexpr double going_on = 1;
   static constexpr double gave_up = 2;
-  /// Stands for one more result: a whole number that changes when any comparison in the call does.
+  /// Plus the number of a result, it stands for one more: a whole number that changes when any comparison in the call
+  /// does, but is 0 wherever that result has converged.
   static constexpr std::uint32_t path = 1U << 30U;
 
   static constexpr std::size_t most_passes = 5'000'000;
@@ -93,8 +98,10 @@ struct Routine {
   /// its declared derivative, which takes its inputs and then a tangent for each.
   std::vector<Routine> for_derivatives;
 
-  /// It iterates to a tolerance. So its results are as good as continuous, whichever way its comparisons go.
+  /// It may iterate to a tolerance. A result that further passes leave nearly as it is has *converged*, and is as good
+  /// as continuous, whichever way the comparisons go. A loop finds that out in each call; a recursion is trusted.
   bool converges = false;
+  std::vector<std::uint32_t> iterates;  ///< Of such a loop: the results that are no counters.
   /// It narrows a bracket by comparisons alone. Its slope is then 0 nearly everywhere, and not that of what it finds.
   bool is_search = false;
   bool is_impure = false;  ///< Its first two arguments are a number for the place of the call, and the time.
@@ -102,6 +109,12 @@ struct Routine {
   /// A derivative has the inputs and the results of its primal, and then the tangents of these inputs and of all
   /// results.
   std::vector<Register> tangent_inputs;
+  /// So its results are blocks of `value_count`, and a block's number has a bit for each derivative that it is of.
+  struct Tangent {
+    Register primal;
+    std::uint32_t block;
+  };
+  std::vector<Tangent> tangents;  ///< For each of the last inputs, which are tangents of any order.
   std::uint32_t value_count = 0;  ///< Of the results, those that are no tangent of any order.
 };
 

@@ -90,10 +90,15 @@ bool EventHandler::switch_mode(const RootFinder::Crossing& crossing) {
 }
 
 EventHandler::Outcome EventHandler::iterate(const RootFinder::Crossing& crossing) {
+  if (jumps_.reads_calls()) {
+    integrator_.interpolate(crossing.before);
+    dynamics_.implicit_part().refine();
+    jumps_.before_event();
+  }
   integrator_.interpolate(timeline_.last_event);
   stepper_.weights().scales().observe(data_.values.data());
   dynamics_.implicit_part().refine();
-  jumps_.before_event();
+  if (!jumps_.reads_calls()) jumps_.before_event();
   delays_.begin_event(std::min(data_.event_delay, 2 * crossing.window));
   const bool has_moved = resting_.put_on_thresholds();
   bool has_stepped = false;

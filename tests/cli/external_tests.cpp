@@ -78,6 +78,16 @@ end
   CHECK(result.column("z").back() == near(1.75));
 }
 
+TEST_CASE("a whole result of C keeps all its digits, and an Integer goes to no narrower type") {
+  const std::string model = external("f(n::Integer)::Integer") + "component M\n variable y::Real = f(3)\nend\n";
+  CHECK(ProjectWithC("long f(long n) { return n << 32; }", model).at_end("y") == 12884901888);
+  CHECK(ProjectWithC("unsigned f(int n) { return n << 30; }", model).at_end("y") == 3221225472);
+  CHECK(ProjectWithC("long f(long n) { return n << 60; }", model).refusal({3, "assertion? not-finite?"}) ==
+        Holds{"2^53"});
+  CHECK(ProjectWithC("int f(short n) { return n; }", model).refusal(faulty_code) == Holds{"does not fit"});
+  CHECK(ProjectWithC("double f(int n) { return n; }", model).refusal(faulty_code) == Holds{"does not fit"});
+}
+
 TEST_CASE("without a derivative, C serves Newton's method and the analyses, but not index reduction") {
   const std::string cube = external("f(x::Real)::Real");
   const ProjectWithC project("double f(double x) { return x * x * x; }",

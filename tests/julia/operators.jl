@@ -41,4 +41,8 @@ identical(a) = a === 1 ? 1 : 0                             #> identical(1.0) => 
 product() = prod(1:21)                                     #> product() => unsupported-julia overflows
 reads_first(a) = a += a += 1                               #> reads_first(x) => 2
 next!(v) = v[1] += 1
-once() = 0 < next!([1]) < 3 ? 1 : 0                        #> once() => unsupported-julia changes
+once() = 0 < next!([1]) < 3 ? 1 : 0                        #> once() => 1
+
+powers(a) = vcat(vec([1 a; 0 2]^3), vec([2 0; 0 4]^-1))            #> powers(x) => 1 0 3.5 8 0.5 0 0 0.25
+quotient(a) = vec([1 a; 3 4] / [2 0; 0 4])                         #> quotient(x) => 0.5 1.5 0.125 1
+root_of_matrix(a) = sum([1 0; 0 4]^a)                              #> root_of_matrix(x) => unsupported-julia power

@@ -55,3 +55,16 @@ function grows(a)
     end
     length(v)
 end
+
+function filtered(a)
+    v = [0.25, 1, 3]
+    [prod(k for k in v if k > a), minimum(k for k in v if k > a), count(k < 2 for k in v if k > a),
+     any(k < 0.3 for k in v if k > a), sum(k for k in v if k > a; init = 10)]
+end
+#> filtered(x) => 3 1 1 0 14
+
+function over_a_range(a)
+    n = floor(Int, 9a)
+    [sum(k * a for k in 1:n), sum([k^2 for k in 1:n if k != 2]), maximum(k * j for k in 1:2 for j in 1:n)]
+end
+#> over_a_range(x) => 5 26 8

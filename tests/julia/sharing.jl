@@ -48,3 +48,48 @@ function lazy_generator()
     v[1] = 3
     sum(doubled)
 end
+
+# A declared type copies an array whose elements have another, and keeps one that has it already.
+struct Buffer
+    data::Vector{Float64}
+end
+as_floats(v)::Vector{Float64} = v
+function converts(v)
+    local_copy::Vector{Float64} = v
+    local_copy[1] = 10
+    Buffer(v).data[2] = 20
+    as_floats(v)[3] = 30
+    v
+end
+of_integers() = converts([1, 2, 3])                        #> of_integers() => 1 2 3
+of_floats() = [converts([1.0, 2, 3]); converts(zeros(3))]  #> of_floats() => 10 20 30 10 20 30
+
+function of_unknown_type()
+    v = [k for k in 1:2]
+    w::Vector{Float64} = v
+    w[1] = 10                                              #> of_unknown_type() => cannot-assign share
+    v[1]
+end
+
+function of_new_arrays(a)
+    w::Vector{Float64} = [a * k for k in 1:2]
+    Buffer(w).data[1] = 10
+    w
+end
+#> of_new_arrays(x) => 10 1
+
+# Any function may change its argument, and is called once.
+function bump(v)
+    v[1] += 1
+    v[1]
+end
+bumped(v) = (bump(v); v)
+function calls_once()
+    a, b, c, d = [0, 0], [0, 5, 7], [0, 9], [0, 0]
+    inside = 0 < bump(a) < 2
+    b[bump(b)+1] += 10
+    last = bumped(c)[end]
+    bumped(d) .+= 1
+    [inside ? a[1] : -1; b; c[1]; last; d]
+end
+#> calls_once() => 1 1 15 7 1 9 2 1

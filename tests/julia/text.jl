@@ -15,3 +15,10 @@ exists(n) = [isfile(PATH), isfile(joinpath(dirname(PATH), "data$(n).csv"))] .* 1
 writes() = write(PATH, "1")                                        #> writes() => unsupported-julia `write`
 command() = length(read(`ls`, String))                             #> command() => unsupported-julia command
 pattern() = occursin(r"a", "a") ? 1 : 0                            #> pattern() => unsupported-julia literal
+
+kinds() = ["a" == :a, 'a' == "a", :a == Symbol("a"), string(:a) == "a", 'a' in ("a", :a)] .* 1    #> kinds() => 0 0 1 1 0
+form(t::AbstractString) = 1
+form(t::Symbol) = 2
+form(t::Char) = 3
+forms() = [form("a"), form(:a), form('a'), form('a' * 'b')]        #> forms() => 1 2 3 1
+#> [form("a"), form(Symbol("a"))] => 1 2

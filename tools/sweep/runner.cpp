@@ -23,16 +23,6 @@ namespace {
 /// How many cases are tried in search of one that flattens, before the whole sweep is refused.
 constexpr std::size_t most_tries = 16;
 
-/// The name of one that the model calls, or nothing.
-std::string impure_function(const ExprGraph& graph) {
-  for (std::uint32_t index = 0; index < graph.size(); ++index) {
-    const Node node = graph[ExprId{index}];
-    if (node.op != Op::call || runtime::is_self(graph.entries(node.fields[1]))) continue;
-    if (has_impure_part(routine_of(graph, node))) return routine_of(graph, node).name;
-  }
-  return {};
-}
-
 bool is_on_disk(const SourceFile& file) { return !file.path.starts_with("--"); }
 
 }  // namespace
@@ -164,8 +154,10 @@ std::vector<double> Runner::free_values(std::uint32_t number) const {
 std::unique_ptr<Runner::Compilation> Runner::compile(std::uint32_t number, bool for_family, Diagnostics& diags) {
   std::optional<TransientAnalysis> analysis = flatten(number, diags);
   if (!analysis) return nullptr;
-  if (const std::string name = impure_function(analysis->model.graph); !name.empty()) {
-    diags.error("impure-call", {}, fmt::format("`{}` is impure, so one case of a sweep could disturb the others", name))
+  if (const runtime::Routine* impure = find_call(analysis->model.graph, runtime::has_impure_part)) {
+    diags
+        .error("impure-call", {},
+               fmt::format("`{}` is impure, so one case of a sweep could disturb the others", impure->name))
         .help("pass its data as arguments or in an object, or run `simulate` for each case");
     return nullptr;
   }

@@ -12,6 +12,9 @@ namespace {
 
 /// A larger threshold leaves jumps that the promise of accuracy could notice, so those get events.
 constexpr double largest_tolerance = 1e-3;
+/// Stricter, for a threshold or a bracket of which only the run knows the size: the text does not say that it is meant
+/// as a tolerance, and a model may be about its steps.
+constexpr double tiny_threshold = 1e-5;
 /// How many levels of a term are searched. Tests of convergence are shallower than this.
 constexpr int most_depth = 8;
 
@@ -46,6 +49,12 @@ bool keeps_whole(const FlatModel& model, const Node& node, std::vector<ExprId>& 
     case Op::max: pending.insert(pending.end(), node.operands().begin(), node.operands().end()); return true;
     default: return is_piecewise_constant(node.op) && node.op != Op::discrete;
   }
+}
+
+/// That the pass is forced and `excess` is at most 0. In other passes the comparison is constant, and so no part of the
+/// path.
+ExprId holds_if_forced(ExprGraph& graph, const OpenRoutine& routine, ExprId excess) {
+  return graph.apply(Op::less_equal, graph.select(routine.forced(), excess, ExprGraph::one), ExprGraph::zero);
 }
 
 /// What stands in sums of inputs with constant shares, in geometric means, and in choices between such.
@@ -83,6 +92,12 @@ struct Means {
 };
 
 }  // namespace
+
+bool is_whole(const FlatModel& model, ExprId expression) {
+  return all_reached({expression}, [&](ExprId id, std::vector<ExprId>& pending) {
+    return keeps_whole(model, model.graph[id], pending);
+  });
+}
 
 /// The largest set of inputs for whose updates `holds(update, set)`.
 template <class Holds>
@@ -178,11 +193,12 @@ bool Iteration::is_tolerance(ExprId id, int depth) const {
   if (const double value = parameter_value(id, most_depth); !std::isnan(value))
     return value > 0 && value <= largest_tolerance;
   const auto is_one = [&](std::size_t k) { return depth > 0 && is_tolerance(node.fields[k], depth - 1); };
+  const auto is_zero = [&](std::size_t k) { return parameter_value(node.fields[k], most_depth) == 0; };
   switch (node.op) {
     case Op::multiply: return is_one(0) || is_one(1);
     case Op::divide: return is_one(0);
     case Op::add:
-    case Op::max: return is_one(0) && is_one(1);
+    case Op::max: return is_one(0) ? is_one(1) || is_zero(1) : is_zero(0) && is_one(1);
     default: return false;
   }
 }
@@ -267,16 +283,71 @@ bool Iteration::can_approach(ExprId error) const {
   });
 }
 
-bool Iteration::converges(const std::optional<Search>& search) const {
-  if (!search && tests_.empty()) return false;
+/// Whether a pass has a comparison or a rounding that neither ends the iteration nor steers what it reads itself.
+bool Iteration::has_side_comparison(const std::optional<Search>& search, bool must_read_iterate) const {
   std::vector<ExprId> iteration{go_on_};
   if (search) iteration.insert(iteration.end(), search->bracket.begin(), search->bracket.end());
   const Ids inside = sources_of(std::move(iteration));
   std::vector<ExprId> nexts(updates_.size());
   std::ranges::transform(updates_, nexts.begin(), &Update::next);
-  return std::ranges::none_of(sources_of(std::move(nexts)), [&](ExprId id) {
-    return is_crossing(graph_[id].op) && !inside.contains(id) && reads(id, real_);
+  return std::ranges::any_of(sources_of(std::move(nexts)), [&](ExprId id) {
+    const Node node = graph_[id];
+    if (!is_crossing(node.op) || inside.contains(id) || !routine_.is_inner(id)) return false;
+    if (!reads(id, real_)) return !must_read_iterate;
+    return !sources_of({node.operands().begin(), node.operands().end()}).contains(id);
   });
+}
+
+bool Iteration::converges(const std::optional<Search>& search) const {
+  return (search || !tests_.empty()) && !has_side_comparison(search, true);
+}
+
+bool Iteration::may_converge() const { return !possible_tests().empty() && !has_side_comparison(std::nullopt, false); }
+
+std::vector<Iteration::ConvergenceTest> Iteration::possible_tests() const {
+  std::set<std::pair<ExprId, bool>> parts;  // of the condition to go on, each with the outcome that favours it
+  for (std::vector<std::pair<ExprId, bool>> pending{{go_on_, true}}; !pending.empty();) {
+    const auto [id, outcome] = pending.back();
+    pending.pop_back();
+    const Node node = graph_[id];
+    const bool is_logical = node.op == Op::logical_not || node.op == Op::logical_and || node.op == Op::logical_or;
+    if (!parts.emplace(id, outcome).second || !is_logical) continue;
+    for (const ExprId operand : node.operands()) pending.emplace_back(operand, outcome != (node.op == Op::logical_not));
+  }
+  std::vector<ConvergenceTest> all = tests_;
+  for (const auto& [id, outcome] : parts) {
+    const Node node = graph_[id];
+    if (!is_comparison(node.op) || parts.contains({id, !outcome}) ||
+        std::ranges::count(tests_, id, &ConvergenceTest::comparison) > 0) {
+      continue;
+    }
+    if (node.op == Op::equal ? !outcome && reads(id, real_) : reads(node.fields[outcome ? 1 : 0], real_))
+      all.push_back({id, !outcome, false});
+  }
+  return all;
+}
+
+ExprId Iteration::is_narrow(const Search& search) const {
+  Rewriter in_a_pass(graph_);
+  const auto widen = [&](ExprId& size, ExprId length) {
+    size = graph_.apply(Op::max, size, graph_.apply(Op::abs, length));
+  };
+  ExprId move = ExprGraph::zero;
+  ExprId size = ExprGraph::zero;
+  ExprId first_size = ExprGraph::zero;
+  for (const auto [input, start, next] : updates_) {
+    if (std::ranges::count(search.bracket, input) == 0) continue;
+    const ExprId after = in_a_pass.rewrite(next, [&](ExprId id, const Node& node) {
+      return id == head_ ? ExprGraph::one : node.op == Op::local || !routine_.is_inner(id) ? id : no_id<ExprId>;
+    });
+    widen(move, graph_.subtract(after, input));
+    widen(size, input);
+    widen(first_size, start);
+  }
+  // A root may pass through 0, so its own size cannot be the only scale.
+  widen(size, graph_.apply(Op::min, first_size, ExprGraph::one));
+  return holds_if_forced(graph_, routine_,
+                         graph_.subtract(move, graph_.multiply(graph_.constant(tiny_threshold), size)));
 }
 
 void Iteration::examine_exit(ExprId comparison) {
@@ -346,13 +417,28 @@ std::optional<Iteration::Search> Iteration::search(std::span<const ExprId> resul
   return found;
 }
 
+// The loop goes on while `error` is above `threshold`. Either the threshold is tiny and the error within it, or the two
+// are nearly equal, as the last two iterates may be.
+ExprId ForcedPasses::is_forced(const Iteration::ConvergenceTest& test) {
+  if (test.is_sure) return routine_.forced();
+  const Node node = graph_[test.comparison];
+  const ExprId error = node.fields[test.holds_when_converged ? 0 : 1];
+  const ExprId threshold = node.fields[test.holds_when_converged ? 1 : 0];
+  const ExprId tiny = graph_.constant(tiny_threshold);
+  const auto size = [&](ExprId id) { return graph_.apply(Op::abs, id); };
+  const ExprId outside =
+      graph_.apply(Op::max, graph_.subtract(size(error), threshold), graph_.subtract(threshold, tiny));
+  const ExprId apart = graph_.subtract(size(graph_.subtract(error, threshold)), graph_.multiply(tiny, size(threshold)));
+  return holds_if_forced(graph_, routine_, graph_.apply(Op::min, outside, apart));
+}
+
 ExprId ForcedPasses::operator()(ExprId expression) {
   return rewriter_.rewrite(expression, [&](ExprId id, const Node& node) {
     if (!routine_.is_inner(id)) return id;
-    if (id == head_) return graph_.select(routine_.forced(), ExprGraph::one, id);
+    if (id == head_) return graph_.select(routine_.forced(), head_condition_, id);
     const auto test = std::ranges::find(tests_, id, &Iteration::ConvergenceTest::comparison);
     if (test == tests_.end()) return node.op == Op::local ? id : no_id<ExprId>;
-    return graph_.select(routine_.forced(), test->holds_when_converged ? ExprGraph::zero : ExprGraph::one, id);
+    return graph_.select(is_forced(*test), test->holds_when_converged ? ExprGraph::zero : ExprGraph::one, id);
   });
 }
 

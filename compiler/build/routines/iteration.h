@@ -10,7 +10,11 @@
 
 namespace couplet::build {
 
-/// How a loop or a recursion gets from one pass to the next, and what follows from that.
+/// Whether the expression can only be a whole number.
+[[nodiscard]] bool is_whole(const FlatModel& model, ExprId expression);
+
+/// How a loop or a recursion gets from one pass to the next, and what that suggests. Whether a loop has converged is
+/// decided by the run, in each call.
 class Iteration {
  public:
   /// A recursion has one for each argument of each call of itself.
@@ -23,6 +27,7 @@ class Iteration {
   struct ConvergenceTest {
     ExprId comparison;
     bool holds_when_converged;
+    bool is_sure = true;  ///< Otherwise it is one only in a call where its threshold turns out to be tiny.
   };
 
   /// It narrows a bracket, as bisection does: some inputs only ever become means of each other, and comparisons that
@@ -40,11 +45,20 @@ class Iteration {
             ExprId head = ExprGraph::one);
 
   [[nodiscard]] bool is_whole(ExprId input) const { return whole_.contains(input); }
+  /// Whether it is neither whole nor a counter.
+  [[nodiscard]] bool is_iterate(ExprId input) const { return real_.contains(input); }
+  /// Those that the text shows.
   [[nodiscard]] std::span<const ConvergenceTest> convergence_tests() const { return tests_; }
+  /// Also every other comparison that ends the loop when a function of its iterates falls below something.
+  [[nodiscard]] std::vector<ConvergenceTest> possible_tests() const;
+  /// Whether it has a possible test, and compares nothing but to iterate.
+  [[nodiscard]] bool may_converge() const;
   /// Whether the head reads a flag that such a test has set in the pass before.
   [[nodiscard]] bool carries_its_test() const;
   /// Whether no jump can reach a result, other than those that converging removes.
   [[nodiscard]] bool converges(const std::optional<Search>& search) const;
+  /// The condition that a forced pass hardly moves the bracket.
+  [[nodiscard]] ExprId is_narrow(const Search& search) const;
   /// `results` must be such means too.
   [[nodiscard]] std::optional<Search> search(std::span<const ExprId> results = {}) const;
 
@@ -65,6 +79,7 @@ class Iteration {
   [[nodiscard]] bool only_ends_it(ExprId comparison) const;
   /// All that the roots read, in this pass and in earlier ones. It looks inside no node for which `is_closed`.
   [[nodiscard]] Ids sources_of(std::vector<ExprId> roots, const std::function<bool(ExprId)>& is_closed = {}) const;
+  [[nodiscard]] bool has_side_comparison(const std::optional<Search>& search, bool must_read_iterate) const;
   [[nodiscard]] bool marches(const Update& update) const;
   [[nodiscard]] bool accumulates(ExprId input) const;
   [[nodiscard]] bool can_approach(ExprId error) const;
@@ -84,18 +99,24 @@ class Iteration {
 /// Rewrites a body so that no test of convergence holds while the routine's input `forced` is set.
 class ForcedPasses {
  public:
-  /// If given, the `head` of a loop then holds too.
-  ForcedPasses(ExprGraph& graph, OpenRoutine& routine, std::span<const Iteration::ConvergenceTest> tests,
-               ExprId head = no_id<ExprId>)
-      : graph_(graph), routine_(routine), tests_(tests), head_(head) {}
+  ForcedPasses(ExprGraph& graph, OpenRoutine& routine, std::span<const Iteration::ConvergenceTest> tests)
+      : graph_(graph), routine_(routine), tests_(tests) {}
 
+  /// The `head` of a loop then holds too, if the `condition` does.
+  void force_head(ExprId head, ExprId condition) {
+    head_ = head;
+    head_condition_ = condition;
+  }
   ExprId operator()(ExprId expression);
 
  private:
+  ExprId is_forced(const Iteration::ConvergenceTest& test);
+
   ExprGraph& graph_;
   OpenRoutine& routine_;
   std::span<const Iteration::ConvergenceTest> tests_;
-  ExprId head_;
+  ExprId head_ = no_id<ExprId>;
+  ExprId head_condition_ = ExprGraph::one;
   Rewriter rewriter_{graph_};
 };
 

@@ -38,24 +38,34 @@ class LoopBuilder {
     const ExprId head = open_->simplified(pass_.head);
     const Iteration iteration(builder_.model, *open_, updates_, open_->simplified(pass_.go_on), head);
     std::optional<Iteration::Search> search = iteration.search();
-    Routine routine{.kind = Routine::Kind::loop, .name = std::string(loop_.function)};
-    routine.converges = iteration.converges(search);
-    if (!routine.converges) search.reset();
-    routine.is_search = search.has_value();
-    if (loop_.only_if_it_converges && !routine.converges) return false;
-    ForcedPasses forced(graph_, *open_, iteration.convergence_tests(),
-                        search || iteration.carries_its_test() ? head : no_id<ExprId>);
-    if (search) {
-      results_for_derivatives_ = with_root_steps(graph_, *open_, *search, updates_, results_[0], forced);
-    } else if (routine.converges) {
-      for (ExprId& result : results_) result = forced(result);
-    }
+    const bool seems_to_converge = iteration.converges(search);
+    if (!seems_to_converge) search.reset();
+    has_tolerance_ = seems_to_converge && !iteration.convergence_tests().empty();
+    if (loop_.only_if_it_converges && !(loop_.needs_tolerance ? has_tolerance_ : seems_to_converge)) return false;
+    Routine routine{.kind = Routine::Kind::loop,
+                    .name = std::string(loop_.function),
+                    .converges = seems_to_converge || iteration.may_converge(),
+                    .is_search = search.has_value()};
+    if (routine.converges) allow_further_passes(routine, iteration, search, head);
     call(routine, iteration);
     return true;
   }
 
  private:
   ExprId expr(const Value& number) { return algebra_.signed_expr(algebra_.as_number(number)); }
+
+  void allow_further_passes(Routine& routine, const Iteration& iteration,
+                            const std::optional<Iteration::Search>& search, ExprId head) {
+    for (std::uint32_t k = 0; k < updates_.size(); ++k) {
+      if (iteration.is_iterate(updates_[k].input)) routine.iterates.push_back(1 + k);
+    }
+    const std::vector<Iteration::ConvergenceTest> tests = iteration.possible_tests();
+    ForcedPasses forced(graph_, *open_, tests);
+    if (search || iteration.carries_its_test())
+      forced.force_head(head, has_tolerance_ || !search ? ExprGraph::one : iteration.is_narrow(*search));
+    if (search) results_for_derivatives_ = with_root_steps(graph_, *open_, *search, updates_, results_[0], forced);
+    for (ExprId& result : results_) result = forced(result);
+  }
 
   /// Gives the variables and the arrays that change new numbers, always in the same order.
   void replace_carried(std::span<const Value> from, const std::function<Value(const Value&)>& replace) {
@@ -156,8 +166,8 @@ class LoopBuilder {
     replace_carried(starts_, [&](const Value& number) {
       const Iteration::Update& update = updates_[place++];
       if (update.next == update.input) return number;
-      if (iteration.is_whole(update.input)) return call.result(place - 1, number, routine.converges ? count : whole);
-      return call.result(place - 1, number, routine.converges ? smooth : piecewise);
+      if (!iteration.is_whole(update.input)) return call.result(place - 1, number, piecewise);
+      return call.result(place - 1, number, has_tolerance_ ? count : whole);
     });
   }
 
@@ -172,6 +182,7 @@ class LoopBuilder {
   std::optional<OpenRoutine> open_;
   std::vector<Iteration::Update> updates_;
   Loop::Pass pass_{};
+  bool has_tolerance_ = false;  // its text shows that it iterates to one
   std::vector<ExprId> results_;
   std::vector<ExprId> results_for_derivatives_;
   std::vector<Check> checks_;

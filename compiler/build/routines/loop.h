@@ -26,10 +26,12 @@ struct Loop {
   /// How a message names a variable.
   std::function<std::string(std::size_t)> name_of;
   bool only_if_it_converges = false;
+  bool needs_tolerance = false;  ///< With the above: it is not enough that it narrows a bracket.
 };
 
 /// Makes a routine of the loop and calls it under the present guards: the variables and their arrays become its
-/// results. Returns false if the loop is wanted `only_if_it_converges` and does not; the variables are then undefined.
+/// results. Returns false if the loop is wanted `only_if_it_converges` and its text does not show that; the variables
+/// are then undefined.
 ///
 /// The body is evaluated a few times, until all that it changes has been found. The rest stays as it is, so a constant
 /// can still decide a size.

@@ -18,8 +18,7 @@ bool runs_while_compiling(std::span<const double> table) {
 }  // namespace
 
 bool is_in_routine(const ModelBuilder& builder) {
-  const Guard* outermost = builder.algebra.guard;
-  while (outermost != nullptr && outermost->outer != nullptr) outermost = outermost->outer;
+  const Guard* outermost = builder.algebra.outermost_guard();
   return outermost != nullptr && builder.model.graph[outermost->condition].op == Op::local;
 }
 
@@ -130,10 +129,8 @@ RoutineCall::RoutineCall(ModelBuilder& builder, ExprId table, std::span<const Ex
   if (builder.events.in_when() && !is_in_routine(builder) &&
       has_impure_part(runtime::routine_of(graph_.entries(table))))
     guard = builder.events.with_new_values(guard);
-  const auto list_with = [&](ExprId anchor) {
-    return argument_list(graph_, arguments, argument_list(graph_, std::array{guard, anchor, forced}));
-  };
-  anchored_list_ = list_ = list_with(ExprGraph::zero);
+  heading_ = {guard, ExprGraph::zero, forced};
+  list_ = argument_list(graph_, arguments, argument_list(graph_, heading_));
   const auto is_constant = [&](ExprId argument) { return graph_.is_constant(argument); };
   if (std::ranges::all_of(arguments, is_constant) && runs_while_compiling(graph_.entries(table))) {
     constants_ = {1, 0, 0};
@@ -141,7 +138,7 @@ RoutineCall::RoutineCall(ModelBuilder& builder, ExprId table, std::span<const Ex
   }
   // The path of a call within a routine is part of that routine's own.
   if (constants_.empty() && !is_in_routine(builder) && !graph_[list_].is_parameter_expression())
-    anchored_list_ = list_with(rounded(call_result(graph_, list_, table, Routine::path)));
+    arguments_.assign(arguments.begin(), arguments.end());
   const ExprId status = graph_.apply(Op::no_event, rounded(raw_result(list_, 0)));
   for (std::size_t k = 0; k < checks.size(); ++k) {
     const ExprId fails = graph_.apply(Op::equal, status, graph_.constant(Routine::gave_up + static_cast<double>(k)));
@@ -160,13 +157,22 @@ ExprId RoutineCall::rounded(ExprId result) {
   return graph_.apply(Op::floor, graph_.add(result, graph_.constant(0.5)));
 }
 
+/// Each result of a loop that may converge has a path of its own, since some may have converged and others not.
+ExprId RoutineCall::anchored_list(std::size_t result) {
+  const std::size_t path = Routine::path + (runtime::routine_of(graph_.entries(table_)).converges ? result : 0);
+  heading_[Routine::anchor] = rounded(call_result(graph_, list_, table_, path));
+  ExprId& list = anchored_lists_[path];
+  if (list == ExprGraph::zero) list = argument_list(graph_, arguments_, argument_list(graph_, heading_));
+  return list;
+}
+
 Value RoutineCall::result(std::size_t place, const Value& number, Result how) {
   // A whole result may change and change back within a step, which only the path shows. That of C is not known.
   const bool follows_path =
-      anchored_list_ != list_ &&
+      !arguments_.empty() &&
       (how == Result::piecewise || (how == Result::whole && !calls_c(runtime::routine_of(graph_.entries(table_)))));
   if (number.kind != Kind::number) how = Result::whole;
-  ExprId value = raw_result(follows_path ? anchored_list_ : list_, 1 + place);
+  ExprId value = raw_result(follows_path ? anchored_list(1 + place) : list_, 1 + place);
   if (how == Result::whole) value = rounded(value);
   if (how == Result::count) value = graph_.apply(Op::floor, graph_.apply(Op::no_event, value));
   if (number.kind == Kind::boolean) value = graph_.apply(Op::less, ExprGraph::zero, graph_.apply(Op::no_event, value));

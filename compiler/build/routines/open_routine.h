@@ -1,5 +1,7 @@
 #pragma once
 
+#include <array>
+#include <map>
 #include <span>
 #include <string>
 #include <vector>
@@ -77,14 +79,17 @@ class RoutineCall {
 
  private:
   ExprId rounded(ExprId result);
+  ExprId anchored_list(std::size_t result);
   ExprId raw_result(ExprId list, std::size_t result);
 
   ModelBuilder& builder_;
   ExprGraph& graph_;
   ExprId table_;
   ExprId list_;
-  ExprId anchored_list_;
-  std::vector<double> constants_;  // all inputs, if the call is made at once
+  std::array<ExprId, runtime::Routine::first_argument> heading_;  // the first arguments
+  std::vector<ExprId> arguments_;                                 // the others, if events can follow the path
+  std::map<std::size_t, ExprId> anchored_lists_;                  // by the number of the path
+  std::vector<double> constants_;                                 // all inputs, if the call is made at once
 };
 
 }  // namespace couplet::build

@@ -94,16 +94,19 @@ std::vector<ExprId> with_root_steps(ExprGraph& graph, OpenRoutine& routine, cons
     const ExprId size = graph.apply(Op::abs, length);
     longest = graph.add(longest, graph.multiply(graph.constant(factor), size));
   };
-  std::vector<ExprId> results(1);
   for (const auto [input, start, next] : updates) {
-    if (std::ranges::count(search.bracket, input) > 0) {
-      allow(most_moves, graph.subtract(forced(next), input));
-      allow(noise_share, start);
-    }
-    const bool is_point = std::ranges::count(search.points, input) > 0;
-    results.push_back(graph.select(routine.forced(), is_point ? graph.add(input, step) : input, next));
+    if (std::ranges::count(search.bracket, input) == 0) continue;
+    allow(most_moves, graph.subtract(forced(next), input));
+    allow(noise_share, start);
   }
-  results[0] = graph.select(routine.forced(), graph.apply(Op::less_equal, graph.apply(Op::abs, step), longest), status);
+  const ExprId is_wanted = graph.apply(Op::equal, routine.forced(), graph.constant(runtime::Routine::root_pass));
+  const ExprId length = graph.select(is_wanted, graph.apply(Op::abs, step), graph.constant(HUGE_VAL));
+  const ExprId takes_step = graph.apply(Op::less_equal, length, longest);
+  std::vector<ExprId> results{graph.select(takes_step, ExprGraph::one, forced(status))};
+  for (const auto [input, start, next] : updates) {
+    const bool is_point = std::ranges::count(search.points, input) > 0;
+    results.push_back(graph.select(takes_step, is_point ? graph.add(input, step) : input, forced(next)));
+  }
   return results;
 }
 

@@ -17,11 +17,6 @@ bool are_comparable(const RecordType& a, const RecordType& b) {
   return &a == &b || (a.enumeration != nullptr && a.enumeration == b.enumeration);
 }
 
-const Guard* outermost_of(const Guard* guard) {
-  while (guard != nullptr && guard->outer != nullptr) guard = guard->outer;
-  return guard;
-}
-
 }  // namespace
 
 Value Algebra::value_of(ExprId id, Kind kind) const {
@@ -129,6 +124,10 @@ Value Algebra::equal(const Value& left, const Value& right, SourceSpan span) {
 Value Algebra::binary(Operator op, const Value& left, const Value& right, SourceSpan span) {
   if (op == Operator::equal) return equal(left, right, span);
   if (op == Operator::not_equal) return unary(Operator::logical_not, equal(left, right, span), span);
+  const bool orders =
+      op == Operator::less || op == Operator::less_equal || op == Operator::greater || op == Operator::greater_equal;
+  if (orders && enum_of(left) != nullptr && enum_of(left) == enum_of(right))
+    return scalar_binary(op, as_number(left), as_number(right), span);
   const bool left_is_array = left.kind == Kind::array;
   const bool right_is_array = right.kind == Kind::array;
   if (!left_is_array && !right_is_array) return scalar_binary(op, left, right, span);
@@ -255,6 +254,12 @@ Value Algebra::select_parts(const Value& condition, const Value& if_true, const 
 
 // Guards
 
+const Guard* Algebra::outermost_guard() const {
+  const Guard* at = guard;
+  while (at != nullptr && at->outer != nullptr) at = at->outer;
+  return at;
+}
+
 ExprId Algebra::guard_condition(const Guard* until) {
   ExprId all = ExprGraph::one;
   for (const Guard* at = guard; at != nullptr && at != until && !at->is_when; at = at->outer) {
@@ -265,7 +270,7 @@ ExprId Algebra::guard_condition(const Guard* until) {
 }
 
 ExprId Algebra::call_condition() {
-  const Guard* outermost = outermost_of(guard);
+  const Guard* outermost = outermost_guard();
   if (outermost == nullptr || !outermost->is_when) return guard_condition();
   when_of_calls_ = outermost->condition;
   return graph_.apply(Op::logical_and, when_of_calls_, no_event(guard_condition()));
@@ -275,7 +280,7 @@ void Algebra::require(ExprId condition, std::string message, const Origin& origi
   if (condition == ExprGraph::one) return;
   ++guard_uses_;
   ExprId holds = graph_.apply(Op::logical_or, graph_.apply(Op::logical_not, guard_condition()), condition);
-  const Guard* outermost = outermost_of(guard);
+  const Guard* outermost = outermost_guard();
   const bool is_in_when = outermost != nullptr && outermost->is_when;
   if (is_in_when)
     holds = graph_.apply(Op::logical_or, graph_.apply(Op::logical_not, outermost->condition), no_event(holds));

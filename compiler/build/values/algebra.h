@@ -120,6 +120,8 @@ class Algebra {
 
   /// Adds a guard. The caller restores `guard` when the guarded part ends.
   void assume(ExprId condition, bool holds = true) { guard = scratch_.make(Guard{condition, holds, false, guard}); }
+  /// Null if there is none.
+  [[nodiscard]] const Guard* outermost_guard() const;
   /// That all guards hold, from the present one out to `until`, and apart from that of a `when`.
   ExprId guard_condition(const Guard* until = nullptr);
   /// That all guards hold, and that of a `when` too: the condition for a call to run.

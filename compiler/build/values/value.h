@@ -99,11 +99,15 @@ struct Guard {
 };
 
 struct Array {
+  /// The type that the elements would have in Julia, where that is known. Here they are doubles all the same.
+  enum class Numbers : std::uint8_t { unknown, floats, integers };
+
   Shape shape;
   bool is_kept = false;  ///< It is in the pool that lasts until the model is built, and not in scratch memory.
   bool is_row = false;   ///< A transposed vector: one row, whose product with a vector is a scalar.
   /// A function may not assign to its elements: in Julia it could share them with another array, and here it cannot.
   mutable bool is_frozen = false;
+  mutable Numbers numbers = Numbers::unknown;
   const Guard* guard = nullptr;  ///< Under which it was made.
   /// Of a slice: the kept array whose elements it shares, until one of them is assigned.
   mutable const Array* whole = nullptr;

@@ -163,7 +163,12 @@ Value Evaluator::call_builtin(const Builtin& builtin, const syntax::Call& call, 
     return conditional({&arm, 1}, *call.arguments[2].value, span, scope);
   }
   std::span<Value> arguments = build_.scratch.allocate<Value>(call.arguments.size());
-  for (std::size_t at = 0; at < arguments.size(); ++at) arguments[at] = evaluate(*call.arguments[at].value, scope);
+  for (std::size_t at = 0; at < arguments.size(); ++at) {
+    const syntax::Expr& argument = *call.arguments[at].value;
+    arguments[at] = arguments.size() == 1 ? reduced_argument(argument, builtin.name, scope) : evaluate(argument, scope);
+  }
+  if (builtin.name == "Symbol" && arguments.size() == 1 && arguments[0].kind == Kind::string)
+    return symbol_for_helpers(arguments[0], span);
   if (nesting.trace != nullptr && !is_pure(builtin)) nesting.trace->is_pure = false;
   if (!arguments.empty() && is_julia_type(arguments[0])) arguments = arguments.subspan(1);
   if (!is_worth_remembering(builtin, arguments)) return apply_builtin(build_, builtin, arguments, span);

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 
+#include "compiler/build/routines/ranges.h"
 #include "compiler/dyad/instantiate/instance_tree.h"
 
 namespace couplet::dyad {
@@ -16,6 +17,8 @@ constexpr std::size_t steps_of_a_loop = 12;
 struct Evaluator::Loop {
   syntax::List<syntax::Generator> generators;
   const std::function<void(const Scope&)>& body;
+  /// If given, it takes the place of all passes from a generator whose range the run decides.
+  std::function<void(std::size_t level, const Bounds& range, const Scope& scope)> reduce;
   std::array<std::size_t, limits::array_rank> sizes{};
   std::size_t passes = 0;
 };
@@ -142,17 +145,31 @@ Value Evaluator::array(const syntax::Array& array, SourceSpan span, const Scope&
                         : algebra_.stack(parts.elements, parts.shape, span);
 }
 
-Value Evaluator::comprehension(const syntax::Comprehension& comprehension, SourceSpan span, const Scope& scope) {
+Value Evaluator::comprehension(const syntax::Comprehension& comprehension, SourceSpan span, const Scope& scope,
+                               const build::Reduction* reduction) {
   std::vector<Value> parts;
-  const Shape shape = iterate(comprehension.generators, scope, [&](const Scope& inner) {
+  const Shape shape = add_elements(comprehension, span, scope, reduction, parts);
+  return algebra_.stack(parts, shape, span);
+}
+
+Shape Evaluator::add_elements(const syntax::Comprehension& comprehension, SourceSpan span, const Scope& scope,
+                              const build::Reduction* reduction, std::vector<Value>& parts) {
+  const std::function<void(const Scope&)> add = [&](const Scope& inner) {
     if (parts.size() == limits::array_elements) {
       report_.exceed(span, "this array has", limits::array_elements, "elements");
     }
     Pool::Frame frame(build_.scratch);
     parts.push_back(evaluate(*comprehension.element, inner));
     if (!parts.back().is_scalar()) frame.keep();
-  });
-  return algebra_.stack(parts, shape, span);
+  };
+  Loop loop{comprehension.generators, add};
+  if (reduction != nullptr) {
+    loop.reduce = [&](std::size_t level, const Bounds& range, const Scope& inner) {
+      const syntax::Comprehension rest{comprehension.element, comprehension.generators.subspan(level)};
+      parts.push_back(reduce_in_routine(rest, range, *reduction, inner));
+    };
+  }
+  return run_through(loop, scope);
 }
 
 /// `x@c`, `x@(c - k)`
@@ -210,8 +227,8 @@ Evaluator::Sequence Evaluator::sequence(const syntax::Expr& expr, const Bounds& 
   if (size > limits::array_elements) report_.exceed(expr.span, "this range has", limits::array_elements, "elements");
   const auto count = static_cast<std::size_t>(std::max(size, 0.0));
   // As in Julia, bounds that are decimal fractions give the nearest numbers: the fourth of `0:0.1:1` is 0.3.
-  constexpr double exact_integers = 1e15;
-  for (double scale = 1; scale * std::max({std::abs(first), std::abs(last), 1.0}) < exact_integers; scale *= 10) {
+  for (double scale = 1; scale * std::max({std::abs(first), std::abs(last), 1.0}) < Bounds::exact_integers;
+       scale *= 10) {
     const double start = std::round(first * scale);
     const double stride = std::round(step * scale);
     if (start / scale == first && stride / scale == step) return {start, stride, count, nullptr, scale};
@@ -228,9 +245,14 @@ Value Evaluator::stored(const Sequence& range, SourceSpan span) {
 Shape Evaluator::iterate(syntax::List<syntax::Generator> generators, const Scope& scope,
                          const std::function<void(const Scope&)>& body) {
   Loop loop{generators, body};
+  return run_through(loop, scope);
+}
+
+Shape Evaluator::run_through(Loop& loop, const Scope& scope) {
+  const syntax::List<syntax::Generator> generators = loop.generators;
   iterate_from(loop, 0, scope);
   Shape grid;
-  if (generators.size() <= limits::array_rank &&
+  if (!generators.empty() && generators.size() <= limits::array_rank &&
       std::ranges::all_of(generators.subspan(1), &syntax::Generator::follows_comma)) {
     for (; grid.rank < generators.size(); ++grid.rank) {
       grid.extents[grid.rank] = static_cast<std::uint32_t>(loop.sizes[grid.rank]);
@@ -247,7 +269,14 @@ void Evaluator::iterate_from(Loop& loop, std::size_t level, const Scope& scope) 
   }
   const syntax::Generator& generator = loop.generators[level];
   const auto deeper = descend(generator.range->span);
-  const Sequence values = sequence(*generator.range, scope);
+  const auto* range = generator.range->as<syntax::Range>();
+  const Bounds bounds = range != nullptr ? bounds_of(*range, scope) : Bounds{};
+  if (loop.reduce && is_decided_by_run(bounds)) {
+    ++loop.passes;
+    loop.reduce(level, bounds, scope);
+    return;
+  }
+  const Sequence values = range != nullptr ? sequence(*generator.range, bounds) : sequence(*generator.range, scope);
   report_.spend(steps_of_a_loop + values.size, generator.range->span);
   if (level < loop.sizes.size()) loop.sizes[level] = values.size;
   Local index{generator.index.symbol, {}, scope.locals};

@@ -26,6 +26,8 @@ struct Binding;
 
 namespace couplet::build {
 class Recursion;
+struct Range;
+struct Reduction;
 }  // namespace couplet::build
 
 namespace couplet::dyad {
@@ -121,12 +123,7 @@ class Evaluator {
                               : Value::of((first + (step * static_cast<double>(at))) / denominator);
     }
   };
-  struct Bounds {
-    /// It keeps the end of `0:0.1:0.3`, which rounding puts just out of reach.
-    static constexpr double slack = 1e-14;
-
-    Value first, step, last;
-  };
+  using Bounds = build::Range;
   struct Loop;
   class Executor;
   class Externals;
@@ -138,7 +135,12 @@ class Evaluator {
                     const Scope& scope);
   Value logical_operand(const syntax::Chain::Link& link, const Value& so_far, const Scope& scope);
   Value array(const syntax::Array& array, SourceSpan span, const Scope& scope);
-  Value comprehension(const syntax::Comprehension& comprehension, SourceSpan span, const Scope& scope);
+  /// With a `reduction`, the elements over a range that the run decides are reduced to one.
+  Value comprehension(const syntax::Comprehension& comprehension, SourceSpan span, const Scope& scope,
+                      const build::Reduction* reduction = nullptr);
+  Shape add_elements(const syntax::Comprehension& comprehension, SourceSpan span, const Scope& scope,
+                     const build::Reduction* reduction, std::vector<Value>& parts);
+  Shape run_through(Loop& loop, const Scope& scope);
   Value shifted(const syntax::Clocked& clocked, SourceSpan span, const Scope& scope);
   Sequence sequence(const syntax::Expr& expr, const Scope& scope);
   Bounds bounds_of(const syntax::Range& range, const Scope& scope);
@@ -148,6 +150,14 @@ class Evaluator {
   std::optional<Value> short_variant(const syntax::Expr& expr, const Scope& scope);
   void conform(const Value& value, const Type& type, SourceSpan span, const std::function<std::string()>& target);
   [[nodiscard]] Temporarily<std::size_t> descend(SourceSpan span);
+
+  // loop_routines.cpp
+  [[nodiscard]] static bool is_decided_by_run(const Bounds& range);
+  /// Evaluates the only argument of the function of that name.
+  Value reduced_argument(const syntax::Expr& argument, std::string_view function, const Scope& scope);
+  /// The first generator of the `list` has this range.
+  Value reduce_in_routine(const syntax::Comprehension& list, const Bounds& range, const build::Reduction& reduction,
+                          const Scope& scope);
 
   // loop_invariants.cpp
   /// Evaluates a call, or with `may_be_array` any expression whose elements will only be read.
@@ -191,6 +201,8 @@ class Evaluator {
   /// For a name that is no definition.
   void seek_helper(Callee& callee, syntax::List<syntax::Identifier> parts, const Namespace& names);
   Value helper_value(const Callee& callee, SourceSpan span);
+  /// The same text, which a helper takes for a symbol.
+  Value symbol_for_helpers(const Value& text, SourceSpan span);
   [[nodiscard]] bool is_julia_function(const Value& value) const;
   Value call_helper(const Value& function, const syntax::Call& call, SourceSpan span, const Scope& scope);
   /// A step of a helper that only the interpreter knows.
@@ -235,6 +247,7 @@ class Evaluator {
   std::shared_ptr<Externals> externals_;  // made when it is first needed
   /// The bodies of the loops and functions that could not become routines where that was optional.
   std::set<const syntax::Statement*> unrolled_;
+  std::set<const syntax::Statement*> unrolled_if_short_;  ///< Those that could not where they had few passes.
   std::unordered_map<const syntax::Reference*, Callee> callees_;
   std::unordered_map<const syntax::Call*, Unresolved> unknown_functions_;
   /// The results of built-ins on declared arrays, for the instances and functions that each ask for `sum(x)`.

@@ -41,7 +41,7 @@ class Evaluator::Executor {
     bool is_inner_generator = false;
   };
   /// When a loop should become a routine. Only with `always` is a fault reported.
-  enum class Wanted : std::uint8_t { if_it_converges, if_possible, always };
+  enum class Wanted : std::uint8_t { if_it_has_a_tolerance, if_it_converges, if_possible, always };
   class Variables;
 
   // statements.cpp
@@ -74,7 +74,7 @@ class Evaluator::Executor {
   void iterate(const syntax::ForStatement& loop, std::size_t level, SourceSpan span);
   Repetition counting(const syntax::ForStatement& loop, std::size_t level, const Bounds& bounds, SourceSpan span);
   [[nodiscard]] bool sees_only_constants() const;
-  bool repeat_if_it_converges(const Repetition& loop, syntax::List<syntax::Statement> body);
+  bool repeat_if_it_converges(const Repetition& loop, syntax::List<syntax::Statement> body, bool is_short = false);
 
   // loop_routines.cpp
   /// Makes the remaining passes a routine, and returns whether it has.

@@ -58,6 +58,10 @@ Value Evaluator::helper_value(const Callee& callee, SourceSpan span) {
                      : Value{.kind = Kind::function, .function = &callee};
 }
 
+Value Evaluator::symbol_for_helpers(const Value& text, SourceSpan span) {
+  return julia().string(text.string->value, span, julia::TextType::symbol);
+}
+
 bool Evaluator::is_julia_function(const Value& value) const {
   const julia::RecordType* type = julia_ != nullptr ? julia_->type_of(value) : nullptr;
   return type != nullptr && type->function.is_known();
@@ -92,7 +96,12 @@ Value Evaluator::call_helper(const Value& function, const syntax::Call& call, So
 
 Value Evaluator::operate(const syntax::Call& call, SourceSpan span, const Scope& scope) {
   const std::span<Value> operands = build_.scratch.allocate<Value>(call.arguments.size());
-  for (std::size_t at = 0; at < operands.size(); ++at) operands[at] = evaluate(*call.arguments[at].value, scope);
+  for (std::size_t at = 0; at < operands.size(); ++at) {
+    const syntax::Expr& operand = *call.arguments[at].value;
+    operands[at] = operand.as<syntax::Comprehension>() != nullptr
+                       ? reduced_argument(operand, julia_->reduction_of(call), scope)
+                       : evaluate(operand, scope);
+  }
   return julia_->operate(call, operands, span);
 }
 

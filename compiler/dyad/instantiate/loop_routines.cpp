@@ -1,10 +1,13 @@
-// The part of `Executor` that makes a routine of a loop.
+// The part of `Evaluator` that makes a routine of a loop, or of a reduction such as `sum(x[k] for k in 1:n)`.
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 
+#include "compiler/build/builtins/reduction.h"
 #include "compiler/build/routines/loop.h"
+#include "compiler/build/routines/ranges.h"
 #include "compiler/build/routines/value_parts.h"
 #include "compiler/dyad/instantiate/executor.h"
 
@@ -103,7 +106,8 @@ bool Evaluator::Executor::repeat(const Repetition& loop, Wanted wanted) {
                             variables.all,
                             pass,
                             [&](std::size_t place) { return variables.name_of(place); },
-                            wanted == Wanted::if_it_converges};
+                            wanted <= Wanted::if_it_converges,
+                            wanted == Wanted::if_it_has_a_tolerance};
 
   // With made-up arguments, what is a variable here may be a constant in every call.
   if (wanted == Wanted::always && !evaluator_.has_made_up_arguments()) {
@@ -126,6 +130,66 @@ bool Evaluator::Executor::repeat(const Repetition& loop, Wanted wanted) {
   if (returns != ExprGraph::zero) results_.push_back({returns, variables.result(), loop.span});
   set_reach(graph_.apply(Op::logical_and, reach_, graph_.apply(Op::logical_not, has_returned)));
   return true;
+}
+
+bool Evaluator::is_decided_by_run(const build::Range& range) {
+  const std::array parts{range.first, range.step, range.last};
+  return std::ranges::all_of(parts, &Value::is_scalar) && !std::ranges::all_of(parts, &Value::is_constant);
+}
+
+Value Evaluator::reduced_argument(const syntax::Expr& argument, std::string_view function, const Scope& scope) {
+  const auto* list = argument.as<syntax::Comprehension>();
+  const build::Reduction* reduction = list != nullptr ? build::find_reduction(function) : nullptr;
+  if (reduction == nullptr) return evaluate(argument, scope);
+  const auto deeper = descend(argument.span);
+  return comprehension(*list, argument.span, scope, reduction);
+}
+
+Value Evaluator::reduce_in_routine(const syntax::Comprehension& list, const build::Range& range,
+                                   const build::Reduction& reduction, const Scope& scope) {
+  const SourceSpan span = list.generators[0].range->span;
+  require_step(build_, range, span);
+  // A sum takes its shape from its terms. The other variables are what a call in an element could change.
+  std::vector<Value> variables{Value::of(0.0), reduction.name == "sum" ? Value{} : reduction.neutral};
+  for (const Local* local = scope.locals; local != nullptr; local = local->previous) variables.push_back(local->value);
+  Value& passes = variables[0];
+  Value& total = variables[1];
+  const auto pass = [&]() -> build::Loop::Pass {
+    const ExprId head = has_element(build_, range, passes, span);
+    const Local index{list.generators[0].index.symbol, element_of(build_, range, passes, span), scope.locals};
+    const Scope inner{scope.names, scope.instance, &index};
+    const Value before = total;
+    {
+      const Temporarily restore(algebra_.guard, algebra_.guard);
+      algebra_.assume(head);
+      const syntax::Comprehension rest{list.element, list.generators.subspan(1)};
+      std::vector<Value> terms;
+      add_elements(rest, span, inner, &reduction, terms);
+      for (const Value& boxed : terms) {
+        const Value& term = is_in_helper(scope) ? boxed.array->elements[0] : boxed;
+        total = total.kind == Kind::absent ? term : reduction.combine(build_, total, term, span);
+      }
+    }
+    if (before.kind != Kind::absent)
+      total = algebra_.choose(algebra_.value_of(head, Kind::boolean), total, before, span);
+    passes = algebra_.binary(Operator::add, passes, Value::of(1.0), span);
+    return {head, head};
+  };
+  const build::Loop loop{reduction.name, {span, report_.place.instance}, variables, pass, [](std::size_t) {
+                           return std::string("the result");
+                         }};
+  // With made-up arguments, what is a variable here may be a constant in every call.
+  if (!has_made_up_arguments()) {
+    call_loop(build_, loop);
+  } else if (!report_.try_quietly([&] { call_loop(build_, loop); })) {
+    report_.abandon();
+  }
+  if (total.kind == Kind::absent) total = reduction.neutral;
+  if (!is_in_helper(scope)) return total;
+  // A Julia helper keeps each element in a tuple.
+  const Array& box = algebra_.new_array(Shape::vector(1), span);
+  box.elements[0] = total;
+  return {.kind = Kind::tuple, .array = &box};
 }
 
 }  // namespace couplet::dyad

@@ -5,13 +5,14 @@
 #include <algorithm>
 
 #include "compiler/build/routines/open_routine.h"
+#include "compiler/build/routines/ranges.h"
 #include "compiler/dyad/instantiate/executor.h"
 #include "compiler/dyad/syntax/walk.h"
 
 namespace couplet::dyad {
 namespace {
 
-/// A shorter search leaves steps that a model may be about, as those of a converter with 16 bits are.
+/// A shorter search without a tolerance leaves steps that a model may be about, as those of a converter with 16 bits.
 constexpr std::size_t fewest_converging_passes = 17;
 /// A `while` whose own condition stays true, but that a run may leave, is not unrolled further than this if it can be a
 /// routine. If it cannot and has a `break`, it is taken for endless after `most_open_passes`.
@@ -24,6 +25,7 @@ class BodySurvey final : public syntax::Walker {
   BodySurvey(syntax::List<syntax::Statement> body, const Local* index) : index_(index) { walk(body); }
 
   bool has_choice = false;
+  bool has_exit = false;
   bool reads_time = false;
   /// In a routine, a subscript by a counter chooses among all elements. An inner loop would multiply that work.
   [[nodiscard]] bool may_be_costly() const {
@@ -33,6 +35,7 @@ class BodySurvey final : public syntax::Walker {
  private:
   void visit_statement(const syntax::Statement& statement) override {
     has_choice |= statement.as<syntax::IfStatement>() != nullptr;
+    has_exit |= statement.as<syntax::Jump>() != nullptr || statement.as<syntax::Return>() != nullptr;
     has_loop_ |= statement.as<syntax::ForStatement>() != nullptr || statement.as<syntax::WhileStatement>() != nullptr;
   }
   void visit_expr(const syntax::Expr& expr) override { has_choice |= expr.as<syntax::Conditional>() != nullptr; }
@@ -93,14 +96,16 @@ bool Evaluator::Executor::sees_only_constants() const {
 }
 
 // Unrolled, each comparison of such a loop would be an event, and its derivative would lag or be 0.
-bool Evaluator::Executor::repeat_if_it_converges(const Repetition& loop, syntax::List<syntax::Statement> body) {
-  if (body.empty() || evaluator_.unrolled_.contains(body.data())) return false;
+bool Evaluator::Executor::repeat_if_it_converges(const Repetition& loop, syntax::List<syntax::Statement> body,
+                                                 bool is_short) {
+  std::set<const syntax::Statement*>& unrolled = is_short ? evaluator_.unrolled_if_short_ : evaluator_.unrolled_;
+  if (body.empty() || unrolled.contains(body.data())) return false;
   const BodySurvey survey(body, loop.index);
-  if ((survey.has_choice || loop.index == nullptr) && !survey.may_be_costly()) {
+  if ((is_short ? survey.has_exit : survey.has_choice || loop.index == nullptr) && !survey.may_be_costly()) {
     if (!survey.reads_time && sees_only_constants()) return false;
-    if (repeat(loop, Wanted::if_it_converges)) return true;
+    if (repeat(loop, is_short ? Wanted::if_it_has_a_tolerance : Wanted::if_it_converges)) return true;
   }
-  evaluator_.unrolled_.insert(body.data());
+  unrolled.insert(body.data());
   return false;
 }
 
@@ -148,12 +153,9 @@ Evaluator::Executor::Repetition Evaluator::Executor::counting(const syntax::ForS
   const SourceSpan written = loop.generators[level].range->span;
   Local* index = &local(loop.generators[level].index.symbol);
   const auto head = [this, bounds, written, index](const Value& passes) {
-    const auto apply = [&](Operator op, const Value& a, const Value& b) { return algebra_.binary(op, a, b, written); };
-    index->value = apply(Operator::add, bounds.first, apply(Operator::multiply, passes, bounds.step));
+    index->value = element_of(evaluator_.build_, bounds, passes, written);
     index->is_set = ExprGraph::one;
-    const Value steps = apply(Operator::divide, apply(Operator::subtract, bounds.last, bounds.first), bounds.step);
-    return algebra_.expr(
-        apply(Operator::less_equal, passes, apply(Operator::multiply, steps, Value::of(1 + Bounds::slack))));
+    return has_element(evaluator_.build_, bounds, passes, written);
   };
   return {written, head, [this, &loop, level, span] { iterate(loop, level + 1, span); }, index, level > 0};
 }
@@ -168,16 +170,17 @@ void Evaluator::Executor::iterate(const syntax::ForStatement& loop, std::size_t 
   Sequence values;
   if (const auto* range = written.as<syntax::Range>()) {
     const Bounds bounds = evaluator_.bounds_of(*range, scope_);
-    const std::array parts{bounds.first, bounds.step, bounds.last};
-    if (std::ranges::all_of(parts, &Value::is_scalar) && !std::ranges::all_of(parts, &Value::is_constant)) {
-      const Value has_step = algebra_.binary(Operator::not_equal, bounds.step, Value::of(0.0), written.span);
-      algebra_.require(algebra_.expr(has_step), "the step of a range cannot be 0", origin(written.span), "zero-step");
+    if (is_decided_by_run(bounds)) {
+      require_step(evaluator_.build_, bounds, written.span);
       repeat(counting(loop, level, bounds, span), Wanted::always);
       return;
     }
     values = evaluator_.sequence(written, bounds);
-    const bool may_converge = loop.generators.size() == 1 && values.size >= fewest_converging_passes;
-    if (may_converge && repeat_if_it_converges(counting(loop, level, bounds, span), loop.body)) return;
+    if (loop.generators.size() == 1 && values.size > 1 &&
+        repeat_if_it_converges(counting(loop, level, bounds, span), loop.body,
+                               values.size < fewest_converging_passes)) {
+      return;
+    }
   } else {
     values = evaluator_.sequence(written, scope_);
   }

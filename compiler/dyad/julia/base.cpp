@@ -24,6 +24,13 @@ Value BaseCall::builtin(std::string_view builtin_name, std::span<const Value> op
   return build::apply_builtin(julia.builder, *build::find_builtin(builtin_name), operands, span());
 }
 
+Value BaseCall::operate(Operator op, const Value& left, const Value& right) const {
+  for (const Value& operand : {left, right}) {
+    if (julia.type_of(operand) != nullptr) refuse(operand);
+  }
+  return algebra().binary(op, left, right, span());
+}
+
 const Value& BaseCall::number(const Value& value) const {
   if (!value.is_scalar()) refuse(value);
   return value;  // NOLINT(bugprone-return-const-ref-from-parameter): callers pass their arguments
@@ -85,7 +92,7 @@ Value call_base(const BaseFunction& function, const BaseCall& call) {
     rest.positional.erase(rest.positional.begin());
     BaseFunction plain = function;
     plain.takes_number_type = false;
-    return call_base(plain, {call.julia, call.name, rest});
+    return with_numbers(call_base(plain, {call.julia, call.name, rest}), numbers_of(call.base_name(call[0])));
   }
   if (call.size() < function.least_arguments || call.size() > function.most_arguments) {
     call.julia.refuse({call.span(), fmt::format("`{}` with {}", function.name, counted(call.size(), "argument"))});

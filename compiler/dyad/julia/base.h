@@ -31,9 +31,8 @@ struct BaseCall {
   [[nodiscard]] Value builtin(std::string_view builtin_name, const Value& operand) const {
     return builtin(builtin_name, {&operand, 1});
   }
-  [[nodiscard]] Value operate(Operator op, const Value& left, const Value& right) const {
-    return algebra().binary(op, left, right, span());
-  }
+  /// Refuses a struct, for which Julia would look for a method.
+  [[nodiscard]] Value operate(Operator op, const Value& left, const Value& right) const;
   [[nodiscard]] Value apply(const Value& function, Values operands) const {
     return julia.apply(function, {span(), std::move(operands)});
   }
@@ -78,6 +77,11 @@ const BaseFunction* find_base(std::string_view name);
 Value call_base(const BaseFunction& function, const BaseCall& call);
 /// `function.(arguments)`
 Value broadcast(const BaseCall& call, const Value& function);
+/// What the elements of `Float64[...]`, `Vector{Int}` and the like are, given the type or its name.
+[[nodiscard]] build::Array::Numbers numbers_of(const Form& type);
+[[nodiscard]] build::Array::Numbers numbers_of(std::string_view type);
+/// Notes that on a new array, and returns it. Any other value stays as it is.
+Value with_numbers(const Value& value, build::Array::Numbers numbers);
 /// The operator of that spelling, if Dyad gives it Julia's meaning or an error for all values.
 std::optional<Operator> shared_operator(std::string_view spelling);
 

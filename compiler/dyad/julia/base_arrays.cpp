@@ -10,6 +10,7 @@ namespace couplet::julia {
 namespace {
 
 using build::Shape;
+using Numbers = build::Array::Numbers;
 
 Value count(std::size_t number) { return Value::of(static_cast<double>(number)); }
 
@@ -32,6 +33,12 @@ Shape shape_of(const BaseCall& call, std::span<const Value> sizes) {
 
 Value filled(const BaseCall& call, const Value& element, const Shape& shape) {
   return call.julia.container(Kind::array, shape, Values(shape.size(), element), call.span());
+}
+
+/// `zeros` and `ones`
+Value uniform(const BaseCall& call) {
+  const Value element = Value::of(call.name == "zeros" ? 0.0 : 1.0);
+  return with_numbers(filled(call, element, shape_of(call, call.from(0))), Numbers::floats);
 }
 
 /// What an element holds before it is assigned, so that a result that depends on one shows it.
@@ -82,7 +89,8 @@ Value element(const BaseCall& call) {
 
 Value get_index(const BaseCall& call) {
   Value source = call[0];
-  if (is_among(call.base_name(source), {"Float64", "Int", "Int64", "Real", "Num"})) return call.vector(call.from(1));
+  if (is_among(call.base_name(source), {"Float64", "Int", "Int64", "Real", "Num"}))
+    return with_numbers(call.vector(call.from(1)), numbers_of(call.base_name(source)));
   if (const RecordType* type = call.julia.type_of(source);
       type != nullptr && type->name == "NamedTuple" && call.size() == 2) {
     if (call[1].kind == Kind::string) return call.algebra().field(*source.record, call.text(call[1]), call.span());
@@ -161,9 +169,10 @@ Value view(const BaseCall& call) {
 
 Value copy(const BaseCall& call) {
   if (call[0].kind == Kind::tuple && call.name == "collect") return call.vector(call.items(call[0]));
-  return call.builtin("copy", call.name == "deepcopy"  ? call.numbers(call[0])
-                              : call.name == "collect" ? array(call, call[0])
-                                                       : call[0]);
+  const Value made = call.builtin("copy", call.name == "deepcopy"  ? call.numbers(call[0])
+                                          : call.name == "collect" ? array(call, call[0])
+                                                                   : call[0]);
+  return made.kind == Kind::array ? with_numbers(made, call[0].array->numbers) : made;
 }
 
 Value solve(const BaseCall& call) {
@@ -229,6 +238,8 @@ Value grow(const BaseCall& call) {
 
 constexpr auto array_table = std::to_array<BaseFunction>({
     {"{vector}", 0, many, [](const BaseCall& call) { return call.vector(call.from(0)); }},
+    {"{floats}", 1, many, [](const BaseCall& call) { return with_numbers(call.vector(call.from(0)), Numbers::floats); }},
+    {"{integers}", 1, many, [](const BaseCall& call) { return with_numbers(call.vector(call.from(0)), Numbers::integers); }},
     {"{undef}", 0, 0, [](const BaseCall&) { return Value{Kind::missing}; }},
     {"{:}", 0, 0, [](const BaseCall&) { return Value{}; }},
     {"{positions}", 1, 1, [](const BaseCall& call) { return positions(call, call[0]); }},
@@ -240,8 +251,8 @@ constexpr auto array_table = std::to_array<BaseFunction>({
     {"tuple", 0, many, [](const BaseCall& call) { return call.tuple(call.from(0)); }},
     {"Tuple", 1, 1, [](const BaseCall& call) { return call.tuple(call.items(call[0])); }},
     {"Ref", 1, 1, [](const BaseCall& call) { return call.tuple(call.from(0)); }},
-    {"zeros", 1, many, [](const BaseCall& call) { return filled(call, Value::of(0.0), shape_of(call, call.from(0))); }, "", true},
-    {"ones", 1, many, [](const BaseCall& call) { return filled(call, Value::of(1.0), shape_of(call, call.from(0))); }, "", true},
+    {"zeros", 1, many, uniform, "", true},
+    {"ones", 1, many, uniform, "", true},
     {"falses", 1, many, [](const BaseCall& call) { return filled(call, Value::truth(false), shape_of(call, call.from(0))); }},
     {"trues", 1, many, [](const BaseCall& call) { return filled(call, Value::truth(true), shape_of(call, call.from(0))); }},
     {"fill", 2, many, [](const BaseCall& call) { return filled(call, call[0], shape_of(call, call.from(1))); }},

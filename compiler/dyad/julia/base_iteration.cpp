@@ -207,6 +207,7 @@ constexpr auto iteration_table = std::to_array<BaseFunction>({
     {"{same length}", 2, 2, same_length},
     {"{collect}", 1, 1, unpacked},
     {"{filter}", 1, 1, unpacked},
+    {"{unbox}", 1, 1, [](const BaseCall& call) { return call[0].elements()[0].array->elements[0]; }},
     {"map", 2, many, mapped},
     {"foreach", 2, many, mapped},
     {"filter", 2, 2, filtered},

@@ -52,10 +52,34 @@ Value checked_integer(const BaseCall& call) {
   return Value::of(call[0].number + 0.0);
 }
 
+Value matrix_power(const BaseCall& call) {
+  const build::Shape shape = call.numbers(call[0]).shape();
+  if (shape.extents[0] != shape.extents[1]) call.refuse(call[0]);
+  if (!call[1].is_constant() || std::fmod(call[1].number, 1) != 0)
+    call.julia.refuse({call.span(), "the power of a matrix, unless by a constant whole number"});
+  Value square = call[1].number < 0 ? call.builtin("inv", call[0]) : call[0];
+  Value result = call.builtin("diagm", call.vector(Values(shape.extents[0], Value::of(1.0))));
+  double rest = std::abs(call[1].number);
+  while (rest > 0) {
+    if (std::fmod(rest, 2) != 0) result = call.operate(Operator::multiply, result, square);
+    rest = std::floor(rest / 2);
+    if (rest > 0) square = call.operate(Operator::multiply, square, square);
+  }
+  return result;
+}
+
 template <Operator op>
 Value arithmetic(const BaseCall& call) {
   if (op == Operator::multiply && call[0].kind == Kind::string) return find_base("string")->run(call);
-  if (op == Operator::subtract && call.size() == 1) return call.algebra().unary(Operator::negate, call[0], call.span());
+  if (op == Operator::subtract && call.size() == 1)
+    return call.algebra().unary(Operator::negate, call.numbers(call[0]), call.span());
+  if (op == Operator::power && call[0].shape().rank == 2) return matrix_power(call);
+  if (op == Operator::power && call[1].kind == Kind::array) call.refuse(call[1]);
+  if (op == Operator::divide && call[1].kind == Kind::array && call[0].kind == Kind::array) {
+    const build::Shape shape = call[1].shape();
+    if (shape.rank != 2 || shape.extents[0] != shape.extents[1]) call.refuse(call[1]);
+    return call.operate(Operator::multiply, call[0], call.builtin("inv", call.numbers(call[1])));
+  }
   if (call.size() == 1) return call.builtin("copy", call.numbers(call[0]));
   Value result = call[0];
   for (const Value& operand : call.from(1)) result = call.operate(op, result, operand);
@@ -64,6 +88,7 @@ Value arithmetic(const BaseCall& call) {
 
 template <Operator op>
 Value compare(const BaseCall& call) {
+  if (enum_of(call[0]) != nullptr) return call.operate(op, call[0], call[1]);
   return call.operate(op, call.number(call[0]), call.number(call[1]));
 }
 
@@ -87,6 +112,8 @@ Value equal(const BaseCall& call, const Value& a, const Value& b) {
     }
     return all;
   }
+  if (a.kind == Kind::string && b.kind == Kind::string && call.julia.text_type(a) != call.julia.text_type(b))
+    return Value::truth(false);
   // Two structs are compared by identity, or by a method of their own.
   for (const Value& side : {a, b}) {
     if (!side.is_scalar() && side.kind != Kind::string && enum_of(side) == nullptr) call.refuse(side);

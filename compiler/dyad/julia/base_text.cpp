@@ -1,4 +1,4 @@
-// Julia's functions of strings, paths and data files. Symbols and characters are strings here.
+// Julia's functions of strings, paths and data files.
 
 #include <fmt/core.h>
 
@@ -55,7 +55,7 @@ Value joined(const BaseCall& call) {
     text += is_whole ? fmt::format("{:.0f}", part.number) : std::string(call.text(part));
     integers >>= 1U;
   }
-  return string(call, text);
+  return call.julia.string(text, call.span(), call.name == "Symbol" ? TextType::symbol : TextType::string);
 }
 
 Value join_path(const BaseCall& call) {
@@ -165,6 +165,8 @@ constexpr auto text_table = std::to_array<BaseFunction>({
     {"string", 0, many, joined},
     {"String", 1, 1, joined},
     {"Symbol", 1, many, joined},
+    {"{character}", 1, 1,
+     [](const BaseCall& call) { return call.julia.string(call.text(call[0]), call.span(), TextType::character); }},
     {"strip", 1, 1, [](const BaseCall& call) { return string(call, stripped(call.text(call[0]))); }},
     {"split", 1, 2, split_text},
     {"parse", 1, 1, parsed, "", true},

@@ -24,6 +24,8 @@ enum class Family : std::uint8_t {
   vector,
   matrix,
   string,
+  symbol,
+  character,
   tuple,
   named_tuple,
   function,
@@ -56,10 +58,10 @@ constexpr auto standard_types = std::to_array<StandardType>({
     {"AbstractMatrix", Family::matrix, 2},
     {"Matrix", Family::matrix, 3, false},
     {"SMatrix", Family::matrix, 3, false},
-    {"AbstractString", Family::string, 1, false},
+    {"AbstractString", Family::string, 1},
     {"String", Family::string, 2, false},
-    {"Symbol", Family::string, 1, false},
-    {"Char", Family::string, 2, false},
+    {"Symbol", Family::symbol, 1},
+    {"Char", Family::character, 2},
     {"Tuple", Family::tuple, 1},
     {"NTuple", Family::tuple, 2, false},
     {"NamedTuple", Family::named_tuple, 1},
@@ -128,6 +130,7 @@ Interpreter::Match Interpreter::match(const Value& value, const Form* type, cons
   }
   const bool is_fraction =
       value.is_constant() && (value.number != std::floor(value.number) || std::isinf(value.number));
+  const auto is_text_of = [&](TextType wanted) { return value.kind == Kind::string && text_type(value) == wanted; };
   bool fits = false;
   bool is_sure = standard->is_sure && most == Fit::yes;
   switch (standard->family) {
@@ -141,7 +144,9 @@ Interpreter::Match Interpreter::match(const Value& value, const Form* type, cons
     case Family::array: fits = value.kind == Kind::array; break;
     case Family::vector: fits = value.shape().rank == 1; break;
     case Family::matrix: fits = value.shape().rank == 2; break;
-    case Family::string: fits = value.kind == Kind::string; break;
+    case Family::string: fits = is_text_of(TextType::string); break;
+    case Family::symbol: fits = is_text_of(TextType::symbol); break;
+    case Family::character: fits = is_text_of(TextType::character); break;
     case Family::tuple: fits = value.kind == Kind::tuple; break;
     case Family::named_tuple: fits = own != nullptr && !is_struct && own->name == "NamedTuple"; break;
     case Family::function: fits = value.kind == Kind::function || (own != nullptr && own->function.is_known()); break;

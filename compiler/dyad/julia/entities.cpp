@@ -134,11 +134,18 @@ Value Interpreter::function_value(Meaning meaning, std::span<const Value> captur
   return record(*type, captures, meaning.closure != nullptr ? meaning.closure->span : SourceSpan{});
 }
 
-Value Interpreter::string(std::string_view text, SourceSpan span) {
+Value Interpreter::string(std::string_view text, SourceSpan span, TextType type) {
   builder.report.spend(sizeof(StringLiteral) + text.size(), span);
   const std::span<char> kept = builder.kept.allocate<char>(text.size());
   std::ranges::copy(text, kept.begin());
-  return {.kind = Kind::string, .string = builder.kept.make(StringLiteral{{kept.data(), kept.size()}, span})};
+  const StringLiteral* made = builder.kept.make(StringLiteral{{kept.data(), kept.size()}, span});
+  if (type != TextType::string) text_types_.emplace(made, type);
+  return {.kind = Kind::string, .string = made};
+}
+
+TextType Interpreter::text_type(const Value& text) const {
+  const auto found = text_types_.find(text.string);
+  return found != text_types_.end() ? found->second : TextType::string;
 }
 
 }  // namespace couplet::julia

@@ -86,6 +86,8 @@ Value Interpreter::operate(const syntax::Call& call, std::span<const Value> oper
       if (fit == Fit::maybe) refuse({span, "`isa` with a type that it does not tell apart from others"});
       return Value::truth(fit == Fit::yes);
     }
+    case Operation::Kind::conversion: return converted(operands[0], step.type, span);
+    case Operation::Kind::labelling: return with_numbers(operands[0], numbers_of(*step.type));
     default: break;
   }
   const bool has_callee = step.kind != Operation::Kind::named_tuple && !step.meaning.is_known();
@@ -144,7 +146,10 @@ Value Interpreter::call(const Meaning& meaning, std::span<const Value> captures,
   if (method == nullptr) return call({.base = find_base(binding.name)}, {}, arguments);
   if (method->body != nullptr) return run(*method, {}, arguments);
   if (!arguments.keywords.empty()) fail_no_method(binding.name, arguments);
-  return record(*entity_of(binding).type, arguments.positional, arguments.span);
+  Values fields = arguments.positional;
+  for (std::size_t at = 0; at < fields.size(); ++at)
+    fields[at] = converted(fields[at], method->positional[at].type, arguments.span);
+  return record(*entity_of(binding).type, fields, arguments.span);
 }
 
 Value Interpreter::run(const Method& method, std::span<const Value> captures, const Arguments& arguments) {
@@ -174,7 +179,7 @@ Value Interpreter::run(const Method& method, std::span<const Value> captures, co
       refuse(refusal);
     }
   }
-  return host_.run(definition, values, arguments.span);
+  return converted_result(host_.run(definition, values, arguments.span), method.result_type, values, arguments.span);
 }
 
 Value Interpreter::constant(const Binding& binding, SourceSpan span) {

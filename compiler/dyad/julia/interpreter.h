@@ -21,6 +21,9 @@ using build::Kind;
 using build::Value;
 using Values = std::vector<Value>;
 
+/// Dyad has only the first. Texts of different types are never equal.
+enum class TextType : std::uint8_t { string, symbol, character };
+
 struct Arguments {
   SourceSpan span;  ///< Of the call.
   Values positional;
@@ -64,6 +67,10 @@ class Interpreter {
   /// The scope of all translated methods. They look nothing up, and each call in their expressions is an operation.
   [[nodiscard]] const Namespace& folder() const { return no_folder_; }
   Value operate(const syntax::Call& call, std::span<const Value> operands, SourceSpan span);
+  /// The name of the function that uses up a comprehension in this operation; may be empty.
+  [[nodiscard]] std::string_view reduction_of(const syntax::Call& call) const {
+    return translation_.operations.at(call.callee.parts.data()).reduction;
+  }
 
   // For the functions of `Base`.
 
@@ -73,7 +80,8 @@ class Interpreter {
   [[nodiscard]] const RecordType* type_of(const Value& value) const;
   /// Checks the depth of values inside one another, which several passes recurse over.
   Value container(Kind kind, const build::Shape& shape, std::span<const Value> elements, SourceSpan span);
-  Value string(std::string_view text, SourceSpan span);
+  Value string(std::string_view text, SourceSpan span, TextType type = TextType::string);
+  [[nodiscard]] TextType text_type(const Value& text) const;
   [[nodiscard]] bool is_nothing(const Value& value) const {
     return value.kind == Kind::record && value.record == nothing.record;
   }
@@ -113,6 +121,11 @@ class Interpreter {
   Value record(const RecordType& type, std::span<const Value> fields, SourceSpan span);
   std::size_t depth_of(const Value& value, SourceSpan span);
 
+  // conversions.cpp
+  Value converted(const Value& value, const Form* type, SourceSpan span);
+  /// `given` is all that the call could have passed on.
+  Value converted_result(const Value& result, const Form* type, std::span<const Value> given, SourceSpan span);
+
   // dispatch.cpp
   /// Null if the call is for the function that the binding extends.
   const Method* dispatch(const Binding& binding, const Arguments& arguments);
@@ -130,6 +143,7 @@ class Interpreter {
   std::deque<RecordType> types_;
   std::map<Meaning, const RecordType*> function_types_;
   std::map<std::vector<std::string>, const RecordType*> named_tuples_;
+  std::unordered_map<const StringLiteral*, TextType> text_types_;  // of those that are no strings
   Library no_library_;
   Namespace no_folder_{&no_library_};
   syntax::Definition no_node_;

@@ -85,6 +85,12 @@ Method method_of(const Form& function, const Module& module) {
   return method;
 }
 
+bool converts_arrays(const Form& type) {
+  return type.head == Head::curly && type.parts.size() > 1 &&
+         is_among(type_name(type), {"Vector", "Matrix", "Array", "AbstractVector", "AbstractMatrix", "AbstractArray",
+                                    "SVector", "SMatrix", "MVector", "MMatrix"});
+}
+
 void require_full_precision(const Form& type) {
   const std::string& name = type.text;
   if (name.starts_with("UInt") || name.starts_with("Complex") ||

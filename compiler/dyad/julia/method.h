@@ -43,6 +43,9 @@ struct Method {
 /// Refuses a type that would round or wrap a number, as `Float32` and `UInt8` do.
 void require_full_precision(const Form& type);
 
+/// Whether Julia may copy an array to give it this type, as for `Vector{Float64}`.
+[[nodiscard]] bool converts_arrays(const Form& type);
+
 /// The call or the tuple in the heading of a function.
 [[nodiscard]] const Form& heading_of(const Form& function);
 /// `Base.Vector{T}` gives `Vector`, and `Pump <: Part` gives `Pump`.

@@ -16,6 +16,13 @@ bool is_standard(std::string_view module) {
                            "StaticArrays", "SpecialFunctions", "NaNMath", "IfElse", "Symbolics", "ModelingToolkit"});
 }
 
+/// Methods that any module adds to one of Julia's functions count in all modules.
+Meaning standard_function(const Module& module, std::string_view name) {
+  const BaseFunction* standard = find_base(name);
+  const Binding* extension = standard != nullptr ? module.package->extension(name) : nullptr;
+  return extension != nullptr ? Meaning{extension} : Meaning{.base = standard};
+}
+
 /// Visits the names that a statement assigns, when the target is `target`.
 template <class Visit>
 void visit_targets(const Form& target, Visit& visit) {
@@ -182,14 +189,14 @@ Meaning Translator::global(const Form& name) {
     const Binding* owner = global(name[0]).binding;
     if (owner != nullptr && owner->module != nullptr) return {module.package->find(*owner->module, name.text)};
     const bool is_module = owner == nullptr && is_standard(name[0].text) && find(name[0].text) == nullptr;
-    return {.base = is_module ? find_base(name.text) : nullptr};
+    return is_module ? standard_function(module, name.text) : Meaning{};
   }
   if (name.head != Head::name || find(name.text) != nullptr) return {};
   if (const Binding* own = module.package->find(module, name.text)) return {own};
   if (const auto path = module.imports.find(name.text); path != module.imports.end()) {
-    return {.base = is_standard(path->second.front()) ? find_base(path->second.back()) : nullptr};
+    return is_standard(path->second.front()) ? standard_function(module, path->second.back()) : Meaning{};
   }
-  if (const BaseFunction* standard = find_base(name.text)) return {.base = standard};
+  if (const Meaning standard = standard_function(module, name.text); standard.is_known()) return standard;
   // The generated code, which is not read, holds the imports of a folder's module.
   for (const Module* outer = module.parent; outer != nullptr; outer = outer->parent) {
     if (const Binding* found = module.package->find(*outer, name.text)) return {found};
@@ -263,6 +270,12 @@ const syntax::Expr* Translator::base(std::string_view name, const Exprs& operand
   const BaseFunction* function = find_base(name);
   if (function == nullptr) throw Refusal{span, fmt::format("`{}`", name)};
   return operation({Operation::Kind::call, {.base = function}}, operands, span);
+}
+
+const Binding* Translator::overload(const Form& op) { return global({Head::name, op.span, op.text}).binding; }
+
+const syntax::Expr* Translator::labelled(const Expr* array, const Form& type) {
+  return operation({.kind = Operation::Kind::labelling, .type = &type}, {array}, array->span);
 }
 
 const syntax::Expr* Translator::text(std::string_view value, SourceSpan span) {

@@ -35,6 +35,8 @@ struct Operation {
     broadcast,
     named_tuple,
     is_a,
+    conversion,  ///< Of an array to the `type`. It may be the same array.
+    labelling,   ///< Says that a new array has the elements of the `type`.
     refusal,
   };
   struct Operand {
@@ -46,8 +48,9 @@ struct Operation {
   Meaning meaning;
   std::vector<Operand> operands;  ///< The last ones may be left out if they are plain.
   IntegerMask integers = 0;
-  const Form* type = nullptr;      ///< For `is_a`, as is the next.
-  const Method* method = nullptr;  ///< Around it.
+  const Form* type = nullptr;
+  const Method* method = nullptr;  ///< Around an `is_a`.
+  std::string_view reduction;      ///< The function, such as `sum`, that uses up a comprehension among the operands.
   Refusal refusal;
 };
 

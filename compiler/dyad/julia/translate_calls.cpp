@@ -39,13 +39,16 @@ const syntax::Expr* Translator::call(const Form& form) {
     }
     operands.push_back(expression(callee));
   }
-  return with_arguments(std::move(step), std::move(operands), arguments, form.span);
+  const bool makes_array = has_parameters && step.meaning.base != nullptr;
+  const Expr* result = with_arguments(std::move(step), std::move(operands), arguments, form.span);
+  return makes_array ? labelled(result, form[0]) : result;
 }
 
 /// Adds the arguments to the operands that the operation has already.
 const syntax::Expr* Translator::with_arguments(Operation step, Exprs operands, std::span<const Form> arguments,
                                                SourceSpan span) {
-  const BaseFunction* standard = step.meaning.base;
+  const Binding* own = step.meaning.binding;
+  const BaseFunction* standard = own != nullptr && own->extends_foreign ? find_base(own->name) : step.meaning.base;
   step.operands.resize(operands.size());
   std::size_t position = 0;
   const auto add = [&](const Form& argument, bool is_keyword) {
@@ -66,9 +69,10 @@ const syntax::Expr* Translator::with_arguments(Operation step, Exprs operands, s
     if (standard != nullptr && argument.head == Head::function && standard->calls_its_first_argument()) {
       operands.push_back(closure(argument, true));
     } else if (standard != nullptr && argument.head == Head::generator) {
-      operands.push_back(comprehension(argument, standard->name == "sum" && arguments.size() == 1));
+      const bool is_reduced = step.kind == Operation::Kind::call && &argument == arguments.data();
+      operands.push_back(comprehension(argument, is_reduced ? build::find_reduction(standard->name) : nullptr));
     } else if (is_splat && argument[0].head == Head::generator) {
-      operands.push_back(comprehension(argument[0], false));
+      operands.push_back(comprehension(argument[0]));
     } else {
       operands.push_back(expression(is_splat ? argument[0] : argument));
     }

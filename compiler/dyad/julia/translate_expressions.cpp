@@ -11,6 +11,15 @@
 #include "compiler/support/temporarily.h"
 
 namespace couplet::julia {
+namespace {
+
+bool has_end(const Form& form) { return form.is(Head::name, "end") || std::ranges::any_of(form.parts, has_end); }
+
+bool is_text(const Form& form) {
+  return form.head == Head::text || form.head == Head::string || form.head == Head::character;
+}
+
+}  // namespace
 
 const syntax::Expr* Translator::expression(const Form& form) {
   try {
@@ -20,8 +29,26 @@ const syntax::Expr* Translator::expression(const Form& form) {
   }
 }
 
-void Translator::require_repeatable(const Form& form) {
-  if (mutates(form)) throw Refusal{form.span, "a call that changes its argument, in this place"};
+// An expression can bind a name only as the index of a comprehension, so this is `[use(x) for x in [value]][1]`.
+const syntax::Expr* Translator::with_value(const Form& form, const std::function<const Expr*(const Expr*)>& use) {
+  const SourceSpan span = form.span;
+  const Expr* value = expression(form);
+  if (!has_call(form)) return use(value);
+  const Scope scope(*this);
+  const Variable variable = declare("", span);
+  const std::vector<syntax::Generator> only{{variable.name, base("{vector}", {value}, span)}};
+  const Expr* boxed = make(span, syntax::Array{keep(Exprs{use(read(variable, span))}), true});
+  return base("{unbox}", {make(span, syntax::Comprehension{boxed, keep(only)})}, span);
+}
+
+const syntax::Expr* Translator::element(const Form& index) {
+  const auto of_array = [&](const Expr* array) {
+    Exprs operands = subscripts(index, array);
+    operands.insert(operands.begin(), array);
+    return base("getindex", operands, index.span);
+  };
+  const bool reads_end = std::ranges::any_of(std::span(index.parts).subspan(1), has_end);
+  return reads_end ? with_value(index[0], of_array) : of_array(expression(index[0]));
 }
 
 Translator::Exprs Translator::expressions(std::span<const Form> forms) {
@@ -37,6 +64,8 @@ const syntax::Expr* Translator::unguarded_expression(const Form& form) {
     case Head::field: return name(form);
     case Head::number: return literal(form);
     case Head::text: return text(form.text, span);
+    case Head::character: return base("{character}", {text(form.text, span)}, span);
+    case Head::symbol: return base("Symbol", {text(form.text, span)}, span);
     case Head::string: return with_arguments({.meaning = {.base = find_base("string")}}, {}, form.parts, span);
     case Head::call: return call(form);
     case Head::unary: return unary(form, false);
@@ -44,13 +73,19 @@ const syntax::Expr* Translator::unguarded_expression(const Form& form) {
     case Head::comparison: return comparison(form);
     case Head::if_: return conditional(form);
     case Head::tuple: return tuple(form);
-    case Head::vector: return with_arguments({.meaning = {.base = find_base("{vector}")}}, {}, form.parts, span);
+    case Head::vector: {
+      const auto is_float = [&](const Form& part) { return part.head == Head::number && !is_integer(part); };
+      const char* maker = std::ranges::any_of(form.parts, is_float) ? "{floats}"
+                          : !form.parts.empty() && is_integer(form) ? "{integers}"
+                                                                    : "{vector}";
+      return with_arguments({.meaning = {.base = find_base(maker)}}, {}, form.parts, span);
+    }
     case Head::generator:
       if (form.text != "[") throw Refusal{span, "a generator that is not used up at once"};
-      return comprehension(form, false);
+      return comprehension(form);
     case Head::macro: return macro(form);
     case Head::typed: return expression(form[0]);
-    case Head::prefixed: require_full_precision(form[0]); return expression(form[1]);
+    case Head::prefixed: require_full_precision(form[0]); return labelled(expression(form[1]), form[0]);
     case Head::range: {
       const Exprs parts = expressions(form.parts);
       return make(span, syntax::Range{parts[0], parts.size() == 3 ? parts[1] : nullptr, parts.back()});
@@ -60,11 +95,7 @@ const syntax::Expr* Translator::unguarded_expression(const Form& form) {
         require_full_precision(form[0]);
         return with_arguments({.meaning = {.base = find_base("{vector}")}}, {}, std::span(form.parts).subspan(1), span);
       }
-      require_repeatable(form[0]);
-      const Expr* array = expression(form[0]);
-      Exprs operands = subscripts(form, array);
-      operands.insert(operands.begin(), array);
-      return base("getindex", operands, span);
+      return element(form);
     }
     case Head::rows: {
       Exprs rows;
@@ -91,7 +122,7 @@ const syntax::Expr* Translator::name(const Form& form) {
   if (const Meaning meaning = global(form); meaning.is_known())
     return operation({Operation::Kind::value, meaning}, {}, span);
   if (form.head == Head::field) {
-    if (method_.module->package->extends("getproperty"))
+    if (method_.module->package->extension("getproperty") != nullptr)
       throw Refusal{span, "a field where `getproperty` has new methods"};
     if (!form[0].is(Head::name, "Base")) return base("getfield", {expression(form[0]), text(word, span)}, span);
   } else if (const Variable* variable = find(word)) {
@@ -129,12 +160,14 @@ const syntax::Expr* Translator::unary(const Form& form, bool is_operand) {
   const bool is_dotted = form.text.starts_with('.');
   const BaseFunction* function = find_base(form.text.substr(is_dotted ? 1 : 0));
   if (function == nullptr) throw Refusal{form.span, fmt::format("`{}`", form.text)};
+  const auto kind = is_dotted || adds_dots_ ? Operation::Kind::broadcast : Operation::Kind::call;
+  if (const Binding* own = overload({Head::name, form.span, std::string(function->name)}); own && !is_integer(form))
+    return operation({kind, {own}}, {operand}, form.span);
   if (form.text == "-") {
     const Expr* negative = make(form.span, syntax::Unary{Operator::negate, operand});
     return is_integer(form) ? base("{integer}", {negative}, form.span) : negative;
   }
-  return operation({is_dotted || adds_dots_ ? Operation::Kind::broadcast : Operation::Kind::call, {.base = function}},
-                   {operand}, form.span);
+  return operation({kind, {.base = function}}, {operand}, form.span);
 }
 
 const syntax::Expr* Translator::binary(const Form& op, const Expr* left, const Expr* right) {
@@ -155,8 +188,15 @@ const syntax::Expr* Translator::chain(const Form& form) {
     return adds_integers && is_integer(form[at]) ? base("{term}", {expression(form[at])}, form[at].span)
                                                  : expression(form[at]);
   };
-  const bool joins_text = std::ranges::any_of(
-      form.parts, [](const Form& part) { return part.head == Head::text || part.head == Head::string; });
+  const bool joins_text = std::ranges::any_of(form.parts, is_text);
+  const auto shared = [&](std::size_t at) -> std::optional<Operator> {
+    if (adds_dots_ || joins_text) return std::nullopt;
+    const std::optional<Operator> op = shared_operator(form[at].text);
+    // Dyad has no power of a matrix, and does not divide by one.
+    const bool may_take_matrix = (op == Operator::power && form[at - 1].head != Head::number) ||
+                                 (op == Operator::divide && form[at + 1].head != Head::number);
+    return may_take_matrix || overload(form[at]) != nullptr ? std::nullopt : op;
+  };
   const Expr* first = operand(0);
   std::vector<syntax::Chain::Link> links;
   bool is_whole = is_integer(form[0]);
@@ -170,14 +210,15 @@ const syntax::Expr* Translator::chain(const Form& form) {
     return first = is_whole ? base("{integer}", {first}, first->span) : first;
   };
   for (std::size_t at = 1; at < form.parts.size(); at += 2) {
-    const std::optional<Operator> op = adds_dots_ || joins_text ? std::nullopt : shared_operator(form[at].text);
-    const bool stays_whole = is_whole && op != Operator::divide && is_integer(form[at + 1]);
+    const std::optional<Operator> op = shared(at);
+    const bool stays_whole = is_whole && form[at].text != "/" && is_integer(form[at + 1]);
     if (!op || stays_whole != is_whole) close();
     is_whole = stays_whole;
     if (op) {
       links.push_back({*op, form[at].span, operand(at + 1)});
     } else {
       first = binary(form[at], first, operand(at + 1));
+      if (is_whole && shared_operator(form[at].text)) first = base("{integer}", {first}, first->span);
     }
   }
   return close();
@@ -191,24 +232,21 @@ const syntax::Expr* Translator::comparison(const Form& form) {
   }
   if (form.parts.size() > limits::nesting)
     throw Refusal{form.span, fmt::format("more than {} levels of nesting", limits::nesting)};
-  const Expr* all = nullptr;
-  const Expr* left = expression(form[0]);
-  for (std::size_t at = 1; at < form.parts.size(); at += 2) {
-    if (at + 2 < form.parts.size()) require_repeatable(form[at + 1]);
-    const Expr* right = expression(form[at + 1]);
-    const Expr* holds = binary(form[at], left, right);
-    left = right;
-    if (all == nullptr) {
-      all = holds;
-    } else if (adds_dots_ || form[at].text.starts_with('.') || form[at - 2].text.starts_with('.')) {
-      all = binary({Head::name, form[at].span, ".&"}, all, holds);
-    } else {
-      all = make(
-          form.span,
-          syntax::Chain{all, {into_.arena.make(syntax::Chain::Link{Operator::logical_and, form[at].span, holds}), 1}});
-    }
-  }
-  return all;
+  if (form.parts.size() == 3) return comparisons_from(form, 1, expression(form[0]));
+  return with_value(form[0], [&](const Expr* first) { return comparisons_from(form, 1, first); });
+}
+
+const syntax::Expr* Translator::comparisons_from(const Form& form, std::size_t at, const Expr* left) {
+  if (at + 2 == form.parts.size()) return binary(form[at], left, expression(form[at + 1]));
+  return with_value(form[at + 1], [&](const Expr* middle) {
+    const Expr* holds = binary(form[at], left, middle);
+    const Expr* rest = comparisons_from(form, at + 2, middle);
+    const auto is_dotted = [](const Form& part) { return part.head == Head::name && part.text.starts_with('.'); };
+    if (adds_dots_ || std::ranges::any_of(std::span(form.parts).subspan(at), is_dotted))
+      return binary({Head::name, form[at].span, ".&"}, holds, rest);
+    const syntax::Chain::Link link{Operator::logical_and, form[at + 2].span, rest};
+    return make(form.span, syntax::Chain{holds, {into_.arena.make(link), 1}});
+  });
 }
 
 const syntax::Expr* Translator::conditional(const Form& form) {
@@ -247,18 +285,25 @@ void Translator::add_generators(const Form& iterations, std::string_view listing
   }
 }
 
-// Each element goes into a tuple, of none if it is filtered out, since Dyad would stack vectors into a matrix.
-const syntax::Expr* Translator::comprehension(const Form& form, bool is_summed) {
+// Each element goes into a tuple, since Dyad would stack vectors into a matrix. For one that is filtered out the tuple
+// is empty, or has what the `reduction` passes over. Only the latter lets the run decide the filter.
+const syntax::Expr* Translator::comprehension(const Form& form, const build::Reduction* reduction) {
   const SourceSpan span = form.span;
   const Scope scope(*this);
   std::vector<syntax::Generator> generators;
   std::vector<syntax::Conditional::Arm> filters;
-  const Expr* skipped = make(span, syntax::Array{keep(is_summed ? Exprs{number(0, span)} : Exprs{}), true});
+  Exprs neutral;
+  if (reduction != nullptr) {
+    const Value value = reduction->neutral;
+    neutral = {value.kind == Kind::boolean ? make(span, syntax::Boolean{value.number != 0})
+                                           : number(value.number, span)};
+  }
+  const Expr* skipped = make(span, syntax::Array{keep(neutral), true});
   std::size_t loops = 0;
   for (const Form& clause : std::span(form.parts).subspan(1)) {
     if (clause.head == Head::iterations) {
       // Over a matrix, a plain comprehension would give a matrix.
-      add_generators(clause, is_summed || form.parts.size() > 2 ? "{elements}" : "{line}", generators);
+      add_generators(clause, reduction != nullptr || form.parts.size() > 2 ? "{elements}" : "{line}", generators);
       ++loops;
     } else {
       filters.push_back({make(clause.span, syntax::Unary{Operator::logical_not, expression(clause)}), skipped});
@@ -266,10 +311,11 @@ const syntax::Expr* Translator::comprehension(const Form& form, bool is_summed) 
   }
   if (loops > 1 && generators.size() > loops)
     throw Refusal{span, "a comprehension that joins its loops both by `,` and by `for`"};
-  const Expr* element = make(span, syntax::Array{keep(Exprs{expression(form[0])}), true});
-  if (!filters.empty()) element = make(span, syntax::Conditional{keep(filters), element, true});
-  return base(filters.empty() ? "{collect}" : "{filter}",
-              {make(span, syntax::Comprehension{element, keep(generators)})}, span);
+  const Expr* boxed = make(span, syntax::Array{keep(Exprs{expression(form[0])}), true});
+  if (!filters.empty()) boxed = make(span, syntax::Conditional{keep(filters), boxed, true});
+  const Operation unpack{.meaning = {.base = find_base(filters.empty() ? "{collect}" : "{filter}")},
+                         .reduction = reduction != nullptr ? reduction->name : ""};
+  return operation(unpack, {make(span, syntax::Comprehension{boxed, keep(generators)})}, span);
 }
 
 }  // namespace couplet::julia

@@ -110,6 +110,8 @@ void Translator::unguarded_statement(const Form& form, Sink sink, Statements& ou
       throw Refusal{span, fmt::format("the macro `{}`", form.text)};
     } else if (form.head == Head::declaration && form[0].head == Head::typed) {
       require_full_precision(form[0][1]);
+      if (Variable* variable = form[0][0].head == Head::name ? find(form[0][0].text) : nullptr)
+        variable->type = converts_arrays(form[0][1]) ? &form[0][1] : nullptr;
     }
     if (!sink.discards()) deliver(base("{nothing}", {}, span), sink, out);
   }
@@ -150,17 +152,52 @@ const syntax::Expr* Translator::target(const Form& name) {
   return read(*variable, name.span);
 }
 
+/// The same place, with all that a call gives to it in temporaries. An update reads its place, and then assigns it.
+Form Translator::stable_place(const Form& place, Statements& out) {
+  const auto held = [&](const Form& part) {
+    const Expr* value = temporary(part, out);
+    Form name{Head::name, part.span, fmt::format("#{}", locals_.size())};
+    declare(name.text, part.span).alias = value;
+    return name;
+  };
+  if (place.head != Head::index) return held(place);
+  Form stable{Head::index, place.span, "", {held(place[0])}};
+  for (std::size_t at = 1; at < place.parts.size(); ++at) {
+    const Temporarily inside(subscript_, {expression(stable[0]), place.parts.size() > 2 ? at : 0});
+    stable.parts.push_back(place[at].is(Head::name, ":") ? place[at] : held(place[at]));
+  }
+  return stable;
+}
+
+/// Whether no other name can have the array that it gives.
+bool Translator::is_new_array(const Form& form) {
+  if (form.head != Head::call) {
+    return form.head == Head::vector || form.head == Head::rows || form.head == Head::generator ||
+           form.head == Head::range || form.head == Head::prefixed || (form.head == Head::chain && !has_call(form));
+  }
+  const BaseFunction* function = global(form[0]).base;
+  return form.text == "." ||
+         (function != nullptr && is_among(function->name, {"zeros", "ones", "fill", "similar", "copy", "deepcopy",
+                                                           "collect", "map", "vcat", "hcat", "cumsum", "reverse"}));
+}
+
 void Translator::assignment(const Form& form, Sink sink, Statements& out) {
   const bool broadcasts = adds_dots_ || form.text.starts_with('.');
   const std::string op = form.text.substr(0, form.text.size() - 1);
   const bool updates = !op.empty() && op != ".";
-  const Form& place = form[0].head == Head::typed ? form[0][0] : form[0];
-  if (&place != form.parts.data()) require_full_precision(form[0][1]);
+  const Form& written = form[0].head == Head::typed ? form[0][0] : form[0];
+  if (form[0].head == Head::typed) {
+    require_full_precision(form[0][1]);
+    if (Variable* variable = written.head == Head::name ? find(written.text) : nullptr)
+      variable->type = converts_arrays(form[0][1]) ? &form[0][1] : nullptr;
+  }
+  const std::optional<Form> stable =
+      (updates || broadcasts) && has_call(written) ? std::optional(stable_place(written, out)) : std::nullopt;
+  const Form& place = stable ? *stable : written;
   bool is_whole = is_integer(form[1]);
   const Expr* value = nullptr;
   if (updates) {
     is_whole = is_whole && op != "/" && is_integer(place);
-    require_repeatable(place);
     const bool has_statements = needs_statements(form[1]);
     const Expr* old = has_statements ? temporary(place, out) : expression(place);
     value = binary({Head::name, form.span, op}, old, has_statements ? temporary(form[1], out) : expression(form[1]));
@@ -168,6 +205,10 @@ void Translator::assignment(const Form& form, Sink sink, Statements& out) {
     assign(place, value, broadcasts, out);
   } else if (place.head == Head::name && !broadcasts) {
     statement(form[1], {.target = target(place)}, out);
+    if (const Form* type = find(place.text)->type) {
+      const auto kind = is_new_array(form[1]) ? Operation::Kind::labelling : Operation::Kind::conversion;
+      deliver(operation({.kind = kind, .type = type}, {expression(place)}, form.span), {.target = target(place)}, out);
+    }
   } else {
     const bool is_used_once = place.head != Head::tuple && sink.discards() && !needs_statements(form[1]);
     value = is_used_once ? expression(form[1]) : temporary(form[1], out);
@@ -203,7 +244,10 @@ void Translator::assign(const Form& place, const Expr* value, bool broadcasts, S
         assign(name, base("getfield", {value, text(name.text, span)}, span), false, out);
     }
   } else if (!place.is(Head::name, "_")) {
-    deliver(value, {.target = target(place)}, out);
+    const Expr* name = target(place);
+    const Form* type = find(place.text)->type;
+    deliver(type != nullptr ? operation({.kind = Operation::Kind::conversion, .type = type}, {value}, span) : value,
+            {.target = name}, out);
     std::optional<bool>& is_whole = find(place.text)->is_integer;
     is_whole = is_whole.value_or(false);
   }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -8,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/build/builtins/reduction.h"
 #include "compiler/dyad/julia/translate.h"
 
 namespace couplet::julia {
@@ -28,6 +30,7 @@ class Translator {
     syntax::Identifier name;
     const Expr* alias = nullptr;     ///< If it stands for a part of another value, and so cannot be assigned.
     std::size_t assignments = 0;     ///< In the text.
+    const Form* type = nullptr;      ///< If it is declared as a kind of array.
     std::optional<bool> is_integer;  ///< Whether all assignments so far have given it an `Int`.
   };
   /// Opens a scope while it lives.
@@ -74,14 +77,18 @@ class Translator {
   bool is_integer(const Form& form);
   const Expr* operation(Operation step, const Exprs& operands, SourceSpan span);
   const Expr* base(std::string_view name, const Exprs& operands, SourceSpan span);
+  /// Null unless the package has methods of its own for this operator.
+  [[nodiscard]] const Binding* overload(const Form& op);
+  const Expr* labelled(const Expr* array, const Form& type);
   const Expr* number(double value, SourceSpan span) { return make(span, syntax::Number{value}); }
   const Expr* text(std::string_view value, SourceSpan span);
 
   // translate_expressions.cpp
   const Expr* expression(const Form& form);
   const Expr* unguarded_expression(const Form& form);
-  /// For a form that Julia evaluates once, and its translation twice.
-  static void require_repeatable(const Form& form);
+  /// `use` may read the value any number of times, and it is still evaluated once.
+  const Expr* with_value(const Form& form, const std::function<const Expr*(const Expr*)>& use);
+  const Expr* element(const Form& index);
   Exprs expressions(std::span<const Form> forms);
   const Expr* name(const Form& form);
   const Expr* literal(const Form& form);
@@ -89,10 +96,11 @@ class Translator {
   const Expr* binary(const Form& op, const Expr* left, const Expr* right);
   const Expr* chain(const Form& form);
   const Expr* comparison(const Form& form);
+  const Expr* comparisons_from(const Form& form, std::size_t at, const Expr* left);
   const Expr* conditional(const Form& form);
   Exprs subscripts(const Form& index, const Expr* array);
   void add_generators(const Form& iterations, std::string_view listing, std::vector<syntax::Generator>& generators);
-  const Expr* comprehension(const Form& form, bool is_summed);
+  const Expr* comprehension(const Form& form, const build::Reduction* reduction = nullptr);
 
   // translate_calls.cpp
   const Expr* call(const Form& form);
@@ -110,6 +118,8 @@ class Translator {
   const Expr* new_local(SourceSpan span);
   const Expr* temporary(const Form& value, Statements& out);
   const Expr* target(const Form& name);
+  [[nodiscard]] Form stable_place(const Form& place, Statements& out);
+  bool is_new_array(const Form& form);
   void assignment(const Form& form, Sink sink, Statements& out);
   void assign(const Form& place, const Expr* value, bool broadcasts, Statements& out);
   void choice(const Form& form, Sink sink, Statements& out);

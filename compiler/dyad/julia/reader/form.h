@@ -15,7 +15,9 @@ namespace couplet::julia {
 enum class Head : std::uint8_t {
   name,  ///< Also an operator that stands alone, and `end` in a subscript.
   number,
-  text,         ///< Plain text, a character or a symbol, with escapes resolved.
+  text,         ///< With escapes resolved.
+  character,    ///< Likewise.
+  symbol,       ///< `text` lacks the colon.
   string,       ///< Texts and the values between them.
   call,         ///< The function and its arguments; `text` is "." for a broadcast.
   keywords,     ///< The arguments after `;`.
@@ -72,10 +74,9 @@ struct Refusal {
   return std::ranges::find(words, word) != words.end();
 }
 
-/// Whether it names a function that, by Julia's custom, changes an argument.
-[[nodiscard]] inline bool mutates(const Form& form) {
-  return (form.head == Head::name && form.text.size() > 1 && form.text.ends_with('!')) ||
-         std::ranges::any_of(form.parts, mutates);
+/// Whether evaluating it twice could have another effect than once: any function may change its arguments.
+[[nodiscard]] inline bool has_call(const Form& form) {
+  return form.head == Head::call || form.is(Head::name, "|>") || std::ranges::any_of(form.parts, has_call);
 }
 
 /// The macros that leave the meaning of their argument as it is.

@@ -164,7 +164,7 @@ void Package::add_definition(const Item& item, Module& module) {
       binding.methods.push_back(item);
       if (!item.is_qualified && !module.imports.contains(name)) continue;
       binding.extends_foreign = true;
-      extended_.insert(name);
+      extensions_.emplace(name, &binding);
     } else if (binding.declaration) {
       binding.obstacle = {span, fmt::format("this second definition of `{}`", name)};
     } else {

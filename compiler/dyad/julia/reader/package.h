@@ -56,8 +56,11 @@ class Package {
   [[nodiscard]] const Module& module_of(const Namespace& folder) const;
   /// What the module defines or imports under that name; null if that is not in this package.
   [[nodiscard]] const Binding* find(const Module& module, std::string_view name, std::size_t depth = 0) const;
-  /// Whether some module adds a method to a function of this name that is not its own.
-  [[nodiscard]] bool extends(std::string_view name) const { return extended_.contains(name); }
+  /// The methods that some module adds to a function of this name that is not its own; null if there are none.
+  [[nodiscard]] const Binding* extension(std::string_view name) const {
+    const auto found = extensions_.find(name);
+    return found != extensions_.end() ? found->second : nullptr;
+  }
 
   const Library& library;
   /// The first file or statement that could not be read to its end, and may hide definitions.
@@ -77,7 +80,7 @@ class Package {
   Module* root_;
   std::deque<std::vector<Token>> files_;
   std::set<std::pair<const Module*, std::string>> read_;
-  std::set<std::string, std::less<>> extended_;
+  std::map<std::string, const Binding*, std::less<>> extensions_;
   std::vector<Tokens> effects_;  // the code that runs when Julia loads the package
 };
 

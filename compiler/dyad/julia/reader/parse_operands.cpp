@@ -44,8 +44,12 @@ Form Parser::postfix() {
       form = make(Head::unary, first, "'", std::move(form));
     } else if (accept(".")) {
       if (token().kind == TokenKind::macro) return macro();
-      if (token().kind != TokenKind::name) unexpected();
+      // `Base.:+` and `Base.:(==)` name operators.
+      const bool is_quoted = accept(":");
+      const bool is_enclosed = is_quoted && accept("(");
+      if (token().kind != TokenKind::name && !(is_quoted && token().kind == TokenKind::op)) unexpected();
       const std::string name = canonical(advance().text);
+      if (is_enclosed) expect(")");
       form = make(Head::field, first, name, std::move(form));
     } else {
       break;
@@ -68,7 +72,7 @@ Form Parser::primary() {
     case TokenKind::number: return {Head::number, first.span, std::string(advance().text)};
     case TokenKind::string: return string(false);
     case TokenKind::character:
-      return {Head::text, first.span, unescaped(advance().text.substr(1, first.text.size() - 2))};
+      return {Head::character, first.span, unescaped(advance().text.substr(1, first.text.size() - 2))};
     case TokenKind::macro: return macro();
     case TokenKind::keyword:
       if (!surroundings_.in_subscript || !(first.is("end") || first.is("begin"))) return keyword_form();
@@ -77,13 +81,13 @@ Form Parser::primary() {
       if (first.is(":") && after().kind == TokenKind::name && !after().follows_space) {
         advance();
         const std::string name = canonical(advance().text);
-        return make(Head::text, first.span, name);
+        return make(Head::symbol, first.span, name);
       }
       if (first.is("<:")) {
         descend();
         return make(Head::unary, advance().span, "<:", postfix());
       }
-      if (after().kind != TokenKind::comma && after().kind != TokenKind::close) unexpected();
+      if (after().kind != TokenKind::comma && after().kind != TokenKind::close && !is_called_operator()) unexpected();
       return {Head::name, first.span, canonical(advance().text)};
     default:
       if (first.is("(")) return parenthesized();

@@ -202,7 +202,9 @@ Form Parser::juxtaposition() {
 
 Form Parser::unary() {
   const Token& sign = token();
-  const bool stands_alone = after().kind == TokenKind::comma || after().kind == TokenKind::close;
+  // A statement of a module that begins `-(a) =` defines a method.
+  const bool stands_alone =
+      after().kind == TokenKind::comma || after().kind == TokenKind::close || (at_ == 0 && is_called_operator());
   if (sign.kind != TokenKind::op || stands_alone || !is_among(undotted(sign), {"-", "+", "!", "√", "∛"}))
     return power();
   const Temporarily restore(depth_, depth_);

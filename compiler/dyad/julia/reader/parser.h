@@ -61,6 +61,8 @@ class Parser {
 
   // parse_operands.cpp
   Form postfix();
+  /// As in `*(a, b)`.
+  [[nodiscard]] bool is_called_operator() { return !token().is(":") && after().is("(") && !after().follows_space; }
   Form primary();
   Form string(bool is_raw);
   Form parenthesized();
