@@ -6,7 +6,7 @@ target_link_libraries(couplet_shared PRIVATE couplet_api couplet_embed)
 add_dependencies(couplet_shared fmu_runtime)
 target_link_options(couplet_shared PRIVATE
   LINKER:--version-script=${exported_symbols} LINKER:--gc-sections LINKER:--as-needed
-  "LINKER:--whole-archive,$<TARGET_FILE:couplet_api>,$<TARGET_FILE:couplet_embed>,$<TARGET_FILE:couplet_analyses>,--no-whole-archive")
+  "LINKER:--whole-archive,$<TARGET_FILE:couplet_api>,$<TARGET_FILE:couplet_embed>,$<TARGET_FILE:couplet_control>,--no-whole-archive")
 target_include_directories(couplet_shared INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_compile_features(couplet_shared INTERFACE cxx_std_17)

@@ -23,7 +23,8 @@ foreach(target couplet_linear couplet_core couplet_error_control couplet_methods
   target_compile_options(${target} PRIVATE -ffp-contract=off) # so that all widths of register round alike
 endforeach()
 couplet_library(spectrum PUBLIC couplet_core PRIVATE Eigen3::Eigen)
-couplet_library(analyses PUBLIC couplet_simulate couplet_spectrum PRIVATE Eigen3::Eigen)
+couplet_library(control PUBLIC couplet_spectrum PRIVATE Eigen3::Eigen fmt::fmt)
+couplet_library(analyses PUBLIC couplet_simulate couplet_control)
 couplet_library(serialize PUBLIC couplet_core PRIVATE cereal::cereal)
 
 # All that an FMU needs besides its model, as one object file that a plain `cc` can link. The FMU's own archive comes

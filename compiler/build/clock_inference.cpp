@@ -282,6 +282,8 @@ void Clocks::finish() {
   if (clocks_.empty() || report_.has_errors()) return;
   infer();
   find_sources();
+  for (const VarId id : model_.variables.ids())
+    model_.variables[id].is_clocked = source_of(static_cast<std::uint32_t>(clocks_.size()) + index_of(id)) != nullptr;
   check_only_at_ticks();
   if (!report_.attempt([&] { sample_time_in_equations(); })) return;
   check_initial_values();

@@ -32,7 +32,7 @@ AnalysisRequest::Kind kind_of(Expansion& expansion, const Class& type) {
   expansion.builder.report.unsupported(
       type.definition->node->name.span,
       fmt::format("running `{}`, which extends none of `TransientAnalysis`, "
-                  "`SteadyStateAnalysis`, `InitializationAnalysis` and `LinearAnalysis`",
+                  "`SteadyStateAnalysis`, `InitializationAnalysis` and the analyses of `DyadControlSystems`",
                   type.name()));
 }
 
@@ -63,6 +63,42 @@ bool is_stated(Expansion& expansion, const Instance& analysis, std::string_view 
          std::ranges::any_of(analysis.layers, names_it);
 }
 
+/// The analyses of DyadControlSystems differ in which of these they have, and so do its versions.
+void read_linear_settings(Expansion& expansion, Instance& analysis, AnalysisRequest& request) {
+  const auto has = [&](std::string_view name) { return std::ranges::count(request.parameters, name) > 0; };
+  const auto add_texts = [&](std::vector<std::string>& texts, std::initializer_list<std::string_view> names) {
+    for (const std::string_view name : names) {
+      if (!has(name)) continue;
+      const Value setting = member_named(expansion, analysis, name);
+      for (const Value& element : setting.elements()) texts.emplace_back(element.string->value);
+    }
+  };
+  add_texts(request.loop_openings, {"loop_openings"});
+  if (request.kind == AnalysisRequest::Kind::linear) {
+    add_texts(request.inputs, {"inputs"});
+    add_texts(request.outputs, {"outputs"});
+  } else if (request.kind == AnalysisRequest::Kind::closed_loop) {
+    add_texts(request.inputs, {"control_input", "analysis_points"});
+    add_texts(request.outputs, {"measurement"});
+  } else {
+    add_texts(request.inputs, {"control_input", "step_input"});
+    add_texts(request.outputs, {"measurement", "step_output"});
+    add_texts(request.loop_openings, {"measurement"});
+    request.numbers["steps_setpoint"] = static_cast<double>(std::erase(request.inputs, "reference_input"));
+  }
+  for (const std::string_view name :
+       {"wl",         "wu",           "num_frequencies", "duration", "pos_feedback", "ref",      "Ms",
+        "Mt",         "Mks",          "kp_lb",           "ki_lb",    "kd_lb",        "Tf_lb",    "kp_ub",
+        "ki_ub",      "kd_ub",        "Tf_ub",           "kp_guess", "ki_guess",     "kd_guess", "Tf_guess",
+        "timeweight", "filter_order", "optimize_d"}) {
+    if (!has(name)) continue;
+    const Value setting = member_named(expansion, analysis, name);
+    if (!setting.is_scalar()) continue;
+    request.follows_model |= !setting.is_constant();
+    request.numbers.emplace(name, expansion.builder.parameters.value_of(expansion.builder.algebra.expr(setting)));
+  }
+}
+
 TransientSettings read_settings(Expansion& expansion, Instance& analysis, AnalysisRequest& request) {
   const auto numbers = [&](std::string_view name) {
     const Value setting = member_named(expansion, analysis, name);
@@ -77,20 +113,9 @@ TransientSettings read_settings(Expansion& expansion, Instance& analysis, Analys
     return values;
   };
   const auto number = [&](std::string_view name) { return numbers(name).at(0); };
-  const auto texts = [&](std::string_view name) {
-    const Value setting = member_named(expansion, analysis, name);
-    std::vector<std::string> values;
-    for (const Value& element : setting.elements()) values.emplace_back(element.string->value);
-    return values;
-  };
   for (const Member& member : analysis.type->members) request.parameters.emplace_back(member.name().text);
-  if (request.kind == AnalysisRequest::Kind::linear) {
-    request.inputs = texts("inputs");
-    request.outputs = texts("outputs");
-    request.loop_openings = texts("loop_openings");
-    request.lowest_frequency = number("wl");
-    request.highest_frequency = number("wu");
-    request.frequency_count = number("num_frequencies");
+  if (request.is_linear()) {
+    read_linear_settings(expansion, analysis, request);
     return {};
   }
   if (request.kind != AnalysisRequest::Kind::transient) {

@@ -3,7 +3,9 @@
 #include <cmath>
 #include <cstdint>
 #include <optional>
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "compiler/flat/flat_model.h"
@@ -35,14 +37,22 @@ struct TransientSettings {
 
 /// What an analysis asks for besides times and tolerances.
 struct AnalysisRequest {
-  enum class Kind : std::uint8_t { transient, steady_state, initialization, linear };
+  enum class Kind : std::uint8_t { transient, steady_state, initialization, linear, closed_loop, pid_tuning };
   Kind kind = Kind::transient;
   std::vector<std::string> parameters;  ///< The names of the analysis's own parameters.
   bool follows_model = false;           ///< A setting depends on a parameter of the model.
 
-  // Of a linear analysis. A frequency that is not above 0 is chosen from the poles.
+  // Of the analyses of linear models. A closed loop is broken at the `inputs` of its plant, and at its `outputs`.
   std::vector<std::string> inputs, outputs, loop_openings;
-  double lowest_frequency = 0, highest_frequency = 0, frequency_count = 0;
+  std::map<std::string, double, std::less<>> numbers;  ///< By the names of their parameters; true is 1.
+
+  [[nodiscard]] bool is_linear() const {
+    return kind == Kind::linear || kind == Kind::closed_loop || kind == Kind::pid_tuning;
+  }
+  [[nodiscard]] double number(std::string_view name, double fallback) const {
+    const auto found = numbers.find(name);
+    return found != numbers.end() ? found->second : fallback;
+  }
 };
 
 struct TransientAnalysis {

@@ -27,6 +27,7 @@ struct Variable {
   std::int32_t state_priority = 0;
   ValueType type = ValueType::real;
   VariableRole role = VariableRole::plain;
+  bool is_clocked = false;  ///< Clock inference has put it on a clock.
 };
 
 /// One scalar parameter that is not structural; structural ones are folded into constants.

@@ -41,7 +41,8 @@ void fire_branches(const Model& model, std::span<const Clock> ticking, std::vect
   }
 }
 
-std::vector<Update> sampled_values(const Model& model, std::span<const Clock> clocks, std::vector<double> point) {
+std::vector<Update> sampled_values(const Model& model, std::span<const Clock> clocks, std::vector<double> point,
+                                   std::span<const Slot> readings) {
   if (clocks.empty()) return {};
   std::vector<bool> follows_tick(point.size());
   for (const std::span<const Clock> ticking : tick_cases(clocks)) {
@@ -56,6 +57,7 @@ std::vector<Update> sampled_values(const Model& model, std::span<const Clock> cl
   std::vector<Update> sampled;
   std::vector<Slot> wanted = slots_of(model.constraints);
   wanted.insert(wanted.end(), model.explicit_rates.begin(), model.explicit_rates.end());
+  wanted.insert(wanted.end(), readings.begin(), readings.end());
   for (const WhenBranch& branch : model.branches) {
     for (const Reinit& reinit : branch.reinits) {
       if (follows_tick[branch.fired]) wanted.push_back(reinit.value);

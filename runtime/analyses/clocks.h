@@ -23,9 +23,9 @@ struct Clock {
 /// Sets `fired` for the branches that would fire at this point if these clocks ticked, and clears it for the others.
 void fire_branches(const Model& model, std::span<const Clock> ticking, std::vector<double>& values);
 
-/// The discrete values that some tick of the clocks assigns at this point, and the values of `pre` that they or the
-/// rates read. The sampled parts are at rest if each of them equals its `next`.
+/// The discrete values that some tick of the clocks assigns at this point, and the values of `pre` that they, the
+/// rates or the `readings` read. The sampled parts are at rest if each of them equals its `next`.
 [[nodiscard]] std::vector<Update> sampled_values(const Model& model, std::span<const Clock> clocks,
-                                                 std::vector<double> point);
+                                                 std::vector<double> point, std::span<const Slot> readings = {});
 
 }  // namespace couplet::runtime

@@ -20,10 +20,9 @@ constexpr double nudge = 1e-9;
 /// An entry is no pivot if it is below the first fraction of its own terms, or the second of the largest in its row.
 constexpr double least_pivot_of_terms = 1e-10;
 constexpr double least_pivot_of_row = 1e-14;
-/// Fractions of the largest entry in a row, above which an entry shows a dependence on a chosen state, or on the
-/// derivative of an input. Both are well above the rounding of the exchanges.
+/// Above this fraction of the largest entry in its row, an entry shows a dependence on a chosen state. That is well
+/// above the rounding of the exchanges.
 constexpr double least_state_dependence = 1e-12;
-constexpr double least_rate_dependence = 1e-13;
 /// A pivot that the nudge changes by more than this fraction was 0 in truth.
 constexpr double most_pivot_change = 0.5;
 /// The input itself, and its first two derivatives.

@@ -10,6 +10,8 @@ namespace couplet::runtime {
 
 /// The matrices are dense, and finding their poles takes cubic time.
 inline constexpr std::size_t most_linear_states = 2000;
+/// Above this fraction of the largest entry in its row, an entry shows a dependence on the derivative of an input.
+inline constexpr double least_rate_dependence = 1e-13;
 
 struct LinearRequest {
   struct Coordinate {
@@ -28,6 +30,7 @@ struct LinearRequest {
   std::vector<Output> outputs;
   std::vector<Slot> openings;         ///< Discrete values that cut a loop.
   std::vector<std::uint32_t> clocks;  ///< The branches that are ticks of a clock.
+  std::vector<bool> is_clocked;       ///< For each input, whether its signal is on a clock.
 };
 
 /// der(x) = A x + B u + E der(u), and y = C x + D u.
@@ -37,6 +40,11 @@ struct Linearization {
   std::vector<double> values;  ///< Of all slots.
   std::vector<Slot> kinks;     ///< Rates and outputs with a corner or a step here; the matrices hold on one side.
   std::vector<Slot> discrete_signals;  ///< The discrete variables that the matrices take as constant.
+
+  // In discrete time. `own_states` then has discrete values too, and the value of an input for that of the last tick.
+  double period = 0;
+  /// The inputs whose signals both change and act within a period. No loop in discrete time passes through them.
+  std::vector<std::uint32_t> unsynchronized;
 };
 
 /// Thrown if there is no such linear model.
@@ -50,6 +58,8 @@ struct NoLinearModel {
     no_side,          ///< The point is on a corner, and the equations have no solution beside it.
     sampled,          ///< The held slots in `others` sample a state or an input, and act on the model.
     reset,            ///< The branch `index` sets a state at each tick of a clock.
+    no_period,        ///< The periodic clocks, of which there are `index`, have no short common period.
+    too_large,        ///< There are more than `index` sampled values.
   };
   Reason reason;
   std::uint32_t index = 0;
@@ -63,5 +73,16 @@ struct NoLinearModel {
 /// Fails:    by `NoLinearModel`, or by `RunFailure` if the constraints between states are dependent.
 /// Cost:     a few sweeps over the rows for each state and input; up to cubic in the states if they are chosen.
 [[nodiscard]] Linearization linearize(const Model& model, std::vector<double> point, const LinearRequest& request);
+
+/// Likewise, the map from just before one tick of the periodic clocks to just before that of their next common period.
+///
+/// A signal that only ticks change is read just after the tick, and an input that adds to it acts with the tick. Any
+/// other is read as a sampler would, just before, and an input is there by then. Each input holds for the period.
+/// Clocks that act on neither states nor outputs are left out. The request must choose no states.
+///
+/// Fails: also if a part samples by anything but a periodic clock.
+/// Cost:  cubic in the states and sampled values, for each tick in the period.
+[[nodiscard]] Linearization linearize_sampled(const Model& model, std::vector<double> point,
+                                              const LinearRequest& request);
 
 }  // namespace couplet::runtime

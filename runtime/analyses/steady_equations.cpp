@@ -18,23 +18,35 @@ constexpr std::size_t largest_cheap_pencil = 500;
 
 }  // namespace
 
-SteadyEquations::SteadyEquations(const Model& model, std::vector<double> point, Tolerance tolerance, FactorCache& cache)
+SteadyEquations::SteadyEquations(const Model& model, std::vector<double> point, Tolerance tolerance, FactorCache& cache,
+                                 const SteadyConditions& conditions, std::vector<Motion> motions)
     : model_(model),
       data_(model.program, std::move(point)),
       cache_(cache),
+      conditions_(conditions),
+      motions_(std::move(motions)),
       dynamics_(model, data_, tolerance),
-      unknowns_(model.unknown_count) {
+      unknowns_(model.unknown_count),
+      is_moving_(data_.values.size()) {
   std::iota(unknowns_.begin(), unknowns_.end(), 0);
   for (const Update& update : sampled_) unknowns_.push_back(update.target);
+  unknowns_.insert(unknowns_.end(), conditions.freed.begin(), conditions.freed.end());
+  for (const auto& held : conditions.held) data_.values[held.target] = held.value;
   crossings_ = model.schedule(model.crossing_results(), Crossings::live);
   std::fill_n(data_.values.begin() + model.rate_slot(0), model.unknown_count, 0.0);
   build();
+  for (const Motion& motion : motions_) {
+    unknowns_[motion.leader] = model.rate_slot(motion.leader);
+    data_.values[unknowns_[motion.leader]] = motion.speed;
+    for (const auto& [state, share] : motion.shares) is_moving_[state] = true;
+  }
 }
 
 void SteadyEquations::build() {
   const std::span<const Equality> continuous = dynamics_.residuals().equalities();
   std::vector<Equality> equalities(continuous.begin(), continuous.end());
   for (const auto [discrete, next] : sampled_) equalities.push_back({discrete, next});
+  for (const auto& held : conditions_.held) equalities.push_back({held.slot, held.target});
   std::vector<Jacobian::Column> columns;
   columns.reserve(unknowns_.size());
   for (const Slot slot : unknowns_)
@@ -44,17 +56,50 @@ void SteadyEquations::build() {
   if (!model_.groups.empty()) cache_.entries.clear();
 }
 
+void SteadyEquations::follow_leaders() {
+  std::vector<double> speeds;
+  speeds.reserve(motions_.size());
+  for (const Motion& motion : motions_) speeds.push_back(data_.values[model_.rate_slot(motion.leader)]);
+  for (const Motion& motion : motions_) {
+    for (const auto& [state, share] : motion.shares) data_.values[model_.rate_slot(state)] = 0;
+  }
+  for (std::size_t k = 0; k < motions_.size(); ++k) {
+    for (const auto& [state, share] : motions_[k].shares) data_.values[model_.rate_slot(state)] += share * speeds[k];
+  }
+}
+
+/// Gives each leader's column to its rate, in one row of J and of M.
+void SteadyEquations::exchange_leaders(UncertainRow& by_values, UncertainRow& by_rates) {
+  for (const Motion& motion : motions_) {
+    Uncertain slope;
+    for (const auto& [column, inertia] : by_rates) {
+      if (const auto share = motion.shares.find(column); share != motion.shares.end())
+        slope.subtract_product({-share->second}, inertia, source_);
+    }
+    const auto is_leader = [&](const UncertainEntry& entry) { return entry.column == motion.leader; };
+    std::erase_if(by_values, is_leader);
+    std::erase_if(by_rates, is_leader);
+    if (!slope.is_exact_zero()) by_values.push_back({motion.leader, slope});
+  }
+}
+
+bool SteadyEquations::has_memory(Slot slot) const {
+  return model_.is_discrete(slot) || (dynamics_.is_state(slot) && !is_moving_[slot]);
+}
+
 bool SteadyEquations::is_constant(Slot slot) const {
   return slot < model_.explicit_rates.size() &&
          runtime::is_constant(model_, data_.values, {slot, model_.explicit_rates[slot]});
 }
 
 void SteadyEquations::update_crossings() {
+  follow_leaders();
   crossings_.evaluate(data_.values.data());
   fire_branches(model_, clocks_, data_.values);
 }
 
 bool SteadyEquations::residuals(std::vector<double>& result) {
+  follow_leaders();
   result.assign(jacobian_->matrix().pattern.size(), 0);
   return residuals_->compute(result.data());
 }
@@ -105,7 +150,8 @@ bool SteadyEquations::factor() {
       const double inertia = (by_rates[edge] - by_values[edge]) / dominant_rate;
       if (inertia != 0) m[row].push_back({column, {inertia, source_.draw(epsilon * inertia)}});
     }
-    if (row >= model_.unknown_count && row < unknowns_.size()) m[row].push_back({row, {1}});
+    if (row >= model_.unknown_count && row < model_.unknown_count + sampled_.size()) m[row].push_back({row, {1}});
+    exchange_leaders(j[row], m[row]);
   }
   const bool is_regular = j.size() > largest_cheap_pencil && cache_.factors.factor_regular(j);
   if (!is_regular && !cache_.factors.factor(j, m)) return false;
@@ -115,7 +161,10 @@ bool SteadyEquations::factor() {
 
 std::vector<Uncertain> SteadyEquations::linearize() {
   update_crossings();
-  if (dynamics_.choose_states()) build();
+  if (dynamics_.choose_states()) {
+    if (!motions_.empty()) return {};  // they are in terms of the old states
+    build();
+  }
   std::vector<Uncertain> result = uncertain_residuals();
   if (result.empty() || !factor()) return {};
   return result;

@@ -51,8 +51,10 @@ bool any_significant(const std::vector<Uncertain>& numbers) {
 class SteadyNewton {
  public:
   SteadyNewton(const Model& model, std::vector<double> point, const std::vector<double>& sizes, Tolerance tolerance,
-               FactorCache& cache)
-      : model_(model), tolerance_(tolerance), equations_(model, std::move(point), tolerance, cache) {
+               FactorCache& cache, const SteadyConditions& conditions, std::vector<Motion> motions)
+      : model_(model),
+        tolerance_(tolerance),
+        equations_(model, std::move(point), tolerance, cache, conditions, std::move(motions)) {
     for (const Slot slot : unknowns_) largest_.push_back(sizes[slot]);
   }
 
@@ -263,7 +265,8 @@ class SteadyNewton {
   std::vector<Uncertain> lasting_drifts() {
     bool is_long = false;
     for (Slot k = 0; k < model_.unknown_count; ++k) {
-      is_long |= equations_.has_memory(k) && std::abs(step_[k]) > resolutions_[k] + tolerance_.relative * largest_[k];
+      is_long |= equations_.has_memory(unknowns_[k]) &&
+                 std::abs(step_[k]) > resolutions_[k] + tolerance_.relative * largest_[k];
     }
     if (!is_long) return {};
     std::vector<Uncertain> drifts = factors().remainders(residuals_);
@@ -387,8 +390,9 @@ class SteadyNewton {
 }  // namespace
 
 std::optional<Equilibrium> find_equilibrium(const Model& model, std::vector<double> point,
-                                            const std::vector<double>& sizes, Tolerance tolerance, FactorCache& cache) {
-  return SteadyNewton(model, std::move(point), sizes, tolerance, cache).run();
+                                            const std::vector<double>& sizes, Tolerance tolerance, FactorCache& cache,
+                                            const SteadyConditions& conditions, std::vector<Motion> motions) {
+  return SteadyNewton(model, std::move(point), sizes, tolerance, cache, conditions, std::move(motions)).run();
 }
 
 }  // namespace couplet::runtime

@@ -16,9 +16,9 @@ struct Equilibrium {
   Slot free_state = no_slot;  ///< One that could as well rest elsewhere, unless the equilibrium is isolated.
 };
 
-/// Newton's method for a point at which all rates are 0 and ticks change nothing. Zero crossings follow the unknowns,
-/// and the discrete values that no clock assigns stay. Unlike `Newton`, it factors a matrix pencil in stochastic
-/// arithmetic, since it must tell a conserved quantity from a very slow decay.
+/// Newton's method for a point at which all rates are 0 but those of the `motions`, and ticks change nothing. Zero
+/// crossings follow the unknowns, and the discrete values that no clock assigns stay. Unlike `Newton`, it factors a
+/// matrix pencil in stochastic arithmetic, since it must tell a conserved quantity from a very slow decay.
 ///
 /// Needs:    a consistent point, and for each slot the largest size that it is known to take.
 /// Promises: a solution down to the rounding errors of the equations, so that neither the units, nor an offset, nor the
@@ -26,6 +26,7 @@ struct Equilibrium {
 /// Fails:    by an empty result, or by `RunFailure` if the constraints between states are dependent.
 [[nodiscard]] std::optional<Equilibrium> find_equilibrium(const Model& model, std::vector<double> point,
                                                           const std::vector<double>& sizes, Tolerance tolerance,
-                                                          FactorCache& cache);
+                                                          FactorCache& cache, const SteadyConditions& conditions,
+                                                          std::vector<Motion> motions);
 
 }  // namespace couplet::runtime

@@ -1,6 +1,7 @@
 #include "runtime/analyses/steady_state.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "runtime/analyses/steady_newton.h"
@@ -32,13 +33,16 @@ constexpr double least_window_share = 1e-6;
 /// many in each later window.
 constexpr double window_growth = 3;
 constexpr double first_quota = 4;
+/// Where the freed values start, one try after another. A model with its inputs at 0 often has no slope at all.
+constexpr std::array<double, 3> freed_starts{0, 0.5, -0.5};
 
 class SteadySearcher {
  public:
-  SteadySearcher(const Model& model, RunSettings settings, std::optional<double> duration, const Listener& listener,
-                 std::function<void(double)> progress)
+  SteadySearcher(const Model& model, RunSettings settings, const SteadyConditions& conditions,
+                 std::optional<double> duration, const Listener& listener, std::function<void(double)> progress)
       : model_(model),
         settings_(std::move(settings)),
+        conditions_(conditions),
         end_(settings_.start + duration.value_or(longest_search)),
         most_steps_(duration ? HUGE_VAL
                              : std::clamp(row_budget / (model.program.size() + 1), fewest_steps, most_steps)),
@@ -52,8 +56,10 @@ class SteadySearcher {
     }
   }
 
-  SteadySearch run() {
-    Simulation simulation(model_, settings_, model_.start_values, listener_, statistics_);
+  SteadySearch run(double freed_start) {
+    std::vector<double> start_values = model_.start_values;
+    for (const Slot slot : conditions_.freed) start_values[slot] = freed_start;
+    Simulation simulation(model_, settings_, std::move(start_values), listener_, statistics_);
     point_ = simulation.evaluate(everything_);
     lowest_ = point_;
     highest_ = point_;
@@ -67,7 +73,7 @@ class SteadySearcher {
     } catch (RunFailure& failure) {
       result_.failure = std::move(failure.diagnostic);
     }
-    if (!result_.is_reached && !is_solved_ && !still_point_.empty()) take_still_point();
+    if (!result_.is_reached && !is_solved_ && !still_point_.empty() && conditions_.held.empty()) take_still_point();
     result_.steps = statistics_.steps;
     if (!result_.values.empty()) everything_.evaluate(result_.values.data());
     return std::move(result_);
@@ -145,6 +151,7 @@ class SteadySearcher {
   // Where continua cross, as when the reactants of a network are used up, Newton's method may slide along them.
   void take_still_point() {
     result_.values = std::move(still_point_);
+    result_.moving.clear();
     result_.is_reached = true;
     result_.is_degenerate = true;
   }
@@ -164,34 +171,57 @@ class SteadySearcher {
     return trial.evaluate(everything_);
   }
 
-  [[nodiscard]] std::optional<Equilibrium> solve() {
+  [[nodiscard]] std::optional<Equilibrium> solve_from(const std::vector<double>& from, const std::vector<double>& sizes,
+                                                      bool may_move) {
+    const Tolerance tolerance{settings_.rtol, settings_.atol};
+    if (!may_move) return find_equilibrium(model_, from, sizes, tolerance, cache_, conditions_, {});
+    const std::vector<Motion> motions = find_motions(model_, from, conditions_);
+    if (motions.empty()) return std::nullopt;
+    FactorCache own_cache;
+    std::optional<Equilibrium> rest = find_equilibrium(model_, from, sizes, tolerance, own_cache, conditions_, motions);
+    if (rest) rest->slow_poles.count += motions.size();
+    return rest;
+  }
+
+  [[nodiscard]] std::vector<RunDiagnostic::Variable> moving_states(const Equilibrium& rest) const {
+    std::vector<RunDiagnostic::Variable> moving;
+    for (const Slot slot : conditions_.movable) {
+      if (const double rate = rest.values[model_.rate_slot(slot)]; rate != 0) moving.push_back({slot, rate});
+    }
+    return moving;
+  }
+
+  [[nodiscard]] std::optional<Equilibrium> solve(bool may_move) try {
     const bool has_events = !model_.branches.empty() || !model_.contacts.empty() || !model_.assertions.empty();
     std::vector<double> sizes(point_.size());
     for (const Slot slot : variables_) sizes[slot] = std::max(-lowest_[slot], highest_[slot]);
     std::vector<double> from = point_;
     for (int round = 0; round < most_event_rounds; ++round) {
-      std::optional<Equilibrium> rest = find_equilibrium(model_, from, sizes, {settings_.rtol, settings_.atol}, cache_);
-      if (!rest || !has_events || (round > 0 && is_near(from, *rest, visible_change))) return rest;
+      std::optional<Equilibrium> rest = solve_from(from, sizes, may_move);
+      if (!rest) return rest;
+      if (!has_events || (round > 0 && is_near(from, *rest, visible_change))) {
+        if (may_move && (moving_states(*rest).empty() || !motion_lasts(model_, rest->values, conditions_))) break;
+        return rest;
+      }
       from = after_events(from, rest->values);
     }
     return std::nullopt;
+  } catch (const RunFailure&) {
+    return std::nullopt;  // a trial point was singular, or an assertion fails there
   }
 
   /// Returns whether the search is over. A steady state that is one of a continuum is kept, in case the run never
   /// arrives at one.
   bool try_newton() {
-    std::optional<Equilibrium> rest;
-    try {
-      rest = solve();
-    } catch (const RunFailure&) {
-      return false;  // a trial point was singular, or an assertion fails there
-    }
+    std::optional<Equilibrium> rest = solve(false);
+    if (!rest && !conditions_.movable.empty()) rest = solve(true);
     if (!rest) return false;
     const bool is_sampled = !model_.starts.empty();
     const bool has_arrived = is_near(point_, *rest, is_sampled ? 1 : arrival);
-    const bool is_final = has_arrived || rest->free_state == no_slot;
+    const bool is_final = has_arrived || rest->free_state == no_slot || !conditions_.held.empty();
     const bool is_reached = has_arrived || (result_.duration > 0 && !can_tell(*rest));
     if (is_final || (!is_sampled && (is_reached || result_.values.empty() || result_.is_reached))) {
+      result_.moving = moving_states(*rest);
       result_.values = std::move(rest->values);
       result_.free_state = rest->free_state;
       result_.slow_poles = std::move(rest->slow_poles);
@@ -203,6 +233,7 @@ class SteadySearcher {
 
   const Model& model_;
   RunSettings settings_;
+  const SteadyConditions& conditions_;
   double end_;
   double most_steps_;
   const Listener& listener_;
@@ -220,9 +251,21 @@ class SteadySearcher {
 
 }  // namespace
 
-SteadySearch find_steady_state(const Model& model, const RunSettings& settings, std::optional<double> duration,
-                               const Listener& listener, const std::function<void(double)>& progress) {
-  return SteadySearcher(model, settings, duration, listener, progress).run();
+SteadySearch find_steady_state(const Model& model, const RunSettings& settings, const SteadyConditions& conditions,
+                               std::optional<double> duration, const Listener& listener,
+                               const std::function<void(double)>& progress) {
+  const auto search = [&](double freed_start) {
+    return SteadySearcher(model, settings, conditions, duration, listener, progress).run(freed_start);
+  };
+  SteadySearch first = search(freed_starts[0]);
+  for (std::size_t k = 1; first.values.empty() && !conditions.freed.empty() && k < freed_starts.size(); ++k) {
+    try {
+      if (SteadySearch other = search(freed_starts[k]); !other.values.empty()) return other;
+    } catch (const RunFailure&) {
+      continue;  // the model has no initial point with values that the user never gave
+    }
+  }
+  return first;
 }
 
 }  // namespace couplet::runtime

@@ -6,7 +6,10 @@
 
 namespace couplet {
 
-/// Linearizes the model. A setting that is empty takes its value from the `LinearAnalysis`, if the handle is for one.
+/// Linearizes the model. A setting that is empty takes its value from the analysis, if the handle is for one.
 [[nodiscard]] LinearModel find_linear_model(ModelHandle& handle, LinearSettings asked);
+
+/// Whether that would be at a steady state.
+[[nodiscard]] bool is_at_rest(ModelHandle& handle, const LinearSettings& asked);
 
 }  // namespace couplet

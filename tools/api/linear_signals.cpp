@@ -30,13 +30,15 @@ class SignalTapper {
   }
 
   LinearSignals run(const LinearSettings& asked) {
-    for (const std::string& pattern : asked.openings) open_loops(pattern);
+    for (const std::string& pattern : asked.openings) open_loops(pattern, "--open");
+    for (const std::string& pattern : asked.loops) open_loops(pattern, "--point");
+    for (const std::string& pattern : asked.loops) add_loops(pattern);
     for (const std::string& pattern : asked.inputs) add_inputs(pattern);
     for (const std::string& pattern : asked.outputs) add_quantities(pattern, "--output", signals_.outputs);
     for (const std::string& pattern : asked.states) add_quantities(pattern, "--state", signals_.states);
     for (const VarId id : model_.variables.ids()) {
       const Variable& variable = model_.variables[id];
-      if (variable.type != ValueType::real) continue;
+      if (variable.type != ValueType::real || !asked.loops.empty()) continue;
       if (asked.inputs.empty() && is_top_level(variable, VariableRole::input) && equation_of(id)) add_input(id);
       if (asked.outputs.empty() && is_top_level(variable, VariableRole::output)) {
         signals_.outputs.push_back({variable_name(model_, id), {id}});
@@ -65,15 +67,10 @@ class SignalTapper {
   }
 
  private:
-  static bool is_named(const std::string& name, std::string pattern) {
-    std::erase(pattern, ' ');
-    return matches(pattern, name) || (name.ends_with(']') && matches(pattern, name.substr(0, name.rfind('['))));
-  }
-
   [[nodiscard]] std::vector<std::size_t> points_named(const std::string& pattern) const {
     std::vector<std::size_t> found;
     for (std::size_t index = 0; index < point_names_.size(); ++index) {
-      if (is_named(point_names_[index], pattern)) found.push_back(index);
+      if (is_signal_named(point_names_[index], pattern)) found.push_back(index);
     }
     return found;
   }
@@ -105,14 +102,14 @@ class SignalTapper {
     handle_.fail();
   }
 
-  void open_loops(const std::string& pattern) {
+  void open_loops(const std::string& pattern, std::string_view flag) {
     const std::vector<std::size_t> points = points_named(pattern);
-    if (points.empty()) refuse_name(pattern, "--open", "analysis point", point_names_);
+    if (points.empty()) refuse_name(pattern, flag, "analysis point", point_names_);
     for (const std::size_t point : points) {
       if (received_.contains(point)) continue;
       const LinearSignals::Opening opening{model_.analysis_points[point].output, add_outside_value(model_),
                                            add_outside_value(model_)};
-      require_real(opening.output, "--open");
+      require_real(opening.output, flag);
       received(point) =
           graph_.select(graph_.discrete(opening.is_open), graph_.discrete(opening.last_value), received(point));
       signals_.openings.push_back(opening);
@@ -137,6 +134,14 @@ class SignalTapper {
     signals_.inputs.push_back(input);
   }
 
+  void add_loops(const std::string& pattern) {
+    for (const std::size_t point : points_named(pattern)) {
+      const VarId signal = model_.analysis_points[point].output;
+      disturb(point_names_[point], signal, received(point));
+      if (signals_.outputs.size() < signals_.inputs.size()) signals_.outputs.push_back({point_names_[point], {signal}});
+    }
+  }
+
   void add_input(VarId id) { disturb(variable_name(model_, id), id, model_.equations[*equation_of(id)].rhs); }
 
   void add_inputs(const std::string& pattern) {
@@ -149,7 +154,7 @@ class SignalTapper {
     for (const VarId id : model_.variables.ids()) {
       if (!is_top_level(model_.variables[id], VariableRole::input) || !equation_of(id)) continue;
       choices.push_back(variable_name(model_, id));
-      if (!is_named(choices.back(), pattern)) continue;
+      if (!is_signal_named(choices.back(), pattern)) continue;
       add_input(id);
       is_found = true;
     }
@@ -157,10 +162,7 @@ class SignalTapper {
   }
 
   void add_quantities(std::string pattern, std::string_view flag, std::vector<Quantity>& quantities) {
-    std::erase(pattern, ' ');
-    std::uint32_t order = 0;
-    for (; pattern.starts_with("der(") && pattern.ends_with(')'); ++order)
-      pattern = pattern.substr(4, pattern.size() - 5);
+    const std::uint32_t order = strip_derivatives(pattern);
     const auto add = [&](const std::string& name, VarId id) {
       require_real(id, flag);
       const DiscreteId reading = order == 0 ? no_id<DiscreteId> : add_reading(model_, graph_.variable(id, order));
@@ -186,6 +188,26 @@ class SignalTapper {
 };
 
 }  // namespace
+
+bool is_signal_named(const std::string& name, std::string pattern) {
+  std::erase(pattern, ' ');
+  return matches(pattern, name) || (name.ends_with(']') && matches(pattern, name.substr(0, name.rfind('['))));
+}
+
+std::uint32_t strip_derivatives(std::string& name) {
+  std::erase(name, ' ');
+  std::uint32_t order = 0;
+  for (; name.starts_with("der(") && name.ends_with(')'); ++order) name = name.substr(4, name.size() - 5);
+  return order;
+}
+
+runtime::Slot discrete_slot(const runtime::Model& model, DiscreteId id) {
+  return model.first_discrete() + index_of(id);
+}
+
+runtime::Slot reading_slot(const runtime::Model& model, DiscreteId reading) {
+  return std::ranges::find(model.previous, discrete_slot(model, reading), &runtime::Update::target)->next;
+}
 
 LinearSignals tap_signals(ModelHandle& handle, FlatModel& model, const LinearSettings& asked) {
   return SignalTapper(handle, model).run(asked);

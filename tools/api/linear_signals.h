@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "include/couplet/settings.h"
+#include "runtime/model/model.h"
 #include "tools/api/model_handle.h"
 
 namespace couplet {
@@ -34,6 +35,15 @@ struct LinearSignals {
   std::vector<Opening> openings;
   DiscreteId time{};  ///< The caller sets this to the time of the operating point.
 };
+
+/// Whether a pattern with `*` names the signal, or the array that it is part of.
+[[nodiscard]] bool is_signal_named(const std::string& name, std::string pattern);
+/// Takes blanks and each `der(...)` off a name, and returns how many of those there were.
+std::uint32_t strip_derivatives(std::string& name);
+
+[[nodiscard]] runtime::Slot discrete_slot(const runtime::Model& model, DiscreteId id);
+/// Where the model computes what an `add_reading` reads.
+[[nodiscard]] runtime::Slot reading_slot(const runtime::Model& model, DiscreteId reading);
 
 /// Finds the signals by their names, and adds to the model the discrete values for them. While those values are 0,
 /// its solutions stay the same. Top-level inputs without an equation become 0.

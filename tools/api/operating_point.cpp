@@ -54,9 +54,30 @@ void read_point(ModelHandle& handle, const CompiledModel& model, const std::vect
       "no-steady-state", names.empty() || search.failure ? model.flat().definition : names[0].declaration,
       fmt::format("found no steady state of `{}`: Newton's method does not converge, and {}", model.flat().name, run));
   error.help(
-      "all rates must be 0, even that of a shaft's angle or a meter's sum; if they can be, start nearer to that point");
+      "only angles may go on changing, and what --moving names, such as a distance or a meter's sum; if the rest can "
+      "stand still, start nearer to that point");
   if (search.failure) model.explain(*search.failure, handle.diags());
   handle.fail(Error::Kind::solver_gave_up);
+}
+
+[[noreturn]] void report_no_trim(ModelHandle& handle, const FlatModel& model, const TrimSignals& trim) {
+  handle.diags()
+      .error("no-steady-state", model.definition,
+             fmt::format("found no steady state of `{}` with {}", model.name, trim.phrase(model)))
+      .help(
+          "a limit may be in the way, or a state may need --moving; if not, start nearer with --set on what is freed");
+  handle.fail(Error::Kind::solver_gave_up);
+}
+
+void note_motion(ModelHandle& handle, const CompiledModel& model, const runtime::SteadySearch& search) {
+  std::vector<std::string> rates;
+  for (const auto [slot, rate] : search.moving) {
+    const SlotName name = name_of_slot(model.provenance(), slot);
+    rates.push_back(fmt::format("`{}` by {:.6g}", name.text, name.negated ? -rate : rate));
+  }
+  if (rates.empty()) return;
+  handle.diags().note("steady-moving", model.flat().definition,
+                      fmt::format("this steady state moves on: each second changes {}", listed(rates)));
 }
 
 void refuse_unclocked_sampling(ModelHandle& handle, const runtime::RunSettings& settings) {
@@ -198,15 +219,15 @@ std::vector<double> point_of_run(ModelHandle& handle, const CompiledModel& model
 }
 
 runtime::SteadySearch point_at_rest(ModelHandle& handle, const CompiledModel& model,
-                                    const runtime::RunSettings& settings, std::optional<double> duration,
-                                    SteadyState& account) {
+                                    const runtime::RunSettings& settings, const TrimSignals& trim,
+                                    std::optional<double> duration, SteadyState& account) {
   const Provenance provenance = model.provenance();
   std::vector<RunDiagnostic> warnings;
   const runtime::Listener listener{[&](const RunDiagnostic& diagnostic) { warnings.push_back(diagnostic); },
                                    [](const runtime::Event&) {}};
   runtime::SteadySearch search;
   try {
-    search = find_steady_state(provenance.lowered.model, settings, duration, listener,
+    search = find_steady_state(provenance.lowered.model, settings, trim.conditions(model), duration, listener,
                                [&](double time) { handle.report_progress(time); });
   } catch (const runtime::RunFailure& failure) {
     handle.fail(model.explain(failure.diagnostic, handle.diags()));
@@ -217,8 +238,19 @@ runtime::SteadySearch point_at_rest(ModelHandle& handle, const CompiledModel& mo
   if (search.values.empty() || !account.is_isolated) {
     for (const RunDiagnostic& warning : warnings) explain_run(provenance, warning, handle.diags());
   }
+  if (search.values.empty() && !trim.held.empty()) report_no_trim(handle, model.flat(), trim);
   if (search.values.empty()) report_no_rest(handle, model, search);
-  if (!account.is_isolated && !search.is_reached) {
+  note_motion(handle, model, search);
+  if (!trim.held.empty()) search.slow_poles = {};  // they are those of the model with its values held
+  if (!account.is_isolated && !trim.held.empty()) {
+    const SlotName name = name_of_slot(provenance, search.free_state);
+    handle.diags()
+        .warning("steady-not-unique", name.text.empty() ? model.flat().definition : name.declaration,
+                 fmt::format("other steady states also have {}{}: this one lies next to the start",
+                             trim.phrase(model.flat()),
+                             name.text.empty() ? "" : fmt::format(", with other values of `{}`", name.text)))
+        .help("check that what is held decides what is freed");
+  } else if (!account.is_isolated && !search.is_reached) {
     const SlotName name = name_of_slot(provenance, search.free_state);
     handle.diags()
         .warning("steady-not-unique", name.declaration,
@@ -242,7 +274,7 @@ Point find_initial_point(ModelHandle& handle, const Settings& asked) {
 }
 
 SteadyState find_steady_point(ModelHandle& handle, const SteadySettings& asked) {
-  const std::vector<VarId> columns = handle.columns(asked.variables);
+  std::vector<VarId> columns = handle.columns(asked.variables);
   const runtime::RunSettings settings =
       point_settings(handle, {.start = asked.time, .rtol = asked.rtol, .atol = asked.atol}, true);
   if (asked.duration && !(settings.start + *asked.duration > settings.start)) {
@@ -251,9 +283,13 @@ SteadyState find_steady_point(ModelHandle& handle, const SteadySettings& asked) 
   FlatModel flat = handle.flat().model;
   close_inputs(flat);
   prepare_for_steady(handle, flat, settings, asked.time.has_value());
+  const TrimSignals trim = add_trim(handle, flat, asked.trim);
+  for (const TrimSignals::Freed& freed : trim.freed) {
+    if (std::ranges::count(columns, freed.variable) == 0) columns.push_back(freed.variable);
+  }
   const CompiledModel model = handle.compile(std::move(flat));
   SteadyState state{{settings.start}};
-  runtime::SteadySearch search = point_at_rest(handle, model, settings, asked.duration, state);
+  runtime::SteadySearch search = point_at_rest(handle, model, settings, trim, asked.duration, state);
   read_point(handle, model, search.values, columns, state);
   const FlatModel& written = handle.flat().model;
   constexpr std::string_view advice = "use `couplet simulate` to see where the model comes to rest";

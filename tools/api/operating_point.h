@@ -7,6 +7,7 @@
 #include "include/couplet/model.h"
 #include "runtime/analyses/steady_state.h"
 #include "tools/api/model_handle.h"
+#include "tools/api/trim.h"
 
 namespace couplet {
 
@@ -25,8 +26,8 @@ void prepare_for_steady(ModelHandle& handle, FlatModel& model, const runtime::Ru
                                                const runtime::RunSettings& settings, double time);
 /// Searches for a steady state. `account` gets the time that was simulated, and whether the state is isolated.
 [[nodiscard]] runtime::SteadySearch point_at_rest(ModelHandle& handle, const CompiledModel& model,
-                                                  const runtime::RunSettings& settings, std::optional<double> duration,
-                                                  SteadyState& account);
+                                                  const runtime::RunSettings& settings, const TrimSignals& trim,
+                                                  std::optional<double> duration, SteadyState& account);
 
 /// The variable that a slot holds, possibly negated as an alias is. The text is empty if it has no name.
 struct SlotName {

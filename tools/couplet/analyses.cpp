@@ -8,6 +8,7 @@
 #include "runtime/results/output_file.h"
 #include "tools/api/choose_model.h"
 #include "tools/common/text.h"
+#include "tools/couplet/linear_command.h"
 
 namespace couplet::cli {
 
@@ -67,8 +68,10 @@ void report_analysis(Session& session, ModelHandle& handle, const RunOptions& op
     report_initial_point(session, handle, options);
   } else {
     refuse(!options.variables.empty(), "--var: it names its outputs itself");
-    report_linear_model(session, handle, {.start = options.start, .rtol = options.rtol, .atol = options.atol},
-                        options.outputs, {.count = 0});
+    const auto report = kind == Kind::closed_loop  ? report_margins
+                        : kind == Kind::pid_tuning ? report_tuning_analysis
+                                                   : report_linear_model;
+    report(session, handle, {options});
   }
 }
 

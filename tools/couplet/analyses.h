@@ -26,10 +26,8 @@ std::string values_text(const FlatModel& model, std::span<const std::string> nam
 
 /// Each writes the `outputs`, or prints a summary.
 void report_steady_state(Session& session, ModelHandle& handle, const RunOptions& options,
-                         std::optional<double> duration);
+                         std::optional<double> duration, const Trim& trim = {});
 void report_initial_point(Session& session, ModelHandle& handle, const RunOptions& options);
-void report_linear_model(Session& session, ModelHandle& handle, const LinearSettings& settings,
-                         const std::vector<std::string>& outputs, FrequencyRange range);
 
 /// For `run`, on an analysis that is not transient. `options.outputs` may hold reports.
 void report_analysis(Session& session, ModelHandle& handle, const RunOptions& options);

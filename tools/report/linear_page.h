@@ -1,26 +1,35 @@
 #pragma once
 
 #include <complex>
+#include <optional>
 #include <string>
 #include <vector>
 
+#include "include/couplet/linear_model.h"
 #include "tools/report/page.h"
 
 namespace couplet::report {
 
-/// dx/dt = A x + B u and y = C x + D u, with the matrices row by row.
-struct LinearSystem {
-  std::vector<std::string> states;
-  std::vector<std::string> inputs;
-  std::vector<std::string> outputs;
-  std::vector<double> a;
-  std::vector<double> b;
-  std::vector<double> c;
-  std::vector<double> d;
-  std::vector<std::complex<double>> poles;
+/// One system among those that a page lets its reader choose from.
+struct LinearView {
+  using Roots = std::vector<std::complex<double>>;
+  /// The system is an open loop, and the view's poles and step response are those of the closed one.
+  struct Loop {
+    Roots open_poles;
+    double sensitivity_peak;
+  };
+
+  std::string title;
+  const LinearModel* system;
+  Roots poles;
+  std::vector<Roots> zeros;  ///< For each channel of the step response. Both are empty if the system is too large.
+  StepResponse step;
+  std::optional<Loop> loop;
 };
 
-/// The report of a linearization: its poles, a Bode plot for each pair of an input and an output, and the matrices.
-std::string linear_page(const FlatModel& model, const LinearSystem& system);
+/// The report of linear models: poles and zeros, the Bode plot, step response and Nyquist plot of each pair of an input
+/// and an output, and the matrices. The first row of each table has its heads.
+std::string linear_page(const FlatModel& model, const std::vector<LinearView>& views,
+                        const std::vector<std::vector<std::vector<std::string>>>& tables);
 
 }  // namespace couplet::report

@@ -30,6 +30,9 @@ namespace couplet::dyad {
   if (name == "Dyad.SteadyStateAnalysis") return steady_state;
   if (name == "Dyad.InitializationAnalysis") return initialization;
   if (name == "DyadControlSystems.LinearAnalysis") return linear;
+  if (name == "DyadControlSystems.ClosedLoopAnalysis") return closed_loop;
+  if (name == "DyadControlSystems.ClosedLoopSensitivityAnalysis") return closed_loop;
+  if (name == "DyadControlSystems.PIDAutotuningAnalysis") return pid_tuning;
   return std::nullopt;
 }
 

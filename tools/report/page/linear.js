@@ -1,11 +1,12 @@
-// A linearization: its poles, its Bode plot and its matrices.
+// Linear models: poles and zeros, Bode plot, step response, Nyquist plot and matrices.
 
 import { Chart, plottable } from "./chart.js";
-import { chooser, counted, element, numberText, onThemeChange, table, themeColor } from "./dom.js";
+import { chooser, element, numberText, onThemeChange, table, themeColor } from "./dom.js";
+import { nyquistPlot } from "./nyquist.js";
 import { frequenciesAround, response } from "./response.js";
+import { continuousRoot, rootMap, rootTable, stability } from "./roots.js";
 import { Watched } from "./state.js";
 
-const mostListedPoles = 200;
 const largestShownMatrix = 40;
 
 /**
@@ -19,67 +20,7 @@ function plotCard(kind, ...caption) {
   return { card, holder, remark };
 }
 
-/** @param {LinearData["poles"]} poles */
-function stability(poles) {
-  // An eigenvalue is only known to a share of the largest, and a double one to the square root of that.
-  const doubt = 1e-7 * poles.reduce((most, [re, im]) => Math.max(most, Math.hypot(re, im)), 0);
-  const growing = poles.filter(([re]) => re > doubt).length;
-  const doubtful = poles.filter(([re]) => Math.abs(re) <= doubt).length;
-  if (growing > 0) return `unstable: ${counted(growing, "pole")} in the right half-plane`;
-  if (doubtful > 0) return `${counted(doubtful, "pole")} on or near the imaginary axis`;
-  return poles.length > 0 ? "stable: all in the left half-plane" : "none: the model has no states";
-}
-
-/**
- * @param {HTMLElement} holder
- * @param {LinearData["poles"]} poles
- */
-function poleMap(holder, poles) {
-  const reals = poles.map(([re]) => re).sort((a, b) => a - b);
-  const [left, right] = [Math.min(reals[0] || 0, 0), Math.max(reals[reals.length - 1] || 0, 0)];
-  const height = poles.reduce((most, [, im]) => Math.max(most, im), 0);
-  const margin = 0.2 * (right - left > 1e-6 * height ? right - left : height) || 1;
-  const reach = 1.2 * height || margin;
-  // The two corners give the range to which a double click returns.
-  return new Chart(holder, [[left - margin, -reach], [right + margin, reach]], {
-    strokeWidth: 0,
-    /** @type {(context: CanvasRenderingContext2D, area: any, graph: any) => void} */
-    underlayCallback(context, area, graph) {
-      const [x0, y0] = graph.toDomCoords(0, 0);
-      context.save();
-      context.beginPath();
-      context.rect(area.x, area.y, area.w, area.h);
-      context.clip();
-      context.fillStyle = themeColor("unstable");
-      context.fillRect(x0, area.y, Math.max(area.x + area.w - x0, 0), area.h);
-      context.fillStyle = themeColor("muted");
-      context.fillRect(Math.round(x0), area.y, 1, area.h);
-      context.fillRect(area.x, Math.round(y0), area.w, 1);
-      context.beginPath();
-      for (const [x, y] of poles.map(([re, im]) => graph.toDomCoords(re, im))) {
-        for (const side of [-5, 5]) {
-          context.moveTo(x - 5, y + side);
-          context.lineTo(x + 5, y - side);
-        }
-      }
-      Object.assign(context, { strokeStyle: themeColor("accent"), lineWidth: 2.5 }).stroke();
-      context.restore();
-    },
-  });
-}
-
-/** @param {LinearData["poles"]} poles */
-function poleTable(poles) {
-  const upper = poles.filter(([, im]) => im >= 0).sort((a, b) => b[0] - a[0]);
-  const rows = upper.slice(0, mostListedPoles).map(([re, im]) => {
-    const size = Math.hypot(re, im);
-    const pole = im > 0 ? `${numberText(re)} ± ${numberText(im)} i` : numberText(re);
-    return [pole, numberText(size), numberText(size / (2 * Math.PI)), size > 0 ? numberText(-re / size, 4) : ""];
-  });
-  const card = element("section", { class: "card poles" }, table(["Pole", "rad/s", "Hz", "Damping ratio"], rows, "numbers"));
-  if (upper.length > rows.length) card.append(element("p", { class: "status" }, `These are the rightmost ${rows.length}.`));
-  return card;
-}
+/** @typedef {ReturnType<typeof plotCard>} PlotCard */
 
 /**
  * The gain in decibels, and the phase in degrees without jumps of a whole turn.
@@ -124,50 +65,50 @@ function angleTicks(low, high) {
 }
 
 /**
- * @param {LinearData} data
- * @param {HTMLElement} column It must be in the page.
+ * @param {PlotCard[]} cards For the gain and the phase.
+ * @param {number[]} frequencies
+ * @param {Root[]} gains
  */
-function showBode(data, column) {
-  const { inputs, outputs } = data;
-  const frequencies = frequenciesAround(data.poles);
-  if (inputs.length === 0 || outputs.length === 0) {
-    column.append(element("p", { class: "hint card" }, "A Bode plot needs an --input and an --output."));
-    return;
-  }
-  /** @type {Chart[]} */
-  let charts = [];
+function bodePlots(cards, frequencies, gains) {
+  const points = gainAndPhase(gains);
+  const isZero = points.every(([gain]) => Number.isNaN(gain));
   const range = new Watched([frequencies[0], frequencies[frequencies.length - 1]]);
-  const draw = () => {
-    const points = gainAndPhase(response(data, input.selectedIndex, output.selectedIndex, frequencies));
-    const isZero = points.every(([gain]) => Number.isNaN(gain));
-    /** @type {(event: unknown, x: number, near: unknown, row: number) => void} */
-    const highlightCallback = (_event, frequency, _near, row) => {
-      const where = `at ${numberText(frequency, 4)} rad/s (${numberText(frequency / (2 * Math.PI), 4)} Hz)`;
-      cards[0].remark.textContent = `${numberText(points[row][0], 4)} dB ${where}`;
-      cards[1].remark.textContent = `${numberText(points[row][1], 4)}° ${where}`;
-      for (const chart of charts) chart.graph.setSelection(row);
-    };
-    for (const chart of charts) chart.destroy();
-    charts = cards.map(({ holder, remark }, part) => {
-      holder.replaceChildren();
-      remark.textContent = isZero ? "this input does not reach this output" : `${["dB", "degrees"][part]} against rad/s`;
-      const rows = frequencies.map((frequency, at) => [frequency, points[at][part]]);
-      const x = { logscale: true, ticker: decadeTicks };
-      const y = part === 1 ? { ticker: angleTicks } : {};
-      const chart = new Chart(holder, rows, { x, y, colors: [themeColor("accent")], highlightCircleSize: 4, highlightCallback });
-      chart.share(range);
-      return chart;
-    });
+  /** @type {(event: unknown, x: number, near: unknown, row: number) => void} */
+  const highlightCallback = (_event, frequency, _near, row) => {
+    const where = `at ${numberText(frequency, 4)} rad/s (${numberText(frequency / (2 * Math.PI), 4)} Hz)`;
+    cards[0].remark.textContent = `${numberText(points[row][0], 4)} dB ${where}`;
+    cards[1].remark.textContent = `${numberText(points[row][1], 4)}° ${where}`;
+    for (const chart of charts) chart.graph.setSelection(row);
   };
-  const input = chooser("Input", inputs, draw);
-  const output = chooser("Output", outputs, draw);
-  const cards = [plotCard("gain", element("h2", {}, "Gain"), "from", input, "to", output), plotCard("phase", element("h2", {}, "Phase"))];
-  column.append(...cards.map(({ card }) => card));
-  draw();
-  onThemeChange(draw);
+  const charts = cards.map(({ holder, remark }, part) => {
+    remark.textContent = isZero ? "this input does not reach this output" : `${["dB", "degrees"][part]} against rad/s`;
+    const rows = frequencies.map((frequency, at) => [frequency, points[at][part]]);
+    const x = { logscale: true, ticker: decadeTicks };
+    const y = part === 1 ? { ticker: angleTicks } : {};
+    const chart = new Chart(holder, rows, { x, y, colors: [themeColor("accent")], highlightCircleSize: 4, highlightCallback });
+    chart.share(range);
+    return chart;
+  });
+  return charts;
 }
 
-/** @param {LinearData} data */
+/**
+ * @param {PlotCard} card
+ * @param {LinearView} view
+ * @param {number} channel
+ */
+function stepPlot({ holder, remark }, { times, steps, sampleTime }, channel) {
+  remark.textContent = steps.length > 0 ? "after a step of 1, against seconds" : "left out of so large a model: choose fewer signals, or use --step";
+  if (steps.length === 0) return [];
+  const rows = times.map((time, at) => [time, steps[channel][at] ?? NaN]);
+  /** @type {(event: unknown, x: number, near: unknown, row: number) => void} */
+  const highlightCallback = (_event, time, _near, row) => {
+    remark.textContent = `${numberText(rows[row][1])} at ${numberText(time)} s`;
+  };
+  return [new Chart(holder, rows, { colors: [themeColor("accent")], stepPlot: sampleTime > 0, highlightCircleSize: 4, highlightCallback })];
+}
+
+/** @param {LinearView} view */
 function matrixCard({ states, inputs, outputs, matrices }) {
   /** @type {Record<string, string[][]>} */
   const names = { A: [states, states], B: [states, inputs], C: [outputs, states], D: [outputs, inputs] };
@@ -185,20 +126,70 @@ function matrixCard({ states, inputs, outputs, matrices }) {
 }
 
 /**
+ * Fills the page with one system. Returns a function that draws its plots anew, and one that takes it all away.
+ * @param {LinearView} view
+ * @param {HTMLElement} main It must be in the page.
+ */
+function showView(view, main) {
+  const { inputs, outputs, sampleTime, loop } = view;
+  const hasChannel = inputs.length > 0 && outputs.length > 0;
+  /** @type {Chart[]} */
+  let charts = [];
+  const erase = () => {
+    for (const chart of charts) chart.destroy();
+    for (const { holder } of [map, gain, phase, step, nyquist]) holder.replaceChildren();
+  };
+  const draw = () => {
+    const channel = input.selectedIndex * outputs.length + output.selectedIndex;
+    const zeros = view.zeros[channel] || [];
+    erase();
+    roots.replaceChildren(...rootTable("Pole", view.poles, sampleTime), ...(zeros.length > 0 ? rootTable("Zero", zeros, sampleTime) : []));
+    charts = [rootMap(map.holder, view, zeros)];
+    if (!hasChannel || !view.matrices) return;
+    const corners = [...view.poles, ...(loop ? loop.poles : [])].map((pole) => continuousRoot(pole, sampleTime));
+    const frequencies = frequenciesAround(corners, sampleTime);
+    const gains = response(view, input.selectedIndex, output.selectedIndex, frequencies);
+    charts.push(...bodePlots([gain, phase], frequencies, gains), ...stepPlot(step, view, channel), nyquistPlot(nyquist.holder, gains, loop));
+  };
+  const input = chooser("Input", inputs, draw);
+  const output = chooser("Output", outputs, draw);
+  /** @param {string} text */
+  const title = (text) => element("h2", {}, text);
+  const map = plotCard("map", title(loop ? "Closed-loop poles" : "Poles"));
+  const gain = plotCard("gain", ...(loop ? [title("Loop gain")] : [title("Gain"), "from", input, "to", output]));
+  const phase = plotCard("phase", title("Phase"));
+  const step = plotCard("step", title(loop ? "Closed-loop step" : "Step"));
+  const nyquist = plotCard("nyquist", title("Nyquist"));
+  const roots = element("section", { class: "card poles" });
+  map.remark.textContent = stability(view);
+  if (loop && loop.sensitivityPeak) nyquist.remark.textContent = "the circle around −1 has the radius 1 / Ms";
+  const hint = element("p", { class: "hint card" }, "A Bode plot needs an --input and an --output.");
+  const columns = [[map.card, roots], ...(!view.matrices ? [] : hasChannel ? [[gain.card, phase.card], [step.card, nyquist.card]] : [[hint]])];
+  const parts = [element("div", { class: "columns" }, ...columns.map((cards) => element("div", { class: "column" }, ...cards))), ...matrixCard(view)];
+  main.append(...parts);
+  draw();
+  const remove = () => {
+    erase();
+    for (const part of parts) part.remove();
+  };
+  return { draw, remove };
+}
+
+/**
  * @param {LinearData} data
  * @param {HTMLElement} main It must be in the page.
  */
-export function showLinear(data, main) {
-  const map = plotCard("map", element("h2", {}, "Poles"));
-  map.remark.textContent = stability(data.poles);
-  const bode = element("div", { class: "column" });
+export function showLinear({ views, tables }, main) {
   main.className = "linear";
-  main.append(element("div", { class: "column" }, map.card, poleTable(data.poles)), bode, ...matrixCard(data));
-  let chart = poleMap(map.holder, data.poles);
-  onThemeChange(() => {
-    chart.destroy();
-    map.holder.replaceChildren();
-    chart = poleMap(map.holder, data.poles);
-  });
-  if (data.matrices) showBode(data, bode);
+  if (tables.length > 0) {
+    main.append(element("section", { class: "card figures", "aria-label": "Results" }, ...tables.map(([heads, ...rows]) => table(heads, rows, "numbers"))));
+  }
+  /** @param {number} index */
+  const choose = (index) => {
+    shown.remove();
+    shown = showView(views[index], main);
+  };
+  if (views.length > 1) main.append(element("label", { class: "views" }, "Show", chooser("System", views.map(({ title }) => title), choose)));
+  let shown = showView(views[0], main);
+  onThemeChange(() => shown.draw());
 }

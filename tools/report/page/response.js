@@ -1,4 +1,4 @@
-// The frequency response C (iw - A)^-1 B + D of one input and one output.
+// The frequency response C (iw - A)^-1 B + D of one input and one output. In discrete time, exp(iwT) takes the place of iw.
 
 /** @typedef {[re: number, im: number]} Complex */
 
@@ -8,7 +8,7 @@ const mostPoints = 600;
 /**
  * The system [A b; c d] after a change of states that leaves nothing below A's subdiagonal, so that each frequency
  * takes n² steps (Laub 1981). Elimination, unlike rotation, leaves the zeros of a chain exact.
- * @param {LinearData} data
+ * @param {LinearView} data
  * @param {number} input
  * @param {number} output
  */
@@ -34,17 +34,17 @@ function hessenberg({ states, inputs, matrices }, input, output) {
 }
 
 /**
- * Eliminates the states from [A - iw, b; c, d], which leaves the response in the corner.
+ * Eliminates the states from [A - s, b; c, d], which leaves the response in the corner.
  * @param {Float64Array[]} system
- * @param {number} frequency
+ * @param {Complex} s
  * @returns {Complex}
  */
-function responseAt(system, frequency) {
+function responseAt(system, s) {
   const n = system.length - 1;
   /** @param {number} index */
   const complexRow = (index) => {
     const row = { re: system[index].slice(), im: new Float64Array(n + 1) };
-    if (index < n) row.im[index] = -frequency;
+    if (index < n) [row.re[index], row.im[index]] = [row.re[index] - s[0], -s[1]];
     return row;
   };
   const last = complexRow(n);
@@ -71,10 +71,13 @@ function responseAt(system, frequency) {
 
 /**
  * In rad/s: whole decades around the poles, and points close to each resonance so that its peak shows.
- * @param {Complex[]} poles
+ * They end at the Nyquist frequency, if there is one.
+ * @param {Complex[]} poles As values of s.
+ * @param {number} sampleTime
  */
-export function frequenciesAround(poles) {
-  const sizes = poles.map(([re, im]) => Math.hypot(re, im));
+export function frequenciesAround(poles, sampleTime) {
+  const nyquist = Math.PI / sampleTime;
+  const sizes = [...poles.map(([re, im]) => Math.hypot(re, im)), nyquist].filter(Number.isFinite);
   const largest = Math.max(0, ...sizes) || 1;
   const smallest = Math.min(largest, ...sizes.filter((size) => size > 1e-12 * largest));
   const [low, high] = [Math.floor(Math.log10(smallest) - 1.2), Math.ceil(Math.log10(largest) + 1.2)];
@@ -85,16 +88,18 @@ export function frequenciesAround(poles) {
     const isDamped = Math.abs(re) > 1e-7 * im;
     return (isDamped ? [-2, -1, 0, 1, 2].map((step) => step * re) : [-1e-3 * im, 1e-3 * im]).map((offset) => im + offset);
   });
-  return Array.from(new Set([...even, ...close])).sort((a, b) => a - b);
+  const all = [...even, ...close].map((frequency) => Math.min(frequency, nyquist));
+  return Array.from(new Set(all)).sort((a, b) => a - b);
 }
 
 /**
- * @param {LinearData} data
+ * @param {LinearView} data
  * @param {number} input
  * @param {number} output
  * @param {number[]} frequencies
  */
 export function response(data, input, output, frequencies) {
   const system = hessenberg(data, input, output);
-  return frequencies.map((frequency) => responseAt(system, frequency));
+  const period = data.sampleTime;
+  return frequencies.map((w) => responseAt(system, period > 0 ? [Math.cos(w * period), Math.sin(w * period)] : [0, w]));
 }

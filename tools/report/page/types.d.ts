@@ -67,13 +67,30 @@ interface TimeData {
 /** Each row by row. */
 type Matrices = Record<string, number[]>;
 
-interface LinearData {
+type Root = [re: number, im: number];
+
+interface LinearView {
+  title: string;
+  /** 0 in continuous time. */
+  sampleTime: number;
   states: string[];
   inputs: string[];
   outputs: string[];
   /** Absent if they are too large. */
   matrices?: Matrices;
-  poles: [re: number, im: number][];
+  poles: Root[];
+  /** These two have all outputs of the first input, then those of the next; or nothing if the model is too large. */
+  zeros: Root[][];
+  steps: (number | null)[][];
+  times: number[];
+  /** The matrices are those of an open loop, with these poles, and the rest is of the closed one. */
+  loop?: { poles: Root[]; sensitivityPeak: number | null };
+}
+
+interface LinearData {
+  /** The first row of each has its heads. */
+  tables: string[][][];
+  views: LinearView[];
 }
 
 interface ReportData {
