@@ -36,6 +36,7 @@ couplet_tests(flatten couplet_dyad couplet_data)
 couplet_tests(symbolic couplet_symbolic)
 couplet_tests(graph couplet_graph)
 couplet_tests(linear couplet_linear)
+couplet_tests(control couplet_control)
 
 add_library(couplet_stages STATIC stages/stages.cpp flatten/fixture.cpp)
 target_link_libraries(couplet_stages PUBLIC couplet_test_main couplet_dyad couplet_structure couplet_jit)

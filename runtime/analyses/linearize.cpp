@@ -239,8 +239,7 @@ class Linearizer {
       rates.push_back(first_rate_ + pivot.row - first_chosen_);
     }
     for (std::size_t column = 0; request_.states.empty() && column < own_.size(); ++column) {
-      const bool is_idle = own_[column].rate >= model_.first_parameter() && own_.size() == 1;
-      if (taken_[column] || is_idle) continue;
+      if (taken_[column] || request_.has_dummy_state) continue;
       columns.push_back(column);
       rates.push_back(first_rate_ + column);
       result_.own_states.push_back(own_[column].value);

@@ -31,6 +31,7 @@ struct LinearRequest {
   std::vector<Slot> openings;         ///< Discrete values that cut a loop.
   std::vector<std::uint32_t> clocks;  ///< The branches that are ticks of a clock.
   std::vector<bool> is_clocked;       ///< For each input, whether its signal is on a clock.
+  bool has_dummy_state = false;       ///< The model's one state only gives the integrator something to do.
 };
 
 /// der(x) = A x + B u + E der(u), and y = C x + D u.

@@ -126,8 +126,9 @@ class SampledLinearizer {
         if (row[k] != 0) add(k);
       }
     };
-    const bool wants_all = maps_.state_count() == 0 && request_.outputs.empty();
-    for (std::size_t k = 0; k < (wants_all ? size_ : maps_.state_count()); ++k) add(k);
+    const std::size_t first = request_.has_dummy_state ? 1 : 0;
+    const bool wants_all = maps_.state_count() == first && request_.outputs.empty();
+    for (std::size_t k = first; k < (wants_all ? size_ : maps_.state_count()); ++k) add(k);
     for (std::size_t k = 0; k < request_.outputs.size(); ++k) add_sources(maps_.readings()[k]);
     for (std::size_t next = 0; next < relevant.size(); ++next) {
       for (const Matrix& map : maps) add_sources(map[relevant[next]]);

@@ -22,8 +22,8 @@ constexpr std::size_t most_plant_states = 100;
 constexpr double start_spacing = 2.5;
 constexpr double start_reach = 100;
 /// Their shapes, as kp, ki, kd and tf for a crossover at 1 rad/s: from an integral alone to a strong lead.
-constexpr std::array<std::array<double, 4>, 4> start_shapes{
-    {{0.1, 1, 0.001, 0.01}, {1, 0.3, 0.01, 0.02}, {1, 0.2, 0.7, 0.08}, {1, 0.05, 2.5, 0.1}}};
+constexpr std::array<std::array<double, 4>, 5> start_shapes{
+    {{0.1, 1, 0.001, 0.01}, {1, 0.01, 0.01, 0.01}, {1, 0.3, 0.01, 0.02}, {1, 0.2, 0.7, 0.08}, {1, 0.05, 2.5, 0.1}}};
 /// A loop gain above 1, this far past the plant's band, shows that the search is running away. The filter may be as
 /// fast.
 constexpr double runaway_ratio = 1e4;

@@ -170,7 +170,20 @@ test("a linear model shows its poles and its gain, and a sweep its runs", async 
   await visit(async (page) => {
     assert.equal(number((await page.texts(".poles td"))[0]), -4);
     assert.ok((await blot(page, ".gain canvas", blue)).count > 50, "a curve is drawn");
+    for (const plot of ["step", "nyquist"]) assert.ok((await blot(page, `.${plot} canvas`, blue)).count > 50, plot);
   }, "linear.html");
+
+  // The loop 0.5 / (z - 1) has a gain margin of 4, and its closed loop a pole at 0.5.
+  const loop = "der(x) = u\n  u = held\n  drive: analysis_point(held, u)\n  when sample(0, 0.1)\n    held = -5 * x\n  end";
+  write("loop.dyad", `component Loop\n  variable x::Real = initial 0\n  variable held::Real = initial 0\n  variable u::Real\nrelations\n  ${loop}\nend\n`);
+  couplet("margins", "loop.dyad", "-o", "loop.html");
+  await visit(async (page) => {
+    assert.equal(number((await page.texts(".figures td"))[1]), 4);
+    assert.equal(number((await page.texts(".poles td"))[0]), 0.5);
+    assert.deepEqual(await page.texts(".map .remark"), ["stable: all inside the unit circle"]);
+    await page.run(() => Object.assign(document.querySelector(".views select"), { selectedIndex: 1 }).dispatchEvent(new Event("change")));
+    assert.deepEqual(await page.texts(".step h2"), ["Step"]);
+  }, "loop.html");
 
   couplet("sweep", "lag.dyad", "--set", "u=0", "--vary", "k=1,2,3", "--var", "x", "-o", "sweep.html");
   await visit(async (page) => {

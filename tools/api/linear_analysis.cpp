@@ -35,6 +35,7 @@ class LinearAnalysis {
           {slot(input.value), slot(input.slope), slot(input.bend), lowered_.outputs[input.variable].slot});
       request_.is_clocked.push_back(compiled.flat().variables[input.variable].is_clocked);
     }
+    request_.has_dummy_state = lowered_.slot_unknowns[0] == runtime::no_slot;
     for (const auto& opening : signals.openings) request_.openings.push_back(slot(opening.is_open));
     for (std::uint32_t branch = 0; branch < model_.branches.size(); ++branch) {
       if (compiled.flat().when_branches[branch].is_clock) request_.clocks.push_back(branch);

@@ -81,7 +81,9 @@ std::string table_text(const TextTable& table) {
   return text;
 }
 
-std::string ratio_text(double ratio) { return fmt::format("{:.5g} ({:.3g} dB)", ratio, 20 * std::log10(ratio) + 0.0); }
+std::string ratio_text(double ratio) {
+  return fmt::format("{:.5g} ({:.1f} dB)", ratio, std::round(200 * std::log10(ratio)) / 10 + 0.0);
+}
 
 std::vector<std::string> margin_row(std::string name, Margin margin, std::string value) {
   if (std::isnan(margin.frequency)) return {std::move(name), "no limit", ""};

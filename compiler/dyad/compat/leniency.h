@@ -47,6 +47,11 @@ class Leniency {
 
   /// Whether a size that names something unknown may be taken from the value, as `:` would. It warns if so.
   bool takes_size_from_value(const Member& member, const Unresolved& problem);
+  /// Dyad does not check how many strings an analysis gets, so its libraries declare any list of them as `String[1]`.
+  [[nodiscard]] static bool is_list_of_names(const Member& member, const Class& owner) {
+    return member.type->kind == TypeKind::string && owner.definition->node->kind == syntax::DefinitionKind::analysis &&
+           applies_to(*member.scope->library);
+  }
   /// Whether the member may be an instance of a partial component, which its owner must then complete. It warns if so.
   bool allows_partial(const Member& member, const Class& type, SourceSpan use);
   /// Whether a component that lacks equations is checked through the components that use it. It warns if so.

@@ -129,7 +129,8 @@ Shape MergedModifiers::shape() const {
   std::optional<Shape> bound;
   const SourceSpan span = member_.declaration->span;
   const auto add = [&](const syntax::Expr& extent, const Scope& scope) {
-    if (extent.as<syntax::Colon>() == nullptr) {
+    if (extent.as<syntax::Colon>() == nullptr &&
+        !(Leniency::is_list_of_names(member_, *instance_.type) && has_value())) {
       Value size;
       const auto problem = report_.try_resolving([&] { size = instances_.evaluator().evaluate(extent, scope); });
       if (!problem) {
