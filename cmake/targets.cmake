@@ -43,6 +43,7 @@ __asm__(".section .couplet_embedded, \"a\"\n.global couplet_@name@\ncouplet_@nam
 @pieces@
 ".byte 0\n.previous");
 ]])
-  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}")
+  # A unity unit would not be rebuilt when one of the files changes.
+  set_source_files_properties(${source} PROPERTIES OBJECT_DEPENDS "${ARGN}" SKIP_UNITY_BUILD_INCLUSION ON)
   target_sources(${target} PRIVATE ${source})
 endfunction()
