@@ -37,6 +37,7 @@ couplet_embed(couplet_report space_library
   ${THREE_DIR}/examples/js/loaders/STLLoader.js ${THREE_DIR}/examples/js/loaders/OBJLoader.js)
 
 couplet_library(linear_results PUBLIC couplet_flat couplet_results PRIVATE couplet_control couplet_report)
+couplet_library(compare PUBLIC couplet_data PRIVATE couplet_report couplet_common nlohmann_json::nlohmann_json)
 
 couplet_library(doc PUBLIC couplet_format PRIVATE couplet_testing couplet_common couplet_results couplet::cmark)
 couplet_embed(couplet_doc site_style ${CMAKE_CURRENT_SOURCE_DIR}/doc/site.css)
@@ -61,7 +62,8 @@ add_executable(couplet ${sources})
 # Once inlined, its `operator delete` looks to GCC like a mismatched `free`.
 set_source_files_properties(couplet/heap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(couplet PRIVATE
-  couplet_data couplet_external couplet_sweep couplet_export couplet_doc couplet_report couplet_linear_results couplet_testing couplet_common CLI11::CLI11)
+  couplet_compare couplet_data couplet_external couplet_sweep couplet_export couplet_doc couplet_report
+  couplet_linear_results couplet_testing couplet_common CLI11::CLI11)
 add_dependencies(couplet fmu_runtime)
 target_compile_definitions(couplet PRIVATE COUPLET_VERSION="${PROJECT_VERSION}")
 set_target_properties(couplet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -276,7 +276,7 @@ DataColumns read_columns(const SourceFile& file, Names names, DataFormat format,
   for (std::size_t at = 0; at < names.size(); ++at) {
     if (timestamps[at].empty()) continue;
     const std::vector<std::int64_t> instants =
-        read_timestamps(timestamps[at], columns.rows, stated_time_format(format.time, report), report);
+        read_timestamps(timestamps[at], columns.rows, stated_time_format(format.time, report), report).instants;
     for (const std::int64_t instant : instants) columns.values[at].push_back(seconds_after(instants[0], instant));
   }
   return columns;

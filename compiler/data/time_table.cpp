@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <chrono>
 #include <cmath>
 #include <map>
 #include <string_view>
@@ -165,8 +166,9 @@ class TimeTableReader {
 
   void guess_time_column() {
     auto found = std::ranges::find(headings_, "T", &Heading::name);
-    const bool is_all_capitals =
-        std::ranges::all_of(headings_, [](const Heading& at) { return std::ranges::none_of(at.name, ::islower); });
+    const bool is_all_capitals = std::ranges::all_of(headings_, [](const Heading& at) {
+      return std::ranges::none_of(at.name, [](char c) { return c >= 'a' && c <= 'z'; });
+    });
     if (found == headings_.end() || is_wanted("T") || !is_all_capitals)
       found = std::ranges::find_if(headings_, [](const Heading& heading) { return !heading.name.empty(); });
     const auto is_it = [&](const Quantity& quantity) { return folded(quantity.name) == folded(found->name); };
@@ -194,34 +196,21 @@ class TimeTableReader {
   }
 
   void match_columns() {
-    std::map<std::string_view, std::size_t> exact;
-    std::multimap<std::string, std::size_t> similar;
-    for (std::size_t k = 0; k < wanted_.size(); ++k) {
-      exact.emplace(wanted_[k].name, k);
-      similar.emplace(folded(wanted_[k].name), k);
-    }
-    std::vector<std::size_t> matches(headings_.size(), no_column);
-    std::vector<bool> has_exact(wanted_.size());
-    for (std::size_t at = 0; at < headings_.size(); ++at) {
-      const auto found = exact.find(headings_[at].name);
-      if (found != exact.end() && !is_time(at)) has_exact[matches[at] = found->second] = true;
-    }
+    std::vector<std::string> names(headings_.size());
+    for (std::size_t at = 0; at < names.size(); ++at) names[at] = is_time(at) ? "" : headings_[at].name;
+    const std::vector<std::optional<std::size_t>> matches = match_names(names, wanted_);
     std::vector<bool> is_taken(wanted_.size());
-    for (std::size_t at = 0; at < headings_.size(); ++at) {
-      if (is_time(at) || headings_[at].name.empty()) continue;
-      const std::string key = folded(headings_[at].name);
-      if (matches[at] == no_column && similar.count(key) == 1 && !has_exact[similar.find(key)->second])
-        matches[at] = similar.find(key)->second;
-      if (matches[at] == no_column) {
-        table_.unused.push_back(headings_[at].name);
+    for (std::size_t at = 0; at < names.size(); ++at) {
+      if (!matches[at]) {
+        if (!names[at].empty()) table_.unused.push_back(names[at]);
         continue;
       }
-      if (is_taken[matches[at]]) {
+      if (is_taken[*matches[at]]) {
         report_.fail("bad-data", header_.span,
-                     fmt::format("several columns are called {}", quoted_cell(wanted_[matches[at]].name)));
+                     fmt::format("several columns are called {}", quoted_cell(wanted_[*matches[at]].name)));
       }
-      is_taken[matches[at]] = true;
-      add_column(at, matches[at]);
+      is_taken[*matches[at]] = true;
+      add_column(at, *matches[at]);
     }
   }
 
@@ -292,7 +281,7 @@ class TimeTableReader {
     const std::string text = time_format_text();
     const TimeFormat format = parse_time_format(text).value_or(TimeFormat());
     if (is_timestamp(time_cells_[0])) {
-      count_from_origin(read_timestamps(time_cells_, table_.rows, format, report_));
+      count_from_origin(likeliest(read_timestamps(time_cells_, table_.rows, format, report_)));
       return;
     }
     for (std::size_t row = 0; row < time_cells_.size(); ++row) {
@@ -308,6 +297,25 @@ class TimeTableReader {
                    "pass `--time-format` with `s`, `ms`, `us`, `ns`, `min`, `h` or `d`");
     }
     read_numeric_times(format.unit);
+  }
+
+  /// Where only the day is in doubt, that matters no further than to line this file up with another.
+  std::vector<std::int64_t> likeliest(Timestamps stamps) {
+    if (stamps.other_starts.empty()) return std::move(stamps.instants);
+    const std::int64_t first = stamps.instants[0];
+    const auto distance = [&](std::int64_t start) {
+      return std::abs(seconds_after(format_.origin.value_or(first), start));
+    };
+    const std::int64_t start = std::min(first, std::ranges::min(stamps.other_starts, {}, distance),
+                                        [&](std::int64_t a, std::int64_t b) { return distance(a) < distance(b); });
+    for (std::int64_t& instant : stamps.instants) instant += start - first;
+    const std::chrono::year_month_day date{std::chrono::sys_days(std::chrono::days(start / nanoseconds_per_day))};
+    report_
+        .add(Severity::note, "data-assumed", table_.rows[0],
+             fmt::format("{} is taken for the day {}-{:02}-{:02}", quoted_cell(time_cells_[0]), int{date.year()},
+                         unsigned{date.month()}, unsigned{date.day()}))
+        .help("`--time-format` states the order: `dmy`, `mdy` or `ymd`");
+    return std::move(stamps.instants);
   }
 
   /// Numbers are dates only under a heading that says so.
@@ -407,6 +415,29 @@ std::optional<std::vector<Quantity>> quantities_in(const SourceFile& file, const
                                                    const SourceFiles& files, Diagnostics& diags) {
   return reported(files, diags,
                   [&](Reporter& report) { return TimeTableReader(file, {}, format, report).quantities(); });
+}
+
+std::vector<std::optional<std::size_t>> match_names(std::span<const std::string> headings,
+                                                    std::span<const Quantity> wanted) {
+  std::map<std::string_view, std::size_t> exact;
+  std::multimap<std::string, std::size_t> similar;
+  for (std::size_t k = 0; k < wanted.size(); ++k) {
+    exact.emplace(wanted[k].name, k);
+    similar.emplace(folded(wanted[k].name), k);
+  }
+  std::vector<std::optional<std::size_t>> matches(headings.size());
+  std::vector<bool> has_exact(wanted.size());
+  for (std::size_t at = 0; at < headings.size(); ++at) {
+    const auto found = exact.find(headings[at]);
+    if (found == exact.end()) continue;
+    matches[at] = found->second;
+    has_exact[found->second] = true;
+  }
+  for (std::size_t at = 0; at < headings.size(); ++at) {
+    const auto [first, end] = similar.equal_range(folded(headings[at]));
+    if (!matches[at] && std::distance(first, end) == 1 && !has_exact[first->second]) matches[at] = first->second;
+  }
+  return matches;
 }
 
 double seconds_between(std::int64_t first_origin, std::int64_t second_origin) {

@@ -60,6 +60,10 @@ struct TimeTable {
 [[nodiscard]] std::optional<std::vector<Quantity>> quantities_in(const SourceFile& file, const TableFormat& format,
                                                                  const SourceFiles& files, Diagnostics& diags);
 
+/// For each heading, the place of the quantity that it names by the rule of `read_time_table`, if any.
+[[nodiscard]] std::vector<std::optional<std::size_t>> match_names(std::span<const std::string> headings,
+                                                                  std::span<const Quantity> wanted);
+
 /// How much later the second origin is. If either is a clock time without a date, they are less than half a day apart.
 [[nodiscard]] double seconds_between(std::int64_t first_origin, std::int64_t second_origin);
 

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <chrono>
 #include <clocale>
 #include <cmath>
@@ -43,11 +42,11 @@ constexpr auto time_units = std::to_array<std::pair<std::string_view, double>>({
 
 struct DatePattern {
   const char* text;  ///< For `strptime`; empty for a clock time alone.
-  Order order;       ///< Unknown if the month has a name, which leaves no choice.
+  Order order;       ///< Unknown where there is no choice, since the whole year comes first or the month has a name.
 };
 constexpr auto date_patterns = std::to_array<DatePattern>({
-    {"%Y-%m-%d", Order::year_first},   {"%Y/%m/%d", Order::year_first},
-    {"%Y.%m.%d", Order::year_first},   {"%Y%m%d", Order::year_first},
+    {"%Y-%m-%d", Order::unknown},      {"%Y/%m/%d", Order::unknown},
+    {"%Y.%m.%d", Order::unknown},      {"%Y%m%d", Order::unknown},
     {"%d.%m.%Y", Order::day_first},    {"%d.%m.%y", Order::day_first},
     {"%d/%m/%Y", Order::day_first},    {"%d/%m/%y", Order::day_first},
     {"%d-%m-%Y", Order::day_first},    {"%d-%m-%y", Order::day_first},
@@ -79,7 +78,7 @@ struct Timestamp {
   bool is_doubtful = false;  ///< It is like `12:30`, and has been read as hours and minutes.
 };
 
-/// Reads what follows the date. `rest` is all that is left of a string.
+/// Reads what follows the date.
 class ClockScanner {
  public:
   explicit ClockScanner(const char* rest) : rest_(rest) {}
@@ -119,7 +118,7 @@ class ClockScanner {
   [[nodiscard]] std::size_t digits() const { return std::min(rest_.find_first_not_of("0123456789"), rest_.size()); }
   unsigned take_digits(std::size_t count) {
     unsigned value = 0;
-    std::from_chars(rest_.data(), rest_.data() + count, value);
+    for (const char digit : rest_.substr(0, count)) value = 10 * value + (digit - '0');
     rest_.remove_prefix(count);
     return value;
   }
@@ -157,9 +156,10 @@ class ClockScanner {
     skip_blanks();
     const bool is_named = take("UTC") || take("GMT") || take("Z");
     std::tm fields{};
-    const char* end = scan_time(rest_.data(), "%z", fields);  // NOLINT(bugprone-suspicious-stringview-data-usage)
+    const std::string zone(rest_);
+    const char* end = scan_time(zone.c_str(), "%z", fields);
     if (end == nullptr) return is_named ? std::optional<std::int64_t>(0) : std::nullopt;
-    rest_ = end;
+    rest_.remove_prefix(end - zone.c_str());
     return fields.tm_gmtoff;
   }
 
@@ -246,8 +246,8 @@ bool is_timestamp(const std::string& cell) {
   });
 }
 
-std::vector<std::int64_t> read_timestamps(std::span<const std::string> cells, std::span<const SourceSpan> rows,
-                                          TimeFormat format, Reporter& report) {
+Timestamps read_timestamps(std::span<const std::string> cells, std::span<const SourceSpan> rows, TimeFormat format,
+                           Reporter& report) {
   std::vector<DateReading> readings;
   std::size_t furthest = 0;
   for (const DatePattern& pattern : date_patterns) {
@@ -265,7 +265,9 @@ std::vector<std::int64_t> read_timestamps(std::span<const std::string> cells, st
   if (std::ranges::any_of(readings, &DateReading::is_in_order))
     std::erase_if(readings, [](const DateReading& reading) { return !reading.is_in_order(); });
   DateReading& first = readings.front();
+  std::vector<std::int64_t> other_starts;
   for (const DateReading& other : readings) {
+    if (other.instants[0] != first.instants[0]) other_starts.push_back(other.instants[0]);
     if (other.has_intervals_of(first)) continue;
     report.fail("bad-data", rows[0],
                 fmt::format("the order of day, month and year in {} is not clear", quoted_cell(cells[0])),
@@ -276,7 +278,7 @@ std::vector<std::int64_t> read_timestamps(std::span<const std::string> cells, st
                 fmt::format("{} could be hours and minutes, or minutes and seconds", quoted_cell(cells[0])),
                 stating("h:m", "m:s"));
   }
-  return std::move(first.instants);
+  return {std::move(first.instants), std::move(other_starts)};
 }
 
 }  // namespace couplet::data

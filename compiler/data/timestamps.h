@@ -29,15 +29,20 @@ struct TimeFormat {
 /// Whether the cell is a date, a clock time or both.
 [[nodiscard]] bool is_timestamp(const std::string& cell);
 
+struct Timestamps {
+  std::vector<std::int64_t> instants;
+  /// The first instant by other readings that give the same intervals, as for a log of `01/02/2024` alone.
+  std::vector<std::int64_t> other_starts;
+};
+
 /// Reads a column of them, into nanoseconds since 1970. A time without a zone counts as UTC. Clock times without a date
 /// begin on the first day of 1970, and may pass midnight.
 ///
 /// Needs: a row for each cell, and at least one.
 /// Fails: at a cell that is not written like the others, and if two readings such as day first and month first give
 ///        different intervals.
-[[nodiscard]] std::vector<std::int64_t> read_timestamps(std::span<const std::string> cells,
-                                                        std::span<const SourceSpan> rows, TimeFormat format,
-                                                        Reporter& report);
+[[nodiscard]] Timestamps read_timestamps(std::span<const std::string> cells, std::span<const SourceSpan> rows,
+                                         TimeFormat format, Reporter& report);
 
 /// Exact for any two instants of a file.
 [[nodiscard]] inline double seconds_after(std::int64_t origin, std::int64_t instant) {

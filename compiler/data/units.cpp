@@ -186,18 +186,20 @@ std::optional<Unit> parse_unit(std::string_view text) {
 }
 
 std::optional<Conversion> conversion(std::string_view from, std::string_view to) {
-  const std::optional<Unit> target = parse_unit(to);
-  const auto by = [&](std::optional<Unit> source) -> std::optional<Conversion> {
-    if (!source || !target) return std::nullopt;
+  const auto parse_loosely = [](std::string_view text) {
+    for (const auto& [loose, exact] : loose_units) {
+      if (equal_but_for_case(text, loose) && !parse_unit(text)) return parse_unit(exact);
+    }
+    return text == "%" ? Unit{.scale = 0.01} : parse_unit(text);
+  };
+  std::optional<Unit> source = parse_loosely(from);
+  const std::optional<Unit> target = parse_loosely(to);
+  if (source && target) {
     const auto zero_of = [](const Unit& unit) { return unit.zero == Unit::Zero::celsius ? kelvin_at_zero_celsius : 0; };
     const Conversion found{source->scale / target->scale, (zero_of(*source) - zero_of(*target)) / target->scale};
     source->scale = target->scale;
     source->zero = Unit::Zero::none;
-    return source->matches(*target) ? std::optional(found) : std::nullopt;
-  };
-  if (const auto found = by(from == "%" ? Unit{.scale = 0.01} : parse_unit(from))) return found;
-  for (const auto& [loose, exact] : loose_units) {
-    if (equal_but_for_case(from, loose)) return by(parse_unit(exact));
+    if (source->matches(*target)) return found;
   }
   return equal_but_for_case(from, to) ? std::optional(Conversion()) : std::nullopt;
 }

@@ -302,6 +302,30 @@ void Sliding::start() {
   renew_blend();
 }
 
+std::vector<Sliding::Saved> Sliding::saved() const {
+  std::vector<Saved> all;
+  all.reserve(slides_.size());
+  for (const auto& [surface, jumps, is_algebraic] : slides_)
+    all.push_back({static_cast<std::uint32_t>(index_of(surface.first())), surface.lead, jumps, is_algebraic});
+  return all;
+}
+
+void Sliding::resume(std::span<const Saved> slides) {
+  std::vector<std::pair<Slide, double>> found;
+  for (const auto& [crossing, lead, jumps, is_algebraic] : slides) {
+    const ZeroCrossing& item = model_.crossings[crossing];
+    if (data_.values[item.result] != ZeroCrossing::within_band || candidates(std::span(&item.result, 1)).empty())
+      continue;
+    const double band = data_.values[item.band];
+    found.emplace_back(Slide{finder_->surface_of(item, band), jumps, is_algebraic}, band).first.surface.lead = lead;
+  }
+  for (const ZeroCrossing& item : model_.crossings) {
+    if (item.band != no_slot) data_.values[item.band] = 0;
+  }
+  for (auto& [slide, band] : found) open(std::move(slide), band);
+  renew_blend();
+}
+
 bool Sliding::close_bands() {
   std::size_t count = 0;
   for (Slide& slide : slides_) {

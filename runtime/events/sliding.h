@@ -20,10 +20,20 @@ namespace couplet::runtime {
 /// that the run has left.
 class Sliding {
  public:
+  /// A surface with a band, in a checkpoint.
+  struct Saved {
+    std::uint32_t crossing;  ///< Its first member.
+    double lead;
+    bool jumps, is_algebraic;
+  };
+
   Sliding(const Model& model, RunData& data, Dynamics& dynamics, Tolerance tolerance, const Listener& listener);
 
   /// Takes over the bands that initialization has opened.
   void start();
+  [[nodiscard]] std::vector<Saved> saved() const;
+  /// In place of `start`. The run's values must hold the bands of the checkpoint.
+  void resume(std::span<const Saved> slides);
   /// After an event of this zero crossing, at this count of steps: whether it chatters, by returning faster than the
   /// steps resolve.
   [[nodiscard]] bool keeps_returning(std::size_t crossing, bool is_faint, std::uint64_t steps, double remaining);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "runtime/delay/delay_lines.h"
+#include "runtime/events/sliding.h"
 #include "runtime/simulate/simulation.h"
 
 namespace couplet::runtime {
@@ -13,6 +14,7 @@ struct Checkpoint {
   Handover point;
   double start = 0;  ///< Of the first run, from which histories count their time.
   std::vector<DelayLines::Record> delays;
+  std::vector<Sliding::Saved> slides;
 };
 
 }  // namespace couplet::runtime

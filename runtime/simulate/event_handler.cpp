@@ -42,9 +42,11 @@ EventHandler::Outcome EventHandler::start() {
   return {iteration_.start()};
 }
 
-EventHandler::Outcome EventHandler::resume() {
-  sliding_.start();
-  return {iteration_.resume()};
+EventHandler::Outcome EventHandler::resume(std::span<const Sliding::Saved> slides) {
+  sliding_.resume(slides);
+  const Outcome outcome{iteration_.resume()};
+  sliding_.close_bands();
+  return outcome;
 }
 
 EventHandler::Outcome EventHandler::assign(std::span<const Simulation::Assignment> assignments) {

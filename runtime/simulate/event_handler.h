@@ -31,7 +31,8 @@ class EventHandler {
   /// In its place, for a simulation that goes on where another has stopped.
   void take_over() { sliding_.start(); }
   /// In its place too, at a checkpoint, where parameters and inputs may have changed.
-  Outcome resume();
+  Outcome resume(std::span<const Sliding::Saved> slides);
+  [[nodiscard]] std::vector<Sliding::Saved> slides() const { return sliding_.saved(); }
   /// For a crossing in the last step, whose solution is known up to `end`. It moves the timeline to the event.
   Outcome handle(const RootFinder::Crossing& crossing, double end);
   /// An event from outside, at the run's point.

@@ -86,7 +86,7 @@ class Simulation::Loop {
     for (const auto* point : {&from.point.lowest, &from.point.highest})
       stepper_.weights().scales().observe(overlaid(std::span(data_.values).first(model_.unknown_count), *point).data());
     delays_.resume(from.delays);
-    begin_after(events_.resume());
+    begin_after(events_.resume(from.slides));
   }
 
   void take_over(const Handover& from) {
@@ -115,7 +115,10 @@ class Simulation::Loop {
     std::iota(targets.begin(), targets.end(), model_.first_target());
     data_.evaluate(model_.schedule(targets));
     const Scales& scales = stepper_.weights().scales();
-    Checkpoint saved{{data_.now(), data_.values, scales.lowest(), scales.highest()}, data_.start, delays_.records()};
+    Checkpoint saved{{data_.now(), data_.values, scales.lowest(), scales.highest()},
+                     data_.start,
+                     delays_.records(),
+                     events_.slides()};
     // The next run begins with an event, and these are the values just before it.
     for (const auto [discrete, next] : model_.previous) saved.point.values[discrete] = data_.values[next];
     return saved;

@@ -131,6 +131,34 @@ end)");
   CHECK(model.simulate()["level"].back() == near(1.5));
 }
 
+TEST_CASE("inputs, initial values and saved states") {
+  const Project project;
+  Model model = Model::from_text(
+      "component Sum\n  u = RealInput()\n  variable x::Real = initial 0\nrelations\n  der(x) = u\nend\n");
+  model.drive({"u", {0, 2}, {0, 2}});
+  for (const double start : {1.0, 2.0, 5.0}) {
+    model.set("x.initial", start);
+    CHECK(model.simulate(tight)["x"].back() == near(start + 2));
+  }
+  CHECK(model.compilations() == 1);
+  model.simulate({.stop = 1, .saves_state = true}).state->write(project.path("s.json"));
+
+  const std::string log = project.write("u.csv", "t [ms];u\n0;3\n4000;3\n");
+  CHECK(read_time_series(log).times == std::vector<double>{0, 4});
+  CHECK(model.drive_from_file(log) == Words{"u"});
+  const Result rest = model.simulate({.resume = SavedState::read(project.path("s.json"))});
+  CHECK(rest.times.front() == 1);
+  CHECK(rest["x"].back() == near(5.5 + 9));
+
+  CHECK(model.initialize({.start = 4})["u"] == 3);
+  CHECK_THROWS_AS((void)model.initialize({.start = 5}), Error);
+  CHECK_THROWS_AS((void)SavedState::from_text("{}"), Error);
+  model.drive({"u", {1, 0}, {0, 0}});
+  CHECK_THROWS_AS((void)model.simulate(), Error);
+  model.set("u", 1);
+  CHECK(model.simulate(tight)["x"].back() == near(6));
+}
+
 TEST_CASE("different models work on different threads") {
   const Project project;
   std::vector<double> results(4);

@@ -191,3 +191,13 @@ test("a linear model shows its poles and its gain, and a sweep its runs", async 
     for (const k of [1, 2, 3]) assert.ok(cells.some((cell) => Math.abs(cell - Math.exp(-k)) < 1e-3), `${k}: ${cells}`);
   }, "sweep.html");
 });
+
+test("a comparison shows both files and their difference", async () => {
+  write("result.csv", "time,x\n0,0\n1,10\n2,23\n");
+  write("measured.csv", "time,x\n0,0\n1,10\n2,20\n");
+  couplet("compare", "result.csv", "measured.csv", "--rtol", "0", "--atol", "4", "-o", "compare.html");
+  await visit(async (page) => {
+    assert.deepEqual(await page.texts(".runs td"), ["1", "result.csv", "23", "3", "2", "measured.csv", "20", "0"]);
+    assert.deepEqual(await page.texts(".remark"), ["allowed: from 16 to 24", "allowed: from −4 to 4"]);
+  }, "compare.html");
+});

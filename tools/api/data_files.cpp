@@ -40,6 +40,13 @@ void note_gaps(const data::TimeTable& table, const data::TimeTable::Column& colu
   const auto is_gap = [](double value) { return std::isnan(value); };
   const auto first = std::ranges::find_if(column.values, is_gap);
   if (first == column.values.end()) return;
+  if (is_gap(column.values.front()) || is_gap(column.values.back())) {
+    const bool is_first = is_gap(column.values.front());
+    diags.warning("data-assumed", is_first ? table.rows.front() : table.rows.back(),
+                  fmt::format("the input `{}` has no value in this row, so a run cannot {} here", column.name,
+                              is_first ? "begin" : "end"));
+    return;
+  }
   diags.note("data-assumed", table.rows[first - column.values.begin()],
              fmt::format("the input `{}` has no value in {}, which it passes over", column.name,
                          counted(std::ranges::count_if(column.values, is_gap), "row")));

@@ -172,6 +172,7 @@ runtime::RunSettings point_settings(ModelHandle& handle, const Settings& asked, 
   }
   const double start = asked.start.value_or(given.start);
   const double stop = asked.stop.value_or(start) > start ? *asked.stop : start + std::max(1.0, 1e-6 * std::abs(start));
+  if (stop != asked.stop) given.inputs.until += stop - start;  // no run goes to a stop that is made up
   return run_settings({.start = start, .stop = stop, .rtol = asked.rtol, .atol = asked.atol}, given);
 }
 

@@ -96,6 +96,12 @@ Override named_value(std::string_view flag, std::string_view text, std::string_v
   return {std::string(name), std::string(value)};
 }
 
+std::string table_target(const std::string& target) {
+  if (runtime::result_format(target)) return target;
+  throw UsageError(fmt::format("cannot tell the format of `{}` from its ending", target),
+                   "a table's name ends in .csv or .json, or is `-` for CSV on standard output");
+}
+
 void add_source(Flags& flags, Options& options, std::string_view meaning_of_name) {
   flags.required("PATH", options.path, "A .dyad file, a folder of them, or a library");
   flags.optional("NAME", options.name, meaning_of_name);

@@ -56,6 +56,8 @@ void refuse_overwriting_state(const std::string& target, const DataFiles& files)
 // These read a flag's value, and throw `UsageError`.
 double number(std::string_view flag, std::string_view text);
 std::size_t count(std::string_view flag, std::string_view text, std::size_t least, std::size_t most);
+/// The name of a table's file, as it is.
+std::string table_target(const std::string& target);
 /// NAME=TEXT, without the blanks around either; `form` and `example` are for the error message.
 Override named_value(std::string_view flag, std::string_view text, std::string_view form, std::string_view example);
 

@@ -45,7 +45,7 @@ std::vector<const Definition*> Session::definitions_asked_for() {
   return {definition};
 }
 
-bool Session::refuse_overwriting_input(const std::string& target) {
+bool refuse_overwriting(const std::string& target, const SourceFiles& files, Diagnostics& diags) {
   struct stat output{};
   if (target == "-" || stat(target.c_str(), &output) != 0 || !S_ISREG(output.st_mode)) return false;
   for (const SourceFile& file : files.all()) {

@@ -34,6 +34,9 @@ class Statistics {
   std::string counts_;
 };
 
+/// Whether writing `target` would destroy a file that has been read; if so, with an error.
+bool refuse_overwriting(const std::string& target, const SourceFiles& files, Diagnostics& diags);
+
 /// What every command that reads models needs: the workspace that the options name, and its diagnostics.
 class Session : public Sources {
  public:
@@ -41,8 +44,7 @@ class Session : public Sources {
 
   /// The definition that the options name, or else all in the path.
   std::vector<const Definition*> definitions_asked_for();
-  /// Whether writing `target` would destroy a file that has been read; if so, with an error.
-  bool refuse_overwriting_input(const std::string& target);
+  bool refuse_overwriting_input(const std::string& target) { return refuse_overwriting(target, files, diags); }
 
   /// Prints the diagnostics that are new, each once. Returns whether none so far was an error;
   /// under `--strict` a warning is one.

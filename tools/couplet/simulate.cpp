@@ -286,6 +286,7 @@ ExitStatus simulate(const SimulateOptions& options) {
   // All that can be wrong with the request is found before the time for compiling and solving is spent.
   Settings asked = static_cast<const Settings&>(options);
   if (!read_data_files(options.data, session, *analysis, asked)) return session.finish(ExitStatus::wrong_input);
+  if (!options.data.inputs.empty() || options.data.state) session.statistics.lap("read the data");
   const runtime::RunSettings settings = run_settings(asked, analysis->settings);
   const bool summarize = options.outputs.empty() && options.pages.empty();
   const std::optional<std::vector<VarId>> columns =

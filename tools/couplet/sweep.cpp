@@ -220,12 +220,6 @@ ExitStatus run_sweep(const SweepOptions& options) {
   });
 }
 
-std::string table_target(const std::string& target) {
-  if (runtime::result_format(target)) return target;
-  throw UsageError(fmt::format("cannot tell the format of `{}` from its ending", target),
-                   "a table's name ends in .csv or .json, or is `-` for CSV on standard output");
-}
-
 void declare(Flags& flags, SweepOptions& options) {
   add_model(flags, options);
   flags.value("--vary", "NAME=VALUES",

@@ -100,6 +100,10 @@ class Restorer {
     for (std::size_t k = 0; k < saved_.bands.size(); ++k) {
       if (model_.crossings[k].band != no_slot) point_.values[model_.crossings[k].band] = saved_.bands[k];
     }
+    for (const auto& [crossing, lead, jumps, is_algebraic] : saved_.slides) {
+      if (crossing < model_.crossings.size() && model_.crossings[crossing].band != no_slot)
+        checkpoint_->slides.push_back({crossing, lead, jumps, is_algebraic});
+    }
   }
 
   bool take_variables() {
@@ -218,6 +222,8 @@ RunState capture(const CompiledModel& model, const RunResult& result, const Inpu
   saved.unknowns.assign(values.begin(), values.begin() + lowered.time_slot());
   for (const runtime::ZeroCrossing& item : lowered.crossings)
     saved.bands.push_back(item.band == no_slot ? 0 : values[item.band]);
+  for (const auto& [crossing, lead, jumps, is_algebraic] : result.checkpoint->slides)
+    saved.slides.push_back({crossing, lead, jumps, is_algebraic});
   return saved;
 }
 

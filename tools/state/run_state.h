@@ -21,6 +21,12 @@ struct RunState {
     double longest = 0;  ///< How far back its history is sure to reach.
     std::vector<double> record;
   };
+  /// As `Sliding::Saved`.
+  struct Slide {
+    std::uint32_t crossing;
+    double lead;
+    bool jumps, is_algebraic;
+  };
 
   std::string model;
   double time = 0;
@@ -42,6 +48,7 @@ struct RunState {
   std::string structure_digest;
   std::vector<double> unknowns;
   std::vector<double> bands;
+  std::vector<Slide> slides;
 };
 
 /// `result` must be of a finished run that was asked to save. `inputs` is the span of its inputs.

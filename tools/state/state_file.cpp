@@ -70,6 +70,10 @@ RunState state_of(const json& all) {
   if (all.contains("origin")) saved.origin = all.at("origin").get<std::int64_t>();
   for (const auto& [name, range] : solver.at("ranges").get_ref<const json::object_t&>())
     saved.ranges[name] = {range.at(0).get<double>(), range.at(1).get<double>()};
+  for (const json& slide : solver.at("slides")) {
+    saved.slides.push_back({slide.at(0).get<std::uint32_t>(), slide.at(1).get<double>(), slide.at(2).get<bool>(),
+                            slide.at(3).get<bool>()});
+  }
   for (const json& delay : all.at("delays"))
     saved.delays.push_back({number_of(delay.at("longest")), numbers_of(delay.at("history"))});
   return saved;
@@ -95,6 +99,9 @@ std::string state_text(const RunState& saved) {
   out.new_line().key("solver").begin_object().member("digest", saved.structure_digest);
   write_numbers(out.member("time_offset", saved.time_offset).new_line().key("unknowns"), saved.unknowns);
   write_numbers(out.new_line().key("bands"), saved.bands);
+  out.key("slides").list(saved.slides, [&](const RunState::Slide& slide) {
+    out.tuple(slide.crossing, slide.lead, slide.jumps, slide.is_algebraic);
+  });
   out.new_line().key("ranges").begin_object();
   for (const auto& [name, range] : saved.ranges) out.key(name).tuple(range.first, range.second);
   return out.end().end().end().take() + '\n';

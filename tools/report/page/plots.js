@@ -160,7 +160,8 @@ class Plot {
       this.dots[index].style.top = `${y}px`;
       if (!variable.spread || !this.remark) return;
       const [low, mean, high] = variable.spread.map((series) => numberText(state.results.value(series, state.row), 4));
-      this.remark.textContent = `all runs: from ${low} to ${high}, mean ${mean}`;
+      const { band } = state.results.data;
+      this.remark.textContent = band ? `${band}: from ${low} to ${high}` : `all runs: from ${low} to ${high}, mean ${mean}`;
     });
   }
 

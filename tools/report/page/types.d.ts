@@ -60,6 +60,8 @@ interface TimeData {
   /** In a sweep: the names of its parameters, and their values in each run that the page holds. */
   swept: string[];
   runs: { number: number; values: string[]; failed: boolean }[];
+  /** What the `spread` of the variables is, if not that of all runs. */
+  band?: string;
   series: StoredSeries[];
   blobs: string[];
 }
