@@ -3,6 +3,8 @@ set(exported_symbols ${PROJECT_SOURCE_DIR}/tools/api/exported_symbols.map)
 add_library(couplet_shared SHARED ${PROJECT_SOURCE_DIR}/include/couplet/model.h)
 add_library(Couplet::couplet ALIAS couplet_shared)
 target_link_libraries(couplet_shared PRIVATE couplet_api couplet_embed)
+target_link_libraries(couplet_shared PRIVATE couplet_fit)
+target_link_options(couplet_shared PRIVATE "LINKER:--whole-archive,$<TARGET_FILE:couplet_fit>,--no-whole-archive")
 add_dependencies(couplet_shared fmu_runtime)
 target_link_options(couplet_shared PRIVATE
   LINKER:--version-script=${exported_symbols} LINKER:--gc-sections LINKER:--as-needed

@@ -33,6 +33,7 @@ add_subdirectory(structure)
 couplet_library(structure PUBLIC couplet_explain PRIVATE couplet_sort couplet_rewrite Eigen3::Eigen)
 couplet_library(lower PUBLIC couplet_system couplet_model PRIVATE couplet_graph)
 couplet_library(jit PUBLIC couplet_lower PRIVATE couplet_core couplet::llvm)
+couplet_library(sensitivity PUBLIC couplet_driver couplet_tangents PRIVATE couplet_jit)
 couplet_library(driver PUBLIC couplet_lower PRIVATE couplet_structure couplet_jit couplet_runs)
 # What a user imposes on a flat model from outside.
 couplet_library(experiment PUBLIC couplet_data PRIVATE couplet_system)

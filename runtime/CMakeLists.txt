@@ -17,6 +17,7 @@ couplet_library(delay PUBLIC couplet_integrate)
 couplet_library(events PUBLIC couplet_initial couplet_integrate couplet_contact couplet_delay)
 couplet_library(parts PUBLIC couplet_core)
 couplet_library(simulate PUBLIC couplet_events)
+couplet_library(tangents PUBLIC couplet_core PRIVATE couplet_simulate)
 couplet_library(runs PUBLIC couplet_simulate couplet_parts)
 foreach(target couplet_linear couplet_core couplet_error_control couplet_methods couplet_integrate)
   target_compile_options(${target} PRIVATE -fopenmp-simd -fno-trapping-math) # for the loops marked so

@@ -19,6 +19,7 @@ couplet_library(api PUBLIC couplet_dyad couplet_driver couplet_analyses couplet_
 target_compile_definitions(couplet_api PRIVATE COUPLET_VERSION="${PROJECT_VERSION}"
   COUPLET_STDLIB_FROM_PROGRAM="${stdlib_from_program}" COUPLET_STDLIB_FROM_LIBRARY="${stdlib_from_library}"
   COUPLET_SUPPORT_FROM_PROGRAM="${support_from_program}")
+couplet_library(fit PUBLIC couplet_api couplet_sensitivity PRIVATE couplet_common couplet_results)
 couplet_library(testing PUBLIC couplet_dyad couplet_driver
   PRIVATE couplet_data couplet_common couplet_results nlohmann_json::nlohmann_json Threads::Threads)
 
@@ -63,7 +64,7 @@ add_executable(couplet ${sources})
 set_source_files_properties(couplet/heap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(couplet PRIVATE
   couplet_compare couplet_data couplet_external couplet_sweep couplet_export couplet_doc couplet_report
-  couplet_linear_results couplet_testing couplet_common CLI11::CLI11)
+  couplet_linear_results couplet_fit couplet_testing couplet_common CLI11::CLI11)
 add_dependencies(couplet fmu_runtime)
 target_compile_definitions(couplet PRIVATE COUPLET_VERSION="${PROJECT_VERSION}")
 set_target_properties(couplet PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

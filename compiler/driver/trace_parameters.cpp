@@ -17,31 +17,6 @@ using PremiseKind = ParameterProgram::Premise::Kind;
 
 constexpr Cell no_cell = UINT32_MAX;
 
-/// All parameter expressions, each after its operands. A parameter's binding counts as its operand.
-std::vector<ExprId> parameter_expressions_in_order(const FlatModel& model) {
-  std::vector<ExprId> order;
-  std::vector<bool> is_done(model.graph.size());
-  std::vector<ExprId> stack;
-  for (std::uint32_t root = 0; root < model.graph.size(); ++root) {
-    if (model.graph[ExprId{root}].is_parameter_expression()) stack.push_back(ExprId{root});
-    while (!stack.empty()) {
-      const ExprId id = stack.back();
-      const Node node = model.graph[id];
-      const std::size_t waiting = stack.size();
-      const auto await = [&](ExprId operand) {
-        if (!is_done[index_of(operand)]) stack.push_back(operand);
-      };
-      if (node.op == Op::parameter) await(model.parameters[node.parameter()].binding);
-      std::ranges::for_each(node.operands(), await);
-      if (stack.size() > waiting) continue;
-      stack.pop_back();
-      if (!is_done[index_of(id)]) order.push_back(id);
-      is_done[index_of(id)] = true;
-    }
-  }
-  return order;
-}
-
 class ParameterTracer {
  public:
   ParameterTracer(const FlatModel& model, std::span<const ParamId> free) : model_(model) {
@@ -144,6 +119,30 @@ class ParameterTracer {
 };
 
 }  // namespace
+
+std::vector<ExprId> parameter_expressions_in_order(const FlatModel& model) {
+  std::vector<ExprId> order;
+  std::vector<bool> is_done(model.graph.size());
+  std::vector<ExprId> stack;
+  for (std::uint32_t root = 0; root < model.graph.size(); ++root) {
+    if (model.graph[ExprId{root}].is_parameter_expression()) stack.push_back(ExprId{root});
+    while (!stack.empty()) {
+      const ExprId id = stack.back();
+      const Node node = model.graph[id];
+      const std::size_t waiting = stack.size();
+      const auto await = [&](ExprId operand) {
+        if (!is_done[index_of(operand)]) stack.push_back(operand);
+      };
+      if (node.op == Op::parameter) await(model.parameters[node.parameter()].binding);
+      std::ranges::for_each(node.operands(), await);
+      if (stack.size() > waiting) continue;
+      stack.pop_back();
+      if (!is_done[index_of(id)]) order.push_back(id);
+      is_done[index_of(id)] = true;
+    }
+  }
+  return order;
+}
 
 bool assign_parameters(FlatModel& model, std::span<const ParamId> ids, std::span<const double> values) {
   for (std::size_t k = 0; k < ids.size(); ++k) model.parameters[ids[k]].binding = model.graph.constant(values[k]);

@@ -8,6 +8,9 @@
 
 namespace couplet {
 
+/// All parameter expressions, each after its operands. A parameter's binding counts as its operand.
+[[nodiscard]] std::vector<ExprId> parameter_expressions_in_order(const FlatModel& model);
+
 /// Gives parameters new values, and recomputes those that depend on them. Returns false if one ceases to be finite.
 [[nodiscard]] bool assign_parameters(FlatModel& model, std::span<const ParamId> ids, std::span<const double> values);
 

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <vector>
 
+#include "compiler/dyad/calibration_settings.h"
 #include "compiler/dyad/compat/intrinsics.h"
 #include "compiler/dyad/overrides.h"
 
@@ -32,7 +33,7 @@ AnalysisRequest::Kind kind_of(Expansion& expansion, const Class& type) {
   expansion.builder.report.unsupported(
       type.definition->node->name.span,
       fmt::format("running `{}`, which extends none of `TransientAnalysis`, "
-                  "`SteadyStateAnalysis`, `InitializationAnalysis` and the analyses of `DyadControlSystems`",
+                  "`SteadyStateAnalysis`, `InitializationAnalysis`, `CalibrationAnalysis` and the analyses of `DyadControlSystems`",
                   type.name()));
 }
 
@@ -117,6 +118,12 @@ TransientSettings read_settings(Expansion& expansion, Instance& analysis, Analys
   if (request.is_linear()) {
     read_linear_settings(expansion, analysis, request);
     return {};
+  }
+  if (request.kind == AnalysisRequest::Kind::calibration) {
+    request.calibration = read_calibration(expansion, analysis.declaration, [&](std::string_view name) {
+      return member_named(expansion, analysis, name);
+    });
+    return {number("start"), number("stop"), number("abstol"), number("reltol"), 0, number("dtmax")};
   }
   if (request.kind != AnalysisRequest::Kind::transient) {
     const double start = request.kind == AnalysisRequest::Kind::initialization ? number("t0") : 0;

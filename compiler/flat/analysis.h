@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "compiler/flat/flat_model.h"
@@ -35,12 +36,26 @@ struct TransientSettings {
   InputSpan inputs;
 };
 
+/// A fit of parameters to the columns of a file. The names are the model's.
+struct Calibration {
+  std::string file;
+  std::vector<std::pair<std::string, std::string>> headings;  ///< Of the column for each variable, and for `time`.
+  char decimal = 0;
+  std::string time_format;
+  std::vector<std::string> variables;
+  std::vector<std::string> parameters;
+  std::vector<double> lows, highs;
+  double iterations = 0;     ///< The most; 0 for the default.
+  bool takes_means = false;  ///< Each variable's squares are divided by their number.
+};
+
 /// What an analysis asks for besides times and tolerances.
 struct AnalysisRequest {
-  enum class Kind : std::uint8_t { transient, steady_state, initialization, linear, closed_loop, pid_tuning };
+  enum class Kind : std::uint8_t { transient, steady_state, initialization, linear, closed_loop, pid_tuning, calibration };
   Kind kind = Kind::transient;
   std::vector<std::string> parameters;  ///< The names of the analysis's own parameters.
   bool follows_model = false;           ///< A setting depends on a parameter of the model.
+  Calibration calibration;
 
   // Of the analyses of linear models. A closed loop is broken at the `inputs` of its plant, and at its `outputs`.
   std::vector<std::string> inputs, outputs, loop_openings;

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "runtime/contact/contacts.h"
+#include "runtime/dae/follower.h"
 
 namespace couplet::runtime {
 namespace {
@@ -105,9 +106,27 @@ void Contacts::apply_impacts(std::span<GroupSolver> solvers, std::span<Impact> i
       impact.is_settled = agree(std::exchange(impact.aims, misses[k]), misses[k], allowed);
       ++impact.attempts;
     }
-    if (std::ranges::all_of(impacts, &Impact::is_settled)) return;
+    if (std::ranges::all_of(impacts, &Impact::is_settled)) break;
     std::ranges::copy(start, values_.begin());
   }
+  if (follower_ != nullptr) tell_follower(solvers, impacts, start);
+}
+
+void Contacts::tell_follower(std::span<const GroupSolver> solvers, std::span<const Impact> impacts,
+                             const Vector& before) {
+  ImpactRecord record{.before = before};
+  for (std::size_t number = 0; number < solvers.size(); ++number) {
+    const GroupSolver& solver = solvers[number];
+    const Impact& impact = impacts[number];
+    record.pressing = std::max(record.pressing, ContactResponse::pressing_factor({&solver.group(), solver.x()}));
+    record.is_cut_back |= !impact.stops && impact.offsets != impact.rebounds;
+    for (std::size_t k = 0; k < solver.x().size(); ++k) {
+      record.members.push_back({solver.group().members[k], solver.x()[k],
+                                solver.row_value(k) == 0 && solver.row_value(solver.other_axis(k)) == 0,
+                                impact.offsets[k] != impact.rates[k]});
+    }
+  }
+  follower_->struck(record);
 }
 
 // Newton's law of restitution, for all contacts that touch and are not parting: none pulls, and none is left closing.

@@ -141,15 +141,19 @@ std::vector<Vector> ContactResponse::limits(std::span<const Load> forces) {
   return result;
 }
 
+double ContactResponse::pressing_factor(const Load& impulses) {
+  const double effect = effect_of(impulses);
+  return effect > 0 ? dominance * std::max(1.0, largest_magnitude(impulses.group->free_accelerations)) / effect : 0;
+}
+
 /// The derivative of each slot in the direction of these impulses, taken as forces. It is taken where a multiple of
 /// them outweighs all other loads, as in an impact.
 const std::vector<double>& ContactResponse::respond_while_pressed(std::span<const Load> impulses) {
   Vector causes(model_.contacts.size());
   for (const Load& load : impulses) {
-    const double effect = effect_of(load);
-    set_forces(load,
-               effect > 0 ? dominance * std::max(1.0, largest_magnitude(load.group->free_accelerations)) / effect : 0);
-    for (std::size_t k = 0; effect > 0 && k < load.x.size(); ++k) causes[load.group->members[k]] = load.x[k];
+    const double factor = pressing_factor(load);
+    set_forces(load, factor);
+    for (std::size_t k = 0; factor > 0 && k < load.x.size(); ++k) causes[load.group->members[k]] = load.x[k];
   }
   solve();
   linearize();

@@ -58,6 +58,8 @@ class ContactResponse {
   /// The limits of the friction impulses that go with these impulses. They are 0 unless a limit grows with a force in
   /// the group.
   std::vector<Vector> impulse_limits(std::span<const Load> impulses);
+  /// The factor that turns these impulses into forces which outweigh all other loads; 0 if they have no effect.
+  [[nodiscard]] static double pressing_factor(const Load& impulses);
   /// Makes the states jump. Returns by how much the members' rates then differ from what the matrix predicts.
   std::vector<Vector> apply_impulses(std::span<const Load> impulses);
 

@@ -10,6 +10,8 @@
 
 namespace couplet::runtime {
 
+class Follower;
+
 /// Works out impacts, which contacts carry load, and which friction sticks.
 ///
 /// It works only on the contacts that need a change, and on those that their forces act on. Its functions need the
@@ -34,6 +36,7 @@ class Contacts {
   /// left closing.
   void require_settled();
   void clear_impacts();
+  void add_follower(Follower* follower) { follower_ = follower; }
 
  private:
   using Vector = ContactResponse::Vector;
@@ -110,6 +113,7 @@ class Contacts {
   [[nodiscard]] Impact begin_impact(const ContactGroup& group, const Indices& closing, bool collapses);
   void find_impulses(GroupSolver& solver, Impact& impact) const;
   void apply_impacts(std::span<GroupSolver> solvers, std::span<Impact> impacts);
+  void tell_follower(std::span<const GroupSolver> solvers, std::span<const Impact> impacts, const Vector& before);
   bool resolve_impact(bool collapses);
   Vector drift_corrections(const ContactGroup& group);
   void find_loads(GroupSolver& solver, Vector offsets, const Indices& seeds);
@@ -124,6 +128,7 @@ class Contacts {
   std::vector<double>& values_;
   Tolerance tolerance_;
   const Listener& listener_;
+  Follower* follower_ = nullptr;
   ContactResponse response_;
   Margins margins_;
   MasslessFriction massless_;

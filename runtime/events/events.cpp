@@ -5,6 +5,7 @@
 #include <tuple>
 #include <utility>
 
+#include "runtime/dae/follower.h"
 #include "runtime/initial/initialize.h"
 
 namespace couplet::runtime {
@@ -115,6 +116,11 @@ bool EventIteration::take(const std::vector<Update>& updates, Tolerance toleranc
   return changed;
 }
 
+bool EventIteration::remember(Tolerance tolerance) {
+  if (follower_ != nullptr) follower_->remember();
+  return take(scope_->members.previous, tolerance);
+}
+
 // Fires the branches whose conditions have become true, and returns whether there were any. Their assignments hold
 // simultaneously. A branch stays active for the round, even if its own assignments make its condition false.
 bool EventIteration::settle_branches() {
@@ -145,24 +151,29 @@ void EventIteration::reinitialize(const std::vector<Reinit>& reinits) {
   const auto is_met = [&](Equality condition) { return values_[condition.left] == values_[condition.right]; };
   if (std::ranges::all_of(conditions, [&](Equality condition) { return dynamics_.is_state(condition.left); })) {
     for (const auto [state, value] : conditions) values_[state] = values_[value];
-    if (std::ranges::all_of(conditions, is_met)) return;
+    if (std::ranges::all_of(conditions, is_met)) {
+      if (follower_ != nullptr) follower_->states_set(conditions);
+      return;
+    }
   }
   std::vector<Slot> states = model_.fallback_states;
   std::erase_if(states, [&](Slot slot) { return !dynamics_.is_state(slot); });
   try {
-    move_states(model_, data_, tolerance_, conditions, states);
+    states = move_states(model_, data_, tolerance_, conditions, states);
   } catch (const RunFailure&) {
     RunDiagnostic diagnostic{RunDiagnostic::Kind::reinit_failed, now()};
     for (const Reinit& reinit : reinits) diagnostic.variables.push_back({reinit.variable, values_[reinit.kept]});
     throw RunFailure{std::move(diagnostic)};
   }
   dynamics_.choose_states();
+  if (follower_ != nullptr) follower_->states_moved(conditions, states);
 }
 
 void EventIteration::finish_branches(Outcome& outcome) {
   for (const Update& update : scope_->members.discretes) {
     if (!std::isfinite(values_[update.next])) throw RunFailure{trace_not_finite(model_, values_, update.next)};
   }
+  if (follower_ != nullptr) follower_->assigned();
   std::vector<Reinit> reinits;
   for (const std::uint32_t index : scope_->members.branches) {
     const WhenBranch& branch = model_.branches[index];
@@ -236,8 +247,7 @@ EventIteration::Outcome EventIteration::iterate(bool checks_assertions, const st
     const bool fired = settle_branches();
     if (fired) finish_branches(outcome);
     if (checks_assertions) check_assertions();
-    const bool moved = take(
-        scope_->members.previous,
+    const bool moved = remember(
         {remembered_share * tolerance_.relative, round < exact_rounds ? 0 : remembered_share * tolerance_.absolute});
     if (!fired && !moved && !touched.changed && !delays_.record_jumps()) break;
     for (const std::uint32_t index : scope_->members.branches) values_[model_.branches[index].fired] = 0;
@@ -272,8 +282,9 @@ void EventIteration::start_contacts() {
 EventIteration::Outcome EventIteration::start() {
   settle_crossings();
   if (!model_.contacts.empty()) start_contacts();
-  for (std::size_t round = 0;
-       take(scope_->members.previous, {tolerance_.relative, round < exact_rounds ? 0 : tolerance_.absolute}); ++round) {
+  if (follower_ != nullptr) follower_->initialized();
+  for (std::size_t round = 0; remember({tolerance_.relative, round < exact_rounds ? 0 : tolerance_.absolute});
+       ++round) {
     count_round(round);
     settle_crossings();
   }

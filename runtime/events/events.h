@@ -50,6 +50,10 @@ class EventIteration {
   /// A diagnostic that names the zero crossings which have changed last.
   [[nodiscard]] RunDiagnostic chattering() const;
   [[nodiscard]] std::span<const Slot> last_changed() const { return unsettled_; }
+  void add_follower(Follower* follower) {
+    follower_ = follower;
+    contacts_.add_follower(follower);
+  }
 
  private:
   ModeSwitch& mode_switch() {
@@ -62,6 +66,7 @@ class EventIteration {
   void settle_crossings();
   void solve_with_crossings();
   bool take(const std::vector<Update>& updates, Tolerance tolerance);
+  bool remember(Tolerance tolerance);
   bool settle_branches();
   void finish_branches(Outcome& outcome);
   void reinitialize(const std::vector<Reinit>& reinits);
@@ -80,6 +85,7 @@ class EventIteration {
   Tolerance tolerance_;
   const Listener& listener_;
   Blend blend_;
+  Follower* follower_ = nullptr;
   Contacts contacts_;
   ZenoDetector zeno_;
   std::optional<ModeSwitch> mode_switch_;

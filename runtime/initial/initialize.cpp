@@ -306,11 +306,15 @@ void require_negligible(const RunDiagnostic& contradiction, const Model& model, 
   if (miss > rounding_share * magnitude) throw RunFailure{contradiction};
 }
 
-void move_states(const Model& model, RunData& data, Tolerance tolerance, std::span<const Equality> conditions,
-                 std::span<const Slot> states) {
+std::vector<Slot> move_states(const Model& model, RunData& data, Tolerance tolerance,
+                              std::span<const Equality> conditions, std::span<const Slot> states) {
   const InitializationSystem system(model, conditions, states, data.values);
   system.schedule().evaluate(data.values.data());
-  Initializer(system, data, tolerance, Occasion::event).run(conditions_of(system));
+  for (const RunDiagnostic& found : Initializer(system, data, tolerance, Occasion::event).run(conditions_of(system))) {
+    if (found.kind == RunDiagnostic::Kind::states_defaulted)
+      return slots_of(found.variables, &RunDiagnostic::Variable::slot);
+  }
+  return {};
 }
 
 std::vector<RunDiagnostic> initialize(const Model& model, RunData& data, Tolerance tolerance) {

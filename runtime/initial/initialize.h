@@ -21,8 +21,8 @@ namespace couplet::runtime {
 void require_negligible(const RunDiagnostic& contradiction, const Model& model, const RunData& data);
 
 /// Carries out `reinit`s at a consistent point of a run: makes the conditions hold, and keeps as many of the `states`
-/// as it can, the first ones first. Discrete values stay. Fails like `initialize`.
-void move_states(const Model& model, RunData& data, Tolerance tolerance, std::span<const Equality> conditions,
-                 std::span<const Slot> states);
+/// as it can, the first ones first. Discrete values stay. Returns the states that it has kept. Fails like `initialize`.
+std::vector<Slot> move_states(const Model& model, RunData& data, Tolerance tolerance,
+                              std::span<const Equality> conditions, std::span<const Slot> states);
 
 }  // namespace couplet::runtime

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/dae/follower.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -39,7 +41,9 @@ EventHandler::EventHandler(Stepper& stepper, RootFinder& roots, DelayLines& dela
 
 EventHandler::Outcome EventHandler::start() {
   sliding_.start();
-  return {iteration_.start()};
+  const Outcome outcome{iteration_.start()};
+  if (follower_ != nullptr) follower_->end_event(outcome.terminating_branch.has_value());
+  return outcome;
 }
 
 EventHandler::Outcome EventHandler::resume(std::span<const Sliding::Saved> slides) {
@@ -73,7 +77,12 @@ EventHandler::Outcome EventHandler::handle(const RootFinder::Crossing& crossing,
   data_.event_delay = timeline_.last_event - crossing.before;
   ++statistics_.events;
   statistics_.last_event_time = timeline_.time;
-  return switch_mode(crossing) ? Outcome{{.restarts = true}} : iterate(crossing);
+  if (switch_mode(crossing)) return {{.restarts = true}};
+  if (follower_ == nullptr) return iterate(crossing);
+  follower_->advance(timeline_.last_event, integrator_.is_bridging());
+  const Outcome outcome = iterate(crossing);
+  follower_->end_event(outcome.terminating_branch.has_value());
+  return outcome;
 }
 
 /// Carries out an event that only leads from one `Mode` to another. False for any other.
@@ -84,7 +93,7 @@ bool EventHandler::switch_mode(const RootFinder::Crossing& crossing) {
   const bool is_doubtful = crossing.is_faint || chatter_.is_in_burst();
   // The condition of a `when` may rightly change back at once. For others, that is a sign of noise.
   if (is_doubtful && (is_plain || loop_crossings_.has(crossing.index))) integrator_.avoid_series();
-  if (is_doubtful || !is_plain || sliding_.is_active()) return false;
+  if (is_doubtful || !is_plain || sliding_.is_active() || follower_ != nullptr) return false;
   step->sample_inputs(timeline_.last_event);
   if (resting_.put_on_thresholds() || !iteration_.switch_mode(step->mode())) return false;
   update_sliding(crossing, false);
@@ -100,6 +109,7 @@ EventHandler::Outcome EventHandler::iterate(const RootFinder::Crossing& crossing
   integrator_.interpolate(timeline_.last_event);
   stepper_.weights().scales().observe(data_.values.data());
   dynamics_.implicit_part().refine();
+  if (follower_ != nullptr) follower_->begin_event(crossing.index, crossing.before);
   if (!jumps_.reads_calls()) jumps_.before_event();
   delays_.begin_event(std::min(data_.event_delay, 2 * crossing.window));
   const bool has_moved = resting_.put_on_thresholds();
@@ -150,7 +160,10 @@ bool EventHandler::update_sliding(const RootFinder::Crossing& crossing, bool has
   const double remaining = timeline_.remaining();
   if (!sliding_.keeps_returning(crossing.index, is_faint, statistics_.steps, remaining) && !since) return has_left;
   integrator_.method().complete_point();
+  const std::vector<double> states(data_.values.begin(), data_.values.begin() + model_.state_count);
   if (sliding_.open_bands(iteration_.last_changed(), remaining)) {
+    if (follower_ != nullptr && !std::equal(states.begin(), states.end(), data_.values.begin()))
+      follower_->oscillation_ended(crossing.index);
     chatter_.interrupt();
     iteration_.run(true);
     stepper_.renew_weights();

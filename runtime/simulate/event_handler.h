@@ -26,6 +26,11 @@ class EventHandler {
   EventHandler(Stepper& stepper, RootFinder& roots, DelayLines& delays, StallDetector& stalls, Timeline& timeline,
                Tolerance tolerance, const Listener& listener);
 
+  /// Before the start.
+  void add_follower(Follower* follower) {
+    follower_ = follower;
+    iteration_.add_follower(follower);
+  }
   /// The event at the start time, after initialization.
   Outcome start();
   /// In its place, for a simulation that goes on where another has stopped.
@@ -60,6 +65,7 @@ class EventHandler {
   DelayLines& delays_;
   Timeline& timeline_;
   Tolerance tolerance_;
+  Follower* follower_ = nullptr;
 
   LoopCrossings loop_crossings_{model_, data_, dynamics_};
   EventIteration iteration_;

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "runtime/dae/follower.h"
 #include "runtime/delay/delay_stepper.h"
 #include "runtime/events/time_events.h"
 #include "runtime/initial/initialize.h"
@@ -78,6 +79,12 @@ class Simulation::Loop {
     if (recording == nullptr) return;
     recorder_.emplace(model, data_, dynamics_, integrator_, settings_, *recording, statistics);
     if (!model.bounds.empty()) bounds_.emplace(model, data_, dynamics_, integrator_, settings_, listener);
+  }
+
+  void add_follower(Follower& follower) {
+    follower_ = &follower;
+    events_.add_follower(follower_);
+    follower.attach(data_, dynamics_, [this](double offset) { integrator_.interpolate(offset); });
   }
 
   void start() { begin_after(events_.start()); }
@@ -248,6 +255,7 @@ class Simulation::Loop {
       look_for_undetermined(middle);
       if (instability_.wants_glance()) visit_point(middle, [&] { instability_.glance(); });
     }
+    if (follower_ != nullptr) follower_->advance(interval_end, integrator_.is_bridging());
     if (!recorder_) return;
     if (bounds_) bounds_->check_interval(timeline_.handled, interval_end);
     recorder_->record_outputs(outputs_end, timeline_.last_event);
@@ -330,6 +338,7 @@ class Simulation::Loop {
   std::optional<Recorder> recorder_;
   std::optional<BoundMonitor> bounds_;
   std::optional<FloorEstimator> floors_;
+  Follower* follower_ = nullptr;
   StateBox state_box_{model_};
   bool has_left_state_box_ = false;
   std::optional<std::uint32_t> terminating_branch_;
@@ -337,10 +346,11 @@ class Simulation::Loop {
 
 Simulation::Simulation(const Model& model, const RunSettings& settings, std::vector<double> start_values,
                        const Listener& listener, RunStatistics& statistics, const Recording* recording,
-                       const Handover* from)
+                       const Handover* from, Follower* follower)
     : loop_(std::make_unique<Loop>(model, settings,
                                    initialized(model, settings, std::move(start_values), listener, from), listener,
                                    statistics, recording)) {
+  if (follower != nullptr) loop_->add_follower(*follower);
   from != nullptr ? loop_->take_over(*from) : loop_->start();
 }
 Simulation::Simulation(const Model& model, const RunSettings& settings, const Checkpoint& from,

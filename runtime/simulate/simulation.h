@@ -12,6 +12,7 @@
 
 namespace couplet::runtime {
 
+class Follower;
 class StateBox;
 struct Checkpoint;
 struct Recording;
@@ -39,10 +40,11 @@ class Simulation {
  public:
   /// Initializes the model at the start time, from `start_values` in place of its own. The model, the listener and any
   /// `recording` must outlive the run. The recording gets its output points as the run passes them. With `from`, the
-  /// run continues another one, and `start_values` must be consistent already.
+  /// run continues another one, and `start_values` must be consistent already. A `follower` is told each move of a run
+  /// that is no such continuation, and gets no `assign`.
   Simulation(const Model& model, const RunSettings& settings, std::vector<double> start_values,
              const Listener& listener, RunStatistics& statistics, const Recording* recording = nullptr,
-             const Handover* from = nullptr);
+             const Handover* from = nullptr, Follower* follower = nullptr);
   /// Goes on from a checkpoint, whose time the settings' start must be. What other parameters or inputs change there is
   /// an event.
   Simulation(const Model& model, const RunSettings& settings, const Checkpoint& from, const Listener& listener,

@@ -1,6 +1,8 @@
 // The public headers and the shared library, as a program that embeds Couplet sees them.
 #include <couplet/co_simulation.h>
+#include <couplet/fit.h>
 #include <couplet/model.h>
+#include <couplet/sensitivity.h>
 #include <couplet/sweep.h>
 
 #include <cmath>
@@ -30,6 +32,23 @@ TEST_CASE("load, set, simulate and read") {
   CHECK(model.initialize()["y[3]"] == 3);
   CHECK(model.steady()["x"] == near(0));
   CHECK(poles(model.linearize()).at(0).real() == near(-2));
+}
+
+TEST_CASE("sensitivities and a fit leave the model as it is, and can be cancelled") {
+  const Project project;
+  Model model(project.path("decay.dyad"));
+  CHECK(sensitivities(model, {"k", "x.initial"}, tight).of("y[2]", "k").back() == near(-2 * std::exp(-2)));
+  const std::string file = project.write("log.csv", "time,x\n1,1.5\n2,0.75\n");
+  const FitSettings asked{.parameters = {{"k", 0, 5}, {"x.initial"}},
+                          .experiments = {read_experiment(model, {.data = file}),
+                                          {.times = {3, 0}, .measurements = {{"y[2]", {0.75, NAN}}}}},
+                          .starts = 4};
+  const FitResult result = fit(model, asked);
+  CHECK(result["k"].value == near(std::log(2)));
+  CHECK(result["x.initial"].value == near(3));
+  CHECK(model.simulate(tight)["x"].back() == near(std::exp(-2)));
+  model.on_progress([](double time) { return time < 0.5; });
+  CHECK_THROWS_WITH_AS(std::ignore = fit(model, asked), doctest::Contains("cancelled"), Error);
 }
 
 TEST_CASE("a failure is an exception, after which the model still works") {

@@ -201,3 +201,14 @@ test("a comparison shows both files and their difference", async () => {
     assert.deepEqual(await page.texts(".remark"), ["allowed: from 16 to 24", "allowed: from −4 to 4"]);
   }, "compare.html");
 });
+
+test("a fit shows its values, the data with the model, and the residuals", async () => {
+  const ranges = [1, 2, 3, 4, 5].map((at) => `--fit=k${at}=0:1`);
+  couplet("fit", example("pinene.dyad"), "--data", example("pinene.csv"), ...ranges, "-o", "fit.html");
+  await visit(async (page) => {
+    assert.ok(Math.abs(number((await page.texts(".estimates td"))[1]) - 5.926e-5) < 1e-8);
+    assert.deepEqual(await page.texts(".curves h2"), ["pinene", "dipentene", "alloocimene", "pyronene", "dimer"]);
+    assert.ok((await blot(page, ".curves canvas", blue)).count > 50, "the model is drawn");
+    for (const plot of [".curves", ".residuals"]) assert.ok((await blot(page, `${plot} canvas`, orange)).count > 50, plot);
+  }, "fit.html");
+});

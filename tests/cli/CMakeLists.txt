@@ -13,7 +13,7 @@ file(GLOB manifests CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
 foreach(manifest IN LISTS manifests)
   cmake_path(GET manifest PARENT_PATH library)
   couplet_command_test(check/${library} check ${library} --strict)
-  if(NOT library MATCHES "^stdlib/Dyad(ControlSystems)?$") # which hold no component
+  if(NOT library MATCHES "^stdlib/Dyad(ControlSystems|ModelOptimizer)?$") # which hold no component
     couplet_command_test(test/${library} test ${library})
   endif()
 endforeach()

@@ -9,6 +9,7 @@
 #include "tools/api/choose_model.h"
 #include "tools/common/text.h"
 #include "tools/couplet/linear_command.h"
+#include "tools/fit/calibration.h"
 
 namespace couplet::cli {
 
@@ -61,6 +62,15 @@ void report_analysis(Session& session, ModelHandle& handle, const RunOptions& op
   const auto refuse = [&](bool is_given, std::string_view flags) {
     if (is_given) throw UsageError(fmt::format("`{}` takes no {}", handle.definition().full_name(), flags));
   };
+  if (kind == Kind::calibration) {
+    refuse(options.points || !options.times.empty() || !options.variables.empty(),
+           "--points, --times or --var: its data decide");
+    FitSettings settings = fitting::calibration_settings(handle, options.start, options.stop);
+    if (options.rtol) settings.rtol = options.rtol;
+    if (options.atol) settings.atol = options.atol;
+    report_fit(session, handle, settings, options.outputs);
+    return;
+  }
   refuse(options.stop || options.points || !options.times.empty(), "--stop, --points or --times: it is not transient");
   if (kind == Kind::steady_state) {
     report_steady_state(session, handle, options, {});

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "include/couplet/fit.h"
 #include "include/couplet/model.h"
 #include "tools/api/model_handle.h"
 #include "tools/couplet/session.h"
@@ -28,6 +29,10 @@ std::string values_text(const FlatModel& model, std::span<const std::string> nam
 void report_steady_state(Session& session, ModelHandle& handle, const RunOptions& options,
                          std::optional<double> duration, const Trim& trim = {});
 void report_initial_point(Session& session, ModelHandle& handle, const RunOptions& options);
+
+/// Also fails if the fit has not converged, after it has written them.
+void report_fit(Session& session, ModelHandle& handle, const FitSettings& settings,
+                const std::vector<std::string>& outputs);
 
 /// For `run`, on an analysis that is not transient. `options.outputs` may hold reports.
 void report_analysis(Session& session, ModelHandle& handle, const RunOptions& options);

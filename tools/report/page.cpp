@@ -74,7 +74,7 @@ They have the same licence as Couplet's own part of this page:
       runtime::xml_text(model.name), COUPLET_EMBEDDED(report_style), COUPLET_EMBEDDED(licence));
   runtime::JsonWriter json;
   write_heading(json.begin_object().key("heading"), model, remarks);
-  write_data(json.key(content == Content::linear ? "linear" : "time"));
+  write_data(json.key(content == Content::linear ? "linear" : content == Content::fit ? "fit" : "time"));
   append_script_data(page, json.end().take());
   page += "</script>\n";
   const auto add_script = [&](std::string_view script) {

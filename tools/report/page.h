@@ -20,9 +20,9 @@ struct Remarks {
   std::vector<std::string> notes;  ///< What is left out, or went wrong.
 };
 
-enum class Content : std::uint8_t { curves, curves_and_space, linear };
+enum class Content : std::uint8_t { curves, curves_and_space, linear, fit };
 
-/// The whole file. `write_data` writes the `TimeData` or the `LinearData`.
+/// The whole file. `write_data` writes the `TimeData`, the `LinearData` or the `FitData`.
 std::string page_text(const FlatModel& model, const Remarks& remarks, Content content,
                       const std::function<void(runtime::JsonWriter&)>& write_data);
 

@@ -27,6 +27,7 @@ namespace couplet::dyad {
   using enum AnalysisRequest::Kind;
   const std::string name = base.full_name();
   if (name == "Dyad.TransientAnalysis") return transient;
+  if (name == "DyadModelOptimizer.CalibrationAnalysis") return calibration;
   if (name == "Dyad.SteadyStateAnalysis") return steady_state;
   if (name == "Dyad.InitializationAnalysis") return initialization;
   if (name == "DyadControlSystems.LinearAnalysis") return linear;

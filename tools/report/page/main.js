@@ -3,6 +3,7 @@
 import { animation } from "./animation.js";
 import { attachAssets } from "./assets.js";
 import { button, element, numberText, prose, table, unitText } from "./dom.js";
+import { showFit } from "./fit.js";
 import { showLinear } from "./linear.js";
 import { showPlots } from "./plots.js";
 import { Results } from "./results.js";
@@ -87,3 +88,4 @@ showHeading(data.heading);
 const main = document.body.appendChild(element("main"));
 if (data.time) showResults(data.time, main);
 if (data.linear) showLinear(data.linear, main);
+if (data.fit) showFit(data.fit, main);

@@ -95,8 +95,24 @@ interface LinearData {
   views: LinearView[];
 }
 
+interface FitCurve {
+  experiment: string;
+  variable: string;
+  unit: string;
+  points: [time: number, measured: number, fitted: number][];
+  model: [time: number, value: number][];
+}
+
+interface FitData {
+  /** The remark says why there is no standard error. */
+  parameters: [name: string, value: number, error: number | null, remark: string, start: number, unit: string][];
+  correlation: (number | null)[][];
+  curves: FitCurve[];
+}
+
 interface ReportData {
   heading: Heading;
+  fit?: FitData;
   time?: TimeData;
   linear?: LinearData;
 }
