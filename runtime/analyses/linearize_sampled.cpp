@@ -130,8 +130,9 @@ class SampledLinearizer {
     const bool wants_all = maps_.state_count() == first && request_.outputs.empty();
     for (std::size_t k = first; k < (wants_all ? size_ : maps_.state_count()); ++k) add(k);
     for (std::size_t k = 0; k < request_.outputs.size(); ++k) add_sources(maps_.readings()[k]);
-    for (std::size_t next = 0; next < relevant.size(); ++next) {
-      for (const Matrix& map : maps) add_sources(map[relevant[next]]);
+    for (std::size_t next = 0; next < relevant.size();) {
+      const std::size_t coordinate = relevant[next++];
+      for (const Matrix& map : maps) add_sources(map[coordinate]);
     }
     if (maps_.clocks().size() > 1) {
       const Matrix idle = whole_tick({});

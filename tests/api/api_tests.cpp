@@ -1,5 +1,6 @@
 // The public headers and the shared library, as a program that embeds Couplet sees them.
 #include <couplet/co_simulation.h>
+#include <couplet/control.h>
 #include <couplet/fit.h>
 #include <couplet/model.h>
 #include <couplet/sensitivity.h>
@@ -193,6 +194,33 @@ TEST_CASE("different models work on different threads") {
     }
   }
   for (std::size_t k = 0; k < results.size(); ++k) CHECK(results[k] == near(std::exp(-static_cast<double>(k))));
+}
+
+TEST_CASE("a trimmed loop, its margins and a controller for it") {
+  const Project project;
+  project.write("m.dyad", R"(component M
+  parameter r::Real = 1
+  variable x::Real = initial 1
+  variable command::Real
+  variable u::Real
+relations
+  command = 2 * (r - x)
+  u = command
+  drive: analysis_point(command, u)
+  der(x) = u + x^2 / 2
+end
+)");
+  Model model(project.path("m.dyad"));
+  for (const double x : {1.0, 0.5}) {
+    // The plant is 1 / (s - x).
+    const Trim trim{{{"x", x}}, {"r"}};
+    CHECK(model.steady({.trim = trim})["r"] == near(x - x * x / 4));
+    const LinearModel loop = model.linearize({.trim = trim, .loops = {"drive"}});
+    CHECK(margins(loop).gain_decrease.value == near(x / 2));
+    CHECK(step_response(analyze_loop(loop).complementary, {50}).channels[0].values.back() == near(2 / (2 - x)));
+    CHECK(zeros(discretized(loop, 0.1)).empty());
+    CHECK(tune_pid(loop, {.mks = 50, .kd = {0, 0}}).noise_peak.value <= 50);
+  }
 }
 
 }  // namespace

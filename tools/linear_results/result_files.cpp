@@ -93,7 +93,7 @@ void write_columns(const Column& first, const std::vector<Column>& others, runti
   runtime::RowFormatter formatter;
   std::vector<double> row(others.size());
   for (std::size_t k = 0; k < first.values.size(); ++k) {
-    std::ranges::transform(others, row.begin(), [k](const Column& column) { return column.values[k]; });
+    for (std::size_t column = 0; column < others.size(); ++column) row[column] = others[column].values[k];
     file.write("\n");
     file.write(formatter.format(first.values[k], row, runtime::ResultFormat::csv));
   }
