@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
+#include <numeric>
 #include <utility>
 
 #include "runtime/control/matrices.h"
@@ -14,6 +14,8 @@ namespace {
 using Vector = std::vector<double>;
 
 constexpr int most_descents = 100;
+/// Of Newton's method, from where the descent has ended to the nearest feasible point.
+constexpr int most_restorations = 8;
 /// For each variable.
 constexpr double longest_descent = 1;
 /// The search ends once a step promises less than this.
@@ -42,24 +44,51 @@ class Descent {
       : problem_(problem), point_(std::move(start)), here_(problem.assess(point_, true)) {}
 
   Vector run() {
-    std::pair best{point_, here_};
     bool is_fresh = true;
     for (int round = 0; round < most_descents; ++round) {
-      solve_quadratic_program();
       const bool has_moved = take_step();
-      if (here_.is_better_than(best.second)) best = {point_, here_};
       if (!has_moved && is_fresh) break;
       // What has been learnt of the curvature may be wrong by now.
       if (!has_moved) inverse_hessian_ = identity_matrix(point_.size());
       is_fresh = !has_moved;
     }
-    return best.first;
+    // The steps run just outside a curved constraint.
+    inverse_hessian_ = identity_matrix(point_.size());
+    for (int round = 0; round < most_restorations && !here_.is_feasible(); ++round) {
+      solve_quadratic_program(Vector(point_.size()), here_.constraints);
+      Vector trial = point_after(1);
+      Assessment there = problem_.assess(trial, true);
+      if (!there.is_better_than(here_)) break;
+      move(std::move(trial), std::move(there));
+    }
+    return best_.first;
   }
 
  private:
+  using Constraints = std::vector<Assessment::Constraint>;
+
+  /// A maximum is taken to have moved to the nearest one of its function.
+  static const Assessment::Constraint& successor(const Assessment::Constraint& before, const Assessment& there) {
+    return *std::ranges::min_element(there.constraints, {}, [&](const Assessment::Constraint& other) {
+      return other.function == before.function ? std::abs(other.place - before.place) : HUGE_VAL;
+    });
+  }
+
+  void move(Vector point, Assessment there) {
+    point_ = std::move(point);
+    here_ = std::move(there);
+    if (here_.is_better_than(best_.second)) best_ = {point_, here_};
+  }
+
+  [[nodiscard]] Vector point_after(double share) const {
+    Vector trial = point_;
+    for (std::size_t k = 0; k < trial.size(); ++k)
+      trial[k] = std::clamp(trial[k] + share * step_[k], problem_.lowest[k], problem_.highest[k]);
+    return trial;
+  }
+
   /// By ascent in one multiplier after another (Hildreth 1957). The bounds follow the constraints.
-  void solve_quadratic_program() {
-    std::vector<Assessment::Constraint> rows = here_.constraints;
+  void solve_quadratic_program(const Vector& gradient, Constraints rows) {
     for (std::size_t k = 0; k < point_.size(); ++k) {
       for (const auto& [sign, bound] : {std::pair{-1.0, problem_.lowest[k]}, {1.0, problem_.highest[k]}}) {
         rows.push_back({0, 0, -std::min(longest_descent, sign * (bound - point_[k])), Vector(point_.size())});
@@ -70,7 +99,7 @@ class Descent {
     for (const auto& row : rows) directions.push_back(applied(inverse_hessian_, row.gradient));
     multipliers_.assign(rows.size(), 0);
     step_.assign(point_.size(), 0);
-    add_to(step_, applied(inverse_hessian_, here_.gradient), -1);
+    add_to(step_, applied(inverse_hessian_, gradient), -1);
     double moved = HUGE_VAL;
     for (int sweep = 0; sweep < most_dual_sweeps && moved > dual_tolerance; ++sweep) {
       moved = 0;
@@ -86,12 +115,13 @@ class Descent {
         moved = std::max(moved, std::abs(change) * stiffness);
       }
     }
-    pull_ = here_.gradient;
+    pull_ = gradient;
     for (std::size_t k = 0; k < rows.size(); ++k) add_to(pull_, rows[k].gradient, multipliers_[k]);
     multipliers_.resize(here_.constraints.size());
   }
 
   bool take_step() {
+    solve_quadratic_program(here_.gradient, here_.constraints);
     const double needed = penalty_excess * std::accumulate(multipliers_.begin(), multipliers_.end(), 0.0);
     penalty_ = std::max(needed, (penalty_ + needed) / 2);
     const auto merit = [&](const Assessment& at) { return at.cost + penalty_ * at.violation(); };
@@ -100,31 +130,40 @@ class Descent {
     for (auto& constraint : predicted.constraints) constraint.value += dot(constraint.gradient, step_);
     const double promise = merit(here_) - merit(predicted);
     if (!(promise > (here_.is_feasible() ? least_promise : 0))) return false;
-    double share = std::min(1.0, longest_descent / largest_magnitude(step_));
-    for (int halvings = 0; halvings < most_halvings; ++halvings, share /= 2) {
-      Vector trial = point_;
-      for (std::size_t k = 0; k < trial.size(); ++k)
-        trial[k] = std::clamp(trial[k] + share * step_[k], problem_.lowest[k], problem_.highest[k]);
-      if (!(merit(problem_.assess(trial, false)) <= merit(here_) - least_gain_share * share * promise)) continue;
+    Assessment found;
+    const auto takes = [&](double share) {
+      share *= std::min(1.0, longest_descent / largest_magnitude(step_));
+      Vector trial = point_after(share);
+      found = problem_.assess(trial, false);
+      if (!(merit(found) <= merit(here_) - least_gain_share * share * promise)) return false;
       Assessment there = problem_.assess(trial, true);
       learn_curvature(there, share);
-      point_ = std::move(trial);
-      here_ = std::move(there);
+      move(std::move(trial), std::move(there));
       return true;
+    };
+    if (takes(1)) return true;
+    // A good step may fail only by the curvature of the constraints, which has now shown (Fletcher 1982).
+    if (!found.constraints.empty()) {
+      Constraints corrected = here_.constraints;
+      for (auto& constraint : corrected)
+        constraint.value = successor(constraint, found).value - dot(constraint.gradient, step_);
+      solve_quadratic_program(here_.gradient, std::move(corrected));
+      if (takes(1)) return true;
+      solve_quadratic_program(here_.gradient, here_.constraints);
+    }
+    for (int halvings = 1; halvings <= most_halvings; ++halvings) {
+      if (takes(std::ldexp(1.0, -halvings))) return true;
     }
     return false;
   }
 
-  /// The damped BFGS update, for the Lagrangian. Each maximum is taken to have moved to the nearest one there.
+  /// The damped BFGS update, for the Lagrangian.
   void learn_curvature(const Assessment& there, double share) {
     Vector change = there.gradient;
     add_to(change, here_.gradient, -1);
     for (std::size_t k = 0; k < multipliers_.size(); ++k) {
       const Assessment::Constraint& before = here_.constraints[k];
-      const auto after = std::ranges::min_element(there.constraints, {}, [&](const Assessment::Constraint& other) {
-        return other.function == before.function ? std::abs(other.place - before.place) : HUGE_VAL;
-      });
-      add_to(change, after->gradient, multipliers_[k]);
+      add_to(change, successor(before, there).gradient, multipliers_[k]);
       add_to(change, before.gradient, -multipliers_[k]);
     }
     const Vector step = scaled({step_}, share)[0];
@@ -144,6 +183,7 @@ class Descent {
   const BoundedProblem& problem_;
   Vector point_;
   Assessment here_;
+  std::pair<Vector, Assessment> best_{point_, here_};
   Matrix inverse_hessian_ = identity_matrix(point_.size());
   Vector step_;
   Vector pull_;  ///< The gradient of the Lagrangian, which is minus the Hessian times the step.

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "include/couplet/error.h"
 #include "runtime/control/step_cost.h"
 
 namespace couplet::runtime {
@@ -15,8 +16,8 @@ constexpr double usual_derivative_limit = 10;
 constexpr double limit_reserve = 2 * Assessment::feasibility_tolerance;
 /// The limits are examined up to this factor past the plant's band.
 constexpr double examined_ratio = 1e6;
-/// For a limit on the gain, the band is widened by up to this many decades.
-constexpr int most_band_decades = 12;
+/// A duration, or a limit on the gain, widens the band by up to this factor.
+constexpr double widest_band = 1e12;
 /// A maximum whose logarithm is further below its limit stays as it was sampled.
 constexpr double near_limit = 0.3;
 /// Without a duration, the integral goes over this many of the slowest time constants. Its second half is then no more
@@ -57,9 +58,18 @@ PidProblem::PidProblem(StateSpace plant, const PidSettings& settings)
       limits_{settings.ms, settings.mt, settings.mks.value_or(HUGE_VAL), derivative_limit(settings)},
       resolvent_(between(plant_, {0}, {0})) {
   Roots roots = poles_of(plant_);
-  if (settings.duration) roots.emplace_back(-1 / *settings.duration);
   band_ = band_of(roots);
+  if (settings.duration) {
+    const double rate = 1 / *settings.duration;
+    if (band_.second > 0 && (rate < band_.first / widest_band || rate > band_.second * widest_band))
+      throw Error(Error::Kind::wrong_usage,
+                  "the duration must be within a factor of 1e12 of the plant's time constants");
+    roots.emplace_back(-rate);
+    band_ = band_of(roots);
+  }
   if (band_.second == 0) band_ = {1, 1};
+  // The lag of a filter that may not be fast counts as the plant's.
+  if (settings.tf.lowest * band_.second * examined_ratio > 1) roots.emplace_back(-1 / settings.tf.lowest);
   for (const std::complex<double> zero : zeros_of(between(plant_, {0}, {0}))) {
     const double size = std::abs(zero);
     if (size > band_.first / examined_ratio && size < band_.second * examined_ratio) roots.push_back(zero);
@@ -68,10 +78,15 @@ PidProblem::PidProblem(StateSpace plant, const PidSettings& settings)
   // Where the plant has no time of its own, as an integrator has not, the largest gain decides the bandwidth.
   const double most_gain = std::min(limits_[noise], std::max(-settings.kp.lowest, settings.kp.highest));
   const auto size_at = [&](double frequency) { return std::abs(plant_gain(frequency)); };
-  for (int decade = 0; decade < most_band_decades && most_gain > 0 && std::isfinite(most_gain); ++decade) {
-    const auto [low, high] = band_;
-    if (most_gain * size_at(high) > 1 && 2 * size_at(10 * high) < size_at(high)) band_.second *= 10;
-    if (most_gain * size_at(low) < 1 && size_at(low / 10) > 2 * size_at(low)) band_.first /= 10;
+  const auto [slowest, fastest] = band_;
+  for (double high = fastest; std::isnormal(most_gain) && high < fastest * widest_band; high *= 10) {
+    if (most_gain * size_at(high) > 1) continue;
+    band_.second = high;
+    break;
+  }
+  for (double low = slowest; std::isnormal(most_gain) && low > slowest / widest_band; low /= 10) {
+    band_.first = low;
+    if (most_gain * size_at(low) >= 1 || size_at(low / 10) <= 2 * size_at(low)) break;
   }
   frequencies_ = resolving_frequencies(roots, band_.first / examined_ratio, band_.second * examined_ratio);
   for (const double frequency : frequencies_) plant_gains_.push_back(plant_gain(frequency));

@@ -108,7 +108,7 @@ double default_duration(const StateSpace& system) {
 StepResponse step_response(const LinearModel& system, const StepRange& range) {
   const StateSpace connected = pruned(runtime::state_space(system), runtime::most_control_states, "a step response");
   const std::size_t count = range.count.value_or(system.sample_time > 0 ? most_default_samples : default_step_times);
-  if (count < 2 || (range.duration && !(*range.duration > 0 && std::isfinite(*range.duration))))
+  if (count < 2 || (range.duration && !(*range.duration > 0 && std::isfinite(*range.duration * most_step_values))))
     throw Error(Error::Kind::wrong_usage, "a step response needs a duration above 0, and two or more times");
   const auto channels = static_cast<double>(connected.inputs * connected.outputs());
   if (static_cast<double>(std::max(count, default_step_times)) * (1 + channels) > most_step_values)

@@ -24,9 +24,12 @@ constexpr double start_reach = 100;
 /// Their shapes, as kp, ki, kd and tf for a crossover at 1 rad/s: from an integral alone to a strong lead.
 constexpr std::array<std::array<double, 4>, 5> start_shapes{
     {{0.1, 1, 0.001, 0.01}, {1, 0.01, 0.01, 0.01}, {1, 0.3, 0.01, 0.02}, {1, 0.2, 0.7, 0.08}, {1, 0.05, 2.5, 0.1}}};
-/// A loop gain above 1, this far past the plant's band, shows that the search is running away. The filter may be as
-/// fast.
-constexpr double runaway_ratio = 1e4;
+/// This far above its band, a plant looks the same at every scale. A controller that has its crossover there, and is
+/// about within the limits, can be made faster without end.
+constexpr double runaway_ratio = 100;
+constexpr double runaway_violation = 0.01;
+/// The filter may be this much faster than the plant, which leaves room for that.
+constexpr double filter_reach = 1e5;
 /// A gain whose removal raises the logarithm of the cost by no more than this is on its way to 0.
 constexpr double negligible_cost = 1e-6;
 /// By this part, the exact peaks may be above what the search has seen.
@@ -98,7 +101,7 @@ class PidSearch {
     const bool has_filter = settings_.filter_order == 2 || highest[Pid::kd] > 0;
     if (highest[Pid::kp] + highest[Pid::ki] + highest[Pid::kd] == 0 || (has_filter && highest[Pid::tf] == 0))
       return std::nullopt;
-    lowest[Pid::tf] = std::clamp(1 / (runaway_ratio * problem_.band().second), lowest[Pid::tf], highest[Pid::tf]);
+    lowest[Pid::tf] = std::clamp(1 / (filter_reach * problem_.band().second), lowest[Pid::tf], highest[Pid::tf]);
     if (!has_filter) lowest[Pid::tf] = highest[Pid::tf] = 0;
     lowest[Pid::damping] = settings_.tunes_damping && settings_.filter_order == 2 ? 1 / std::numbers::sqrt2 : 1;
     highest[Pid::damping] = 1;
@@ -156,7 +159,8 @@ class PidSearch {
     const auto assess = [&](const std::vector<double>& point, bool with_gradients) {
       const Pid pid = pid_at(point);
       Assessment result = with_gradients ? problem_.assess(pid, family.varied) : problem_.assess(pid);
-      if (with_gradients) refuse_runaway(family, pid);
+      if (with_gradients && result.cost < HUGE_VAL && result.violation() < runaway_violation)
+        refuse_runaway(family, pid);
       return result;
     };
     Pid found = pid_at(

@@ -188,6 +188,14 @@ TEST_CASE("a whole PID controller") {
   CHECK(found.margins.sensitivity_peak.value <= 1.5);
 }
 
+TEST_CASE("a limit on the noise decides the bandwidth on an integrator") {
+  // Under a gain alone, |K S| rises towards that gain.
+  for (const double limit : {1e-5, 1e7}) {
+    const PidSettings settings{.mks = limit, .ki = {0, 0}, .kd = {0, 0}, .steps_setpoint = true};
+    CHECK(tune_pid(transfer({1}, {0}), settings).kp == exactly(limit, 1e-5));
+  }
+}
+
 TEST_CASE("tuning says why there is no controller") {
   const auto failure = [](const LinearModel& plant, const PidSettings& settings) -> std::string {
     try {
@@ -197,6 +205,9 @@ TEST_CASE("tuning says why there is no controller") {
     }
   };
   CHECK(failure(transfer({1}, {1}), {}).starts_with("higher gains are always better"));
+  for (const PidSettings& settings : {PidSettings{}, {.ms = 1.3, .mt = 1.2}, {.mks = 1e300}})
+    CHECK(failure(transfer({2e-4}, {2e-4, 0.201}), settings).starts_with("higher gains are always better"));
+  CHECK(failure(transfer({1}, {1}), {.duration = 1e300}).starts_with("the duration must"));
   // A zero at 2 and a pole at 1 make Ms at least 3.
   CHECK(failure(transfer({2, -1}, {-10, 9}), {}).starts_with("found no PID controller within"));
   CHECK(failure(transfer({1}, {-1}), integral_only()).ends_with("makes the loop stable"));
