@@ -129,7 +129,9 @@ void Parameters::finish_node(ExprId id) {
     if (lacks_code(routine_of(model_.graph, node))) status = std::max(status, Status::faulty);
     statuses_[id] = status;
     const auto value = [&](ExprId argument) { return values_[argument]; };
+    const std::size_t before = runtime::operations_done();
     values_[id] = status == Status::known ? compute_call(model_.graph, node, value) : not_a_number;
+    report_.spend((runtime::operations_done() - before) / limits::operations_in_a_step, model_.definition);
     return;
   }
   if (node.op != Op::parameter) {

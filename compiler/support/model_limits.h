@@ -18,7 +18,14 @@ inline constexpr std::size_t members = 12'000'000;
 /// Distinct operations in all equations together.
 inline constexpr std::size_t expression_nodes = 20'000'000;
 /// Expressions evaluated, passes of loops and elements of intermediate arrays, together.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+inline constexpr std::size_t flattening_steps =
+    1'000'000;  // so that only work that is not counted runs into its timeout
+#else
 inline constexpr std::size_t flattening_steps = 150'000'000;
+#endif
+/// So many operations of a loop or a recursion that is called while flattening count as one such step.
+inline constexpr std::size_t operations_in_a_step = 8;
 /// Bytes of the intermediate arrays and structs of one relation.
 inline constexpr std::size_t intermediate_bytes = std::size_t{512} << 20;
 /// Calls of functions and structs inside one call or struct, at all depths.

@@ -24,6 +24,7 @@ constexpr std::size_t brief_steps = 200'000;
 constexpr unsigned unused_path_bits = 44;
 
 thread_local std::string lost_derivative;
+thread_local std::size_t operation_count = 0;
 
 /// A routine, ready to run in this thread.
 class Loaded {
@@ -64,6 +65,7 @@ class Loaded {
     if (effort == Effort::brief) state.most_steps = brief_steps;
     if (has_given_up_) state.most_steps = std::clamp(patience * longest_, brief_steps, Routine::most_steps);
     const std::span<const double> results = interpreter_.call(inputs, state);
+    operation_count += state.steps;
     has_given_up_ |= state.has_given_up && run_ != 0;
     if (!state.has_given_up) longest_ = std::max(longest_, state.steps);
     memo.inputs.assign(inputs.begin(), inputs.end());
@@ -99,6 +101,8 @@ double call_routine(std::span<const double> table, std::span<const double> input
                     Effort effort) {
   return load(table).call(inputs, result, effort);
 }
+
+std::size_t operations_done() { return operation_count; }
 
 std::string take_lost_derivative() { return std::exchange(lost_derivative, {}); }
 

@@ -15,6 +15,9 @@ enum class Effort : std::uint8_t { full, brief };
 [[nodiscard]] double call_routine(std::span<const double> table, std::span<const double> inputs, std::uint32_t result,
                                   Effort effort = Effort::full);
 
+/// The operations of all calls in this thread so far.
+[[nodiscard]] std::size_t operations_done();
+
 /// Valid until this thread uses a routine of another run.
 [[nodiscard]] const Routine& routine_of(std::span<const double> table);
 

@@ -69,7 +69,11 @@ struct Routine {
 
   static constexpr std::size_t most_passes = 5'000'000;
   /// Of one loop or recursion with all that it calls: about a second.
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+  static constexpr std::size_t most_steps = 1'000'000;
+#else
   static constexpr std::size_t most_steps = 200'000'000;
+#endif
   static constexpr std::size_t deepest_recursion = 2000;
 
   /// The second operand of `search` and `lookup` is a place in `tables`. Those of `call` are a place in `arguments`,

@@ -14,6 +14,8 @@ endif()
 
 set(sanitizers -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all)
 target_compile_options(couplet_settings INTERFACE ${sanitizers} -O1 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS)
+# It lowers the limits on work, so that a model's endless loop ends at once and a timeout means a hang of Couplet's own.
+target_compile_definitions(couplet_settings INTERFACE FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION)
 target_link_options(couplet_settings INTERFACE ${sanitizers})
 
 add_executable(front_end_fuzzer)
@@ -36,5 +38,5 @@ file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/empty.c "")
 # `fuzz` runs for COUPLET_FUZZ_SECONDS. The corpus and any failing input stay in this folder of the build tree.
 set(COUPLET_FUZZ_SECONDS 120 CACHE STRING "How long the target `fuzz` runs")
 add_custom_target(fuzz USES_TERMINAL
-  COMMAND front_end_fuzzer -dict=${CMAKE_CURRENT_SOURCE_DIR}/dyad.dict -max_len=5000 -mutate_depth=2 -timeout=60 -rss_limit_mb=4096
+  COMMAND front_end_fuzzer -dict=${CMAKE_CURRENT_SOURCE_DIR}/dyad.dict -max_len=5000 -mutate_depth=2 -timeout=20 -rss_limit_mb=4096
           -max_total_time=${COUPLET_FUZZ_SECONDS} corpus seeds)

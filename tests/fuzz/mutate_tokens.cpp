@@ -61,6 +61,8 @@ constexpr auto operand_forms = std::to_array<std::string_view>({
     "($ ? $ : $)",
     "[$ for i in 1:$]",
     "sum($ for i in $)",
+    "maximum($ for i in $:$:$)",
+    "(abs($ - $) > 1e-9)",
     "der($)",
     "pre($)",
     "instream($)",
@@ -117,6 +119,8 @@ constexpr auto line_forms = std::to_array<std::string_view>({
     "if $ < $\nreturn $\nend\n",
     "if $ < $\nbreak\nend\n",
     "continue\n",
+    "for i in $:$:$\n$ += $\nend\n",
+    "return $\n",
 });
 constexpr auto julia_operand_forms = std::to_array<std::string_view>({
     "$",
@@ -203,6 +207,12 @@ constexpr auto julia_operand_forms = std::to_array<std::string_view>({
     "string($, $)",
     "split($, $)",
     "typeof($)",
+    "'c'",
+    "($ / $)",
+    "Base.:+($, $)",
+    "Float64[$, $]",
+    "$($)[end]",
+    "prod($ for i in 1:$ if $ < $)",
 });
 constexpr auto julia_line_forms = std::to_array<std::string_view>({
     "$ = $\n",
@@ -211,6 +221,9 @@ constexpr auto julia_line_forms = std::to_array<std::string_view>({
     "$[$] .+= $\n",
     "$, $ = $\n",
     "local $\n",
+    "$::Vector{Float64} = $\n",
+    "$[$($)] += $\n",
+    "Base.:*($::$, $) = $\n",
     "const $ = $\n",
     "$($) = $\n",
     "$($::$, $ = $; $ = $) = $\n",

@@ -148,7 +148,11 @@ RoutineCall::RoutineCall(ModelBuilder& builder, ExprId table, std::span<const Ex
 
 ExprId RoutineCall::raw_result(ExprId list, std::size_t result) {
   if (constants_.empty()) return call_result(graph_, list, table_, result);
-  return graph_.signed_constant(runtime::call_routine(graph_.entries(table_), constants_, result));
+  const std::size_t before = runtime::operations_done();
+  const double value = runtime::call_routine(graph_.entries(table_), constants_, result);
+  builder_.report.spend((runtime::operations_done() - before) / limits::operations_in_a_step,
+                        builder_.report.place.call);
+  return graph_.signed_constant(value);
 }
 
 /// The same whole number, as a zero crossing whose input rests midway between its thresholds.
