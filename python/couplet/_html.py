@@ -8,6 +8,7 @@ from html import escape
 from itertools import islice
 
 MOST_ROWS = 30
+MOST_PLOTS = 6
 _WIDTH, _HEIGHT = 330, 130
 _LEFT, _TOP, _RIGHT, _BOTTOM = 66, 22, 322, 110  # the frame of a plot
 _COLOUR = "#2b7bd0"
@@ -41,9 +42,10 @@ def _outline(values: Sequence[float]) -> list[int]:
     return sorted(kept)
 
 
-def plot(title: str, times: Sequence[float], values: Sequence[float], dots: Sequence[float] = ()) -> str:
-    """A curve, with its ranges at the corners. `dots` are further values at the same times."""
-    low, high = min(*values, *dots, math.inf), max(*values, *dots, -math.inf)
+def plot(title: str, times: Sequence[float], values: Sequence[float], dots: Sequence[tuple[float, float]] = ()) -> str:
+    """A curve, with its ranges at the corners. `dots` are measured times and values, in the order of the times."""
+    measured = [value for _, value in dots]
+    low, high = min([*values, *measured]), max([*values, *measured])
 
     def place(time: float, value: float) -> str:
         across = (time - times[0]) / (times[-1] - times[0]) if times[-1] > times[0] else 0.5
@@ -54,7 +56,7 @@ def plot(title: str, times: Sequence[float], values: Sequence[float], dots: Sequ
         return f'<text x="{x}" y="{y}" text-anchor="{anchor}">{_text(text)}</text>'
 
     curve = " ".join(place(times[at], values[at]) for at in _outline(values))
-    marks = "".join(f"M{place(times[at], dots[at])}h0" for at in _outline(dots)) if dots else ""
+    marks = "".join(f"M{place(*dots[at])}h0" for at in _outline(measured)) if dots else ""
     return (
         f'<svg width="{_WIDTH}" height="{_HEIGHT}" role="img" aria-label="{escape(title)}" fill="currentColor" '
         f'font-size="11" font-family="sans-serif">{label(_LEFT, _TOP - 7, "start", title)}'

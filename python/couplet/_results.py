@@ -10,13 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from . import _html, _native
 from ._arguments import FilePath
+from ._data import SavedState
 from ._errors import UsageError
-from ._named import Array, Columns, Named, floats_of, listed
+from ._named import Array, Columns, Named, floats_of, listed, unknown_name
 
 if TYPE_CHECKING:
     import pandas
-
-_MOST_PLOTS = 6
 
 
 @dataclass(frozen=True)
@@ -113,6 +112,13 @@ class Result(Columns):
         return [Event(**record) for record in self._record["events"]]
 
     @property
+    def state(self) -> SavedState:
+        """At the end, for another run to `resume` from."""
+        if self._record["state"] is None:
+            raise UsageError("the state was not saved; ask for it with `simulate(save_state=True)`")
+        return SavedState(self._record["state"])
+
+    @property
     def statistics(self) -> SolverStatistics:
         return SolverStatistics(**self._record["statistics"])
 
@@ -139,7 +145,8 @@ class Result(Columns):
         times, units = floats_of(self._columns[0]), self.units
         order = sorted(range(1, len(self)), key=lambda position: self._keys[position].count("."))
         curves = ((self._keys[position], floats_of(self._columns[position])) for position in order if times)
-        shown = islice((one for one in curves if len(order) <= _MOST_PLOTS or min(one[1]) < max(one[1])), _MOST_PLOTS)
+        most = _html.MOST_PLOTS
+        shown = islice((curve for curve in curves if len(order) <= most or min(curve[1]) < max(curve[1])), most)
         plots = [_html.plot(f"{name} ({units[name]})" if units[name] else name, times, values)
                  for name, values in shown]
         remarks = [self._summary()]
@@ -148,3 +155,23 @@ class Result(Columns):
         if self.statistics.accurate_until is not None:
             remarks.append(f"It is accurate only up to time {self.statistics.accurate_until:g}")
         return f"<div>{_html.paragraph('. '.join(remarks) + '.')}{''.join(plots)}</div>"
+
+
+class Sensitivities(Result):
+    """The rows of a simulation, with the derivative of each variable by each of some parameters."""
+
+    def __init__(self, record: dict[str, Any], model: str) -> None:
+        super().__init__(record, model)
+        self.parameters: list[str] = record["parameters"]
+
+    def of(self, variable: str, parameter: str) -> Array:
+        """The derivative at each time."""
+        if parameter not in self.parameters:
+            raise unknown_name(parameter, self.parameters, "the list of parameters")
+        position = self.parameters.index(parameter)
+        return Columns(self.names, [columns[position] for columns in self._record["derivatives"]])[variable]
+
+    def jacobian(self, variable: str) -> Array:
+        """A row for each time, and a column for each parameter."""
+        import numpy as np
+        return np.stack([self.of(variable, parameter) for parameter in self.parameters], axis=-1)

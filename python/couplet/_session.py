@@ -10,6 +10,8 @@ from ._errors import Cancelled, Message, UsageError, messages_of, warn
 
 #: Gets the time that a run has reached, about ten times a second. An exception from it ends the run.
 Progress = Optional[Callable[[float], object]]
+#: All that has been set on a model.
+Snapshot = tuple[list[tuple[str, str]], dict[str, dict[str, object]]]
 
 
 class Session:
@@ -20,6 +22,8 @@ class Session:
         self._lock = threading.RLock()
         self._is_calling = False
         self._is_cancelled = False
+        # The library names a table of inputs by a placeholder among the overrides. For each, how to make it again.
+        self._drives: dict[str, dict[str, object]] = {}
         self.messages: list[Message] = []
         self._take_messages()
 
@@ -58,7 +62,27 @@ class Session:
     def cancel(self) -> None:
         self._is_cancelled = True
 
-    def replace_overrides(self, overrides: list[tuple[str, str]]) -> None:
+    def drive(self, record: dict[str, Any]) -> None:
+        with self:
+            names = self.call(_native.drive, **record)
+            self._drives = {text: record if name in names else self._drives[text]
+                            for name, text in self.ask(_native.overrides) if name in names or text in self._drives}
+
+    def snapshot(self) -> Snapshot:
+        with self:
+            return self.ask(_native.overrides), self._drives
+
+    def restore(self, snapshot: Snapshot) -> None:
+        overrides, drives = snapshot
+        with self:
+            self._replace(overrides)
+            lost = {id(drives[text]): drives[text] for _, text in overrides if text in drives and text not in self._drives}
+            for record in lost.values():
+                self.ask(_native.drive, poll=None, **record)
+                self._replace(overrides)
+            self._drives = {text: drives[text] for _, text in overrides if text in drives}
+
+    def _replace(self, overrides: list[tuple[str, str]]) -> None:
         self.ask(_native.set, unset=[name for name, _ in self.ask(_native.overrides)], values=overrides)
 
     def _take_messages(self) -> None:

@@ -37,6 +37,9 @@ Object to_python(T value) {
   } else if constexpr (std::is_same_v<T, std::vector<double>>) {
     const auto size = static_cast<Py_ssize_t>(value.size() * sizeof(double));
     return Object(PyByteArray_FromStringAndSize(reinterpret_cast<const char*>(value.data()), size));
+  } else if constexpr (std::is_same_v<T, SavedState>) {
+    return Object(Py_BuildValue("{sOsdsO}", "text", to_python(value.text()).get(), "time", value.time(), "origin",
+                                to_python(value.origin()).get()));
   } else if constexpr (is_a<T, std::optional>) {
     return value ? to_python(std::move(*value)) : Object::none();
   } else if constexpr (is_a<T, std::pair>) {
@@ -87,12 +90,18 @@ void from_python(PyObject* given, const char* name, T& value) {
   } else if constexpr (std::is_integral_v<T> || std::is_enum_v<T>) {
     const long long number = PyLong_AsLongLong(given);
     value = static_cast<T>(number);
-    if (number < 0 || static_cast<long long>(value) != number) refuse_type(given, name, "a whole number from 0 on");
+    if (PyErr_Occurred() != nullptr) refuse_type(given, name, "a whole number");
+    if (static_cast<long long>(value) != number || (std::is_unsigned_v<T> && number < 0)) {
+      PyErr_Format(PyExc_ValueError, "`%s` cannot be %lld", name, number);
+      throw PythonError{};
+    }
   } else if constexpr (std::is_same_v<T, double>) {
     value = PyFloat_AsDouble(given);
     if (value == -1 && PyErr_Occurred() != nullptr) refuse_type(given, name, "a number");
   } else if constexpr (std::is_same_v<T, std::string>) {
     value = text_from(given, name);
+  } else if constexpr (std::is_same_v<T, std::optional<SavedState>>) {
+    value = SavedState::from_text(text_from(given, name));
   } else if constexpr (is_a<T, std::optional>) {
     from_python(given, name, value.emplace());
   } else if constexpr (is_a<T, std::pair>) {

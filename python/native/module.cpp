@@ -1,5 +1,6 @@
 // `couplet._native`: the public C++ API as plain functions, for Python's stable ABI. python/couplet has the classes.
 #include <array>
+#include <functional>
 #include <new>
 
 #include "python/native/call.h"
@@ -42,6 +43,41 @@ template <class Asked, auto Analysis>
 Object analyse(Call& call) {
   const auto asked = call.settings<Asked>();
   return to_python(call.on_model([&](Model& model) { return std::invoke(Analysis, model, asked); }));
+}
+
+/// Returns the names of the inputs.
+Object drive(Call& call) {
+  const auto inputs = call.argument<std::vector<Input>>("inputs");
+  const auto path = call.argument<std::string>("path");
+  const auto interpolation = call.argument<Interpolation>("interpolation");
+  const auto format = call.argument<TableFormat>("format");
+  return to_python(call.on_model([&](Model& model) {
+    Names names = path.empty() ? Names() : model.drive_from_file(path, interpolation, format);
+    for (const Input& input : inputs) {
+      model.drive(input);
+      names.push_back(input.name);
+    }
+    return names;
+  }));
+}
+
+Object read_table(Call& call) {
+  const auto path = call.argument<std::string>("path");
+  const auto format = call.argument<TableFormat>("format");
+  return to_python(call.unlocked([&] { return read_time_series(path, format); }));
+}
+
+Object read_state(Call& call) { return to_python(SavedState::read(call.argument<std::string>("path"))); }
+
+Object write_state(Call& call) {
+  SavedState::from_text(call.argument<std::string>("state")).write(call.argument<std::string>("path"));
+  return Object::none();
+}
+
+Object find_sensitivities(Call& call) {
+  const auto parameters = call.argument<Names>("by");
+  const auto asked = call.settings<Settings>();
+  return to_python(call.on_model([&](Model& model) { return sensitivities(model, parameters, asked); }));
 }
 
 Object sweep(Call& call) {
@@ -90,9 +126,24 @@ Object advance(Call& call) {
   return to_python(call.on_model([&](Model&) { return run.advance_to(time), true; }));
 }
 
-Object find_poles(Call& call) {
+Object find_zeros(Call& call) {
   const auto system = call.argument<LinearModel>("system");
-  return to_python(call.unlocked([&] { return poles(system); }));
+  const auto input = call.argument<std::size_t>("input");
+  const auto output = call.argument<std::size_t>("output");
+  return to_python(call.unlocked([&] { return zeros(system, input, output); }));
+}
+
+Object discretize(Call& call) {
+  const auto system = call.argument<LinearModel>("system");
+  const auto sample_time = call.argument<double>("sample_time");
+  return to_python(call.unlocked([&] { return discretized(system, sample_time); }));
+}
+
+/// For a function of a linear model alone.
+template <auto Analysis>
+Object ask_system(Call& call) {
+  const auto system = call.argument<LinearModel>("system");
+  return to_python(call.unlocked([&] { return Analysis(system); }));
 }
 
 /// For a function of a linear model and settings.
@@ -161,7 +212,20 @@ Object make_module() {
       method<get_variable>("get_variable"),
       method<set_input>("set_input"),
       method<advance>("advance"),
-      method<find_poles>("poles"),
+      method<drive>("drive"),
+      method<read_table>("read_table"),
+      method<read_state>("read_state"),
+      method<write_state>("write_state"),
+      method<find_sensitivities>("sensitivities"),
+      method<analyse<ExperimentFiles, read_experiment>>("read_experiment"),
+      method<analyse<FitSettings, fit>>("fit"),
+      method<ask_system<poles>>("poles"),
+      method<ask_system<margins>>("margins"),
+      method<ask_system<analyze_loop>>("analyze_loop"),
+      method<find_zeros>("zeros"),
+      method<discretize>("discretized"),
+      method<analyse_system<StepRange, step_response>>("step_response"),
+      method<analyse_system<PidSettings, tune_pid>>("tune_pid"),
       method<analyse_system<FrequencyRange, frequency_response>>("frequency_response"),
       PyMethodDef{},
   };

@@ -211,7 +211,7 @@ class Failures(Case):
                 (ValueError, "must not come before", {"stop": -1}), (ValueError, "rtol", {"rtol": 2}),
                 (ValueError, "ascend", {"times": [1, 0]}), (ValueError, "empty", {"times": []}),
                 (ValueError, "may hold", {"points": 10**12}), (couplet.UnknownNameError, "`z`", {"variables": "z"}),
-                (TypeError, "`stop` needs a number", {"stop": "1"}), (TypeError, "`points`", {"points": -1})):
+                (TypeError, "`stop` needs a number", {"stop": "1"}), (ValueError, "`points`", {"points": -1})):
             with self.subTest(arguments), self.assertRaisesRegex(kind, text):
                 model.simulate(**arguments)
         with self.assertRaises(couplet.FileError):
