@@ -18,6 +18,8 @@ void Bounds::finish() {
   for (ParameterBound& bound : bounds_) {
     const double value = parameters_.value_of(bound.value);
     const double limit = parameters_.value_of(bound.limit);
+    model_.checked_orders.push_back(bound.is_upper ? CheckedOrder{bound.value, bound.limit}
+                                                   : CheckedOrder{bound.limit, bound.value});
     const bool is_outside = (bound.is_upper ? value - limit : limit - value) > rounding_share * std::abs(limit);
     if (!is_outside) continue;
     if (const Node node = model_.graph[bound.value]; node.op == Op::parameter) {

@@ -206,6 +206,8 @@ void Contacts::finish() {
     const auto check = [&](ExprId id, double least, double most, std::string_view code, std::string_view what) {
       if (!graph_[id].is_parameter_expression()) return;
       const double value = parameters_.value_of(id);
+      model_.checked_orders.push_back({graph_.constant(least), id});
+      if (most < HUGE_VAL) model_.checked_orders.push_back({id, graph_.constant(most)});
       if (!(value < least || value > most)) return;
       const std::string owner = model_.names.text(contact.origin.instance);
       const std::string range =

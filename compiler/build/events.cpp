@@ -214,6 +214,7 @@ void Events::check_intervals() {
   for (const auto& [interval, origin] : intervals_) {
     const Temporarily place(report_.place, {origin.instance});
     const double value = parameters_.value_of(interval);
+    model_.checked_orders.push_back({ExprGraph::zero, interval});
     if (value <= 0)
       report_.error("bad-interval", origin.span,
                     fmt::format("the interval of a sample must be positive, but is {}", value));

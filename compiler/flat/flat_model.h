@@ -75,6 +75,12 @@ struct Bound {
   bool is_upper = false;
 };
 
+/// Two parameter expressions whose order flattening has checked, such as a parameter's `min` and its value.
+struct CheckedOrder {
+  ExprId lower{};
+  ExprId upper{};
+};
+
 /// A labelled signal, from one output to its inputs, for linear analyses. It adds no equation.
 struct AnalysisPoint {
   NameId name{};
@@ -186,6 +192,7 @@ struct FlatModel {
   std::vector<Equation> initial_equations;
   std::vector<Assertion> assertions;
   std::vector<Bound> bounds;
+  std::vector<CheckedOrder> checked_orders;  ///< For whoever gives the parameters other values without flattening.
   std::vector<AnalysisPoint> analysis_points;
   Store<DiscreteId, Discrete> discretes;
   std::vector<WhenBranch> when_branches;

@@ -34,6 +34,12 @@ void Renumbering::apply(FlatModel& model) && {
     move_or_drop(variable.nominal);
   }
   for (Bound& bound : model.bounds) move_or_drop(bound.limit);
+  std::erase_if(model.checked_orders, [&](CheckedOrder order) {
+    move_or_drop(order.lower);
+    move_or_drop(order.upper);
+    return order.lower == no_id<ExprId> || order.upper == no_id<ExprId>;
+  });
+  for (CheckedOrder& order : model.checked_orders) order = {images_[order.lower], images_[order.upper]};
   model.graph = std::move(graph_);
 }
 

@@ -8,6 +8,7 @@ import pickle
 import re
 import subprocess
 import sys
+import warnings
 from fractions import Fraction
 from xml.etree import ElementTree
 
@@ -110,6 +111,17 @@ class Setting(Case):
         with self.assertRaises(KeyError):
             model.simulate(parameters={"kk": 1})
         self.assertEqual(model.overrides, {"k": "3"})
+
+    def test_a_later_number_is_checked_like_the_first(self):
+        model = Model.from_text(DECAY, parameters={"k": 1})
+        model.simulate()
+        model.set(k=-1)
+        with self.assertWarnsRegex(couplet.ModelWarning, "`k` is -1, which is below its `min`"):
+            model.simulate()
+        ball = Model(EXAMPLES / "bouncing_ball.dyad", parameters={"e": 0.5})
+        with warnings.catch_warnings(), self.assertRaisesRegex(couplet.ModelError, "bad-restitution"):
+            warnings.simplefilter("ignore")
+            ball.simulate(stop=0.1, parameters={"e": 1.5})
 
     def test_a_wrong_set_changes_nothing(self):
         model = Model.from_text(DECAY)

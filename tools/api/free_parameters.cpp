@@ -1,12 +1,32 @@
 #include "tools/api/free_parameters.h"
 
 #include <algorithm>
+#include <cmath>
 #include <utility>
 
 #include "compiler/driver/trace_parameters.h"
+#include "compiler/symbolic/evaluate.h"
 #include "tools/common/text.h"
 
 namespace couplet {
+namespace {
+
+/// Whether flattening would find no fault in the values of `changed` that it has not found in those of `flattened`.
+bool passes_the_same_checks(const FlatModel& changed, const FlatModel& flattened) {
+  ParameterEvaluator now(changed.graph, changed.parameter_values);
+  ParameterEvaluator before(flattened.graph, flattened.parameter_values);
+  for (const auto [lower, upper] : changed.checked_orders) {
+    const bool is_as_before = now(lower) == before(lower) && now(upper) == before(upper);
+    if (!(now(lower) < now(upper)) && !is_as_before) return false;
+  }
+  return std::ranges::all_of(changed.variables, [&](const Variable& variable) {
+    const auto is_finite = [&](ExprId id) { return id == no_id<ExprId> || std::isfinite(now(id)); };
+    return is_finite(variable.guess) && is_finite(variable.nominal) &&
+           (variable.nominal == no_id<ExprId> || now(variable.nominal) != 0);
+  });
+}
+
+}  // namespace
 
 bool names_overlap(std::string_view first, std::string_view second) {
   for (std::string_view* name : {&first, &second}) {
@@ -58,6 +78,7 @@ std::optional<TransientAnalysis> Flattening::with(std::span<const Override> over
   }
   TransientAnalysis analysis = analysis_;
   if (!assign_parameters(analysis.model, free_, values)) return std::nullopt;
+  if (!passes_the_same_checks(analysis.model, analysis_.model)) return std::nullopt;
   return analysis;
 }
 
