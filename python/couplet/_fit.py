@@ -72,7 +72,7 @@ def experiment_records(session: Session, data: Any, inputs: list[str]) -> list[d
             if name not in measurements:
                 raise unknown_name(name, list(measurements), "the experiment")
             measurements[name]["weights"] = [weights] if isinstance(weights, numbers.Real) else weights
-        record["name"] = given.name or record.get("name") or str(number)
+        record["name"] = given.name or record.get("name") or f"run{number}"
         record["settings"] = expressions(given.parameters)
         if given.start is not None:
             record["start"] = given.start

@@ -179,11 +179,11 @@ class LinearModel:
 
 
 def _position(signal: str | int, signals: list[str]) -> int:
-    if not isinstance(signal, str):
-        return range(len(signals))[signal]
+    if not isinstance(signal, str) and -len(signals) <= signal < len(signals):
+        return signal % len(signals)
     if signal not in signals:
         raise unknown_name(signal, signals, "the linear model")
-    return signals.index(signal)
+    return signals.index(str(signal))
 
 
 def _shapes(record: dict[str, Any]) -> dict[str, tuple[int, ...]]:

@@ -76,11 +76,12 @@ class Session:
         overrides, drives = snapshot
         with self:
             self._replace(overrides)
-            lost = {id(drives[text]): drives[text] for _, text in overrides if text in drives and text not in self._drives}
+            drives = {text: drives[text] for _, text in overrides if text in drives}
+            lost = {id(record): record for text, record in drives.items() if text not in self._drives}
             for record in lost.values():
                 self.ask(_native.drive, poll=None, **record)
                 self._replace(overrides)
-            self._drives = {text: drives[text] for _, text in overrides if text in drives}
+            self._drives = drives
 
     def _replace(self, overrides: list[tuple[str, str]]) -> None:
         self.ask(_native.set, unset=[name for name, _ in self.ask(_native.overrides)], values=overrides)

@@ -31,6 +31,7 @@ class Control(Case):
     def test_trim(self):
         model = Model.from_text(LAG)
         self.assertAlmostEqual(model.steady(hold={"y": 5}, free="u")["u"], 2.5)
+        self.assertAlmostEqual(model.steady(hold={"y": 7}, free="u")["u"], 3.5)
         system = model.linearize(hold={"y": 6}, free="gain", parameters={"u": 2}, inputs="u")
         assert_allclose(system.B, [[3 / 0.5]])
 

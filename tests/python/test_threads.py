@@ -23,7 +23,9 @@ class Stopping(Case):
                                                                    "initial turn = 0\nder(turn) = 1"))
         for call in (lambda: model.simulate(stop=FOREVER), lambda: model.linearize(at=FOREVER),
                      lambda: restless.steady(duration=FOREVER), lambda: model.start().step(FOREVER),
-                     lambda: model.sweep({"w": [1, 2, 3]}, stop=FOREVER)):
+                     lambda: model.sweep({"w": [1, 2, 3]}, stop=FOREVER),
+                     lambda: model.sensitivities("w", stop=FOREVER),
+                     lambda: model.fit({"time": [0, FOREVER], "x": [1, 0]}, "w")):
             with self.assertRaises(KeyboardInterrupt):
                 # The timer's thread can act only if the run holds no lock.
                 threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGINT)).start()
