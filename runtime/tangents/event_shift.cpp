@@ -41,7 +41,7 @@ std::vector<double> EventShift::shifts_by(std::span<const double> changes) const
 }
 
 void EventShift::find_triggers(std::size_t located) {
-  before_ = values_;
+  before_.assign(values_.begin(), values_.begin() + model_.first_parameter());
   triggers_.clear();
   for (std::size_t k = 0; k < model_.crossings.size(); ++k) {
     const ZeroCrossing& item = model_.crossings[k];
@@ -85,7 +85,7 @@ bool EventShift::agree() const {
 bool EventShift::matters(const ZeroCrossing& crossing, double other_result) {
   if (conditions_.needs(crossing.result)) return true;
   if (!tangents_.dynamics.residuals().schedule().needs(crossing.result)) return false;
-  const SavedPoint point(tangents_.data);
+  const SavedPoint point(tangents_);
   values_[crossing.result] = other_result;
   tangents_.solve_point();
   return std::ranges::any_of(states_of(model_, tangents_.dynamics), [&](State state) {
@@ -99,7 +99,7 @@ bool EventShift::is_idle(const Trigger& trigger) {
   if (is_contact_threshold_[trigger.crossing - model_.crossings.data()]) return false;
   const Slot result = trigger.crossing->result;
   if (matters(*trigger.crossing, before_[result])) return false;
-  const SavedPoint after(tangents_.data);
+  const SavedPoint after(tangents_);
   std::ranges::copy(before_, values_.begin());
   return !matters(*trigger.crossing, after[result]);
 }

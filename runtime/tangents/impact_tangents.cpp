@@ -211,7 +211,7 @@ class ImpactTangents {
   const std::vector<ImpactRecord::Member>& members_ = impact_.members;
   const Model& model_ = wide_.model;
   std::vector<double>& values_ = wide_.data.values;
-  SavedPoint after_{wide_.data};
+  SavedPoint after_{wide_};
   std::vector<State> states_ = states_of(model_, wide_.dynamics);
   std::size_t width_ = wide_.width();
   std::size_t first_impulse_ = narrow_.width();

@@ -122,7 +122,7 @@ std::optional<std::size_t> SensitivityFollower::moving_parameter(Slot slot) cons
 }
 
 void SensitivityFollower::initialized() {
-  const SavedPoint point(tangents_->data);
+  const SavedPoint point(*tangents_);
   if (is_start_open_) throw tangents_->refusal(Refusal::Kind::open_start);
   plant_seeds();
   solve_conditions(*tangents_, model_.initial_conditions, defaulted_, initialized_discretes(model_));
@@ -145,7 +145,7 @@ void SensitivityFollower::advance(double offset, bool is_bridge) {
 
 void SensitivityFollower::begin_event(std::size_t crossing, double before) {
   Tangents& tangents = *tangents_;
-  SavedPoint point(tangents.data);
+  SavedPoint point(tangents);
   const double offset = tangents.data.offset;
   // A routine does not hold its comparisons, so its results have jumped already.
   if (has_calls_) {
@@ -200,13 +200,13 @@ void SensitivityFollower::settle(std::span<const Update> updates) {
 
 void SensitivityFollower::remember() {
   if (model_.previous.empty()) return;
-  const SavedPoint point(tangents_->data);
+  const SavedPoint point(*tangents_);
   complete();
   take(model_.previous);
 }
 
 void SensitivityFollower::assigned() {
-  const SavedPoint point(tangents_->data);
+  const SavedPoint point(*tangents_);
   settle(model_.discretes);
   for (const WhenBranch& branch : model_.branches) {
     if (point[branch.fired] == 0) continue;
@@ -223,7 +223,7 @@ void SensitivityFollower::states_set(std::span<const Equality> conditions) {
 
 void SensitivityFollower::states_moved(std::span<const Equality> conditions, std::span<const Slot> kept) {
   has_reinit_ = true;
-  const SavedPoint point(tangents_->data);
+  const SavedPoint point(*tangents_);
   solve_conditions(*tangents_, conditions, kept, {});
 }
 
@@ -238,7 +238,7 @@ void SensitivityFollower::struck(const ImpactRecord& impact) {
     if (tangents_->data.values[model_.contacts[index].impact] != 0) shift_->add_impact(index);
   }
   // The run may choose other states next.
-  const SavedPoint point(tangents_->data);
+  const SavedPoint point(*tangents_);
   complete();
 }
 
@@ -248,7 +248,7 @@ void SensitivityFollower::oscillation_ended(std::size_t crossing) {
 }
 
 void SensitivityFollower::stop_new_contacts() {
-  const SavedPoint point(tangents_->data);
+  const SavedPoint point(*tangents_);
   for (std::size_t k = 0; k < was_closed_.size(); ++k) {
     if (point[model_.contacts[k].closed] == 0 || (was_closed_[k] && !has_reinit_)) continue;
     stop_closed_contacts(*tangents_);
@@ -316,7 +316,7 @@ void SensitivityFollower::require_clear_start() {
 }
 
 void SensitivityFollower::end_event(bool ends_run) {
-  const SavedPoint point(tangents_->data);
+  const SavedPoint point(*tangents_);
   stop_new_contacts();
   tangents_->solve_point();
   settle(model_.previous);
@@ -336,7 +336,7 @@ void SensitivityFollower::end_event(bool ends_run) {
 std::optional<Refusal> SensitivityFollower::find_corner() {
   Tangents& tangents = *tangents_;
   std::vector<double>& values = tangents.data.values;
-  const SavedPoint point(tangents.data);
+  const SavedPoint point(tangents);
   std::vector<Slot> slots = slots_of(request_.columns, &Output::slot);
   for (const State state : states_of(model_, tangents.dynamics)) slots.push_back(state.rate);
   std::vector<double> changes;

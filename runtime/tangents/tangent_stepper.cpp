@@ -8,11 +8,11 @@
 namespace couplet::runtime {
 namespace {
 
-using Coefficients = std::array<double, 6>;
+using TableauRow = std::array<double, 6>;
 
 constexpr double diagonal = 1.0 / 4;
-constexpr Coefficients nodes{0, 1.0 / 2, 83.0 / 250, 31.0 / 50, 17.0 / 20, 1};
-constexpr std::array<Coefficients, 6> tableau{{
+constexpr TableauRow nodes{0, 1.0 / 2, 83.0 / 250, 31.0 / 50, 17.0 / 20, 1};
+constexpr std::array<TableauRow, 6> tableau{{
     {},
     {1.0 / 4, diagonal},
     {8611.0 / 62500, -1743.0 / 31250, diagonal},
@@ -20,14 +20,19 @@ constexpr std::array<Coefficients, 6> tableau{{
     {15267082809.0 / 155376265600, -71443401.0 / 120774400, 730878875.0 / 902184768, 2285395.0 / 8070912, diagonal},
     {82889.0 / 524892, 0, 15625.0 / 83664, 69875.0 / 102672, -2260.0 / 8211, diagonal},
 }};
-constexpr Coefficients embedded{4586570599.0 / 29645900160, 0,
-                                178811875.0 / 945068544,    814220225.0 / 1159782912,
-                                -3700637.0 / 11593932,      61727.0 / 225920};
+constexpr TableauRow embedded{4586570599.0 / 29645900160, 0,
+                              178811875.0 / 945068544,    814220225.0 / 1159782912,
+                              -3700637.0 / 11593932,      61727.0 / 225920};
 
 // The usual control of the step, for an error estimate that goes with its fourth power.
 constexpr double step_safety = 0.9;
 constexpr double most_shrinking = 0.1;
 constexpr double most_growth = 10;
+/// The trapezoidal rule errs by all of its estimate, and the other method by far less. So it gets this share of the
+/// tolerance.
+constexpr double trapezoid_share = 0.1;
+/// While it is not tried, the step that it is trusted with grows by this factor, so that it is tried again in time.
+constexpr double trapezoid_recovery = 1.2;
 
 /// A sensitivity is resolved down to this share of its state's size over its parameter's. One that is truly 0 would
 /// otherwise be measured against its own noise.
@@ -78,21 +83,22 @@ void TangentStepper::move_to(double offset) {
   if (Newton& newton = tangents_.dynamics.implicit_part(); !newton.unknowns().empty()) newton.refine();
 }
 
-void TangentStepper::solve_stage(std::size_t stage, double from, double length) {
-  move_to(from + nodes[stage] * length);
+void TangentStepper::solve_stage(std::size_t stage, double offset, double length, const Coefficients& coefficients) {
+  move_to(offset);
   const Residuals& residuals = tangents_.dynamics.residuals();
   tangents_.linearize(residuals.schedule());
   for (std::size_t k = 0; k < states_.size(); ++k) {
     double* const changes = tangents_[states_[k].value].data();
     std::copy_n(&start_[k * width_], width_, changes);
     for (std::size_t earlier = 0; earlier < stage; ++earlier) {
-      const double factor = length * tableau[stage][earlier];
+      if (coefficients[earlier] == 0) continue;
+      const double factor = length * coefficients[earlier];
       const double* const slopes = &slopes_[earlier][k * width_];
       for (std::size_t direction = 0; direction < width_; ++direction) changes[direction] += factor * slopes[direction];
     }
     std::ranges::fill(tangents_[model_.rate_slot(states_[k].value)], 0);
   }
-  const double rate_factor = 1 / (diagonal * length);
+  const double rate_factor = 1 / (coefficients[stage] * length);
   if (!tangents_.correct(residuals.schedule(), *jacobian_, residuals.equalities(), columns_, rate_factor)) {
     throw tangents_.refusal(Refusal::Kind::singular);
   }
@@ -102,7 +108,7 @@ void TangentStepper::solve_stage(std::size_t stage, double from, double length) 
   }
 }
 
-double TangentStepper::error_ratio(double length) {
+double TangentStepper::error_ratio(double length, const Coefficients& weights) {
   double ratio = 0;
   for (std::size_t k = 0; k < states_.size(); ++k) {
     const Slot state = states_[k].value;
@@ -111,7 +117,7 @@ double TangentStepper::error_ratio(double length) {
     for (std::size_t direction = 0; direction < sizes_.size(); ++direction) {
       double error = 0;
       for (std::size_t stage = 0; stage < stage_count; ++stage) {
-        error += (tableau.back()[stage] - embedded[stage]) * slopes_[stage][k * width_ + direction];
+        error += weights[stage] * slopes_[stage][k * width_ + direction];
       }
       const double change = std::abs(tangents_[state][direction]);
       if (!std::isfinite(change)) throw tangents_.refusal(Refusal::Kind::not_finite, direction);
@@ -139,6 +145,34 @@ void TangentStepper::accept() {
   }
 }
 
+bool TangentStepper::try_trapezoid(double from, double length) {
+  if (last_step_ == 0 || length > trapezoid_step_) {
+    trapezoid_step_ *= trapezoid_recovery;
+    return false;
+  }
+  solve_stage(stage_count - 1, from + length, length, {0.5, 0, 0, 0, 0, 0.5});
+  // By the second difference of the slopes. A long step before this one must not dilute a corner in it.
+  const double factor = length * length / (6 * trapezoid_share * (length + std::min(last_step_, length)));
+  const double ratio =
+      error_ratio(length, {-factor / length - factor / last_step_, factor / last_step_, 0, 0, 0, factor / length});
+  trapezoid_step_ = length * step_safety / std::cbrt(ratio);
+  return ratio <= 1;
+}
+
+bool TangentStepper::try_stages(double from, double length) {
+  last_step_ = 0;
+  for (std::size_t stage = 1; stage < stage_count; ++stage) {
+    solve_stage(stage, from + nodes[stage] * length, length, tableau[stage]);
+  }
+  Coefficients weights{};
+  std::ranges::transform(tableau.back(), embedded, weights.begin(), std::minus{});
+  const double ratio = error_ratio(length, weights);
+  const double factor = std::max(step_safety / std::sqrt(std::sqrt(ratio)), most_shrinking);
+  // A step that the run has cut short says nothing against a longer one.
+  step_ = factor > most_growth ? std::max(step_, most_growth * length) : factor * length;
+  return ratio <= 1;
+}
+
 void TangentStepper::advance(double offset) {
   double from = reached_ - data_.origin;
   const double shortest = instants_of_shortest_step * instant(offset, offset - from);
@@ -152,19 +186,21 @@ void TangentStepper::advance(double offset) {
       std::ranges::copy(tangents_[states_[k].rate], &slopes_[0][k * width_]);
     }
     accept();
+    last_step_ = 0;
   }
   for (std::size_t steps = 0; from < offset; ++steps) {
     if (steps == most_tangent_steps) throw tangents_.refusal(Refusal::Kind::too_many_steps);
     const double pieces = std::ceil((offset - from) / std::max(step_, shortest));
     const double length = (offset - from) / std::max(pieces, 1.0);
-    for (std::size_t stage = 1; stage < stage_count; ++stage) solve_stage(stage, from, length);
-    const double ratio = error_ratio(length);
-    const double factor = std::max(step_safety / std::sqrt(std::sqrt(ratio)), most_shrinking);
-    // A step that the run has cut short says nothing against a longer one.
-    step_ = factor > most_growth ? std::max(step_, most_growth * length) : factor * length;
-    if (ratio > 1 && length > shortest) continue;
+    if (try_trapezoid(from, length)) {
+      step_ = std::max(step_, std::min(trapezoid_step_, most_growth * length));
+    } else if (!try_stages(from, length) && length > shortest) {
+      continue;
+    }
     accept();
+    std::swap(slopes_[1], slopes_.front());
     std::swap(slopes_.front(), slopes_.back());
+    last_step_ = length;
     from = pieces > 1 ? from + length : offset;
   }
   reached_ = data_.origin + offset;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <span>
@@ -13,7 +14,9 @@ namespace couplet::runtime {
 ///
 /// They are linear, so each stage of an implicit Runge-Kutta method is one factorization for all directions. The method
 /// is ESDIRK4(3)6L[2]SA (Kennedy and Carpenter 2003), which is L-stable and stiffly accurate. It divides the run's
-/// steps as its own error asks: a run at rest takes long steps, however fast its sensitivities move.
+/// steps as its own error asks: a run at rest takes long steps, however fast its sensitivities move. Where the run's
+/// steps or its rows are so close that the trapezoidal rule will do, it takes that, which has one stage in place of
+/// five.
 class TangentStepper {
  public:
   /// `sizes` has the typical size of each parameter, for the first directions of `tangents`.
@@ -27,11 +30,14 @@ class TangentStepper {
 
  private:
   static constexpr std::size_t stage_count = 6;
+  using Coefficients = std::array<double, stage_count>;
 
   void follow_choice_of_states();
   void move_to(double offset);
-  void solve_stage(std::size_t stage, double from, double length);
-  [[nodiscard]] double error_ratio(double length);
+  void solve_stage(std::size_t stage, double offset, double length, const Coefficients& coefficients);
+  [[nodiscard]] double error_ratio(double length, const Coefficients& weights);
+  bool try_trapezoid(double from, double length);
+  bool try_stages(double from, double length);
   void accept();
 
   Tangents& tangents_;
@@ -48,6 +54,8 @@ class TangentStepper {
 
   Time reached_;
   double step_ = infinity;
+  double trapezoid_step_ = infinity;
+  double last_step_ = 0;  ///< Since the tangents have jumped; then the second slopes are those at its start.
   bool has_slopes_ = false;
   // These go by the state's place, and then by direction.
   std::vector<double> start_;

@@ -72,13 +72,17 @@ class Tangents {
 /// Puts the run's values back when it goes out of scope.
 class SavedPoint {
  public:
-  explicit SavedPoint(RunData& data) : data_(data), values_(data.values) {}
+  /// The parameters stay, and may have long tables among them.
+  explicit SavedPoint(const Tangents& tangents)
+      : data_(tangents.data), values_(data_.values.begin(), data_.values.begin() + tangents.model.first_parameter()) {}
   SavedPoint(const SavedPoint&) = delete;
   SavedPoint& operator=(const SavedPoint&) = delete;
   ~SavedPoint() { restore(); }
 
   void restore() { std::ranges::copy(values_, data_.values.begin()); }
-  [[nodiscard]] double operator[](Slot slot) const { return values_[slot]; }
+  [[nodiscard]] double operator[](Slot slot) const {
+    return slot < values_.size() ? values_[slot] : data_.values[slot];
+  }
 
  private:
   RunData& data_;

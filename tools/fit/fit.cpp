@@ -150,9 +150,10 @@ class Fitter {
 
   bool leaves_doubt(Search& first) const {
     if (!first.minimum || !first.minimum->converged || first.sum() > doubtful_share * problem_.variation) return true;
+    const double precision = precision_of(first.trial);
     const LeastSquaresProblem rough = least_squares(first, rough_tolerance(), {});
     return std::ranges::any_of(first.minimum->bounds, [](int bound) { return bound != 0; }) ||
-           !uncertainty_of(rough, *first.minimum, precision_of(first.trial)).confounded.empty();
+           !uncertainty_of(rough, *first.minimum, precision).confounded.empty();
   }
 
   /// Of those that only the errors of the runs tell apart, the first.
