@@ -21,9 +21,10 @@ class DifferentiableModel {
   /// `values` has one for each parameter.
   [[nodiscard]] bool serves(std::span<const double> values) const;
   /// `sizes` has a typical size for each parameter; without them the run has no derivatives.
-  runtime::SensitivityReport simulate(std::span<const double> values, std::span<const double> sizes,
-                                      const runtime::RunSettings& settings, std::span<const VarId> columns,
-                                      const runtime::SensitivityObserver& observer) const;
+  [[nodiscard]] runtime::SensitivityReport simulate(std::span<const double> values, std::span<const double> sizes,
+                                                    const runtime::RunSettings& settings,
+                                                    std::span<const VarId> columns,
+                                                    const runtime::SensitivityObserver& observer) const;
 
   /// Reports the failure or the refusal of a run, if it had one.
   RunOutcome explain(const runtime::SensitivityReport& report, Diagnostics& diags) const;

@@ -33,6 +33,7 @@ void solve_conditions(Tangents& tangents, std::span<const Equality> conditions, 
   const Model& model = tangents.model;
   const std::size_t width = tangents.width();
   std::vector<Jacobian::Column> columns;
+  columns.reserve(model.unknown_count + discretes.size());
   for (Slot slot = 0; slot < model.unknown_count; ++slot) columns.push_back({slot});
   for (auto state = static_cast<Slot>(model.explicit_rates.size()); state < model.state_count; ++state) {
     columns.push_back({model.rate_slot(state)});

@@ -170,6 +170,7 @@ class Fitter {
     const Vector& shown = point ? *point : problem_.start;
     std::ignore = problem_.evaluate(shown, problem_.ranges, trial);
     std::vector<std::string> values;
+    values.reserve(shown.size());
     for (std::size_t k = 0; k < shown.size(); ++k)
       values.push_back(fmt::format("{} = {:.6g}", problem_.names[k], shown[k]));
     handle_.diags()

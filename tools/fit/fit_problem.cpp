@@ -45,6 +45,7 @@ void check_request(const FitSettings& settings) {
 std::optional<TransientAnalysis> flatten_for(ModelHandle& handle, const Experiment& experiment,
                                              std::span<const Override> more) {
   std::vector<Override> overrides;
+  overrides.reserve(experiment.inputs.size() + experiment.settings.size() + more.size());
   for (const auto& [name, times, values, interpolation] : experiment.inputs) {
     overrides.push_back(
         handle.sources().add_signal({name, times, values, static_cast<InputSignal::Between>(interpolation)}));
@@ -58,6 +59,7 @@ std::optional<TransientAnalysis> flatten_for(ModelHandle& handle, const Experime
 
 std::vector<Override> overrides_for(std::span<const FitParameter> parameters, const Vector& values) {
   std::vector<Override> overrides;
+  overrides.reserve(values.size());
   for (std::size_t k = 0; k < values.size(); ++k)
     overrides.push_back({parameters[k].name, fmt::format("{}", values[k])});
   return overrides;
