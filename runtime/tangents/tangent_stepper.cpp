@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "runtime/tangents/adams_formula.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -28,11 +30,14 @@ constexpr TableauRow embedded{4586570599.0 / 29645900160, 0,
 constexpr double step_safety = 0.9;
 constexpr double most_shrinking = 0.1;
 constexpr double most_growth = 10;
-/// The trapezoidal rule errs by all of its estimate, and the other method by far less. So it gets this share of the
-/// tolerance.
-constexpr double trapezoid_share = 0.1;
-/// While it is not tried, the step that it is trusted with grows by this factor, so that it is tried again in time.
-constexpr double trapezoid_recovery = 1.2;
+
+/// Adams's formula comes nearer to its estimate than the other method does, so it gets this share of the tolerance.
+constexpr double adams_share = 0.3;
+constexpr double most_adams_growth = 2;
+constexpr int longest_adams_pause = 16;
+/// A node that is closer to the last than this share of the step would magnify noise, and is passed over.
+constexpr double least_node_distance = 0.4;
+constexpr std::size_t longest_history = 12;
 
 /// A sensitivity is resolved down to this share of its state's size over its parameter's. One that is truly 0 would
 /// otherwise be measured against its own noise.
@@ -58,7 +63,7 @@ TangentStepper::TangentStepper(Tangents& tangents, std::function<void(double)> i
 
 void TangentStepper::restart() {
   reached_ = data_.now();
-  has_slopes_ = false;
+  history_.clear();
 }
 
 void TangentStepper::follow_choice_of_states() {
@@ -73,8 +78,7 @@ void TangentStepper::follow_choice_of_states() {
   const Residuals& residuals = dynamics.residuals();
   jacobian_.emplace(model_.program, residuals.schedule(), data_.values.size(), columns_, residuals.equalities());
   start_.resize(states_.size() * width_);
-  for (std::vector<double>& slopes : slopes_) slopes.resize(start_.size());
-  has_slopes_ = false;
+  history_.clear();
 }
 
 void TangentStepper::move_to(double offset) {
@@ -83,32 +87,31 @@ void TangentStepper::move_to(double offset) {
   if (Newton& newton = tangents_.dynamics.implicit_part(); !newton.unknowns().empty()) newton.refine();
 }
 
-void TangentStepper::solve_stage(std::size_t stage, double offset, double length, const Coefficients& coefficients) {
+void TangentStepper::solve_stage(double offset, double length, std::span<const Term> known, double own_weight,
+                                 Slopes& result) {
   move_to(offset);
   const Residuals& residuals = tangents_.dynamics.residuals();
   tangents_.linearize(residuals.schedule());
+  result = start_;
+  for (const auto [weight, slopes] : known) {
+    const double factor = length * weight;
+    for (std::size_t k = 0; k < result.size(); ++k) result[k] += factor * slopes[k];
+  }
   for (std::size_t k = 0; k < states_.size(); ++k) {
-    double* const changes = tangents_[states_[k].value].data();
-    std::copy_n(&start_[k * width_], width_, changes);
-    for (std::size_t earlier = 0; earlier < stage; ++earlier) {
-      if (coefficients[earlier] == 0) continue;
-      const double factor = length * coefficients[earlier];
-      const double* const slopes = &slopes_[earlier][k * width_];
-      for (std::size_t direction = 0; direction < width_; ++direction) changes[direction] += factor * slopes[direction];
-    }
+    std::copy_n(&result[k * width_], width_, tangents_[states_[k].value].begin());
     std::ranges::fill(tangents_[model_.rate_slot(states_[k].value)], 0);
   }
-  const double rate_factor = 1 / (coefficients[stage] * length);
+  const double rate_factor = 1 / (own_weight * length);
   if (!tangents_.correct(residuals.schedule(), *jacobian_, residuals.equalities(), columns_, rate_factor)) {
     throw tangents_.refusal(Refusal::Kind::singular);
   }
   for (std::size_t k = 0; k < states_.size(); ++k) {
-    std::ranges::transform(tangents_.corrections(states_[k].value), &slopes_[stage][k * width_],
+    std::ranges::transform(tangents_.corrections(states_[k].value), &result[k * width_],
                            [&](double correction) { return rate_factor * correction; });
   }
 }
 
-double TangentStepper::error_ratio(double length, const Coefficients& weights) {
+double TangentStepper::error_ratio(double length, std::span<const Term> terms) {
   double ratio = 0;
   for (std::size_t k = 0; k < states_.size(); ++k) {
     const Slot state = states_[k].value;
@@ -116,9 +119,7 @@ double TangentStepper::error_ratio(double length, const Coefficients& weights) {
     const double size = std::max({value_peaks_[state], std::abs(data_.values[state]), least_state_size * nominal});
     for (std::size_t direction = 0; direction < sizes_.size(); ++direction) {
       double error = 0;
-      for (std::size_t stage = 0; stage < stage_count; ++stage) {
-        error += weights[stage] * slopes_[stage][k * width_ + direction];
-      }
+      for (const auto [weight, slopes] : terms) error += weight * slopes[k * width_ + direction];
       const double change = std::abs(tangents_[state][direction]);
       if (!std::isfinite(change)) throw tangents_.refusal(Refusal::Kind::not_finite, direction);
       const double plain = size / sizes_[direction];
@@ -145,32 +146,69 @@ void TangentStepper::accept() {
   }
 }
 
-bool TangentStepper::try_trapezoid(double from, double length) {
-  if (last_step_ == 0 || length > trapezoid_step_) {
-    trapezoid_step_ *= trapezoid_recovery;
+bool TangentStepper::try_adams(double from, double length) {
+  if (adams_pause_ > 0) {
+    --adams_pause_;
     return false;
   }
-  solve_stage(stage_count - 1, from + length, length, {0.5, 0, 0, 0, 0, 0.5});
-  // By the second difference of the slopes. A long step before this one must not dilute a corner in it.
-  const double factor = length * length / (6 * trapezoid_share * (length + std::min(last_step_, length)));
-  const double ratio =
-      error_ratio(length, {-factor / length - factor / last_step_, factor / last_step_, 0, 0, 0, factor / length});
-  trapezoid_step_ = length * step_safety / std::cbrt(ratio);
-  return ratio <= 1;
+  std::array<double, AdamsFormula::most_nodes - 2> earlier{};
+  std::array<Term, AdamsFormula::most_nodes> terms{{{}, {0, history_.front().slopes.data()}}};
+  std::size_t count = 0;
+  for (const Node& node : history_) {
+    const double place = (node.time - history_.front().time) / length;
+    if (count == earlier.size() || place > (count > 0 ? earlier[count - 1] : 0) - least_node_distance) continue;
+    terms[2 + count].slopes = node.slopes.data();
+    earlier[count++] = place;
+  }
+  const AdamsFormula formula(std::span(earlier).first(count));
+  if (formula.count < AdamsFormula::fewest_nodes) return false;
+  for (std::size_t k = 0; k < formula.count; ++k) terms[k].weight = formula.weights[k];
+  solve_stage(from + length, length, std::span(terms).subspan(1, formula.count - 1), formula.weights[0],
+              stages_.back());
+  terms[0].slopes = stages_.back().data();
+  for (std::size_t k = 0; k < formula.count; ++k) terms[k].weight = formula.error_weights[k] / adams_share;
+  const double ratio = error_ratio(length, std::span(terms).first(formula.count));
+  if (ratio > 1) {
+    adams_pause_ = next_adams_pause_ - 1;
+    next_adams_pause_ = std::min(2 * next_adams_pause_, longest_adams_pause);
+    return false;
+  }
+  next_adams_pause_ = 1;
+  const double factor = step_safety * std::pow(ratio, -1 / static_cast<double>(formula.count));
+  step_ = std::max(step_, length * std::min(factor, most_adams_growth));
+  return true;
 }
 
 bool TangentStepper::try_stages(double from, double length) {
-  last_step_ = 0;
+  std::array<Term, stage_count> terms{{{0, history_.front().slopes.data()}}};
   for (std::size_t stage = 1; stage < stage_count; ++stage) {
-    solve_stage(stage, from + nodes[stage] * length, length, tableau[stage]);
+    for (std::size_t k = 0; k < stage; ++k) terms[k].weight = tableau[stage][k];
+    solve_stage(from + nodes[stage] * length, length, std::span(terms).first(stage), diagonal, stages_[stage]);
+    terms[stage].slopes = stages_[stage].data();
   }
-  Coefficients weights{};
-  std::ranges::transform(tableau.back(), embedded, weights.begin(), std::minus{});
-  const double ratio = error_ratio(length, weights);
+  for (std::size_t k = 0; k < stage_count; ++k) terms[k].weight = tableau.back()[k] - embedded[k];
+  const double ratio = error_ratio(length, terms);
   const double factor = std::max(step_safety / std::sqrt(std::sqrt(ratio)), most_shrinking);
   // A step that the run has cut short says nothing against a longer one.
   step_ = factor > most_growth ? std::max(step_, most_growth * length) : factor * length;
   return ratio <= 1;
+}
+
+void TangentStepper::begin_history(double offset) {
+  move_to(offset);
+  tangents_.linearize();
+  tangents_.complete();
+  Slopes& slopes = history_.emplace_back(Node{0, Slopes(start_.size())}).slopes;
+  for (std::size_t k = 0; k < states_.size(); ++k) std::ranges::copy(tangents_[states_[k].rate], &slopes[k * width_]);
+  accept();
+}
+
+void TangentStepper::add_to_history(double length) {
+  const double time = history_.front().time + length;
+  if (history_.size() < longest_history) history_.emplace_back();
+  std::rotate(history_.begin(), history_.end() - 1, history_.end());
+  history_.front().time = time;
+  std::swap(history_.front().slopes, stages_.back());
 }
 
 void TangentStepper::advance(double offset) {
@@ -178,29 +216,14 @@ void TangentStepper::advance(double offset) {
   const double shortest = instants_of_shortest_step * instant(offset, offset - from);
   if (offset - from <= shortest) return;
   follow_choice_of_states();
-  if (!std::exchange(has_slopes_, true)) {
-    move_to(from);
-    tangents_.linearize();
-    tangents_.complete();
-    for (std::size_t k = 0; k < states_.size(); ++k) {
-      std::ranges::copy(tangents_[states_[k].rate], &slopes_[0][k * width_]);
-    }
-    accept();
-    last_step_ = 0;
-  }
+  if (history_.empty()) begin_history(from);
   for (std::size_t steps = 0; from < offset; ++steps) {
     if (steps == most_tangent_steps) throw tangents_.refusal(Refusal::Kind::too_many_steps);
     const double pieces = std::ceil((offset - from) / std::max(step_, shortest));
     const double length = (offset - from) / std::max(pieces, 1.0);
-    if (try_trapezoid(from, length)) {
-      step_ = std::max(step_, std::min(trapezoid_step_, most_growth * length));
-    } else if (!try_stages(from, length) && length > shortest) {
-      continue;
-    }
+    if (!try_adams(from, length) && !try_stages(from, length) && length > shortest) continue;
     accept();
-    std::swap(slopes_[1], slopes_.front());
-    std::swap(slopes_.front(), slopes_.back());
-    last_step_ = length;
+    add_to_history(length);
     from = pieces > 1 ? from + length : offset;
   }
   reached_ = data_.origin + offset;
