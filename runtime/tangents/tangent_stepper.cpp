@@ -206,7 +206,7 @@ void TangentStepper::begin_history(double offset) {
 void TangentStepper::add_to_history(double length) {
   const double time = history_.front().time + length;
   if (history_.size() < longest_history) history_.emplace_back();
-  std::rotate(history_.begin(), history_.end() - 1, history_.end());
+  std::ranges::rotate(history_, history_.end() - 1);
   history_.front().time = time;
   std::swap(history_.front().slopes, stages_.back());
 }
