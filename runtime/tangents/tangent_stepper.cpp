@@ -160,7 +160,7 @@ bool TangentStepper::try_adams(double from, double length) {
     terms[2 + count].slopes = node.slopes.data();
     earlier[count++] = place;
   }
-  const AdamsFormula formula(std::span(earlier).first(count));
+  const AdamsFormula formula{std::span(earlier).first(count)};
   if (formula.count < AdamsFormula::fewest_nodes) return false;
   for (std::size_t k = 0; k < formula.count; ++k) terms[k].weight = formula.weights[k];
   solve_stage(from + length, length, std::span(terms).subspan(1, formula.count - 1), formula.weights[0],
