@@ -113,6 +113,7 @@ InstabilityMonitor::Balance InstabilityMonitor::balance_of(const FeedbackLoop& l
 
 bool InstabilityMonitor::is_held(const FeedbackLoop& loop, const Balance& balance) {
   std::vector<double> least_jumps;
+  least_jumps.reserve(balance.states.size());
   for (const Slot state : balance.states) least_jumps.push_back(promised_share * balance.rate * unit_of(state));
   return rates_->rests_on_switch(loop, balance.states, least_jumps);
 }
