@@ -22,10 +22,11 @@ target_compile_options(couplet_settings INTERFACE $<$<CXX_COMPILER_ID:GNU>:-Wno-
 target_compile_options(couplet_settings INTERFACE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-subobject-linkage>)
 
 # couplet_library(FOLDER [PUBLIC ...] [PRIVATE ...]): the folder's sources as the target couplet_NAME, where NAME
-# is the last part of the folder's path.
+# is the last part of the folder's path. The parts of `modelica` keep that as a prefix.
 function(couplet_library folder)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp ${folder}/*.h)
-  cmake_path(GET folder FILENAME name)
+  string(REGEX REPLACE "^modelica/" "modelica_" name ${folder})
+  cmake_path(GET name FILENAME name)
   add_library(couplet_${name} STATIC ${sources})
   # They go into the shared library and into FMUs too, which hide their symbols: so calls need no detour.
   set_target_properties(couplet_${name} PROPERTIES LINKER_LANGUAGE CXX POSITION_INDEPENDENT_CODE ON)

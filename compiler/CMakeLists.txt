@@ -10,11 +10,20 @@ couplet_library(build/routines PUBLIC couplet_build)
 couplet_library(build/builtins PUBLIC couplet_build PRIVATE couplet_data couplet_routines)
 couplet_library(external PUBLIC couplet_model PRIVATE couplet_support ${CMAKE_DL_LIBS})
 
+# The front end for Modelica.
+couplet_library(modelica/syntax PUBLIC couplet_support)
+couplet_library(modelica/library PUBLIC couplet_modelica_syntax couplet_flat)
+couplet_library(modelica/classes PUBLIC couplet_modelica_library couplet_values)
+couplet_library(modelica/external PUBLIC couplet_external PRIVATE couplet_support ${CMAKE_DL_LIBS})
+couplet_library(modelica/instantiate PUBLIC couplet_modelica_classes couplet_routines couplet_modelica_external)
+couplet_library(modelica/relations PUBLIC couplet_modelica_instantiate)
+couplet_library(modelica PUBLIC couplet_modelica_relations)
+
 # The front end for Dyad.
 couplet_library(dyad/syntax PUBLIC couplet_support PRIVATE nlohmann_json::nlohmann_json)
 # It brings in `std::quoted`, which the parser's calls of `quoted` would find.
 set_source_files_properties(dyad/syntax/json_check.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-couplet_library(dyad/library PUBLIC couplet_syntax PRIVATE nlohmann_json::nlohmann_json)
+couplet_library(dyad/library PUBLIC couplet_syntax couplet_modelica_library PRIVATE nlohmann_json::nlohmann_json)
 # Its headers alone, since loading its shared library would slow every start.
 target_include_directories(couplet_library SYSTEM PRIVATE
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
@@ -26,7 +35,8 @@ couplet_library(dyad/julia PUBLIC couplet_reader couplet_classes couplet_builtin
 couplet_library(dyad/instantiate PUBLIC couplet_compat couplet_builtins couplet_data couplet_reader
   PRIVATE couplet_julia couplet_routines couplet_external)
 couplet_library(dyad/relations PUBLIC couplet_instantiate)
-couplet_library(dyad PUBLIC couplet_library couplet_flat PRIVATE couplet_relations)
+couplet_library(dyad/mixing PUBLIC couplet_instantiate couplet_modelica)
+couplet_library(dyad PUBLIC couplet_library couplet_flat PRIVATE couplet_relations couplet_mixing)
 
 # The back end.
 add_subdirectory(structure)

@@ -14,7 +14,7 @@ find_package(Threads REQUIRED)
 couplet_library(common PUBLIC Threads::Threads PRIVATE fmt::fmt)
 couplet_library(state PUBLIC couplet_driver couplet_runs
   PRIVATE couplet_experiment couplet_common couplet_results nlohmann_json::nlohmann_json)
-couplet_library(api PUBLIC couplet_dyad couplet_driver couplet_analyses couplet_runs couplet_explain couplet_lower
+couplet_library(api PUBLIC couplet_dyad couplet_modelica couplet_driver couplet_analyses couplet_runs couplet_explain couplet_lower
   couplet_experiment couplet_state PRIVATE couplet_common couplet_results ${CMAKE_DL_LIBS})
 target_compile_definitions(couplet_api PRIVATE COUPLET_VERSION="${PROJECT_VERSION}"
   COUPLET_STDLIB_FROM_PROGRAM="${stdlib_from_program}" COUPLET_STDLIB_FROM_LIBRARY="${stdlib_from_library}"

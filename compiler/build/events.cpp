@@ -59,7 +59,6 @@ ExprId Events::written_previous(ExprId id, SourceSpan span) {
   return previous(id, span);
 }
 
-// The number of the latest tick is a `floor`, so its steps are events. The sample is true until `pre` of it catches up.
 ExprId Events::sample(ExprId start, ExprId interval, SourceSpan span) {
   for (const ExprId argument : {start, interval}) {
     if (graph_[argument].is_parameter_expression()) continue;
@@ -67,9 +66,14 @@ ExprId Events::sample(ExprId start, ExprId interval, SourceSpan span) {
                  fmt::format("the start and the interval of a sample must hold for the whole run, but depend on {}",
                              algebra_.dependency(argument)));
   }
+  return periodic(start, interval, span);
+}
+
+// The number of the latest tick is a `floor`, so its steps are events. The sample is true until `pre` of it catches up.
+ExprId Events::periodic(ExprId start, ExprId interval, SourceSpan span) {
   const auto [entry, is_new] = samples_.try_emplace({start, interval});
   if (!is_new) return entry->second;
-  intervals_.emplace_back(interval, Origin{span, report_.place.instance});
+  if (graph_[interval].is_parameter_expression()) intervals_.emplace_back(interval, Origin{span, report_.place.instance});
   const ExprId elapsed = graph_.divide(graph_.subtract(ExprGraph::time, start), interval);
   // The count rests at -1 until the first tick, so that no event comes before it.
   const ExprId is_early = graph_.apply(Op::less, elapsed, zero);

@@ -34,6 +34,8 @@ class Events {
   ExprId written_previous(ExprId id, SourceSpan span);
   /// True for one round at `start + k * interval`, for k = 0, 1, ...
   ExprId sample(ExprId start, ExprId interval, SourceSpan span);
+  /// The same, for arguments that the caller knows to hold for the whole run, once initialization has found them.
+  ExprId periodic(ExprId start, ExprId interval, SourceSpan span);
   /// True in the round in which a Boolean, or any element of an array of them, has become true.
   ExprId edge(const Value& condition, SourceSpan span);
   /// A leaf that keeps its value until `set_next` says when it changes.

@@ -425,6 +425,14 @@ class RunExplainer {
   }
 
   void assertion() {
+    if (diagnostic_.variables.empty()) {
+      const WhenBranch& branch = flat_.when_branches[diagnostic_.equations[0].which.index];
+      const SourceSpan span = place_of(flat_, branch.origin);
+      const auto is_same = [&](const Diagnostic& other) { return other.code == "assertion" && other.span == span; };
+      if (std::ranges::none_of(diags_.all(), is_same))
+        diags_.warning("assertion", span, fmt::format("an assertion fails {}: {}", when(), branch.message));
+      return;
+    }
     const auto index = std::ranges::find(model_.assertions, diagnostic_.variables[0].slot) - model_.assertions.begin();
     const Assertion& failed = flat_.assertions[index];
     if (failed.kind == Assertion::Kind::type) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/build/drawing_builder.h"
+#include "compiler/dyad/mixing/bridge.h"
 #include "compiler/dyad/relations/check_units.h"
 #include "compiler/dyad/relations/relations.h"
 
@@ -13,6 +14,10 @@ namespace couplet::dyad {
 Expansion::Expansion(Workspace& source, Diagnostics& diags, Purpose purpose)
     : workspace(source), builder(source.files(), diags, purpose) {
   builder.report.is_bundled = [&source](SourceSpan span) { return source.is_bundled(span); };
+  instances.make_foreign = [this] { return std::make_unique<Bridge>(workspace, instances); };
+  classes.modelica_type = [this](const Definition& definition, SourceSpan use) {
+    return instances.foreign().type_of(definition, use);
+  };
 }
 
 void Expansion::require_kind(const Definition& definition, syntax::DefinitionKind kind) {

@@ -8,22 +8,12 @@
 #include "compiler/dyad/library/workspace.h"
 #include "compiler/flat/analysis.h"
 #include "compiler/flat/flat_model.h"
+#include "compiler/flat/override.h"
 #include "compiler/support/diagnostics.h"
 
 namespace couplet {
 
 struct Drawing;
-
-/// A modification from outside the model, as `--set NAME=EXPR` makes it. Of two for one name, the later wins.
-struct Override {
-  enum class Kind : std::uint8_t {
-    parameter,      ///< The value of a parameter, structural or not.
-    initial_value,  ///< The declared initial value of a variable, as a test case's `initial` gives it.
-  };
-  std::string name;        ///< At any depth: `k`, `loss[2].R`, `body.r[1]`.
-  std::string expression;  ///< Read in the scope of the model (or of the analysis, for its own parameters).
-  Kind kind = Kind::parameter;
-};
 
 /// Expands a component into scalar variables, parameters and equations, so that no later stage needs the syntax.
 /// Its `draw` relations are read only if there is a `drawing` to fill.

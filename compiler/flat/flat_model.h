@@ -27,7 +27,8 @@ struct Variable {
   std::int32_t state_priority = 0;
   ValueType type = ValueType::real;
   VariableRole role = VariableRole::plain;
-  bool is_clocked = false;  ///< Clock inference has put it on a clock.
+  bool is_clocked = false;         ///< Clock inference has put it on a clock.
+  bool has_default_guess = false;  ///< Its guess is that of its type, so any other among its aliases goes first.
 };
 
 /// One scalar parameter that is not structural; structural ones are folded into constants.
@@ -36,7 +37,7 @@ struct Parameter {
   SourceSpan declaration;
   ExprId binding{};  ///< A parameter expression, free of cycles.
   ValueType type = ValueType::real;
-  bool is_final = false;
+  bool is_final = false;  ///< It cannot be set, or only by flattening anew, since its value has decided the structure.
 };
 
 enum class OriginKind : std::uint8_t { relation, connection, unconnected_flow };
@@ -119,9 +120,10 @@ struct WhenBranch {
   Origin origin;
   std::vector<Reinit> reinits;
   bool terminates = false;
-  std::string message;  ///< Of `terminate`.
+  std::string message;  ///< Of `terminate`, or of the warning.
   bool is_clock = false;
   bool is_conditional = false;  ///< An `if` inside an earlier branch. `fires` is that branch's, and the condition.
+  bool warns = false;           ///< It stands for an assertion that is only a warning.
 };
 
 /// `contact(gap, force)`, or `friction(gap, force, limit)`, whose `gap` is a speed. Its equation is one of the model's:
@@ -199,6 +201,9 @@ struct FlatModel {
   std::vector<Contact> contacts;
   std::vector<Delay> delays;
   std::vector<Hint> hints;
+  /// As in Modelica: a `when` fires if its condition becomes true while `pre` catches up after initialization.
+  bool fires_at_start = false;
+  DiscreteId terminal = no_id<DiscreteId>;  ///< If given, an `input` that the run sets to 1 at its stop time.
 };
 
 }  // namespace couplet

@@ -43,6 +43,8 @@ EventLowering::EventLowering(FlatModel& flat, const EventExpressions& events, Ro
   add_contacts();
   for (const Delay& delay : events.delays) add_delay(delay);
   add_branches();
+  model.fires_at_start = flat.fires_at_start;
+  if (flat.terminal != no_id<DiscreteId>) model.terminal.push_back(discrete(flat.terminal));
   for (const DiscreteId id : events.discretes.ids()) {
     const Discrete& item = events.discretes[id];
     if (item.next == no_id<ExprId>) continue;
@@ -141,7 +143,7 @@ void EventLowering::add_delay(const Delay& delay) {
 void EventLowering::add_branches() {
   for (const WhenBranch& branch : events_.branches) {
     model_.branches.push_back(
-        {branch.is_conditional ? 0 : place(branch.fires, branch.origin), 0, {}, branch.terminates});
+        {branch.is_conditional ? 0 : place(branch.fires, branch.origin), 0, {}, branch.terminates, branch.warns});
   }
   std::uint32_t next_discrete = events_.discretes.size();
   std::map<ExprId, Cell> latches;
@@ -165,6 +167,7 @@ void EventLowering::add_branches() {
 
 void EventLowering::resolve_placeholders(const std::function<Slot(Operand)>& slot_of) {
   const auto exchange = [&](auto&... slots) { ((slots = slot_of(operands_[slots])), ...); };
+  for (Slot& slot : model_.terminal) exchange(slot);
   for (auto* updates : {&model_.discretes, &model_.previous, &model_.starts}) {
     for (runtime::Update& update : *updates) exchange(update.target, update.next);
   }

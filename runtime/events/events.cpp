@@ -178,6 +178,10 @@ void EventIteration::finish_branches(Outcome& outcome) {
   for (const std::uint32_t index : scope_->members.branches) {
     const WhenBranch& branch = model_.branches[index];
     if (values_[branch.fired] == 0) continue;
+    if (branch.warns) {
+      listener_.warning({RunDiagnostic::Kind::assertion, now(), {}, {{{EquationRef::Kind::branch, index}}}});
+      continue;
+    }
     listener_.event({Event::Kind::when, now(), index});
     if (branch.terminates && !outcome.terminating_branch) outcome.terminating_branch = index;
     // The impacts of a contact may rightly come ever faster, and a branch may count them.
@@ -285,6 +289,7 @@ EventIteration::Outcome EventIteration::start() {
   if (follower_ != nullptr) follower_->initialized();
   for (std::size_t round = 0; remember({tolerance_.relative, round < exact_rounds ? 0 : tolerance_.absolute});
        ++round) {
+    if (model_.fires_at_start) break;
     count_round(round);
     settle_crossings();
   }

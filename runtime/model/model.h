@@ -86,6 +86,7 @@ struct WhenBranch {
   Slot fired;  ///< Discrete. It is 1 while the branch is active, and its assignments read it.
   std::vector<Reinit> reinits;
   bool terminates;
+  bool warns = false;  ///< It stands for an assertion that is only a warning.
 };
 
 /// A gap and the force that keeps it from going negative. While it is open, the force equals `applied`; while it is
@@ -183,6 +184,9 @@ struct Model {
   /// Made once, before the event at the start time. There is one for each periodic clock.
   std::vector<Update> starts;
   std::vector<WhenBranch> branches;
+  /// A branch fires if its condition becomes true while the values of `pre` catch up after initialization.
+  bool fires_at_start = false;
+  std::vector<Slot> terminal;  ///< Discrete values that are set to 1 at the stop time.
   std::vector<Contact> contacts;
   std::vector<Delay> delays;
 

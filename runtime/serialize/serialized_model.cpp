@@ -33,7 +33,7 @@ COUPLET_FIELDS(ZeroCrossing, result, input, kind, affine_in_time, table, band, s
 COUPLET_FIELDS(StateGroup, candidates, rates, constraints)
 COUPLET_FIELDS(Update, target, next)
 COUPLET_FIELDS(Reinit, variable, value, kept)
-COUPLET_FIELDS(WhenBranch, edge, fired, reinits, terminates)
+COUPLET_FIELDS(WhenBranch, edge, fired, reinits, terminates, warns)
 COUPLET_FIELDS(Contact, gap, rate, acceleration, force, restitution, limit, peak, closed, applied, baumgarte, direction,
                smoothing, low, high, impact, impulse, stuck, is_friction, load, other_axis, pressed_by)
 COUPLET_FIELDS(Delay, input, duration, longest, lookback, start, center, value, slope, from, until, is_stepwise)
@@ -41,8 +41,8 @@ COUPLET_FIELDS(Output, slot, negated)
 COUPLET_FIELDS(Bound, variable, limit, is_upper)
 COUPLET_FIELDS(Model, program, start_values, nominals, tables, unknown_count, state_count, algebraic_count,
                explicit_rates, constraints, families, groups, crossings, assertions, differentiated, bounds,
-               read_outside, discrete_count, discretes, previous, starts, branches, contacts, delays,
-               initial_conditions, guessed, fallback_states)
+               read_outside, discrete_count, discretes, previous, starts, branches, fires_at_start, terminal, contacts,
+               delays, initial_conditions, guessed, fallback_states)
 COUPLET_FIELDS(ParameterProgram::Step, op, target, operands)
 COUPLET_FIELDS(ParameterProgram::Use, cell, slot)
 COUPLET_FIELDS(ParameterProgram::Premise, cell, kind)

@@ -145,6 +145,7 @@ class Simulation::Loop {
       if (progress && !progress(timeline_.time)) return;
     }
     if (timeline_.time < settings_.stop || !recorder_) return;
+    for (const Slot flag : model_.terminal) assign(std::array{Assignment{flag, 1}});
     recorder_->record_outputs(infinity, timeline_.last_event);
     for (const RunDiagnostic& contradiction : tiny_contradictions_) require_negligible(contradiction, model_, data_);
   }

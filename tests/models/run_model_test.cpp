@@ -1,4 +1,4 @@
-// Simulates one .dyad file with the real program, and holds the outcome against the file's `#>` directives,
+// Simulates one .dyad or .mo file with the real program, and holds the outcome against the file's `#>` directives,
 // which docs/development.md lists.
 
 #include <algorithm>
@@ -104,7 +104,8 @@ std::string prose(const std::string& messages) {
   for (const std::string& line : lines_of(messages)) {
     const std::size_t first = line.find_first_not_of(" 0123456789");
     if (first == std::string::npos || line[first] == '|') continue;
-    for (const std::string& word : words_of(line)) text += contains(word, ".dyad") ? "" : word + ' ';
+    for (const std::string& word : words_of(line))
+      text += contains(word, ".dyad") || contains(word, ".mo:") ? "" : word + ' ';
   }
   return text;
 }

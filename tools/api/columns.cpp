@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <unordered_map>
 
 #include "compiler/support/suggest.h"
@@ -88,6 +89,39 @@ std::optional<std::vector<VarId>> select_columns(const FlatModel& model, std::sp
     }
   }
   return all_found ? std::optional(std::move(columns)) : std::nullopt;
+}
+
+void add_named_columns(FlatModel& model, std::span<const std::string> names) {
+  std::set<std::string> wanted;
+  for (std::string name : names) {
+    std::erase(name, ' ');
+    wanted.insert(std::move(name));
+  }
+  const auto add = [&](NameId name, SourceSpan declaration, ExprId value) {
+    const VarId id = model.variables.add({.name = name, .owner = model.names.parent(name), .declaration = declaration});
+    model.equations.add({model.graph.variable(id), value, {declaration, model.names.parent(name)}});
+  };
+  const auto is_derivative = [](const std::string& name) { return name.starts_with("der("); };
+  if (std::ranges::any_of(wanted, is_derivative)) {
+    for (const VarId id : model.variables.ids()) {
+      const Variable variable = model.variables[id];
+      const std::string name = fmt::format("der({})", model.names.text(variable.name));
+      if (wanted.contains(name))
+        add(model.names.add(NameTree::root, model.names.add_label(name)), variable.declaration, model.graph.variable(id, 1));
+    }
+  }
+  // As in `select_columns`, the last part of a name is tried first.
+  std::set<std::string_view> labels;
+  for (const std::string_view name : wanted) {
+    const std::string_view last = name.substr(name.rfind('.') + 1);
+    labels.insert(last.substr(0, last.find('[')));
+  }
+  for (const ParamId id : wanted.empty() ? IdRange<ParamId>{0} : model.parameters.ids()) {
+    const Parameter& parameter = model.parameters[id];
+    if (!labels.contains(model.names.label(parameter.name))) continue;
+    const std::string name = model.names.text(parameter.name);
+    if (wanted.contains(name) || wanted.contains(std::string(array_name(name)))) add(parameter.name, parameter.declaration, model.graph.parameter(id));
+  }
 }
 
 std::vector<VarId> summary_columns(const FlatModel& model) {

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "compiler/modelica/flatten.h"
 #include "tools/api/free_parameters.h"
 #include "tools/api/outside_values.h"
 #include "tools/common/text.h"
@@ -12,8 +13,8 @@
 namespace couplet {
 namespace {
 
-void add_environment_paths(std::vector<std::string>& paths) {
-  const char* variable = std::getenv("COUPLET_PATH");
+void add_environment_paths(const char* name, std::vector<std::string>& paths) {
+  const char* variable = std::getenv(name);
   for (const std::string_view entry : split(variable == nullptr ? "" : variable, ':')) {
     if (!entry.empty()) paths.emplace_back(entry);
   }
@@ -27,7 +28,8 @@ std::uint64_t digest_of_numbers(const std::vector<double>& numbers) {
 
 Sources::Sources(WorkspaceOptions places, std::optional<std::string> text) {
   if (text) files.add(places.path, std::move(*text));
-  add_environment_paths(places.library_paths);
+  add_environment_paths("COUPLET_PATH", places.library_paths);
+  add_environment_paths("MODELICAPATH", places.modelica_paths);
   if (places.bundled_libraries.empty()) {
     diags.warning("no-bundled-libraries", {}, "the bundled libraries are not beside this program")
         .help("install it with `cmake --install`, or link to it instead of copying it");
@@ -37,6 +39,8 @@ Sources::Sources(WorkspaceOptions places, std::optional<std::string> text) {
 
 std::optional<TransientAnalysis> Sources::expand(const Definition& definition, std::span<const Override> modifications,
                                                  Drawing* drawing) {
+  if (definition.is_modelica)
+ return modelica::flatten(workspace_->modelica(), definition.full_name(), modifications, diags);
   if (definition.node->kind == syntax::DefinitionKind::analysis) {
     std::optional<TransientAnalysis> analysis =
         flatten_transient(*workspace_, definition, modifications, diags, drawing);

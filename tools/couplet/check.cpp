@@ -10,6 +10,7 @@
 #include "compiler/dyad/flatten.h"
 #include "compiler/external/compile_external.h"
 #include "compiler/flat/outside_signals.h"
+#include "compiler/modelica/flatten.h"
 #include "compiler/support/counted.h"
 #include "tools/api/choose_model.h"
 #include "tools/common/text.h"
@@ -65,8 +66,23 @@ void check_tests(Session& session, const Definition& definition) {
   }
 }
 
+/// A class that cannot run is checked through those that use it.
+std::size_t check_modelica(Session& session, const Options& options) {
+  const std::vector<const Definition*> definitions = session.definitions_asked_for();
+  for (const Definition* definition : definitions) {
+    if (definition->node->is_partial) continue;
+    session.report();
+    session.forget_diagnostics();
+    std::optional<FlatModel> model = modelica::check_class(session.workspace().modelica(), definition->full_name(), options.overrides, session.diags);
+    if (model) make_up_results_of_c(*model);
+    if (model) check_structure(std::move(*model), session.diags);
+  }
+  return definitions.size();
+}
+
 /// Returns how many were checked.
 std::size_t check_definitions(Session& session, const Options& options) {
+  if (session.workspace().is_modelica()) return check_modelica(session, options);
   // Reaching a limit takes seconds, and each definition that uses the large one would reach it again.
   constexpr int most_past_a_limit = 2;
   std::vector<const Definition*> definitions = session.definitions_asked_for();

@@ -42,7 +42,7 @@ std::vector<const Definition*> Session::definitions_asked_for() {
   if (options_->name.empty()) return workspace().definitions();
   const Definition* definition = workspace().select(options_->name);
   if (definition == nullptr) return {};
-  return {definition};
+  return workspace().definitions_in(*definition);
 }
 
 bool refuse_overwriting(const std::string& target, const SourceFiles& files, Diagnostics& diags) {

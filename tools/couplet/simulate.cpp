@@ -288,6 +288,7 @@ ExitStatus simulate(const SimulateOptions& options) {
   if (!read_data_files(options.data, session, *analysis, asked)) return session.finish(ExitStatus::wrong_input);
   if (!options.data.inputs.empty() || options.data.state) session.statistics.lap("read the data");
   const runtime::RunSettings settings = run_settings(asked, analysis->settings);
+  add_named_columns(analysis->model, options.variables);
   const bool summarize = options.outputs.empty() && options.pages.empty();
   const std::optional<std::vector<VarId>> columns =
       summarize && options.variables.empty() ? summary_columns(analysis->model)

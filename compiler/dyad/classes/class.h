@@ -77,6 +77,8 @@ struct Class {
     while (table[place] != no_member && members[table[place]].name().symbol != symbol) place = (place + 1) & mask;
     return place;
   }
+  /// Fills the `table` anew.
+  void index_members();
   [[nodiscard]] bool is_connector() const { return definition->node->kind == syntax::DefinitionKind::connector; }
   [[nodiscard]] bool extends(const Definition& base) const;
   [[nodiscard]] std::string_view name() const { return definition->node->name.text; }

@@ -30,14 +30,6 @@ const Type* built_in_type(const syntax::Name& name) {
   return nullptr;
 }
 
-void rebuild_table(Class& type) {
-  type.table.assign(std::bit_ceil((type.members.size() * 4) + 4), no_member);
-  for (std::uint32_t index = 0; index < type.members.size(); ++index) {
-    std::uint32_t& entry = type.table[type.place_of(type.members[index].name().symbol)];
-    entry = std::min(entry, index);
-  }
-}
-
 /// Whether a declaration repeats an inherited one, which Dyad allows. The two are then one member.
 bool repeats(const syntax::Declaration& later, const syntax::Declaration& earlier, const syntax::Definition& owner) {
   const bool is_inherited = earlier.span.begin < owner.span.begin || earlier.span.end > owner.span.end;
@@ -64,11 +56,22 @@ std::size_t least_passes(syntax::List<syntax::Generator> generators) {
 
 }  // namespace
 
+void Class::index_members() {
+  table.assign(std::bit_ceil((members.size() * 4) + 4), no_member);
+  for (std::uint32_t index = 0; index < members.size(); ++index) {
+    std::uint32_t& entry = table[place_of(members[index].name().symbol)];
+    entry = std::min(entry, index);
+  }
+}
+
 // Types
 
 const Definition& ClassTable::resolve(const syntax::Name& name, const Namespace& scope) {
   const Lookup found = workspace_.lookup(name.parts, scope);
   if (found.definition != nullptr && found.parts_used == name.parts.size()) return *found.definition;
+  if (found.definition == nullptr && !found.failed) {
+    if (const Definition* foreign = workspace_.modelica_definition(name.parts)) return *foreign;
+  }
   if (!found.failed && !report_.holds_error_within(name.span)) workspace_.resolve(name, scope);
   report_.fail_as_reported();
 }
@@ -112,7 +115,8 @@ const Type& ClassTable::type_of(const Definition& definition, SourceSpan use) {
                  fmt::format("the {} `{}` is not a type or a component", syntax::keyword(definition.node->kind),
                              definition.node->name.text));
   }
-  return build_once(types_, type_storage_, definition, use, [&] { return derive_type(definition); });
+  return build_once(types_, type_storage_, definition, use,
+                    [&] { return definition.is_modelica ? modelica_type(definition, use) : derive_type(definition); });
 }
 
 Type ClassTable::derive_type(const Definition& definition) {
@@ -194,7 +198,7 @@ Class ClassTable::merge(const Definition& definition) {
   const syntax::Definition& node = *definition.node;
 
   Class type{&definition};
-  rebuild_table(type);
+  type.index_members();
   for (const syntax::Declaration& declaration : node.declarations) {
     if (declaration.kind == DeclarationKind::extends) {
       inherit(type, declaration);
@@ -283,7 +287,7 @@ void ClassTable::add_member(Class& type, Member member) {
   type.members.push_back(std::move(member));
   std::uint32_t& entry = type.table[type.place_of(declaration.name.symbol)];
   entry = std::min(entry, index);
-  if (type.members.size() * 2 > type.table.size()) rebuild_table(type);
+  if (type.members.size() * 2 > type.table.size()) type.index_members();
 }
 
 std::size_t ClassTable::least_size(const Class& type, std::size_t depth) {

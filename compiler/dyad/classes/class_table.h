@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <unordered_map>
 #include <vector>
 
@@ -31,6 +32,9 @@ class ClassTable {
 
   /// A lower bound on the members of an instance, at all depths, so that a huge model is refused before it is built.
   std::size_t least_size(const Class& type, std::size_t depth = 0);
+
+  /// For a definition that `is_modelica`.
+  std::function<Type(const Definition&, SourceSpan use)> modelica_type;
 
  private:
   const Definition& resolve(const syntax::Name& name, const Namespace& scope);

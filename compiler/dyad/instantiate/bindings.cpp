@@ -116,7 +116,7 @@ void bind_generated(InstanceTree& instances, Instance& instance, const Member& m
 
 }  // namespace
 
-void bind_members(InstanceTree& instances, Instance& instance) {
+void bind_members(InstanceTree& instances, Instance& instance, Members which) {
   ModelBuilder& builder = instances.builder();
   for (std::uint32_t index = 0; index < instance.type->members.size(); ++index) {
     const Member& member = instance.type->members[index];
@@ -130,6 +130,7 @@ void bind_members(InstanceTree& instances, Instance& instance) {
     const Pool::Frame frame(builder.scratch);
     const Layers layers = instances.layers_of(instance, member, *member.type);
     const bool is_parameter = declaration.kind == DeclarationKind::parameter;
+    if (which == (is_parameter ? Members::variables : Members::parameters)) continue;
     if (!is_parameter && std::ranges::all_of(layers, &Modifier::is_caption, &Layer::modifier)) continue;
     builder.report.attempt([&] {
       const MergedModifiers modifiers(instances, instance, member, layers);

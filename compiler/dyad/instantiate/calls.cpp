@@ -97,6 +97,12 @@ Value Evaluator::call(const syntax::Call& call, SourceSpan span, const Scope& sc
     report_.spend(steps_of_giving_up, span);
     report_.fail_unresolved(problem->second);
   }
+  if (callee->definition->is_modelica) {
+    if (nesting.trace != nullptr) nesting.trace->is_pure = false;
+    std::vector<Foreign::Argument> arguments;
+    for (const auto& [name, value] : call.arguments) arguments.push_back({name, evaluate(*value, scope), value->span});
+    return instances_.foreign().call(*callee->definition, arguments, span);
+  }
   if (callee->definition->node->kind == DefinitionKind::function) {
     return inline_function(*callee->definition, call, span, scope);
   }

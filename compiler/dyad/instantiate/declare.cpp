@@ -60,7 +60,7 @@ bool InstanceTree::is_folded(const Instance& instance, const Member& member, con
 
 Value InstanceTree::declare(Instance& instance, const Member& member) {
   const syntax::Declaration& declaration = *member.declaration;
-
+  if (instance.foreign != nullptr) return foreign().member(instance, member);
   if (declaration.condition != nullptr &&
       !evaluator_.decide(*declaration.condition, {member.scope, &instance}, "the condition of a member")) {
     return {};
@@ -236,6 +236,7 @@ Value InstanceTree::declare_instances(Instance& parent, const Member& member, co
     if (!is_single || type.is_connector()) {
       report_.fail("wrong-kind", declaration.span, "the `model` of an analysis must be one component");
     }
+    if (definition.is_modelica) report_.unsupported(use, "an analysis of a Modelica class; put it in a component");
     std::vector<Layer> all_layers = root_overrides_;
     all_layers.insert(all_layers.end(), layers.begin(), layers.end());
     root_->declaration = declaration.span;
@@ -269,6 +270,7 @@ Value InstanceTree::declare_instances(Instance& parent, const Member& member, co
     }
     const NameId name = build_.model.names.add(parent.name, text, element);
     Instance* instance = new_instance(&parent, declaration.span, name);
+    if (definition.is_modelica) return foreign().instantiate(definition, own_layers.first(count), *instance);
     initialize(*instance, type, own_layers.first(count));
     return Value::of(instance);
   };

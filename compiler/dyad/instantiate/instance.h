@@ -65,7 +65,8 @@ struct Instance : build::Object {
   Layers layers;
   SourceSpan declaration;
   NameId name{};
-  std::uint16_t depth = 0;  ///< The model has 1.
+  build::Object* foreign = nullptr;  ///< Of a proxy: the Modelica instance.
+  std::uint16_t depth = 0;           ///< The model has 1.
   bool is_stand_in =
       false;  ///< It stands for an optional `outer` that the model lacks. Its parameters have their defaults.
 

@@ -144,6 +144,7 @@ void InstanceTree::expand(void (*join_paths)(InstanceTree&)) {
 }
 
 void InstanceTree::expand(Instance& instance) {
+  if (instance.foreign != nullptr) return;
   all_.push_back(&instance);
   if (!std::exchange(instance.type->is_in_use, true)) classes_in_use_.push_back(instance.type);
   report_.spend(1 + instance.type->members.size(), instance.declaration);

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
+#include <memory>
 #include <string>
 #include <string_view>
 #include <unordered_map>
@@ -11,6 +13,7 @@
 #include "compiler/dyad/compat/leniency.h"
 #include "compiler/dyad/instantiate/clock_names.h"
 #include "compiler/dyad/instantiate/evaluator.h"
+#include "compiler/dyad/instantiate/foreign.h"
 #include "compiler/dyad/instantiate/paths.h"
 #include "compiler/support/spare_stacks.h"
 
@@ -34,6 +37,10 @@ class InstanceTree {
   Leniency& leniency() { return leniency_; }
   Paths& paths() { return paths_; }
   ClockNames& clocks() { return clocks_; }
+  /// It is made when the model first names something of Modelica's.
+  Foreign& foreign() { return *(foreign_ != nullptr ? foreign_ : foreign_ = make_foreign()); }
+  [[nodiscard]] bool is_mixed() const { return foreign_ != nullptr; }
+  std::function<std::unique_ptr<Foreign>()> make_foreign;
   /// The name of an attribute other than the value.
   [[nodiscard]] Symbol symbol_of(Attribute attribute) const {
     return attribute_symbols_[static_cast<std::size_t>(attribute) - 1];
@@ -126,6 +133,7 @@ class InstanceTree {
   ClockNames clocks_;
   Evaluator evaluator_;
   Paths paths_;
+  std::unique_ptr<Foreign> foreign_;
   std::array<Symbol, 6> attribute_symbols_;
   Instance* root_;
   Instance* analysis_;

@@ -99,6 +99,7 @@ Value Evaluator::member_of(Instance& instance, std::uint32_t index, SourceSpan s
   const Value& value = instances_.member(instance, index);
   const Member& member = instance.type->members[index];
   if (nesting.trace != nullptr) nesting.trace->members.emplace_back(&instance, index);
+  if (nesting.trace != nullptr && instance.foreign != nullptr) nesting.trace->is_pure = false;
   if (value.kind == Kind::absent && member.declaration->condition == nullptr) {
     report_.fail("missing-value", span,
                  fmt::format("`{}` lacks the value of a parameter", instances_.name_of(instance, member)));
@@ -189,6 +190,10 @@ const Callee& Evaluator::callee_of(const syntax::Reference& reference, const Nam
                ? Callee{{}, nullptr, builtin, parts.size()}
                : Callee{{}, found.definition, nullptr, found.parts_used, found.failed};
   if (callee.definition == nullptr && !callee.failed) seek_helper(callee, parts, names);
+  // Only a dotted name is sought in Modelica, so that a built-in costs no look at a folder.
+  if (callee.definition == nullptr && callee.builtin == nullptr && callee.helper == nullptr && !callee.failed &&
+      parts.size() > 1)
+    callee = {{}, workspace_.modelica_definition(parts), nullptr, parts.size()};
   return callee;
 }
 
@@ -208,6 +213,10 @@ Value Evaluator::global(const syntax::Reference& reference, SourceSpan span, con
   if (callee.helper != nullptr) {
     parts_used = callee.parts_used;
     return helper_value(callee, first.span);
+  }
+  if (callee.definition != nullptr && callee.definition->is_modelica) {
+    parts_used = callee.parts_used;
+    return instances_.foreign().value_of(*callee.definition, span);
   }
   const bool is_function = callee.definition != nullptr && callee.definition->node->kind == DefinitionKind::function;
   // `D` is a common name for a parameter, so on its own it is more likely one that is undeclared than the operator.

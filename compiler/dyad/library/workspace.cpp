@@ -7,6 +7,7 @@
 
 #include "compiler/dyad/library/catalog.h"
 #include "compiler/dyad/library/file_system.h"
+#include "compiler/dyad/library/modelica_sources.h"
 #include "compiler/dyad/library/parameter_file.h"
 #include "compiler/dyad/library/resolver.h"
 #include "compiler/dyad/syntax/parse.h"
@@ -55,7 +56,7 @@ struct Workspace::State {
     SourceEntry* file;
   };
 
-  State(SourceFiles& files, Diagnostics& diags) : catalog(files, diags) {}
+  State(SourceFiles& files, Diagnostics& diags) : catalog(files, diags), modelica(files, diags) {}
 
   void open_path();
   void open_text(const SourceFile& file);
@@ -67,6 +68,7 @@ struct Workspace::State {
 
   library::Catalog catalog;
   library::Resolver resolver{catalog};
+  library::ModelicaSources modelica;
   std::string path;
   Folder* home = nullptr;  ///< Where a name from the command line is resolved.
   std::vector<Member> members;
@@ -158,6 +160,7 @@ void Workspace::State::add_library_path(const std::string& folder) {
     }
     return;
   }
+  if (folder.ends_with(".mo") && library::exists(folder)) return;
   const std::size_t errors = catalog.diags.error_count();
   bool found = false;
   for (const std::string& name : library::list_folder(folder, catalog.diags).folders) {
@@ -166,9 +169,9 @@ void Workspace::State::add_library_path(const std::string& folder) {
       found = true;
     }
   }
-  if (!found && catalog.diags.error_count() == errors) {
+  if (!found && catalog.diags.error_count() == errors && !modelica::holds_modelica(folder)) {
     catalog.diags.error("no-library", {}, fmt::format("`{}` is not a library, and holds none", folder))
-        .help("a library is a folder with `Project.toml` and `dyad/` in it");
+        .help("a library is a folder with `Project.toml` and `dyad/` in it, or with `package.mo`");
   }
 }
 
@@ -182,11 +185,23 @@ std::optional<Workspace> Workspace::open(const WorkspaceOptions& options, Source
   auto state = std::make_unique<State>(files, diags);
   state->path = options.path;
   const auto given = std::ranges::find(files.all(), options.path, &SourceFile::path);
-  given != files.all().end() ? state->open_text(*given) : state->open_path();
-  if (state->members.size() == 1) {
+  library::ModelicaSources& modelica = state->modelica;
+  modelica.folders = options.library_paths;
+  modelica.folders.insert(modelica.folders.end(), options.modelica_paths.begin(), options.modelica_paths.end());
+  const bool is_folder = library::is_folder(options.path);
+  modelica.is_opened =
+      is_folder ? library::exists(library::join_path(options.path, "package.mo")) : options.path.ends_with(".mo");
+  if (!modelica.is_opened) {
+    given != files.all().end() ? state->open_text(*given) : state->open_path();
+    modelica.is_opened = state->members.empty() && is_folder && modelica::holds_modelica(options.path);
+    modelica.folders.push_back(is_folder ? options.path : library::parent_path(options.path));
+  }
+  if (modelica.is_opened) {
+    given != files.all().end() ? modelica.libraries().open(*given) : modelica.libraries().open(options.path);
+  } else if (state->members.size() == 1) {
     state->catalog.read(*state->members[0].folder, *state->members[0].file);
   } else if (state->members.empty() && diags.error_count() == errors) {
-    diags.error("no-sources", {}, fmt::format("`{}` holds no `.dyad` file", options.path));
+    diags.error("no-sources", {}, fmt::format("`{}` holds no `.dyad` or `.mo` file", options.path));
   }
   for (const std::string& folder : options.library_paths) {
     state->add_library_path(folder);
@@ -211,7 +226,23 @@ Workspace Workspace::of_text(std::string label, std::string text, const std::str
   return Workspace(std::move(state));
 }
 
+bool Workspace::is_modelica() const { return state_->modelica.is_opened; }
+modelica::Libraries& Workspace::modelica() { return state_->modelica.libraries(); }
+
+const Definition* Workspace::modelica_definition(syntax::List<syntax::Identifier> parts) {
+  return state_->modelica.definition_for(parts);
+}
+
+std::vector<const Definition*> Workspace::definitions_in(const Definition& outer) {
+  if (outer.modelica_class == nullptr) return {&outer};
+  return state_->modelica.definitions_for(classes_in(modelica(), {outer.full_name(), outer.modelica_class}));
+}
+
 std::size_t Workspace::check_syntax() {
+  if (is_modelica()) {
+    std::ignore = opened_classes(modelica());
+    return std::ranges::count_if(files().all(), [](const SourceFile& file) { return file.path.ends_with(".mo"); });
+  }
   for (const auto [folder, file] : state_->members) {
     state_->catalog.parse(*folder, *file);
   }
@@ -219,6 +250,7 @@ std::size_t Workspace::check_syntax() {
 }
 
 std::vector<const Definition*> Workspace::definitions() {
+  if (is_modelica()) return state_->modelica.definitions_for(opened_classes(modelica()));
   check_syntax();
   std::vector<const Definition*> all;
   for (const auto [folder, file] : state_->members) {
@@ -274,6 +306,10 @@ void Workspace::State::report_no_match(std::string_view name, std::string_view l
 
 const Definition* Workspace::select(std::string_view name) {
   State& state = *state_;
+  if (is_modelica()) {
+    const auto found = select_class(modelica(), std::string(name), state.catalog.diags);
+    return found ? &state.modelica.definition_for(*found) : nullptr;
+  }
   if (state.members.size() == 1) {
     check_syntax();
     if (state.members[0].file->has_errors) {

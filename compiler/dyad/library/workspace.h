@@ -15,6 +15,13 @@
 
 namespace couplet {
 
+namespace modelica {
+class Libraries;
+namespace syntax {
+struct Class;
+}
+}  // namespace modelica
+
 /// The generations of Dyad, which differ in a few defaults and in how `initial` relations combine.
 enum class Dialect : std::uint8_t {
   a,  ///< A library that states no `kernel`.
@@ -42,6 +49,9 @@ struct Definition {
   const syntax::Definition* node = nullptr;
   const Namespace* scope = nullptr;  ///< Where the names that it uses are resolved.
   const syntax::File* file = nullptr;
+  /// It stands for something of Modelica's, by that full name. Its `node` then has only a name and a kind.
+  bool is_modelica = false;
+  const modelica::syntax::Class* modelica_class = nullptr;  ///< If it is in the path.
 
   [[nodiscard]] const Library& library() const { return *scope->library; }
   /// `Plant.Wet.Pump`
@@ -49,9 +59,10 @@ struct Definition {
 };
 
 struct WorkspaceOptions {
-  std::string path;                        ///< A `.dyad` file, a folder of them, or a library.
-  std::vector<std::string> library_paths;  ///< Each a library or a folder of libraries; the first of a name wins.
-  std::string bundled_libraries;           ///< The `stdlib` folder; it comes after all others.
+  std::string path;                         ///< A `.dyad` or `.mo` file, a folder of either, or a library.
+  std::vector<std::string> library_paths;   ///< Each a library or a folder of libraries; the first of a name wins.
+  std::string bundled_libraries;            ///< The `stdlib` folder; it comes after all others.
+  std::vector<std::string> modelica_paths;  ///< These come after the others, and hold only Modelica.
 };
 
 /// The outcome of looking for a definition at the start of a dotted name.
@@ -85,6 +96,8 @@ class Workspace {
   /// Parses all files of the path, and reports their syntax errors and duplicates. Returns the definitions of those
   /// without errors, ordered by file and line.
   std::vector<const Definition*> definitions();
+  /// The definition itself and, if it is a Modelica package, all that it holds.
+  std::vector<const Definition*> definitions_in(const Definition& outer);
   /// Parses all files of the path, and reports only their syntax errors. Returns how many files there are.
   std::size_t check_syntax();
   /// The definition that a command line names: bare, in full, or by any tail of its full name that is unique in the
@@ -116,6 +129,12 @@ class Workspace {
 
   /// Parses text from the command line as a file called `label`. Null after an error.
   const syntax::Expr* parse_expression(std::string label, std::string text);
+
+  /// Whether the path holds Modelica.
+  [[nodiscard]] bool is_modelica() const;
+  modelica::Libraries& modelica();
+  /// For a name that is not Dyad's: what stands for it if it begins with a Modelica library or file, or else null.
+  const Definition* modelica_definition(syntax::List<syntax::Identifier> parts);
 
   Symbols& symbols();
   [[nodiscard]] const SourceFiles& files() const;

@@ -33,6 +33,10 @@ class Joiner {
   void add(const Operand& operand) {
     if (operand.value.kind == Kind::absent) return;
     require_connector(operand);
+    if (instances_.is_mixed() && fields_ == Fields::all) {
+      for (const Value& connector : operand.value.elements())
+        instances_.foreign().note_connection(connector, operand.span);
+    }
     if (first_.value.kind == Kind::absent) {
       first_ = operand;
       return;

@@ -413,19 +413,29 @@ class RelationExpander {
 
 void expand_relations(InstanceTree& instances) {
   ModelBuilder& builder = instances.builder();
+  const bool has_modelica = instances.is_mixed() && instances.foreign().has_instances();
+  if (has_modelica) {
+    for (Instance* instance : instances.all()) {
+      const Temporarily place(builder.report.place, instance->place());
+      bind_members(instances, *instance, Members::parameters);
+    }
+    instances.foreign().expand();
+  }
   const bool connections_first =
-      !instances.paths().empty() || !builder.streams.empty() || has_spanning_trees(instances);
+      has_modelica || !instances.paths().empty() || !builder.streams.empty() || has_spanning_trees(instances);
   if (connections_first) {
     RelationExpander(instances, Selection::connections).expand_all();
+    if (has_modelica) instances.foreign().connect();
     builder.close_connections();
   }
   RelationExpander rest(instances, connections_first ? Selection::equations : Selection::all);
   for (Instance* instance : instances.all()) {
     const Temporarily place(builder.report.place, instance->place());
-    bind_members(instances, *instance);
+    bind_members(instances, *instance, has_modelica ? Members::variables : Members::all);
     instances.clocks().bind_members(*instance);
     rest.expand(*instance);
   }
+  if (has_modelica) instances.foreign().relate();
 }
 
 void join_paths(InstanceTree& instances) { RelationExpander(instances, Selection::paths).expand_all(); }

@@ -10,6 +10,7 @@ namespace {
 /// all other guesses.
 constexpr std::uint32_t connector_penalty = 1000;
 constexpr std::uint32_t zero_guess_penalty = 2 * connector_penalty;
+constexpr std::uint32_t default_guess_penalty = 2 * zero_guess_penalty;
 
 /// Lower for a name that a message should prefer: no connector's field, and near the top of the model.
 std::uint32_t obscurity(const FlatModel& model, VarId id) {
@@ -50,7 +51,8 @@ Unknowns::Unknowns(FlatModel& model, const AliasFreeSystem& system, ParameterEva
     }
     if (variable.guess != no_id<ExprId>) {
       // Some libraries give every variable the guess 0, which must not hide one that means something.
-      const std::uint32_t rank = own_obscurity + (evaluate(variable.guess) == 0 ? zero_guess_penalty : 0);
+      const std::uint32_t rank = own_obscurity + (evaluate(variable.guess) == 0 ? zero_guess_penalty : 0) +
+(variable.has_default_guess ? default_guess_penalty : 0);
       if (rank < guess_obscurity[at]) traits.guess = negated ? model.graph.negate(variable.guess) : variable.guess;
       guess_obscurity[at] = std::min(guess_obscurity[at], rank);
     }

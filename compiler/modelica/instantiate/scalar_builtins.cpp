@@ -1,0 +1,221 @@
+// The built-ins of numbers and strings. They take arrays element by element.
+
+#include <fmt/core.h>
+#include <fmt/printf.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "compiler/modelica/instantiate/builtins.h"
+
+namespace couplet::modelica {
+namespace {
+
+/// `formula(x, y, variability)` gives the expression for one element. The result has the type of the arguments.
+template <class Formula>
+Typed elementwise(const BuiltinCall& call, Formula formula) {
+  build::Algebra& algebra = call.evaluator.algebra;
+  const Typed x = call.number(0);
+  const Typed y = call.has(1) ? call.number(1) : x;
+  const Variability variability = std::max(x.variability, y.variability);
+  const Value value = algebra.map(std::array{x.value, y.value}, call.span, [&](std::span<const Value> scalars) {
+    const ExprId first = algebra.expr(scalars[0]);
+    return algebra.value_of(formula(first, algebra.expr(scalars[1]), variability));
+  });
+  algebra.check_graph(call.span);
+  return {value, {std::min(x.type.base, y.type.base)}, variability};
+}
+
+Typed as(Base base, Typed value) {
+  value.type = {base};
+  return value;
+}
+
+/// For a result that only events change.
+Typed stepwise(const BuiltinCall& call, Typed value) {
+  if (!call.evaluator.context.is_event_free) value.variability = std::min(value.variability, Variability::discrete);
+  return value;
+}
+
+ExprId crossing(const BuiltinCall& call, Op op, ExprId a, Variability variability) {
+  Evaluator& evaluator = call.evaluator;
+  return evaluator.graph.apply(op, evaluator.watched(evaluator.algebra.value_of(a), variability));
+}
+
+template <Op op>
+Typed real_function(const BuiltinCall& call) {
+  Evaluator& evaluator = call.evaluator;
+  return as(Base::real, elementwise(call, [&](ExprId x, ExprId y, Variability) {
+    const ExprId result = arity(op) == 1 ? evaluator.graph.apply(op, x) : evaluator.graph.apply(op, x, y);
+    const bool is_logarithm = op == Op::log || op == Op::log10;
+    if (evaluator.graph.is_constant(result) && (std::isnan(evaluator.graph[result].number()) || (is_logarithm && x == ExprGraph::zero))) {
+      evaluator.algebra.require(ExprGraph::zero, fmt::format("`{}` is not defined for {}", call.name(), evaluator.graph[x].number()),
+                                evaluator.origin(call.span), "not-finite");
+    }
+    return result;
+  }));
+}
+
+Typed absolute(const BuiltinCall& call) {
+  return elementwise(call, [&](ExprId x, ExprId, Variability) { return call.evaluator.graph.apply(Op::abs, x); });
+}
+
+// The specification asks for no event here, but one lets the solver locate the jump.
+Typed sign(const BuiltinCall& call) {
+  ExprGraph& graph = call.evaluator.graph;
+  return stepwise(call, as(Base::integer, elementwise(call, [&](ExprId x, ExprId, Variability variability) {
+    const ExprId input = call.evaluator.watched(call.evaluator.algebra.value_of(x), variability);
+    const ExprId not_positive = graph.select(graph.apply(Op::less, input), graph.constant(-1), ExprGraph::zero);
+    return graph.select(graph.apply(Op::less, ExprGraph::zero, input), ExprGraph::one, not_positive);
+  })));
+}
+
+template <Base base>
+Typed rounded_down(const BuiltinCall& call) {
+  return stepwise(call, as(base, elementwise(call, [&](ExprId x, ExprId, Variability variability) { return crossing(call, Op::floor, x, variability); })));
+}
+
+ExprId ceiling(const BuiltinCall& call, ExprId x, Variability variability) {
+  ExprGraph& graph = call.evaluator.graph;
+  return graph.negate(crossing(call, Op::floor, graph.negate(x), variability));
+}
+
+ExprId truncated_quotient(const BuiltinCall& call, ExprId x, ExprId y, Variability variability) {
+  ExprGraph& graph = call.evaluator.graph;
+  if (y == ExprGraph::zero) call.evaluator.algebra.require(ExprGraph::zero, "this divides by 0", call.evaluator.origin(call.span), "not-finite");
+  const ExprId quotient = graph.divide(x, y);
+  const ExprId is_negative = crossing(call, Op::less, quotient, variability);
+  const ExprId upward = ceiling(call, quotient, variability);
+  return graph.select(is_negative, upward, crossing(call, Op::floor, quotient, variability));
+}
+
+Typed rounded_up(const BuiltinCall& call) {
+  return stepwise(call, as(Base::real, elementwise(call, [&](ExprId x, ExprId, Variability variability) { return ceiling(call, x, variability); })));
+}
+
+Typed quotient(const BuiltinCall& call) {
+  return stepwise(call, elementwise(call, [&](ExprId x, ExprId y, Variability variability) { return truncated_quotient(call, x, y, variability); }));
+}
+
+template <bool is_floored>
+Typed left_over(const BuiltinCall& call) {
+  ExprGraph& graph = call.evaluator.graph;
+  return elementwise(call, [&](ExprId x, ExprId y, Variability variability) {
+    const ExprId whole = is_floored ? crossing(call, Op::floor, graph.divide(x, y), variability) : truncated_quotient(call, x, y, variability);
+    return graph.subtract(x, graph.multiply(whole, y));
+  });
+}
+
+Typed semi_linear(const BuiltinCall& call) {
+  ExprGraph& graph = call.evaluator.graph;
+  build::Algebra& algebra = call.evaluator.algebra;
+  const std::array given{call.number(0), call.number(1), call.number(2)};
+  const Value value = algebra.map(std::array{given[0].value, given[1].value, given[2].value}, call.span, [&](std::span<const Value> at) {
+    const ExprId is_negative = crossing(call, Op::less, algebra.expr(at[0]), given[0].variability);
+    const ExprId negative_slope = algebra.expr(at[2]);
+    const ExprId slope = graph.select(is_negative, negative_slope, algebra.expr(at[1]));
+    return algebra.value_of(graph.multiply(algebra.expr(at[0]), slope));
+  });
+  return {value, {Base::real}, std::max({given[0].variability, given[1].variability, given[2].variability})};
+}
+
+Typed ordinal(const BuiltinCall& call) {
+  const Typed value = call[0];
+  if (value.type.base != Base::enumeration)
+    call.evaluator.report.fail("type-mismatch", call.span_of(0), fmt::format("`Integer` takes an enumeration, but is given {}", value.type.text()), "`integer(x)` rounds down");
+  return as(Base::integer, value);
+}
+
+/// As the option `format` of `String` has it, which is C's without the `%`.
+std::string formatted(const BuiltinCall& call, std::string_view format, double number) {
+  constexpr std::size_t longest_format = 8;
+  const std::size_t letter = format.find_first_not_of("0123456789.+- #");
+  const bool is_whole = format.ends_with('d') || format.ends_with('i') || format.ends_with('x') || format.ends_with('X') || format.ends_with('o');
+  try {
+    if (letter + 1 == format.size() && format.size() <= longest_format)
+      return is_whole ? fmt::sprintf("%" + std::string(format), std::llround(number)) : fmt::sprintf("%" + std::string(format), number);
+  } catch (const fmt::format_error&) {  // NOLINT(bugprone-empty-catch): it is reported below
+  }
+  call.evaluator.report.fail("wrong-arguments", call.span, fmt::format("`{}` is no format for a number", format));
+}
+
+Typed to_string(const BuiltinCall& call) {
+  Evaluator& evaluator = call.evaluator;
+  const Typed given = call[0];
+  if (given.type.base == Base::structured) {
+    Arguments arguments{{given}};
+    for (const auto& [name, value] : call.expr.named) arguments.named.emplace_back(name, evaluator.evaluate(*value, call.scope));
+    if (auto result = evaluator.overloaded("'String'", arguments, call.span)) return *result;
+  }
+  if (!given.value.is_scalar()) evaluator.algebra.mismatch(given.value, "a number, a Boolean or an enumeration", call.span_of(0));
+  if (!evaluator.components.is_fixed(given.value)) {
+    const std::string quoted = evaluator.report.quote(call.span_of(0));
+    return evaluator.string(fmt::format("{}{}›", placeholder_mark, quoted.substr(1, quoted.size() - 2)), given.variability);
+  }
+  // A number in a message does not decide the structure, so its parameters stay free.
+  const double number = evaluator.context.is_message ? evaluator.build.parameters.value_of(evaluator.algebra.expr(given.value))
+                                                     : evaluator.components.force(given.value, call.span, "a String").number;
+  const auto option = [&](std::size_t at, double fallback) {
+    return call.has(at) ? evaluator.algebra.constant(evaluator.components.force(call[at].value, call.span_of(at), "an option"), call.span_of(at), "an option") : fallback;
+  };
+  constexpr double most_digits = 17;
+  constexpr double longest_field = 10'000;
+  const syntax::List<syntax::Identifier> literals = given.type.base == Base::enumeration ? given.type.of->enumeration->literals : syntax::List<syntax::Identifier>();
+  std::string text;
+  if (call.has(4)) {
+    text = formatted(call, evaluator.algebra.string(call[4].value, call.span_of(4)).value, number);
+  } else if (given.type.base == Base::real) {
+    text = fmt::format("{:.{}g}", number, static_cast<int>(std::clamp(option(3, 6), 1.0, most_digits)));
+  } else if (given.type.base == Base::boolean) {
+    text = number != 0 ? "true" : "false";
+  } else {
+    text = number >= 1 && number <= static_cast<double>(literals.size()) ? std::string(literals[static_cast<std::size_t>(number) - 1].text) : fmt::format("{:.0f}", number);
+  }
+  const double missing = std::min(option(1, 0), longest_field) - static_cast<double>(text.size());
+  if (missing > 0) text.insert(option(2, 1) != 0 ? text.size() : 0, static_cast<std::size_t>(missing), ' ');
+  return evaluator.string(std::move(text), given.variability);
+}
+
+Typed instance_name(const BuiltinCall& call) {
+  const FlatModel& model = call.evaluator.build.model;
+  const std::string path = model.names.text(call.scope.frame->instance->is_in_model ? call.scope.frame->instance->name : call.evaluator.report.place.instance);
+  return call.evaluator.string(fmt::format("{}{}{}", model.name, path.empty() ? "" : ".", path));
+}
+
+constexpr auto scalar_table = std::to_array<Builtin>({
+    {"abs", "v", 1, absolute},
+    {"sign", "v", 1, sign},
+    {"sqrt", "v", 1, real_function<Op::sqrt>},
+    {"sin", "u", 1, real_function<Op::sin>},
+    {"cos", "u", 1, real_function<Op::cos>},
+    {"tan", "u", 1, real_function<Op::tan>},
+    {"asin", "u", 1, real_function<Op::asin>},
+    {"acos", "u", 1, real_function<Op::acos>},
+    {"atan", "u", 1, real_function<Op::atan>},
+    {"atan2", "u1 u2", 2, real_function<Op::atan2>},
+    {"sinh", "u", 1, real_function<Op::sinh>},
+    {"cosh", "u", 1, real_function<Op::cosh>},
+    {"tanh", "u", 1, real_function<Op::tanh>},
+    {"exp", "u", 1, real_function<Op::exp>},
+    {"log", "u", 1, real_function<Op::log>},
+    {"log10", "u", 1, real_function<Op::log10>},
+    {"floor", "x", 1, rounded_down<Base::real>},
+    {"integer", "x", 1, rounded_down<Base::integer>},
+    {"ceil", "x", 1, rounded_up},
+    {"div", "x y", 2, quotient},
+    {"mod", "x y", 2, left_over<true>},
+    {"rem", "x y", 2, left_over<false>},
+    {"semiLinear", "x positiveSlope negativeSlope", 3, semi_linear},
+    {"Integer", "e", 1, ordinal},
+    {"String", "x minimumLength leftJustified significantDigits format", 1, to_string},
+    {"getInstanceName", "", 0, instance_name},
+    {"homotopy", "actual simplified", 2, [](const BuiltinCall& call) { return call.number(0); }},
+    {"smooth", "p expr", 2, [](const BuiltinCall& call) { return std::ignore = call.integer(0), call[1]; }},
+    {"pure", "call", 1, [](const BuiltinCall& call) { return call[0]; }},
+});
+
+}  // namespace
+
+std::span<const Builtin> scalar_builtins() { return scalar_table; }
+
+}  // namespace couplet::modelica
