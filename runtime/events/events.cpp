@@ -78,6 +78,16 @@ void EventIteration::solve_with_crossings() {
     if (!blend_(settling.solved ? settling.unsettled : scope_->results_before.changed(values_))) break;
     settling = settle(update, scope_->scratch_results, data_, dynamics_.implicit_part());
   }
+  if (settling.solved && !settling.unsettled.empty() && !dynamics_.implicit_part().is_singular()) {
+    std::vector<Slot> others;
+    for (std::size_t k = 0; k < model_.crossings.size(); ++k) {
+      const ZeroCrossing& item = model_.crossings[k];
+      if (item.kind <= ZeroCrossing::Kind::less_equal && values_[item.result] != ZeroCrossing::within_band &&
+          loop_crossings_.has(k) && std::ranges::count(settling.unsettled, item.result) == 0)
+        others.push_back(item.result);
+    }
+    if (snap_over(update, scope_->scratch_results, others, data_, dynamics_.implicit_part())) settling = {true};
+  }
   dynamics_.allow_impulse(false);
   if (!settling.solved) throw RunFailure{dynamics_.explain_failure()};
   if (const Slot slot = dynamics_.impulsive_slot(); slot != no_slot)

@@ -16,6 +16,13 @@ constexpr int joint_rounds = 12;
 /// An unknown that changes by less than this fraction with a zero crossing is continuous across it.
 constexpr double least_leap = 1e-6;
 
+bool leaps(const Newton& newton, const std::vector<double>& from, const std::vector<double>& to) {
+  return std::ranges::any_of(newton.unknowns(), [&](const Newton::Unknown& unknown) {
+    const double value = to[unknown.slot];
+    return std::abs(value - from[unknown.slot]) > least_leap * (std::abs(value) + unknown.nominal);
+  });
+}
+
 Settling iterate(const UpdateCrossings& update, CrossingResults& crossings, std::vector<double>& values, Newton& newton,
                  int all_rounds) {
   Settling result;
@@ -35,10 +42,7 @@ Settling iterate(const UpdateCrossings& update, CrossingResults& crossings, std:
   }
   const std::vector<double> before = values;
   result.solved = newton.search();
-  result.leaps = std::ranges::any_of(newton.unknowns(), [&](const Newton::Unknown& unknown) {
-    const double value = values[unknown.slot];
-    return std::abs(value - before[unknown.slot]) > least_leap * (std::abs(value) + unknown.nominal);
-  });
+  result.leaps = leaps(newton, before, values);
   return result;
 }
 
@@ -65,6 +69,30 @@ Settling settle(const UpdateCrossings& update, CrossingResults& crossings, RunDa
   // The second try has overwritten what `newton` knows of its failure.
   if (has_moved && !result.solved) newton.search();
   return result;
+}
+
+bool snap_over(const UpdateCrossings& update, CrossingResults& crossings, std::span<const Slot> others, RunData& data,
+               Newton& newton) {
+  std::vector<double>& values = data.values;
+  const std::vector<double> stuck = values;
+  std::vector<double> found;
+  bool is_clear = true;
+  // The cycle goes through the end of the old branch and through the unstable one that joins it there.
+  for (const bool is_advanced : {false, true}) {
+    for (const Slot other : others) {
+      std::ranges::copy(stuck, values.begin());
+      if (is_advanced && newton.search()) update();
+      values[other] = 1 - stuck[other];
+      const Settling trial = iterate(update, crossings, values, newton, rounds_near_solution);
+      if (!trial.solved || !trial.unsettled.empty()) continue;
+      is_clear &=
+          !newton.is_singular() && leaps(newton, stuck, values) && (found.empty() || !leaps(newton, found, values));
+      found = values;
+    }
+  }
+  const bool snaps = is_clear && !found.empty();
+  std::ranges::copy(snaps ? found : stuck, values.begin());
+  return snaps;
 }
 
 }  // namespace couplet::runtime

@@ -25,4 +25,10 @@ using UpdateCrossings = std::function<void()>;
 [[nodiscard]] Settling settle_on_the_spot(const UpdateCrossings& update, CrossingResults& crossings, RunData& data,
                                           Newton& newton);
 
+/// For zero crossings that `settle` has left `unsettled` because the solution has ended at a corner, as that of a
+/// comparator with positive feedback does at its threshold. Looks for solutions on the other side of each of the
+/// `others`, and moves there if they are all one and the same, far from here. Returns whether it has.
+bool snap_over(const UpdateCrossings& update, CrossingResults& crossings, std::span<const Slot> others, RunData& data,
+               Newton& newton);
+
 }  // namespace couplet::runtime

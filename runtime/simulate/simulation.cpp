@@ -259,6 +259,9 @@ class Simulation::Loop {
     if (follower_ != nullptr) follower_->advance(interval_end, integrator_.is_bridging());
     if (!recorder_) return;
     if (bounds_) bounds_->check_interval(timeline_.handled, interval_end);
+    // The row at the stop time waits for what `terminal()` sets off.
+    if (!model_.terminal.empty())
+      outputs_end = std::min(outputs_end, std::nextafter(timeline_.offset_of(settings_.stop), -infinity));
     recorder_->record_outputs(outputs_end, timeline_.last_event);
     recorder_->record_interval(timeline_.handled, interval_end);
   }

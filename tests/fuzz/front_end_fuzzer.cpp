@@ -4,27 +4,17 @@
 
 #include <algorithm>
 #include <cstdint>
-#include <cstdio>
-#include <cstdlib>
 
 #include "compiler/dyad/flatten.h"
 #include "compiler/dyad/syntax/parse.h"
 #include "compiler/external/compile_external.h"
 #include "compiler/flat/equations_text.h"
-#include "compiler/support/render_diagnostic.h"
-#include "compiler/support/utf8.h"
 #include "tests/fuzz/fuzz_input.h"
+#include "tests/fuzz/promises.h"
 #include "tests/harness/scratch_folder.h"
 
 namespace couplet {
 namespace {
-
-void require(bool holds, const char* promise) {
-  if (!holds) {
-    std::fprintf(stderr, "broken promise: %s\n", promise);
-    std::abort();
-  }
-}
 
 void flatten_definition(Workspace& workspace, const Definition& definition, Diagnostics& diags) {
   require(check_definition(workspace, definition, diags) || diags.has_errors(), "a failed check gives an error");
@@ -74,12 +64,7 @@ void run(std::string_view text) {
   SourceFiles files;
   Diagnostics diags;
   (is_julia(text) ? run_julia : run_dyad)(text, files, diags);
-  for (const Diagnostic& diagnostic : diags.all()) {
-    require(!diagnostic.code.empty() && !diagnostic.message.empty(), "a diagnostic has a code and a message");
-    require(!diagnostic.span.known() || files.locate(diagnostic.span.begin), "a diagnostic's place is in a file");
-  }
-  const std::string messages = render_diagnostics(diags, files);
-  require(valid_utf8_length(messages) == messages.size(), "messages are UTF-8");
+  require_readable(diags, files);
 }
 
 }  // namespace

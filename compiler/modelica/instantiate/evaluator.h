@@ -22,11 +22,11 @@ class Evaluator {
   /// What the expression at hand is part of.
   struct Context {
     Activation* activation = nullptr;
-    std::size_t calls = 0;        ///< Of functions, one inside the other.
-    bool is_event_free = false;   ///< In a function or under `noEvent`.
-    bool is_repeated = false;     ///< In a loop or a recursion, where choices by parameters are made at once.
-    bool is_message = false;      ///< Numbers are only shown.
-    bool is_initial = false;      ///< It holds during initialization alone.
+    std::size_t calls = 0;       ///< Of functions, one inside the other.
+    bool is_event_free = false;  ///< In a function or under `noEvent`.
+    bool is_repeated = false;    ///< In a loop or a recursion, where choices by parameters are made at once.
+    bool is_message = false;     ///< Numbers are only shown.
+    bool is_initial = false;     ///< It holds during initialization alone.
   };
   /// What a reference leads to.
   struct Designated {
@@ -82,7 +82,8 @@ class Evaluator {
   /// An operand of a comparison or a `floor`, which causes no event if none is wanted here.
   ExprId watched(const Value& operand, Variability variability);
   /// Calls the overload of that name that takes the arguments, if their classes have one.
-  std::optional<Typed> overloaded(std::string_view name, const Arguments& arguments, SourceSpan span, Class* owner = nullptr);
+  std::optional<Typed> overloaded(std::string_view name, const Arguments& arguments, SourceSpan span,
+                                  Class* owner = nullptr);
 
   // references.cpp
   Designated designate(const syntax::Reference& reference, const Scope& scope);
@@ -137,6 +138,9 @@ class Evaluator {
   ClassTree& classes;
   Components components{build, classes, *this};
   Context context;
+  /// A zero from each impure call at the start that has no output. The results of the functions around such a call
+  /// depend on it, so that what uses them comes later.
+  std::vector<Value> effects;
 
   /// By the address of a connector's instance, or the leaf of one that is a variable. Empty before the connections.
   std::optional<std::map<std::uintptr_t, std::size_t>> cardinalities;
@@ -171,7 +175,8 @@ class Evaluator {
   // references.cpp
   Typed reference(const syntax::Reference& reference, const Scope& scope);
   Designated follow(Designated so_far, const syntax::Reference& reference, std::size_t next, const Scope& scope);
-  Designated read_element(Element& element, syntax::List<const syntax::Expr*> written, const Scope& scope, SourceSpan name);
+  Designated read_element(Element& element, syntax::List<const syntax::Expr*> written, const Scope& scope,
+                          SourceSpan name);
   Element& member_element(Instance& instance, const syntax::Identifier& name);
   Typed literal_of(Class& type, const syntax::Identifier& name);
   Typed built_in_name(const syntax::Reference& reference, const Scope& scope);
@@ -181,9 +186,12 @@ class Evaluator {
   Arguments arguments_of(const syntax::Expr& expr, const Closure& closure, const Scope& scope);
   Typed partial_call(const syntax::Expr& expr, const Scope& scope);
   Typed closure_of(Class& function);
-  std::vector<const Typed*> match(std::span<Element* const> inputs, const Arguments& arguments, const Class& callee, SourceSpan span);
-  std::optional<Typed> vectorized(Class& function, std::span<Element* const> inputs, const Arguments& arguments, SourceSpan span);
-  void activate(Activation& activation, std::span<Element* const> inputs, std::span<const Typed* const> given, SourceSpan span);
+  std::vector<const Typed*> match(std::span<Element* const> inputs, const Arguments& arguments, const Class& callee,
+                                  SourceSpan span);
+  std::optional<Typed> vectorized(Class& function, std::span<Element* const> inputs, const Arguments& arguments,
+                                  SourceSpan span);
+  void activate(Activation& activation, std::span<Element* const> inputs, std::span<const Typed* const> given,
+                SourceSpan span);
   Value initial_value(Element& element);
   Value record_of(Activation& activation, SourceSpan span);
 

@@ -360,11 +360,14 @@ void Externals::call(Class& function, Frame& body, SourceSpan span) {
       written.is_impure ? is_fixed || !evaluator_.context.is_initial : !written.is_pure && is_in_when;
   const Value results = build::call_external(
       evaluator_.build,
-      {compiled.function, values, evaluator_.filled(Shape::vector(made.result_count()), Value::of(0.0), span),
+      {compiled.function, values,
+       evaluator_.filled(Shape::vector(made.outputs.empty() ? 1 : made.result_count()), Value::of(0.0), span),
        evaluator_.origin(span),
        [](const build::Record& object) -> auto& { return static_cast<const Compiled*>(object.type)->function; },
        is_fixed ? nullptr : derivative_of(body, made)});
   made.deliver(results.elements());
+  if (made.outputs.empty() && compiled.function.is_impure && is_fixed && algebra_.guard == nullptr)
+    evaluator_.effects.push_back(results.elements()[0]);
 }
 
 }  // namespace couplet::modelica

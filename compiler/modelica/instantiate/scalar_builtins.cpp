@@ -46,14 +46,17 @@ template <Op op>
 Typed real_function(const BuiltinCall& call) {
   Evaluator& evaluator = call.evaluator;
   return as(Base::real, elementwise(call, [&](ExprId x, ExprId y, Variability) {
-    const ExprId result = arity(op) == 1 ? evaluator.graph.apply(op, x) : evaluator.graph.apply(op, x, y);
-    const bool is_logarithm = op == Op::log || op == Op::log10;
-    if (evaluator.graph.is_constant(result) && (std::isnan(evaluator.graph[result].number()) || (is_logarithm && x == ExprGraph::zero))) {
-      evaluator.algebra.require(ExprGraph::zero, fmt::format("`{}` is not defined for {}", call.name(), evaluator.graph[x].number()),
-                                evaluator.origin(call.span), "not-finite");
-    }
-    return result;
-  }));
+              const ExprId result = arity(op) == 1 ? evaluator.graph.apply(op, x) : evaluator.graph.apply(op, x, y);
+              const bool is_logarithm = op == Op::log || op == Op::log10;
+              if (evaluator.graph.is_constant(result) &&
+                  (std::isnan(evaluator.graph[result].number()) || (is_logarithm && x == ExprGraph::zero))) {
+                evaluator.algebra.require(
+                    ExprGraph::zero,
+                    fmt::format("`{}` is not defined for {}", call.name(), evaluator.graph[x].number()),
+                    evaluator.origin(call.span), "not-finite");
+              }
+              return result;
+            }));
 }
 
 Typed absolute(const BuiltinCall& call) {
@@ -63,16 +66,20 @@ Typed absolute(const BuiltinCall& call) {
 // The specification asks for no event here, but one lets the solver locate the jump.
 Typed sign(const BuiltinCall& call) {
   ExprGraph& graph = call.evaluator.graph;
-  return stepwise(call, as(Base::integer, elementwise(call, [&](ExprId x, ExprId, Variability variability) {
-    const ExprId input = call.evaluator.watched(call.evaluator.algebra.value_of(x), variability);
-    const ExprId not_positive = graph.select(graph.apply(Op::less, input), graph.constant(-1), ExprGraph::zero);
-    return graph.select(graph.apply(Op::less, ExprGraph::zero, input), ExprGraph::one, not_positive);
-  })));
+  return stepwise(call,
+                  as(Base::integer, elementwise(call, [&](ExprId x, ExprId, Variability variability) {
+                       const ExprId input = call.evaluator.watched(call.evaluator.algebra.value_of(x), variability);
+                       const ExprId not_positive =
+                           graph.select(graph.apply(Op::less, input), graph.constant(-1), ExprGraph::zero);
+                       return graph.select(graph.apply(Op::less, ExprGraph::zero, input), ExprGraph::one, not_positive);
+                     })));
 }
 
 template <Base base>
 Typed rounded_down(const BuiltinCall& call) {
-  return stepwise(call, as(base, elementwise(call, [&](ExprId x, ExprId, Variability variability) { return crossing(call, Op::floor, x, variability); })));
+  return stepwise(call, as(base, elementwise(call, [&](ExprId x, ExprId, Variability variability) {
+                             return crossing(call, Op::floor, x, variability);
+                           })));
 }
 
 ExprId ceiling(const BuiltinCall& call, ExprId x, Variability variability) {
@@ -82,7 +89,9 @@ ExprId ceiling(const BuiltinCall& call, ExprId x, Variability variability) {
 
 ExprId truncated_quotient(const BuiltinCall& call, ExprId x, ExprId y, Variability variability) {
   ExprGraph& graph = call.evaluator.graph;
-  if (y == ExprGraph::zero) call.evaluator.algebra.require(ExprGraph::zero, "this divides by 0", call.evaluator.origin(call.span), "not-finite");
+  if (y == ExprGraph::zero)
+    call.evaluator.algebra.require(ExprGraph::zero, "this divides by 0", call.evaluator.origin(call.span),
+                                   "not-finite");
   const ExprId quotient = graph.divide(x, y);
   const ExprId is_negative = crossing(call, Op::less, quotient, variability);
   const ExprId upward = ceiling(call, quotient, variability);
@@ -90,18 +99,23 @@ ExprId truncated_quotient(const BuiltinCall& call, ExprId x, ExprId y, Variabili
 }
 
 Typed rounded_up(const BuiltinCall& call) {
-  return stepwise(call, as(Base::real, elementwise(call, [&](ExprId x, ExprId, Variability variability) { return ceiling(call, x, variability); })));
+  return stepwise(call, as(Base::real, elementwise(call, [&](ExprId x, ExprId, Variability variability) {
+                             return ceiling(call, x, variability);
+                           })));
 }
 
 Typed quotient(const BuiltinCall& call) {
-  return stepwise(call, elementwise(call, [&](ExprId x, ExprId y, Variability variability) { return truncated_quotient(call, x, y, variability); }));
+  return stepwise(call, elementwise(call, [&](ExprId x, ExprId y, Variability variability) {
+                    return truncated_quotient(call, x, y, variability);
+                  }));
 }
 
 template <bool is_floored>
 Typed left_over(const BuiltinCall& call) {
   ExprGraph& graph = call.evaluator.graph;
   return elementwise(call, [&](ExprId x, ExprId y, Variability variability) {
-    const ExprId whole = is_floored ? crossing(call, Op::floor, graph.divide(x, y), variability) : truncated_quotient(call, x, y, variability);
+    const ExprId whole = is_floored ? crossing(call, Op::floor, graph.divide(x, y), variability)
+                                    : truncated_quotient(call, x, y, variability);
     return graph.subtract(x, graph.multiply(whole, y));
   });
 }
@@ -110,19 +124,22 @@ Typed semi_linear(const BuiltinCall& call) {
   ExprGraph& graph = call.evaluator.graph;
   build::Algebra& algebra = call.evaluator.algebra;
   const std::array given{call.number(0), call.number(1), call.number(2)};
-  const Value value = algebra.map(std::array{given[0].value, given[1].value, given[2].value}, call.span, [&](std::span<const Value> at) {
-    const ExprId is_negative = crossing(call, Op::less, algebra.expr(at[0]), given[0].variability);
-    const ExprId negative_slope = algebra.expr(at[2]);
-    const ExprId slope = graph.select(is_negative, negative_slope, algebra.expr(at[1]));
-    return algebra.value_of(graph.multiply(algebra.expr(at[0]), slope));
-  });
+  const Value value = algebra.map(
+      std::array{given[0].value, given[1].value, given[2].value}, call.span, [&](std::span<const Value> at) {
+        const ExprId is_negative = crossing(call, Op::less, algebra.expr(at[0]), given[0].variability);
+        const ExprId negative_slope = algebra.expr(at[2]);
+        const ExprId slope = graph.select(is_negative, negative_slope, algebra.expr(at[1]));
+        return algebra.value_of(graph.multiply(algebra.expr(at[0]), slope));
+      });
   return {value, {Base::real}, std::max({given[0].variability, given[1].variability, given[2].variability})};
 }
 
 Typed ordinal(const BuiltinCall& call) {
   const Typed value = call[0];
   if (value.type.base != Base::enumeration)
-    call.evaluator.report.fail("type-mismatch", call.span_of(0), fmt::format("`Integer` takes an enumeration, but is given {}", value.type.text()), "`integer(x)` rounds down");
+    call.evaluator.report.fail("type-mismatch", call.span_of(0),
+                               fmt::format("`Integer` takes an enumeration, but is given {}", value.type.text()),
+                               "`integer(x)` rounds down");
   return as(Base::integer, value);
 }
 
@@ -130,10 +147,12 @@ Typed ordinal(const BuiltinCall& call) {
 std::string formatted(const BuiltinCall& call, std::string_view format, double number) {
   constexpr std::size_t longest_format = 8;
   const std::size_t letter = format.find_first_not_of("0123456789.+- #");
-  const bool is_whole = format.ends_with('d') || format.ends_with('i') || format.ends_with('x') || format.ends_with('X') || format.ends_with('o');
+  const bool is_whole = format.ends_with('d') || format.ends_with('i') || format.ends_with('x') ||
+                        format.ends_with('X') || format.ends_with('o');
   try {
     if (letter + 1 == format.size() && format.size() <= longest_format)
-      return is_whole ? fmt::sprintf("%" + std::string(format), std::llround(number)) : fmt::sprintf("%" + std::string(format), number);
+      return is_whole ? fmt::sprintf("%" + std::string(format), std::llround(number))
+                      : fmt::sprintf("%" + std::string(format), number);
   } catch (const fmt::format_error&) {  // NOLINT(bugprone-empty-catch): it is reported below
   }
   call.evaluator.report.fail("wrong-arguments", call.span, fmt::format("`{}` is no format for a number", format));
@@ -144,23 +163,31 @@ Typed to_string(const BuiltinCall& call) {
   const Typed given = call[0];
   if (given.type.base == Base::structured) {
     Arguments arguments{{given}};
-    for (const auto& [name, value] : call.expr.named) arguments.named.emplace_back(name, evaluator.evaluate(*value, call.scope));
+    for (const auto& [name, value] : call.expr.named)
+      arguments.named.emplace_back(name, evaluator.evaluate(*value, call.scope));
     if (auto result = evaluator.overloaded("'String'", arguments, call.span)) return *result;
   }
-  if (!given.value.is_scalar()) evaluator.algebra.mismatch(given.value, "a number, a Boolean or an enumeration", call.span_of(0));
+  if (!given.value.is_scalar())
+    evaluator.algebra.mismatch(given.value, "a number, a Boolean or an enumeration", call.span_of(0));
   if (!evaluator.components.is_fixed(given.value)) {
     const std::string quoted = evaluator.report.quote(call.span_of(0));
-    return evaluator.string(fmt::format("{}{}›", placeholder_mark, quoted.substr(1, quoted.size() - 2)), given.variability);
+    return evaluator.string(fmt::format("{}{}›", placeholder_mark, quoted.substr(1, quoted.size() - 2)),
+                            given.variability);
   }
   // A number in a message does not decide the structure, so its parameters stay free.
-  const double number = evaluator.context.is_message ? evaluator.build.parameters.value_of(evaluator.algebra.expr(given.value))
-                                                     : evaluator.components.force(given.value, call.span, "a String").number;
+  const double number = evaluator.context.is_message
+                            ? evaluator.build.parameters.value_of(evaluator.algebra.expr(given.value))
+                            : evaluator.components.force(given.value, call.span, "a String").number;
   const auto option = [&](std::size_t at, double fallback) {
-    return call.has(at) ? evaluator.algebra.constant(evaluator.components.force(call[at].value, call.span_of(at), "an option"), call.span_of(at), "an option") : fallback;
+    return call.has(at)
+               ? evaluator.algebra.constant(evaluator.components.force(call[at].value, call.span_of(at), "an option"),
+                                            call.span_of(at), "an option")
+               : fallback;
   };
   constexpr double most_digits = 17;
   constexpr double longest_field = 10'000;
-  const syntax::List<syntax::Identifier> literals = given.type.base == Base::enumeration ? given.type.of->enumeration->literals : syntax::List<syntax::Identifier>();
+  const syntax::List<syntax::Identifier> literals =
+      given.type.base == Base::enumeration ? given.type.of->enumeration->literals : syntax::List<syntax::Identifier>();
   std::string text;
   if (call.has(4)) {
     text = formatted(call, evaluator.algebra.string(call[4].value, call.span_of(4)).value, number);
@@ -169,7 +196,9 @@ Typed to_string(const BuiltinCall& call) {
   } else if (given.type.base == Base::boolean) {
     text = number != 0 ? "true" : "false";
   } else {
-    text = number >= 1 && number <= static_cast<double>(literals.size()) ? std::string(literals[static_cast<std::size_t>(number) - 1].text) : fmt::format("{:.0f}", number);
+    text = number >= 1 && number <= static_cast<double>(literals.size())
+               ? std::string(literals[static_cast<std::size_t>(number) - 1].text)
+               : fmt::format("{:.0f}", number);
   }
   const double missing = std::min(option(1, 0), longest_field) - static_cast<double>(text.size());
   if (missing > 0) text.insert(option(2, 1) != 0 ? text.size() : 0, static_cast<std::size_t>(missing), ' ');
@@ -178,8 +207,32 @@ Typed to_string(const BuiltinCall& call) {
 
 Typed instance_name(const BuiltinCall& call) {
   const FlatModel& model = call.evaluator.build.model;
-  const std::string path = model.names.text(call.scope.frame->instance->is_in_model ? call.scope.frame->instance->name : call.evaluator.report.place.instance);
+  const std::string path =
+      model.names.text(call.scope.frame->instance->is_in_model ? call.scope.frame->instance->name
+                                                               : call.evaluator.report.place.instance);
   return call.evaluator.string(fmt::format("{}{}{}", model.name, path.empty() ? "" : ".", path));
+}
+
+/// Whether it has a value everywhere, so that none of its conditions guards a root, a quotient or a subscript.
+bool is_piecewise_polynomial(const syntax::Expr& expr) {
+  using enum syntax::Expr::Kind;
+  if (expr.kind == reference)
+    return std::ranges::all_of(expr.reference->parts, [](const auto& part) { return part.subscripts.empty(); });
+  const auto is_partial = [](Operator op) { return op >= Operator::divide && op <= Operator::elementwise_power; };
+  return (expr.kind <= boolean || expr.kind == unary || expr.kind == chain || expr.kind == conditional) &&
+         std::ranges::none_of(expr.operators, is_partial) &&
+         std::ranges::all_of(expr.operands, [](const syntax::Expr* part) { return is_piecewise_polynomial(*part); });
+}
+
+/// In `smooth(0, noEvent(...))` of a limiter, the `noEvent` only saves time in other tools. Here the corners are
+/// located all the same: an algebraic loop may end at one, and between them the model is linear.
+Typed smoothed(const BuiltinCall& call) {
+  std::ignore = call.integer(0);
+  const syntax::Expr& inner = call.written(1);
+  const bool is_limiter = inner.kind == syntax::Expr::Kind::call && inner.reference->plain_name() == "noEvent" &&
+                          inner.operands.size() == 1 && inner.named.empty() && inner.iterators.empty() &&
+                          is_piecewise_polynomial(*inner.operands[0]);
+  return is_limiter ? call.evaluator.evaluate(*inner.operands[0], call.scope) : call[1];
 }
 
 constexpr auto scalar_table = std::to_array<Builtin>({
@@ -210,7 +263,7 @@ constexpr auto scalar_table = std::to_array<Builtin>({
     {"String", "x minimumLength leftJustified significantDigits format", 1, to_string},
     {"getInstanceName", "", 0, instance_name},
     {"homotopy", "actual simplified", 2, [](const BuiltinCall& call) { return call.number(0); }},
-    {"smooth", "p expr", 2, [](const BuiltinCall& call) { return std::ignore = call.integer(0), call[1]; }},
+    {"smooth", "p expr", 2, smoothed},
     {"pure", "call", 1, [](const BuiltinCall& call) { return call[0]; }},
 });
 
