@@ -73,7 +73,8 @@ ExprId Events::sample(ExprId start, ExprId interval, SourceSpan span) {
 ExprId Events::periodic(ExprId start, ExprId interval, SourceSpan span) {
   const auto [entry, is_new] = samples_.try_emplace({start, interval});
   if (!is_new) return entry->second;
-  if (graph_[interval].is_parameter_expression()) intervals_.emplace_back(interval, Origin{span, report_.place.instance});
+  if (graph_[interval].is_parameter_expression())
+    intervals_.emplace_back(interval, Origin{span, report_.place.instance});
   const ExprId elapsed = graph_.divide(graph_.subtract(ExprGraph::time, start), interval);
   // The count rests at -1 until the first tick, so that no event comes before it.
   const ExprId is_early = graph_.apply(Op::less, elapsed, zero);

@@ -24,10 +24,15 @@ class Flattener {
 
   /// Whether a model around it would have to connect it, or give it an input.
   [[nodiscard]] bool is_open() const {
-    return std::ranges::any_of(root_->components, [](const Element* element) {
-      if (element->type == nullptr || element->is_protected() || element->prefixes.direction == Direction::output) return false;
-      return element->type->is_connector() || element->prefixes.direction == Direction::input;
-    }) || !expansion_.classes.automatic_inners.empty();
+    return std::ranges::any_of(root_->components,
+                               [](const Element* element) {
+                                 if (element->type == nullptr || element->is_protected() ||
+                                     element->prefixes.direction == Direction::output)
+                                   return false;
+                                 return element->type->is_connector() ||
+                                        element->prefixes.direction == Direction::input;
+                               }) ||
+           !expansion_.classes.automatic_inners.empty();
   }
 
   build::ModelBuilder builder;
@@ -58,7 +63,8 @@ class Flattener {
     if (value == nullptr) report_.fail_as_reported();
     std::string name = override.name;
     std::erase(name, ' ');
-    components_.settings[name] = {{.value = value, .scope = &root_->top(), .span = value->span}, override.kind == Override::Kind::initial_value};
+    components_.settings[name] = {{.value = value, .scope = &root_->top(), .span = value->span},
+                                  override.kind == Override::Kind::initial_value};
   }
 
   void check_settings() {
@@ -67,9 +73,13 @@ class Flattener {
       if (setting.is_used) continue;
       Suggestion suggestion(name);
       for (const Parameter& parameter : model.parameters) suggestion.consider(model.names.text(parameter.name));
-      const bool is_variable = std::ranges::any_of(model.variables, [&, &wanted = name](const Variable& at) { return model.names.text(at.name) == wanted; });
-      report_.error("bad-override", setting.layer.span, fmt::format("`{}` has no {} `{}`", model.name, setting.is_start ? "variable" : "parameter", name))
-          .help(is_variable ? fmt::format("it is a variable; `--set {}.initial=...` sets where it starts", name) : suggestion.advice());
+      const bool is_variable = std::ranges::any_of(
+          model.variables, [&, &wanted = name](const Variable& at) { return model.names.text(at.name) == wanted; });
+      report_
+          .error("bad-override", setting.layer.span,
+                 fmt::format("`{}` has no {} `{}`", model.name, setting.is_start ? "variable" : "parameter", name))
+          .help(is_variable ? fmt::format("it is a variable; `--set {}.initial=...` sets where it starts", name)
+                            : suggestion.advice());
     }
   }
 
@@ -91,7 +101,9 @@ class Flattener {
     settings.states_tolerance = read("Tolerance", settings.reltol);
     settings.abstol = settings.reltol;
     if (!(settings.reltol >= 1e-15 && settings.reltol < 1 && settings.saveat >= 0 && settings.stop >= settings.start))
-      report_.fail("bad-interval", experiment->span, "an experiment needs a StopTime from its StartTime on, no negative Interval, and a Tolerance from 1e-15 to below 1");
+      report_.fail("bad-interval", experiment->span,
+                   "an experiment needs a StopTime from its StartTime on, no negative Interval, and a Tolerance from "
+                   "1e-15 to below 1");
   }
 
   Libraries& libraries_;
@@ -104,14 +116,16 @@ class Flattener {
 
 }  // namespace
 
-std::optional<TransientAnalysis> flatten(Libraries& libraries, const std::string& name, std::span<const Override> overrides, Diagnostics& diags) {
+std::optional<TransientAnalysis> flatten(Libraries& libraries, const std::string& name,
+                                         std::span<const Override> overrides, Diagnostics& diags) {
   Flattener flattener(libraries, diags, build::Purpose::simulate);
   if (flattener.run(name, overrides)) return TransientAnalysis{std::move(flattener.builder.model), flattener.settings};
   if (!diags.has_errors()) throw std::logic_error("a part of the model has been left out with no message");
   return std::nullopt;
 }
 
-std::optional<FlatModel> check_class(Libraries& libraries, const std::string& name, std::span<const Override> overrides, Diagnostics& diags) {
+std::optional<FlatModel> check_class(Libraries& libraries, const std::string& name, std::span<const Override> overrides,
+                                     Diagnostics& diags) {
   Flattener flattener(libraries, diags, build::Purpose::check);
   if (!flattener.run(name, overrides) || flattener.is_open()) return std::nullopt;
   return std::move(flattener.builder.model);

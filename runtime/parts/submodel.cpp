@@ -259,7 +259,8 @@ void SubmodelMaker::take_branches(Submodel& part) {
   part.model.fires_at_start = whole_.fires_at_start;
   for (const std::uint32_t index : part.branches) {
     const WhenBranch& branch = whole_.branches[index];
-    part.model.branches.push_back({own(branch.edge, part), own(branch.fired, part), {}, branch.terminates, branch.warns});
+    part.model.branches.push_back(
+        {own(branch.edge, part), own(branch.fired, part), {}, branch.terminates, branch.warns});
     for (const auto [variable, value, kept] : branch.reinits) {
       if (own_slots_[kept] >= part.model.first_parameter()) continue;
       part.model.branches.back().reinits.push_back({own(variable, part), own(value, part), own(kept, part)});

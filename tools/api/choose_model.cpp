@@ -27,7 +27,8 @@ const Definition* used_definition(Workspace& workspace, const Definition& owner,
 
 bool is_wanted(const Definition& definition, Wanted wanted) {
   const DefinitionKind kind = definition.node->kind;
-  return kind == DefinitionKind::analysis || (kind == DefinitionKind::component && wanted != Wanted::analysis) || definition.is_modelica;
+  return kind == DefinitionKind::analysis || (kind == DefinitionKind::component && wanted != Wanted::analysis) ||
+         definition.is_modelica;
 }
 
 std::string_view describe(Wanted wanted) { return wanted == Wanted::analysis ? "analysis" : "component or analysis"; }
@@ -54,7 +55,9 @@ Definitions likely_modelica_models(Definitions candidates) {
   const bool has_example = std::ranges::any_of(candidates, is_example);
   std::erase_if(candidates, [&, all = candidates](const Definition* one) {
     if (has_example) return !is_example(one);
-    return std::ranges::any_of(all, [&](const Definition* other) { return modelica::seems_to_use(*other->modelica_class, *one->modelica_class); });
+    return std::ranges::any_of(all, [&](const Definition* other) {
+      return modelica::seems_to_use(*other->modelica_class, *one->modelica_class);
+    });
   });
   return candidates;
 }
@@ -82,7 +85,8 @@ const Definition* obvious_choice(Sources& sources, Wanted wanted) {
     return nullptr;
   }
   if (candidates.size() == 1) return candidates.front();
-  const Definitions likely = sources.workspace().is_modelica() ? likely_modelica_models(candidates) : outermost(sources.workspace(), all, candidates);
+  const Definitions likely = sources.workspace().is_modelica() ? likely_modelica_models(candidates)
+                                                               : outermost(sources.workspace(), all, candidates);
   if (likely.size() != 1) ask_for_name(likely.empty() ? candidates : likely, wanted);
   return likely.front();
 }

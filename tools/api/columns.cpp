@@ -107,7 +107,8 @@ void add_named_columns(FlatModel& model, std::span<const std::string> names) {
       const Variable variable = model.variables[id];
       const std::string name = fmt::format("der({})", model.names.text(variable.name));
       if (wanted.contains(name))
-        add(model.names.add(NameTree::root, model.names.add_label(name)), variable.declaration, model.graph.variable(id, 1));
+        add(model.names.add(NameTree::root, model.names.add_label(name)), variable.declaration,
+            model.graph.variable(id, 1));
     }
   }
   // As in `select_columns`, the last part of a name is tried first.
@@ -120,7 +121,8 @@ void add_named_columns(FlatModel& model, std::span<const std::string> names) {
     const Parameter& parameter = model.parameters[id];
     if (!labels.contains(model.names.label(parameter.name))) continue;
     const std::string name = model.names.text(parameter.name);
-    if (wanted.contains(name) || wanted.contains(std::string(array_name(name)))) add(parameter.name, parameter.declaration, model.graph.parameter(id));
+    if (wanted.contains(name) || wanted.contains(std::string(array_name(name))))
+      add(parameter.name, parameter.declaration, model.graph.parameter(id));
   }
 }
 

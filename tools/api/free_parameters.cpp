@@ -49,7 +49,8 @@ std::optional<ParamId> settable_parameter(const TransientAnalysis& analysis, std
   const FlatModel& model = analysis.model;
   for (const ParamId id : model.parameters.ids()) {
     const Parameter& parameter = model.parameters[id];
-    if (parameter.type != ValueType::real || parameter.is_final || !model.graph.is_constant(parameter.binding)) continue;
+    if (parameter.type != ValueType::real || parameter.is_final || !model.graph.is_constant(parameter.binding))
+      continue;
     if (model.names.text(parameter.name) == name) return id;
   }
   return std::nullopt;

@@ -73,7 +73,8 @@ std::size_t check_modelica(Session& session, const Options& options) {
     if (definition->node->is_partial) continue;
     session.report();
     session.forget_diagnostics();
-    std::optional<FlatModel> model = modelica::check_class(session.workspace().modelica(), definition->full_name(), options.overrides, session.diags);
+    std::optional<FlatModel> model = modelica::check_class(session.workspace().modelica(), definition->full_name(),
+                                                           options.overrides, session.diags);
     if (model) make_up_results_of_c(*model);
     if (model) check_structure(std::move(*model), session.diags);
   }

@@ -76,7 +76,8 @@ class ClassTree::Resolution {
       element_.is_outer = declaration.is_outer;
     }
     syntax::Prefixes& prefixes = element_.prefixes;
-    if (declaration.prefixes.variability != Variability::continuous) prefixes.variability = declaration.prefixes.variability;
+    if (declaration.prefixes.variability != Variability::continuous)
+      prefixes.variability = declaration.prefixes.variability;
     if (declaration.prefixes.direction != Direction::none) prefixes.direction = declaration.prefixes.direction;
     if (declaration.prefixes.flow != Flow::none) prefixes.flow = declaration.prefixes.flow;
     if (!declaration.dimensions.empty()) {
@@ -99,7 +100,8 @@ class ClassTree::Resolution {
     const bool is_short = definition != nullptr && definition->form == Form::short_;
     // Without `constrainedby`, the first declaration is its own constraining type, whose modifiers last.
     if (is_short || !element_.is_class())
-      add(is_short ? definition->base->modification : declaration.modification, !is_original || declaration.constraint != nullptr);
+      add(is_short ? definition->base->modification : declaration.modification,
+          !is_original || declaration.constraint != nullptr);
   }
 
   void redeclare(const Layer& layer) {
@@ -130,7 +132,8 @@ class ClassTree::Resolution {
     std::vector<Layer> layers = outermost_first();
     if (element_.is_outer && !element_.is_inner && !layers.empty() && layers[0].modification != nullptr) {
       report_.fail("not-a-parameter", layers[0].span,
-                   fmt::format("`{}` is outer, so it cannot be modified", element_.name().text), "modify the inner one");
+                   fmt::format("`{}` is outer, so it cannot be modified", element_.name().text),
+                   "modify the inner one");
     }
     layers.insert(layers.end(), type.layers.begin(), type.layers.end());
     element_.layers = kept_.empty() ? type.layers : tree_.keep(layers);
@@ -185,7 +188,8 @@ std::vector<Layer> ClassTree::layers_of(const Element& element) {
     if (outer.has_elements) {
       const std::uint32_t at = find_element(*outer.scope->definition, name.symbol);
       const syntax::Element* own = at != syntax::no_element ? &outer.scope->definition->elements[at] : nullptr;
-      if (own != nullptr && own->is_redeclare) layers.push_back({.redeclaration = own, .scope = outer.scope, .span = own->span});
+      if (own != nullptr && own->is_redeclare)
+        layers.push_back({.redeclaration = own, .scope = outer.scope, .span = own->span});
       continue;
     }
     if (outer.value != nullptr && !element.is_class()) {
@@ -214,9 +218,13 @@ void ClassTree::check_final(const Layer& change, const Layer& inner) {
   }
   if (!inner.is_final || change.source == inner.source) return;
   // Libraries often repeat a final unit.
-  const auto text_of = [&](const Layer& layer) { return libraries_.files().text(layer.value != nullptr ? layer.value->span : SourceSpan{}); };
+  const auto text_of = [&](const Layer& layer) {
+    return libraries_.files().text(layer.value != nullptr ? layer.value->span : SourceSpan{});
+  };
   if (text_of(change) == text_of(inner)) return;
-  report_.error("final-modified", change.span, fmt::format("{} is final, so it cannot be modified", report_.quote(change.span)))
+  report_
+      .error("final-modified", change.span,
+             fmt::format("{} is final, so it cannot be modified", report_.quote(change.span)))
       .note(inner.span, "it is made final here");
   report_.abandon();
 }
@@ -265,7 +273,8 @@ Class& ClassTree::new_class(const syntax::Element& declaration, Frame* scope, La
                                   .layers = layers,
                                   .name = definition->name.text});
   if (checked_.insert(definition).second) check_definition(*definition, report_);
-  if (definition->form == Form::derivative) report_.unsupported(definition->name.span, "a function that is defined with `der`");
+  if (definition->form == Form::derivative)
+    report_.unsupported(definition->name.span, "a function that is defined with `der`");
   if (definition->form == Form::short_) {
     follow_short_definition(type);
   } else if (definition->form == Form::enumeration) {
@@ -281,7 +290,8 @@ Class& ClassTree::new_class(const syntax::Element& declaration, Frame* scope, La
       if (inherited == nullptr && base != nullptr) inherited = find(*base, definition->name.symbol);
     }
     if (inherited == nullptr || !inherited->is_class() || !resolve(*inherited).declaration->is_replaceable)
-      report_.fail("bad-redeclaration", definition->name.span, fmt::format("no replaceable class `{}` is inherited here", type.name));
+      report_.fail("bad-redeclaration", definition->name.span,
+                   fmt::format("no replaceable class `{}` is inherited here", type.name));
     type.replaced = inherited->type;
   }
   return type;
@@ -310,7 +320,8 @@ void ClassTree::follow_short_definition(Class& type) {
 /// For a long definition such as `type Angle extends Real(unit = "rad"); end Angle`, and for an external object.
 void ClassTree::find_predefined_base(Class& type) {
   const auto is_extends = [](const syntax::Element& element) { return element.kind == syntax::Element::Kind::extends; };
-  const bool may_have_one = type.restriction == Restriction::type || type.is_connector() || type.restriction == Restriction::class_;
+  const bool may_have_one =
+      type.restriction == Restriction::type || type.is_connector() || type.restriction == Restriction::class_;
   if (type.body != &type || !may_have_one || std::ranges::none_of(type.definition->elements, is_extends)) return;
   const Instance& own = prototype(type, type.definition->name.span);
   if (own.predefined_base == nullptr) return;

@@ -47,11 +47,11 @@ struct Layer {
   const void* source = nullptr;  ///< The outermost modification that it is part of.
   SourceSpan span;
   bool is_final = false;
-  bool is_of_class = false;     ///< It modifies a class, and so counts for each element of an array alike.
-  bool is_from_type = false;    ///< It is part of such a modifier.
-  bool is_part = false;         ///< Its value is a field of one that is given to a whole record.
+  bool is_of_class = false;   ///< It modifies a class, and so counts for each element of an array alike.
+  bool is_from_type = false;  ///< It is part of such a modifier.
+  bool is_part = false;       ///< Its value is a field of one that is given to a whole record.
   bool removes_value = false;
-  bool has_elements = false;    ///< It stands for the `redeclare` elements of its scope.
+  bool has_elements = false;  ///< It stands for the `redeclare` elements of its scope.
 };
 /// Outermost first.
 using Layers = std::span<const Layer>;

@@ -13,7 +13,8 @@ namespace {
 using ElementKind = syntax::Element::Kind;
 
 /// In the order of `Base`. No class is the predefined base of all enumerations.
-constexpr std::array<std::string_view, 6> predefined_names{"Real", "Integer", "Boolean", "String", "", "ExternalObject"};
+constexpr std::array<std::string_view, 6> predefined_names{"Real",   "Integer", "Boolean",
+                                                           "String", "",        "ExternalObject"};
 
 /// Classes whose definitions need other classes, one inside the other. It bounds the recursion.
 constexpr std::size_t deepest_definition = 4 * limits::instance_depth;
@@ -44,7 +45,8 @@ ClassTree::ClassTree(Libraries& libraries, Reporter& report) : libraries_(librar
 }
 
 Temporarily<std::size_t> ClassTree::descend(SourceSpan span) {
-  if (depth_ == deepest_definition) report_.exceed(span, "classes that need each other are nested", deepest_definition, "deep");
+  if (depth_ == deepest_definition)
+    report_.exceed(span, "classes that need each other are nested", deepest_definition, "deep");
   return {depth_, depth_ + 1};
 }
 
@@ -118,17 +120,21 @@ void ClassTree::merge_duplicates(Frame& frame) {
       if (place == syntax::no_element || own.same != nullptr || own.written->is_redeclare) continue;
       Element& other = earlier->elements[place];
       const syntax::Element& first = *other.written;
-      if (first.is_redeclare || (first.definition != nullptr && first.definition->form == syntax::Class::Form::extends)) continue;
+      if (first.is_redeclare || (first.definition != nullptr && first.definition->form == syntax::Class::Form::extends))
+        continue;
       own.same = other.same != nullptr ? other.same : &other;
       const auto text_of = [&](const syntax::Element& element) {
-        const SourceSpan span = element.kind == ElementKind::class_ ? element.definition != nullptr ? element.definition->span : SourceSpan{}
-                                : element.modification != nullptr   ? element.modification->span
-                                                                    : SourceSpan{};
+        const SourceSpan span = element.kind == ElementKind::class_
+                                    ? element.definition != nullptr ? element.definition->span : SourceSpan{}
+                                : element.modification != nullptr ? element.modification->span
+                                                                  : SourceSpan{};
         return without_blanks(libraries_.files().text(span)) +
                std::string(element.type != nullptr ? element.type->parts.back().name.text : "");
       };
       if (&first == own.written || text_of(first) == text_of(*own.written)) continue;
-      report_.error("duplicate-member", first.name.span, fmt::format("`{}` is declared twice, in different ways", first.name.text))
+      report_
+          .error("duplicate-member", first.name.span,
+                 fmt::format("`{}` is declared twice, in different ways", first.name.text))
           .note(own.name().span, "this one is inherited");
       report_.abandon();
     }
@@ -151,9 +157,11 @@ void ClassTree::add_bases(Frame& frame, Class& body) {
     if (!element.is_redeclare) continue;
     const Element* inherited = find(frame, element.name.symbol);
     if (inherited == nullptr)
-      report_.fail("bad-redeclaration", element.name.span, fmt::format("no `{}` is inherited here, so none can be redeclared", element.name.text));
+      report_.fail("bad-redeclaration", element.name.span,
+                   fmt::format("no `{}` is inherited here, so none can be redeclared", element.name.text));
     if (inherited->written->is_protected != element.is_protected)
-      report_.fail("bad-redeclaration", element.name.span, fmt::format("a redeclaration cannot change whether `{}` is protected", element.name.text));
+      report_.fail("bad-redeclaration", element.name.span,
+                   fmt::format("a redeclaration cannot change whether `{}` is protected", element.name.text));
   }
 }
 
@@ -168,7 +176,8 @@ Class& ClassTree::base_named(const syntax::Element& clause, Frame& frame) {
   if (first == nullptr) fail_at_unknown(clause.type->parts[0].name, frame.enclosing);
   Element& last = follow(*first, *clause.type);
   if (!last.is_class())
-    report_.fail("wrong-kind", clause.type->span, fmt::format("{} is a component, not a class", report_.quote(clause.type->span)));
+    report_.fail("wrong-kind", clause.type->span,
+                 fmt::format("{} is a component, not a class", report_.quote(clause.type->span)));
   return *visible(last).type;
 }
 
@@ -180,12 +189,16 @@ Frame* ClassTree::add_base(Frame& frame, const syntax::Element& clause, Class& b
     layers.push_back({.scope = &frame, .has_elements = true});
   const std::size_t first_own = layers.size();
   if (clause.modification != nullptr) {
-    layers.push_back({.modification = clause.modification, .scope = &frame, .source = clause.modification,
-                      .span = clause.span, .is_of_class = true});
+    layers.push_back({.modification = clause.modification,
+                      .scope = &frame,
+                      .source = clause.modification,
+                      .span = clause.span,
+                      .is_of_class = true});
   }
   layers.insert(layers.end(), base.layers.begin(), base.layers.end());
   if (base.base < Base::function) {
-    if (instance.predefined_base != nullptr) report_.fail("wrong-kind", clause.span, "a class can extend only one predefined type");
+    if (instance.predefined_base != nullptr)
+      report_.fail("wrong-kind", clause.span, "a class can extend only one predefined type");
     instance.predefined_base = &base;
     instance.base_layers = keep(layers);
     return nullptr;
@@ -193,7 +206,8 @@ Frame* ClassTree::add_base(Frame& frame, const syntax::Element& clause, Class& b
   if (!base.dimensions.empty() || base.direction != Direction::none) {
     const bool is_alone = frame.definition->elements.size() == 1;
     if (is_alone) report_.unsupported(clause.span, "extending a class that has dimensions or a direction");
-    report_.fail("wrong-kind", clause.span, "a class whose base has dimensions or a direction can have no other element");
+    report_.fail("wrong-kind", clause.span,
+                 "a class whose base has dimensions or a direction can have no other element");
   }
   for (const Frame* earlier : instance.frames) {
     const bool is_open = earlier == &frame || std::ranges::count(earlier->bases, nullptr) > 0;

@@ -21,7 +21,8 @@ void check_names(const syntax::Class& definition, Reporter& report) {
   };
   check_reserved(definition.name);
   const auto refuse_twin = [&](const syntax::Identifier& name) {
-    report.fail("duplicate-member", name.span, fmt::format("`{}` has two members called `{}`", definition.name.text, name.text));
+    report.fail("duplicate-member", name.span,
+                fmt::format("`{}` has two members called `{}`", definition.name.text, name.text));
   };
   const auto twin = std::ranges::adjacent_find(definition.index, {}, &syntax::Class::Entry::symbol);
   if (twin != definition.index.end()) refuse_twin(definition.elements[(twin + 1)->element].name);
@@ -31,7 +32,8 @@ void check_names(const syntax::Class& definition, Reporter& report) {
   std::vector<syntax::Identifier> names(definition.literals.begin(), definition.literals.end());
   for (const syntax::Identifier& literal : names) {
     if (is_one_of(literal.text, {"quantity", "min", "max", "start", "fixed"}))
-      report.fail("duplicate-member", literal.span, fmt::format("`{}` is an attribute of every enumeration", literal.text));
+      report.fail("duplicate-member", literal.span,
+                  fmt::format("`{}` is an attribute of every enumeration", literal.text));
   }
   for (const syntax::Import& import : definition.imports) {
     if (import.name.symbol != no_id<Symbol>) names.push_back(import.name);
@@ -48,15 +50,18 @@ std::string_view forbidden_element(const syntax::Class& owner, const syntax::Ele
   const Restriction kind = owner.restriction;
   const bool is_data = kind == Restriction::record || kind == Restriction::connector;
   if (is_data && element.is_protected) return "a protected element";
-  if ((is_data || kind == Restriction::function) && (element.is_inner || element.is_outer)) return "an inner or outer element";
+  if ((is_data || kind == Restriction::function) && (element.is_inner || element.is_outer))
+    return "an inner or outer element";
   if (kind == Restriction::record && (prefixes.direction != Direction::none || prefixes.flow != Flow::none))
     return "an input, an output, a flow or a stream";
   if (kind != Restriction::connector && prefixes.flow == Flow::stream) return "a stream";
   if (owner.is_expandable && prefixes.flow == Flow::flow) return "a flow, since it is expandable";
-  if (kind == Restriction::package && is_component && prefixes.variability != Variability::constant && !element.is_redeclare)
+  if (kind == Restriction::package && is_component && prefixes.variability != Variability::constant &&
+      !element.is_redeclare)
     return "a component that is not constant";
   const bool is_function = element.definition != nullptr && element.definition->restriction == Restriction::function;
-  if (kind == Restriction::operator_ && !is_function && element.kind != syntax::Element::Kind::extends && element.path.empty())
+  if (kind == Restriction::operator_ && !is_function && element.kind != syntax::Element::Kind::extends &&
+      element.path.empty())
     return "anything but functions";
   return {};
 }
@@ -67,7 +72,8 @@ void check_definition(const syntax::Class& definition, Reporter& report) {
   check_names(definition, report);
   const Restriction kind = definition.restriction;
   const auto refuse = [&](SourceSpan span, std::string_view what) {
-    report.fail("wrong-kind", span, fmt::format("the {} `{}` cannot have {}", keyword(kind), definition.name.text, what));
+    report.fail("wrong-kind", span,
+                fmt::format("the {} `{}` cannot have {}", keyword(kind), definition.name.text, what));
   };
   for (const syntax::Element& element : definition.elements) {
     if (const std::string_view what = forbidden_element(definition, element); !what.empty()) refuse(element.span, what);
@@ -75,11 +81,13 @@ void check_definition(const syntax::Class& definition, Reporter& report) {
   const bool may_have_all = kind == Restriction::class_ || kind == Restriction::model || kind == Restriction::block;
   for (const syntax::Section& section : definition.sections) {
     if (may_have_all || (kind == Restriction::function && section.is_algorithm && !section.is_initial)) continue;
-    refuse(section.span, fmt::format("an {}{} section", section.is_initial ? "initial " : "", section.is_algorithm ? "algorithm" : "equation"));
+    refuse(section.span, fmt::format("an {}{} section", section.is_initial ? "initial " : "",
+                                     section.is_algorithm ? "algorithm" : "equation"));
   }
   if (kind == Restriction::function && definition.sections.size() + (definition.external != nullptr ? 1 : 0) > 1)
     refuse(definition.sections.back().span, "more than one body");
-  if (kind != Restriction::function && definition.external != nullptr) refuse(definition.external->span, "an external clause");
+  if (kind != Restriction::function && definition.external != nullptr)
+    refuse(definition.external->span, "an external clause");
 }
 
 void check_base(const syntax::Class& derived, const Class& base, SourceSpan span, Reporter& report) {
@@ -91,11 +99,13 @@ void check_base(const syntax::Class& derived, const Class& base, SourceSpan span
                           ((own == block || own == model) && other == record) || (own == model && other == block);
   if (!is_allowed) {
     report.fail("wrong-kind", span,
-                fmt::format("the {} `{}` cannot extend the {} `{}`", keyword(own), derived.name.text, keyword(other), base.name));
+                fmt::format("the {} `{}` cannot extend the {} `{}`", keyword(own), derived.name.text, keyword(other),
+                            base.name));
   }
   const bool is_operator_record = other == record && base.body->definition->is_operator;
   if (is_operator_record && derived.form != syntax::Class::Form::short_)
-    report.fail("wrong-kind", span, fmt::format("only a short class definition can extend the operator record `{}`", base.name));
+    report.fail("wrong-kind", span,
+                fmt::format("only a short class definition can extend the operator record `{}`", base.name));
 }
 
 void check_predefined_base(const Instance& instance, Reporter& report) {
@@ -118,19 +128,26 @@ void check_component(const Element& element, Reporter& report) {
   const Restriction kind = type.restriction;
   const bool is_in_function = owner.type->restriction == Restriction::function;
   const bool is_model = kind == Restriction::model || kind == Restriction::block;
-  if (kind == Restriction::package || kind == Restriction::operator_ || (kind == Restriction::function && !is_in_function))
+  if (kind == Restriction::package || kind == Restriction::operator_ ||
+      (kind == Restriction::function && !is_in_function))
     refuse(fmt::format("cannot be an instance of the {} `{}`", keyword(kind), type.name));
-  const bool has_prefix = own.variability != Variability::continuous || own.direction != Direction::none || own.flow != Flow::none;
-  if (is_model && has_prefix) refuse(fmt::format("is a {}, so it can have no prefix such as `parameter` or `input`", keyword(kind)));
+  const bool has_prefix =
+      own.variability != Variability::continuous || own.direction != Direction::none || own.flow != Flow::none;
+  if (is_model && has_prefix)
+    refuse(fmt::format("is a {}, so it can have no prefix such as `parameter` or `input`", keyword(kind)));
   if (is_model && (is_in_function || owner.type->is_connector() || owner.type->restriction == Restriction::record))
     refuse(fmt::format("is a {}, which a {} cannot hold", keyword(kind), keyword(owner.type->restriction)));
   if (type.is_connector() && type.base == Base::structured && own.variability <= Variability::parameter)
     refuse("is a connector, so it cannot be a parameter or a constant");
-  if (is_in_function && element.is_protected() == (own.direction != Direction::none) && !element.written->is_redeclare &&
-      (element.is_protected() ? declaration.prefixes.direction != Direction::none : own.variability != Variability::constant))
-    refuse(element.is_protected() ? "is protected, so it cannot be an input or an output" : "must be an input or an output, or be protected");
+  if (is_in_function && element.is_protected() == (own.direction != Direction::none) &&
+      !element.written->is_redeclare &&
+      (element.is_protected() ? declaration.prefixes.direction != Direction::none
+                              : own.variability != Variability::constant))
+    refuse(element.is_protected() ? "is protected, so it cannot be an input or an output"
+                                  : "must be an input or an output, or be protected");
   const Flow flow = own.flow != Flow::none ? own.flow : owner.prefixes.flow;
-  if (flow != Flow::none && type.base != Base::real && type.base != Base::structured) refuse("is a flow or a stream, so it must be Real");
+  if (flow != Flow::none && type.base != Base::real && type.base != Base::structured)
+    refuse("is a flow or a stream, so it must be Real");
   if (own.flow != Flow::none && owner.prefixes.flow != Flow::none) refuse("is a flow or a stream inside another");
   if (own.direction != Direction::none && owner.prefixes.direction != Direction::none)
     refuse("is an input or an output inside another");
@@ -144,7 +161,8 @@ void check_redeclaration(const syntax::Element& old, const syntax::Element& next
   };
   if (is_final) refuse("final-modified", "it is final");
   if (old.kind != next.kind) refuse("bad-redeclaration", "a class and a component cannot replace each other");
-  const bool keeps_type = old.type != nullptr && old.type->parts.back().name.symbol == next.type->parts.back().name.symbol;
+  const bool keeps_type =
+      old.type != nullptr && old.type->parts.back().name.symbol == next.type->parts.back().name.symbol;
   if (!old.is_replaceable && !keeps_type) refuse("bad-redeclaration", "it is not replaceable");
 }
 

@@ -11,7 +11,8 @@ class Components::Apart {
   Apart(Components& components, const Element& element)
       : components_(components),
         frame_(components.build_.scratch),
-        place_(components.report_.place, element.owner().is_in_model ? place_of(element.owner()) : components.report_.place),
+        place_(components.report_.place,
+               element.owner().is_in_model ? place_of(element.owner()) : components.report_.place),
         context_(components.evaluator_.context, {}),
         guard_(components.algebra_.guard, nullptr) {}
 

@@ -14,7 +14,11 @@ Typed with_rank(const BuiltinCall& call, std::size_t at, std::uint32_t rank, std
   Typed value = call[at];
   const Shape shape = value.shape();
   if (shape.rank != rank || (size > 0 && shape.extents[0] != size))
-    call.evaluator.algebra.mismatch(value.value, size > 0 ? Shape::vector(size).text() : rank == 1 ? "a vector" : "a matrix", call.span_of(at));
+    call.evaluator.algebra.mismatch(value.value,
+                                    size > 0    ? Shape::vector(size).text()
+                                    : rank == 1 ? "a vector"
+                                                : "a matrix",
+                                    call.span_of(at));
   return value;
 }
 
@@ -30,35 +34,44 @@ Typed size(const BuiltinCall& call) {
   Evaluator& evaluator = call.evaluator;
   if (call.has(1)) {
     const double axis = call.integer(1);
-    const auto extent = axis >= 1 && axis <= limits::array_rank ? evaluator.extent_of(call.written(0), static_cast<std::size_t>(axis) - 1, call.scope) : std::nullopt;
-    if (!extent) evaluator.report.fail("index-out-of-range", call.span, fmt::format("{} has no dimension {}", evaluator.report.quote(call.span_of(0)), axis));
+    const auto extent = axis >= 1 && axis <= limits::array_rank
+                            ? evaluator.extent_of(call.written(0), static_cast<std::size_t>(axis) - 1, call.scope)
+                            : std::nullopt;
+    if (!extent)
+      evaluator.report.fail("index-out-of-range", call.span,
+                            fmt::format("{} has no dimension {}", evaluator.report.quote(call.span_of(0)), axis));
     return Typed::integer(*extent);
   }
   std::vector<Typed> extents;
-  while (const auto extent = evaluator.extent_of(call.written(0), extents.size(), call.scope)) extents.push_back(Typed::integer(*extent));
+  while (const auto extent = evaluator.extent_of(call.written(0), extents.size(), call.scope))
+    extents.push_back(Typed::integer(*extent));
   return {evaluator.stack(extents, call.span).value, {Base::integer}};
 }
 
 Typed filled_with(const BuiltinCall& call, const Typed& part, std::size_t first) {
   build::Algebra& algebra = call.evaluator.algebra;
   Shape shape;
-  for (std::size_t at = first; at < call.size(); ++at) algebra.append(shape, algebra.extent(Value::of(call.integer(at)), call.span_of(at)), call.span);
+  for (std::size_t at = first; at < call.size(); ++at)
+    algebra.append(shape, algebra.extent(Value::of(call.integer(at)), call.span_of(at)), call.span);
   const Shape inner = part.shape();
   for (const std::uint32_t extent : inner.dimensions()) algebra.append(shape, extent, call.span);
   const build::Array& array = algebra.new_array(shape, call.span);
-  for (std::size_t at = 0; at < array.elements.size(); ++at) array.elements[at] = part.value.elements()[at % inner.size()];
+  for (std::size_t at = 0; at < array.elements.size(); ++at)
+    array.elements[at] = part.value.elements()[at % inner.size()];
   return part.with(Value::of(&array));
 }
 
 Typed identity(const BuiltinCall& call) {
   const auto count = static_cast<std::uint32_t>(call.evaluator.algebra.extent(Value::of(call.integer(0)), call.span));
-  return tabulated(call, Typed::integer(0), count, count, [](std::size_t i, std::size_t j) { return Value::of(i == j ? 1.0 : 0.0); });
+  return tabulated(call, Typed::integer(0), count, count,
+                   [](std::size_t i, std::size_t j) { return Value::of(i == j ? 1.0 : 0.0); });
 }
 
 Typed diagonal(const BuiltinCall& call) {
   const Typed v = with_rank(call, 0, 1);
   const std::uint32_t count = v.shape().extents[0];
-  return tabulated(call, v, count, count, [&](std::size_t i, std::size_t j) { return i == j ? v.value.elements()[i] : Value::of(0.0); });
+  return tabulated(call, v, count, count,
+                   [&](std::size_t i, std::size_t j) { return i == j ? v.value.elements()[i] : Value::of(0.0); });
 }
 
 Typed evenly_spaced(const BuiltinCall& call) {
@@ -70,7 +83,8 @@ Typed evenly_spaced(const BuiltinCall& call) {
   std::vector<Typed> points;
   for (std::size_t at = 0; at < count; ++at) {
     const Typed share{Value::of(static_cast<double>(at) / static_cast<double>(count - 1))};
-    points.push_back(evaluator.binary(Operator::add, first, evaluator.binary(Operator::multiply, width, share, call.span), call.span));
+    points.push_back(evaluator.binary(Operator::add, first,
+                                      evaluator.binary(Operator::multiply, width, share, call.span), call.span));
   }
   return evaluator.stack(points, call.span);
 }
@@ -83,8 +97,10 @@ Typed converted(const BuiltinCall& call) {
   const Shape shape = rank == 0   ? Shape{}
                       : rank == 1 ? Shape::vector(own.size())
                                   : Shape::matrix(own.rank > 0 ? own.extents[0] : 1, own.rank > 1 ? own.extents[1] : 1);
-  if (shape.size() != own.size() || (rank == 1 && std::ranges::count_if(own.dimensions(), [](std::uint32_t extent) { return extent > 1; }) > 1))
-    call.evaluator.report.fail("shape-mismatch", call.span, fmt::format("`{}` cannot convert {}", call.name(), own.text()));
+  if (shape.size() != own.size() ||
+      (rank == 1 && std::ranges::count_if(own.dimensions(), [](std::uint32_t extent) { return extent > 1; }) > 1))
+    call.evaluator.report.fail("shape-mismatch", call.span,
+                               fmt::format("`{}` cannot convert {}", call.name(), own.text()));
   return call.evaluator.reshaped(value, shape, call.span);
 }
 
@@ -105,8 +121,9 @@ std::vector<Typed> arguments_from(const BuiltinCall& call, std::size_t first) {
 std::vector<Typed> terms_of(const BuiltinCall& call, Type& empty) {
   std::vector<Typed> terms;
   if (!call.expr.iterators.empty()) {
-    call.evaluator.iterate(call.expr.iterators, call.scope, {}, &call.written(0),
-                           [&](const Scope& inner) { terms.push_back(call.evaluator.evaluate(call.written(0), inner)); });
+    call.evaluator.iterate(call.expr.iterators, call.scope, {}, &call.written(0), [&](const Scope& inner) {
+      terms.push_back(call.evaluator.evaluate(call.written(0), inner));
+    });
     return terms;
   }
   const Typed whole = call[0];
@@ -122,7 +139,8 @@ Typed accumulated(const BuiltinCall& call) {
   if (terms.empty() && result.type.base == Base::structured) {
     if (auto zero = call.evaluator.overloaded("'0'", {}, call.span, result.type.of)) return *zero;
   }
-  for (std::size_t at = 0; at < terms.size(); ++at) result = at == 0 ? terms[0] : call.evaluator.binary(op, result, terms[at], call.span);
+  for (std::size_t at = 0; at < terms.size(); ++at)
+    result = at == 0 ? terms[0] : call.evaluator.binary(op, result, terms[at], call.span);
   return result;
 }
 
@@ -137,7 +155,8 @@ Typed extreme(const BuiltinCall& call) {
     result.type = evaluator.common_type(result.type, term.type, call.span);
     result.variability = std::max(result.variability, term.variability);
     const ExprId so_far = evaluator.algebra.numeric(result.value, call.span);
-    result.value = evaluator.algebra.value_of(evaluator.graph.apply(op, so_far, evaluator.algebra.numeric(term.value, call.span)), term.value.kind);
+    result.value = evaluator.algebra.value_of(
+        evaluator.graph.apply(op, so_far, evaluator.algebra.numeric(term.value, call.span)), term.value.kind);
   }
   return result;
 }
@@ -147,21 +166,26 @@ Typed outer_product(const BuiltinCall& call) {
   const Typed b = with_rank(call, 1, 1);
   Evaluator& evaluator = call.evaluator;
   const Typed column = evaluator.reshaped(a, Shape::matrix(a.shape().extents[0], 1), call.span);
-  return evaluator.binary(Operator::multiply, column, evaluator.reshaped(b, Shape::matrix(1, b.shape().extents[0]), call.span), call.span);
+  return evaluator.binary(Operator::multiply, column,
+                          evaluator.reshaped(b, Shape::matrix(1, b.shape().extents[0]), call.span), call.span);
 }
 
 Typed symmetric(const BuiltinCall& call) {
   const Typed a = with_rank(call, 0, 2);
   const std::uint32_t count = a.shape().extents[0];
   if (a.shape().extents[1] != count) call.evaluator.algebra.mismatch(a.value, "a square matrix", call.span);
-  return tabulated(call, a, count, count, [&](std::size_t i, std::size_t j) { return a.value.elements()[(std::min(i, j) * count) + std::max(i, j)]; });
+  return tabulated(call, a, count, count, [&](std::size_t i, std::size_t j) {
+    return a.value.elements()[(std::min(i, j) * count) + std::max(i, j)];
+  });
 }
 
 Typed skew(const BuiltinCall& call) {
   const Typed x = with_rank(call, 0, 1, 3);
   return tabulated(call, x, 3, 3, [&](std::size_t i, std::size_t j) {
     if (i == j) return Value::of(0.0);
-    return call.evaluator.unary(j == (i + 1) % 3 ? Operator::negate : Operator::plus, x.with(x.value.elements()[3 - i - j]), call.span).value;
+    return call.evaluator
+        .unary(j == (i + 1) % 3 ? Operator::negate : Operator::plus, x.with(x.value.elements()[3 - i - j]), call.span)
+        .value;
   });
 }
 

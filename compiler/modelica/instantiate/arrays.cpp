@@ -40,7 +40,8 @@ class SubscriptSearch {
     for (std::size_t at = 0; at < whole.parts.size(); ++at) {
       for (std::size_t axis = 0; axis < whole.parts[at].subscripts.size(); ++axis) {
         const syntax::Expr* subscript = whole.parts[at].subscripts[axis];
-        const bool is_plain = subscript->kind == syntax::Expr::Kind::reference && !subscript->reference->plain_name().empty();
+        const bool is_plain =
+            subscript->kind == syntax::Expr::Kind::reference && !subscript->reference->plain_name().empty();
         if (is_plain && subscript->reference->parts[0].name.symbol == index_)
           uses.push_back({{whole.parts.first(at + 1), whole.span, whole.is_global}, axis});
         search(subscript);
@@ -59,7 +60,8 @@ class SubscriptSearch {
 };
 
 Typed counting(Evaluator& evaluator, double first, double step, double count, const Type& type, SourceSpan span) {
-  const build::Array& array = evaluator.algebra.new_array(Shape::vector(evaluator.algebra.extent(Value::of(count), span)), span);
+  const build::Array& array =
+      evaluator.algebra.new_array(Shape::vector(evaluator.algebra.extent(Value::of(count), span)), span);
   const Kind kind = type.base == Base::boolean ? Kind::boolean : Kind::number;
   for (std::size_t at = 0; at < array.elements.size(); ++at)
     array.elements[at] = {.kind = kind, .number = first + (static_cast<double>(at) * step)};
@@ -73,7 +75,8 @@ Typed all_values_of(Evaluator& evaluator, Class& type, SourceSpan span) {
   return counting(evaluator, 1, 1, static_cast<double>(type.enumeration->literals.size()), Type::named(type), span);
 }
 
-Typed implicit_range(Evaluator& evaluator, const syntax::Identifier& index, const SubscriptSearch& search, const Scope& scope) {
+Typed implicit_range(Evaluator& evaluator, const syntax::Identifier& index, const SubscriptSearch& search,
+                     const Scope& scope) {
   std::optional<Typed> found;
   for (const auto& [written, axis] : search.uses) {
     std::vector<syntax::Reference::Part> parts(written.parts.begin(), written.parts.end());
@@ -83,13 +86,18 @@ Typed implicit_range(Evaluator& evaluator, const syntax::Identifier& index, cons
     const Shape shape = array.value.shape();
     const auto [extent, frame] = array.element->dimensions[axis];
     Class* type = evaluator.as_class(*extent, {frame});
-    const Typed own = type != nullptr ? all_values_of(evaluator, *type, index.span)
-                                      : counting(evaluator, 1, 1, shape.extents[shape.rank - array.element->dimensions.size() + axis], {Base::integer}, index.span);
+    const Typed own =
+        type != nullptr ? all_values_of(evaluator, *type, index.span)
+                        : counting(evaluator, 1, 1, shape.extents[shape.rank - array.element->dimensions.size() + axis],
+                                   {Base::integer}, index.span);
     if (found && found->shape() != own.shape())
-      evaluator.report.fail("shape-mismatch", index.span, fmt::format("`{}` is a subscript of dimensions that differ in size", index.text));
+      evaluator.report.fail("shape-mismatch", index.span,
+                            fmt::format("`{}` is a subscript of dimensions that differ in size", index.text));
     found = own;
   }
-  if (!found) evaluator.report.fail("syntax", index.span, fmt::format("`{}` is the subscript of no array, so it needs a range", index.text));
+  if (!found)
+    evaluator.report.fail("syntax", index.span,
+                          fmt::format("`{}` is the subscript of no array, so it needs a range", index.text));
   return *found;
 }
 
@@ -131,14 +139,17 @@ Typed Evaluator::transposed(const Typed& value, SourceSpan span) {
 Typed Evaluator::concatenate(std::size_t axis, std::span<const Typed> parts, SourceSpan span) {
   Typed result = parts[0];
   Shape shape = parts[0].shape();
-  if (axis >= shape.rank) report.fail("shape-mismatch", span, fmt::format("{} has no dimension {}", shape.text(), axis + 1));
+  if (axis >= shape.rank)
+    report.fail("shape-mismatch", span, fmt::format("{} has no dimension {}", shape.text(), axis + 1));
   shape.extents[axis] = 0;
   std::size_t total = 0;
   for (const Typed& part : parts) {
     Shape own = part.shape();
     total += std::exchange(own.extents[axis], 0);
     if (own != shape)
-      report.fail("shape-mismatch", span, fmt::format("{} and {} cannot be joined along dimension {}", parts[0].shape().text(), part.shape().text(), axis + 1));
+      report.fail("shape-mismatch", span,
+                  fmt::format("{} and {} cannot be joined along dimension {}", parts[0].shape().text(),
+                              part.shape().text(), axis + 1));
     result.type = common_type(result.type, part.type, span);
     result.variability = std::max(result.variability, part.variability);
   }
@@ -161,7 +172,8 @@ Typed Evaluator::matrix(const syntax::Expr& expr, const Scope& scope) {
   std::uint32_t rank = 2;
   for (const syntax::Expr* row : expr.operands) {
     rows.emplace_back();
-    for (const syntax::Expr* entry : row->operands) rank = std::max(rank, rows.back().emplace_back(evaluate(*entry, scope)).shape().rank);
+    for (const syntax::Expr* entry : row->operands)
+      rank = std::max(rank, rows.back().emplace_back(evaluate(*entry, scope)).shape().rank);
   }
   std::vector<Typed> joined;
   for (std::vector<Typed>& row : rows) {
@@ -192,7 +204,8 @@ Typed Evaluator::range(const syntax::Expr& expr, const Scope& scope) {
   return result;
 }
 
-Typed Evaluator::sequence(const syntax::Iterator& iterator, const Scope& scope, syntax::List<syntax::Clause> uses, const syntax::Expr* use) {
+Typed Evaluator::sequence(const syntax::Iterator& iterator, const Scope& scope, syntax::List<syntax::Clause> uses,
+                          const syntax::Expr* use) {
   if (iterator.range == nullptr) {
     SubscriptSearch search(iterator.index.symbol);
     search.search(uses);

@@ -23,7 +23,9 @@ void Executor::assign_statement(const syntax::Clause& statement, const Scope& sc
     report_.fail("type-mismatch", statement.right->span, "only a call can give several results");
   const std::vector<Typed> results = evaluator_.call(*statement.right, scope);
   if (results.size() < target.operands.size())
-    report_.fail("wrong-arguments", target.span, fmt::format("this takes {}, but the call has {}", counted(target.operands.size(), "result"), results.size()));
+    report_.fail(
+        "wrong-arguments", target.span,
+        fmt::format("this takes {}, but the call has {}", counted(target.operands.size(), "result"), results.size()));
   for (std::size_t at = 0; at < target.operands.size(); ++at) {
     if (target.operands[at] != nullptr) assign(*target.operands[at], results[at], scope);
   }
@@ -31,7 +33,8 @@ void Executor::assign_statement(const syntax::Clause& statement, const Scope& sc
 
 void Executor::assign(const syntax::Expr& target, const Typed& value, const Scope& scope) {
   const auto refuse = [&](std::string_view reason) {
-    report_.fail("cannot-assign", target.span, fmt::format("{} cannot be assigned: {}", report_.quote(target.span), reason));
+    report_.fail("cannot-assign", target.span,
+                 fmt::format("{} cannot be assigned: {}", report_.quote(target.span), reason));
   };
   if (target.kind != syntax::Expr::Kind::reference) refuse("it is no variable");
   const syntax::Reference& name = *target.reference;
@@ -47,18 +50,21 @@ void Executor::assign(const syntax::Expr& target, const Typed& value, const Scop
       if (is_function_ && element->prefixes.direction == Direction::input) refuse("it is an input");
       if (is_function_ && element->prefixes.variability == Variability::constant) refuse("it is a constant");
       const bool is_partly = at + 1 < name.parts.size() || !name.parts[at].subscripts.empty();
-      local->value = updated({local->value, local->type}, local->is_own, *element, name.parts.subspan(at), value, scope, target.span);
+      local->value = updated({local->value, local->type}, local->is_own, *element, name.parts.subspan(at), value, scope,
+                             target.span);
       local->is_own = is_partly;
       return;
     }
-    if (is_function_ || element->is_class() || element->type->base != Base::structured) refuse("it is no variable of this algorithm");
+    if (is_function_ || element->is_class() || element->type->base != Base::structured)
+      refuse("it is no variable of this algorithm");
     const Value instances = evaluator_.designate({name.parts.first(at + 1), name.span}, scope).value.value;
     if (at + 1 == name.parts.size()) {
       evaluator_.require_shape(value, instances.shape(), target.span, [&] { return report_.quote(target.span); });
       assign_fields(instances, value, target.span);
       return;
     }
-    if (instances.kind != Kind::instance) report_.unsupported(target.span, "assigning through a whole array of components");
+    if (instances.kind != Kind::instance)
+      report_.unsupported(target.span, "assigning through a whole array of components");
     element = &classes.member(instance_of(instances), name.parts[at + 1].name);
   }
 }
@@ -80,13 +86,15 @@ void Executor::assign_fields(const Value& instances, const Typed& value, SourceS
 }
 
 /// `whole` with `value` at the end of the path, whose first part names `whole` itself.
-Value Executor::updated(const Typed& whole, bool is_own, const Element& element, syntax::List<syntax::Reference::Part> path,
-                        const Typed& value, const Scope& scope, SourceSpan span) {
+Value Executor::updated(const Typed& whole, bool is_own, const Element& element,
+                        syntax::List<syntax::Reference::Part> path, const Typed& value, const Scope& scope,
+                        SourceSpan span) {
   const auto what = [&] { return report_.quote(span); };
   const syntax::Reference::Part& first = path[0];
   if (first.subscripts.empty() && path.size() == 1) {
     const auto is_flexible = [](const Dimension& at) { return at.extent->kind == syntax::Expr::Kind::colon; };
-    const bool may_resize = is_function_ && std::ranges::any_of(element.dimensions, is_flexible) && value.shape().rank == whole.shape().rank;
+    const bool may_resize = is_function_ && std::ranges::any_of(element.dimensions, is_flexible) &&
+                            value.shape().rank == whole.shape().rank;
     if (!may_resize) evaluator_.require_shape(value, whole.shape(), span, what);
     return evaluator_.conform(value, Type::named(*element.type), span, what).value;
   }
@@ -112,7 +120,8 @@ Value Executor::updated(const Typed& whole, bool is_own, const Element& element,
   if (path.size() > 1) {
     std::vector<syntax::Reference::Part> rest(path.begin(), path.end());
     rest[0].subscripts = {};
-    stored = whole.with(updated(whole.with(algebra_.subscript(array, indices, first.name.span, span)), false, element, rest, value, scope, span));
+    stored = whole.with(updated(whole.with(algebra_.subscript(array, indices, first.name.span, span)), false, element,
+                                rest, value, scope, span));
   }
   evaluator_.conform(stored, whole.type, span, what);
   if (whole.type.is_scalar_data()) {
@@ -125,7 +134,8 @@ Value Executor::updated(const Typed& whole, bool is_own, const Element& element,
   }
   const build::Array& all = algebra_.new_array(whole.shape(), span);
   for (std::size_t at = 0; at < all.elements.size(); ++at) all.elements[at] = Value::of(static_cast<double>(at));
-  const Value places = evaluator_.components.force(algebra_.subscript(Value::of(&all), indices, first.name.span, span), span, "this subscript");
+  const Value places = evaluator_.components.force(algebra_.subscript(Value::of(&all), indices, first.name.span, span),
+                                                   span, "this subscript");
   evaluator_.require_shape(stored, places.shape(), span, what);
   for (std::size_t at = 0; at < places.elements().size(); ++at)
     array.array->elements[static_cast<std::size_t>(places.elements()[at].number)] = stored.value.elements()[at];

@@ -13,7 +13,8 @@ namespace couplet::modelica {
 class BuiltinCall {
  public:
   /// `inputs` has their names, with blanks between them. If it ends in `...`, any number may follow.
-  BuiltinCall(Evaluator& owner, const syntax::Expr& written, const Scope& where, std::string_view inputs, std::size_t required);
+  BuiltinCall(Evaluator& owner, const syntax::Expr& written, const Scope& where, std::string_view inputs,
+              std::size_t required);
 
   [[nodiscard]] std::size_t size() const { return arguments_.size(); }
   [[nodiscard]] bool has(std::size_t at) const { return at < arguments_.size() && arguments_[at] != nullptr; }
@@ -23,7 +24,9 @@ class BuiltinCall {
   Typed operator[](std::size_t at) const { return evaluator.evaluate(*arguments_[at], scope); }
   /// It must be Real or Integer.
   [[nodiscard]] Typed number(std::size_t at) const;
-  [[nodiscard]] double integer(std::size_t at) const { return evaluator.integer((*this)[at], span_of(at), "this argument"); }
+  [[nodiscard]] double integer(std::size_t at) const {
+    return evaluator.integer((*this)[at], span_of(at), "this argument");
+  }
   /// The model's own variables, and not what an algorithm has assigned to them so far.
   [[nodiscard]] Typed leaves(std::size_t at) const;
   /// Refuses the call in a function.

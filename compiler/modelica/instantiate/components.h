@@ -38,7 +38,9 @@ class Components {
   /// Those with a type such as `Real`, that are neither parameters nor constants.
   [[nodiscard]] const std::vector<Element*>& variables() const { return variables_; }
   /// Null for one that is not Modelica's.
-  [[nodiscard]] Element* element_of(VarId id) const { return index_of(id) < elements_.size() ? elements_[id] : nullptr; }
+  [[nodiscard]] Element* element_of(VarId id) const {
+    return index_of(id) < elements_.size() ? elements_[id] : nullptr;
+  }
 
   // The element must be resolved, and must not be outer.
   bool exists(Element& element);
@@ -54,7 +56,9 @@ class Components {
   Value start_value(Element& element);
   void check_attribute_names(const Element& element);
   [[nodiscard]] std::string name_of(const Element& element) const;
-  [[nodiscard]] static Reporter::Place place_of(const Instance& instance) { return {instance.name, instance.declaration, {}}; }
+  [[nodiscard]] static Reporter::Place place_of(const Instance& instance) {
+    return {instance.name, instance.declaration, {}};
+  }
 
   // parameters.cpp
   /// The same value as a constant. `what` names the thing that must be known before the run.

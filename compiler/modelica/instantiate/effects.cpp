@@ -41,12 +41,14 @@ bool Evaluator::perform(const syntax::Expr& expr, const Scope& scope) {
     const Temporarily message(context.is_message, true);
     const BuiltinCall call(*this, expr, scope, "message", 1);
     const std::string text(algebra.string(call[0].value, call.span_of(0)).value);
-    if (!context.is_initial) add_branch({.origin = origin(expr.span), .terminates = true, .message = text}, ExprGraph::one);
+    if (!context.is_initial)
+      add_branch({.origin = origin(expr.span), .terminates = true, .message = text}, ExprGraph::one);
     return true;
   }
   const BuiltinCall call(*this, expr, scope, "x expr", 2);
   const Typed target = call.leaves(0);
-  if (!build.events.in_when() && !context.is_initial) report.fail("misplaced-relation", expr.span, "`reinit` can only stand in a `when`");
+  if (!build.events.in_when() && !context.is_initial)
+    report.fail("misplaced-relation", expr.span, "`reinit` can only stand in a `when`");
   const auto what = [] { return std::string("what `reinit` sets"); };
   conform(call[1], {Base::real}, call.span_of(1), what);
   const Typed value = call[1];
@@ -76,7 +78,8 @@ void Evaluator::add_branch(WhenBranch branch, ExprId condition) {
 bool Evaluator::check(const syntax::Expr& expr, const Scope& scope) {
   const BuiltinCall call(*this, expr, scope, "condition message level", 2);
   const Typed holds = condition(call.written(0), scope);
-  const Value level = call.has(2) ? components.force(call[2].value, call.span_of(2), "the level of an assertion") : Value::of(2.0);
+  const Value level =
+      call.has(2) ? components.force(call[2].value, call.span_of(2), "the level of an assertion") : Value::of(2.0);
   const ExprId is_true = algebra.expr(holds.value);
   if (is_true == ExprGraph::one && call.written(1).kind > syntax::Expr::Kind::boolean) return true;
   std::string message;
@@ -94,7 +97,9 @@ bool Evaluator::check(const syntax::Expr& expr, const Scope& scope) {
   if (build::is_in_routine(build)) return true;
   const ExprId fails = graph.apply(Op::logical_and, algebra.call_condition(), graph.apply(Op::logical_not, is_true));
   if (!graph[fails].is_parameter_expression()) {
-    if (!context.is_initial) add_branch({.origin = origin(expr.span), .message = message, .warns = true}, graph.apply(Op::logical_not, is_true));
+    if (!context.is_initial)
+      add_branch({.origin = origin(expr.span), .message = message, .warns = true},
+                 graph.apply(Op::logical_not, is_true));
   } else if (build.parameters.value_of(fails) == 1) {
     report.warning("assertion-failed", expr.span, std::move(message));
   }

@@ -44,7 +44,8 @@ void Executor::merge(const std::vector<Local>& other, ExprId is_other, SourceSpa
   for (std::size_t at = 0; at < locals_.size(); ++at) {
     Value& own = locals_[at].value;
     const Value& theirs = other[at].value;
-    if (!build::are_identical(own, theirs)) own = evaluator_.select(condition, is_negated ? own : theirs, is_negated ? theirs : own, span);
+    if (!build::are_identical(own, theirs))
+      own = evaluator_.select(condition, is_negated ? own : theirs, is_negated ? theirs : own, span);
     locals_[at].is_own = false;
   }
 }
@@ -81,7 +82,9 @@ void Executor::execute(const syntax::Clause& statement, const Scope& scope) {
     case ClauseKind::while_: run_loop(span, [&] { run_while(statement, scope); }); break;
     case ClauseKind::when:
       if (!execute_when || reach_ != ExprGraph::one)
-        report_.fail("misplaced-relation", span, "a `when` cannot stand in a function, in an initial algorithm, or under another `when` or a condition that varies");
+        report_.fail("misplaced-relation", span,
+                     "a `when` cannot stand in a function, in an initial algorithm, or under another `when` or a "
+                     "condition that varies");
       execute_when(statement, scope);
       break;
     case ClauseKind::break_:
@@ -111,7 +114,8 @@ void Executor::choose(syntax::List<syntax::Clause::Branch> branches, const Scope
   const auto enter = [&](bool holds) {
     algebra_.guard = guard_before;
     algebra_.assume(condition, holds);
-    return reach_ = graph_.apply(Op::logical_and, reach_before, holds ? condition : graph_.apply(Op::logical_not, condition));
+    return reach_ = graph_.apply(Op::logical_and, reach_before,
+                                 holds ? condition : graph_.apply(Op::logical_not, condition));
   };
   std::vector<Local> other = snapshot();
   const ExprId first_entered = enter(true);
@@ -177,16 +181,21 @@ void Executor::run_for(const syntax::Clause& loop, std::size_t level, const Scop
   if (const syntax::Expr* range = iterator.range; range != nullptr && range->kind == syntax::Expr::Kind::range) {
     std::vector<Typed> bounds;
     for (const syntax::Expr* bound : range->operands) bounds.push_back(evaluator_.evaluate(*bound, scope));
-    const auto varies = [&](const Typed& bound) { return bound.value.is_scalar() && !evaluator_.components.is_fixed(bound.value); };
+    const auto varies = [&](const Typed& bound) {
+      return bound.value.is_scalar() && !evaluator_.components.is_fixed(bound.value);
+    };
     if (std::ranges::any_of(bounds, varies)) {
       const Typed step = bounds.size() == 3 ? bounds[1] : Typed::integer(1);
       const Temporarily no_events(evaluator_.context.is_event_free, true);
-      const auto apply = [&](Operator op, const Typed& a, const Typed& b) { return evaluator_.binary(op, a, b, range->span); };
+      const auto apply = [&](Operator op, const Typed& a, const Typed& b) {
+        return evaluator_.binary(op, a, b, range->span);
+      };
       const Typed steps = apply(Operator::divide, apply(Operator::subtract, bounds.back(), bounds[0]), step);
       const auto head = [&](const Value& passes) {
         const Typed count{passes, {Base::integer}, steps.variability};
         index.value = apply(Operator::add, bounds[0], apply(Operator::multiply, count, step));
-        return algebra_.expr(apply(Operator::less_equal, count, apply(Operator::add, steps, {Value::of(range_slack)})).value);
+        return algebra_.expr(
+            apply(Operator::less_equal, count, apply(Operator::add, steps, {Value::of(range_slack)})).value);
       };
       repeat(range->span, head, pass);
       return;
@@ -201,7 +210,8 @@ void Executor::run_for(const syntax::Clause& loop, std::size_t level, const Scop
   }
 }
 
-/// Makes the remaining passes a routine. Its variables are the count of passes, whether it has returned, and the locals.
+/// Makes the remaining passes a routine. Its variables are the count of passes, whether it has returned, and the
+/// locals.
 void Executor::repeat(SourceSpan span, const Head& head, const std::function<void()>& body) {
   constexpr std::size_t first_local = 2;
   std::vector<Value> variables{Value::of(0.0), Value::truth(false)};
@@ -232,9 +242,12 @@ void Executor::repeat(SourceSpan span, const Head& head, const std::function<voi
   };
   const Instance* function = evaluator_.context.activation->instance;
   const auto name_of = [&](std::size_t at) {
-    return function != nullptr && at >= first_local ? fmt::format("`{}`", function->components[at - first_local]->name().text) : "a variable";
+    return function != nullptr && at >= first_local
+               ? fmt::format("`{}`", function->components[at - first_local]->name().text)
+               : "a variable";
   };
-  call_loop(evaluator_.build, {function != nullptr ? function->type->name : "algorithm", evaluator_.origin(span), variables, pass, name_of});
+  call_loop(evaluator_.build, {function != nullptr ? function->type->name : "algorithm", evaluator_.origin(span),
+                               variables, pass, name_of});
   give_locals();
   const ExprId has_returned = algebra_.expr(variables[1]);
   if (has_returned == ExprGraph::zero) return;

@@ -13,8 +13,13 @@ namespace couplet::modelica {
 class Executor {
  public:
   Executor(Evaluator& evaluator, Activation& activation)
-      : evaluator_(evaluator), report_(evaluator.report), algebra_(evaluator.algebra), graph_(evaluator.graph),
-        locals_(activation.locals), is_function_(activation.instance != nullptr), outside_(algebra_.guard) {}
+      : evaluator_(evaluator),
+        report_(evaluator.report),
+        algebra_(evaluator.algebra),
+        graph_(evaluator.graph),
+        locals_(activation.locals),
+        is_function_(activation.instance != nullptr),
+        outside_(algebra_.guard) {}
 
   void run(syntax::List<syntax::Clause> statements, const Scope& scope);
   /// The same, but the locals change only where the condition holds.
@@ -65,7 +70,7 @@ class Executor {
   const build::Guard* outside_;
   ExprId reach_ = ExprGraph::one;  // that the present statement is executed
   Way returned_;
-  Way* broken_ = nullptr;  // of the innermost loop
+  Way* broken_ = nullptr;   // of the innermost loop
   std::size_t copies_ = 0;  // of arrays and records, which assignments have made
 };
 

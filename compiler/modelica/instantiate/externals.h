@@ -11,7 +11,8 @@ namespace couplet::modelica {
 /// Calls functions that have an `external` clause.
 class Externals {
  public:
-  explicit Externals(Evaluator& evaluator) : evaluator_(evaluator), report_(evaluator.report), algebra_(evaluator.algebra) {}
+  explicit Externals(Evaluator& evaluator)
+      : evaluator_(evaluator), report_(evaluator.report), algebra_(evaluator.algebra) {}
 
   /// Gives the outputs of the present activation their values. `body` has the clause.
   void call(Class& function, Frame& body, SourceSpan span);

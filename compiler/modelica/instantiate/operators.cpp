@@ -32,14 +32,19 @@ std::string_view modelica_spelling(Operator op) {
 }
 
 std::string operand_text(const Typed& value) {
-  return value.value.kind == Kind::array ? fmt::format("{} of {}", value.shape().text(), value.type.text()) : value.type.text();
+  return value.value.kind == Kind::array ? fmt::format("{} of {}", value.shape().text(), value.type.text())
+                                         : value.type.text();
 }
 
-[[noreturn]] void refuse_operands(Reporter& report, Operator op, const Typed& left, const Typed& right, SourceSpan span) {
+[[noreturn]] void refuse_operands(Reporter& report, Operator op, const Typed& left, const Typed& right,
+                                  SourceSpan span) {
   const bool has_array = left.value.kind == Kind::array || right.value.kind == Kind::array;
   report.fail(has_array ? "shape-mismatch" : "type-mismatch", span,
-              fmt::format("`{}` cannot be applied to {} and {}", modelica_spelling(op), operand_text(left), operand_text(right)),
-              has_array && op >= Operator::add && op == scalar_form(op) ? fmt::format("`.{}` works element by element", spelling(op)) : "");
+              fmt::format("`{}` cannot be applied to {} and {}", modelica_spelling(op), operand_text(left),
+                          operand_text(right)),
+              has_array && op >= Operator::add && op == scalar_form(op)
+                  ? fmt::format("`.{}` works element by element", spelling(op))
+                  : "");
 }
 
 Type result_type(Operator op, const Type& left, const Type& right) {
@@ -55,11 +60,15 @@ Typed Evaluator::unary(Operator op, const Typed& operand, SourceSpan span) {
     return operand.with(algebra.unary(op, operand.value, span));
   if (operand.type.base == Base::structured) {
     if (op == Operator::plus) return operand;
-    if (auto result = overloaded(fmt::format("'{}'", modelica_spelling(scalar_form(op))), {{operand}}, span)) return *result;
+    if (auto result = overloaded(fmt::format("'{}'", modelica_spelling(scalar_form(op))), {{operand}}, span))
+      return *result;
     if (operand.value.kind == Kind::array)
-      return operand.with(algebra.map({&operand.value, 1}, span, [&](std::span<const Value> at) { return unary(op, operand.with(at[0]), span).value; }));
+      return operand.with(algebra.map({&operand.value, 1}, span, [&](std::span<const Value> at) {
+        return unary(op, operand.with(at[0]), span).value;
+      }));
   }
-  report.fail("type-mismatch", span, fmt::format("`{}` cannot be applied to {}", modelica_spelling(op), operand_text(operand)));
+  report.fail("type-mismatch", span,
+              fmt::format("`{}` cannot be applied to {}", modelica_spelling(op), operand_text(operand)));
 }
 
 ExprId Evaluator::watched(const Value& operand, Variability variability) {
@@ -79,7 +88,8 @@ Typed Evaluator::compare(Operator op, const Typed& left, const Typed& right, Sou
     return result.with(algebra.binary(op, Value::of(a.compare(b)), Value::of(0.0), span));
   }
   if (!type.is_scalar_data()) refuse_operands(report, op, left, right, span);
-  if (left.value.is_constant() && right.value.is_constant()) return result.with(algebra.binary(op, left.value, right.value, span));
+  if (left.value.is_constant() && right.value.is_constant())
+    return result.with(algebra.binary(op, left.value, right.value, span));
   const Value first = algebra.value_of(watched(left.value, most));
   return result.with(algebra.binary(op, first, algebra.value_of(watched(right.value, most)), span));
 }
@@ -110,8 +120,9 @@ Typed Evaluator::binary(Operator op, const Typed& left, const Typed& right, Sour
   const bool are_both = left_is_array && right_is_array;
   if (op == Operator::multiply && are_both) return product(left, right, span);
   if (op == Operator::power && !right_is_array) return matrix_power(left, right, span);
-  const bool is_defined = op != each || op == Operator::multiply || (op == Operator::divide && !right_is_array) ||
-                          (are_both && (op == Operator::add || op == Operator::subtract || op <= Operator::logical_and));
+  const bool is_defined =
+      op != each || op == Operator::multiply || (op == Operator::divide && !right_is_array) ||
+      (are_both && (op == Operator::add || op == Operator::subtract || op <= Operator::logical_and));
   if (!is_defined || (are_both && left.shape() != right.shape())) refuse_operands(report, op, left, right, span);
   Typed result{{}, result_type(each, left.type, right.type), std::max(left.variability, right.variability)};
   result.value = algebra.map(std::array{left.value, right.value}, span, [&](std::span<const Value> pair) {
@@ -126,13 +137,15 @@ Typed Evaluator::product(const Typed& left, const Typed& right, SourceSpan span)
   const Shape a = left.shape();
   const Shape b = right.shape();
   const std::size_t inner = b.extents[0];
-  if (a.rank > 2 || b.rank > 2 || a.extents[a.rank - 1] != inner) refuse_operands(report, Operator::multiply, left, right, span);
+  if (a.rank > 2 || b.rank > 2 || a.extents[a.rank - 1] != inner)
+    refuse_operands(report, Operator::multiply, left, right, span);
   Shape shape;
   if (a.rank == 2) algebra.append(shape, a.extents[0], span);
   if (b.rank == 2) algebra.append(shape, b.extents[1], span);
   const std::size_t columns = b.rank == 2 ? b.extents[1] : 1;
   report.spend(shape.size() * inner, span);
-  Typed sum{Value::of(0.0), result_type(Operator::multiply, left.type, right.type), std::max(left.variability, right.variability)};
+  Typed sum{Value::of(0.0), result_type(Operator::multiply, left.type, right.type),
+            std::max(left.variability, right.variability)};
   const build::Array& entries = algebra.new_array(shape.rank > 0 ? shape : Shape::vector(1), span);
   for (std::size_t at = 0; at < entries.elements.size(); ++at) {
     for (std::size_t k = 0; k < inner; ++k) {
@@ -148,11 +161,13 @@ Typed Evaluator::product(const Typed& left, const Typed& right, SourceSpan span)
 
 Typed Evaluator::matrix_power(const Typed& base, const Typed& exponent, SourceSpan span) {
   const Shape shape = base.shape();
-  if (shape.rank != 2 || shape.extents[0] != shape.extents[1]) refuse_operands(report, Operator::power, base, exponent, span);
+  if (shape.rank != 2 || shape.extents[0] != shape.extents[1])
+    refuse_operands(report, Operator::power, base, exponent, span);
   const double count = integer(exponent, span, "the power of a matrix");
   if (count < 0) report.fail("type-mismatch", span, "the power of a matrix cannot be negative");
   Typed result = base.with(filled(shape, Value::of(0.0), span));
-  for (std::size_t at = 0; at < shape.extents[0]; ++at) result.value.array->elements[at * (shape.extents[0] + 1)] = Value::of(1.0);
+  for (std::size_t at = 0; at < shape.extents[0]; ++at)
+    result.value.array->elements[at * (shape.extents[0] + 1)] = Value::of(1.0);
   for (std::size_t done = 0; static_cast<double>(done) < count; ++done) result = product(result, base, span);
   return result;
 }
@@ -175,7 +190,8 @@ std::vector<Class*> Evaluator::overloads(Class* type, std::string_view name, Sou
   return functions;
 }
 
-std::optional<Typed> Evaluator::overloaded(std::string_view name, const Arguments& arguments, SourceSpan span, Class* owner) {
+std::optional<Typed> Evaluator::overloaded(std::string_view name, const Arguments& arguments, SourceSpan span,
+                                           Class* owner) {
   std::vector<Class*> candidates = overloads(owner, name, span);
   for (const Typed& argument : owner == nullptr ? std::span(arguments.positional) : std::span<const Typed>())
     std::ranges::copy(overloads(argument.type.of, name, span), std::back_inserter(candidates));
@@ -183,26 +199,33 @@ std::optional<Typed> Evaluator::overloaded(std::string_view name, const Argument
   for (Class* candidate : candidates) {
     // Inside a constructor, the record's name means the plain one.
     const bool is_active = owner != nullptr && std::ranges::count(active_functions_, candidate->body->definition) > 0;
-    if (is_active || (chosen != nullptr && chosen->definition == candidate->definition) || !accepts(*candidate, arguments, span)) continue;
+    if (is_active || (chosen != nullptr && chosen->definition == candidate->definition) ||
+        !accepts(*candidate, arguments, span))
+      continue;
     if (chosen != nullptr)
-      report.fail("ambiguous-name", span, fmt::format("both `{}` and `{}` overload {} for these operands", chosen->name, candidate->name, name));
+      report.fail(
+          "ambiguous-name", span,
+          fmt::format("both `{}` and `{}` overload {} for these operands", chosen->name, candidate->name, name));
     chosen = candidate;
   }
   if (chosen == nullptr) return std::nullopt;
   const std::vector<Typed> results = invoke(*chosen, arguments, span);
   const Base wanted = owner != nullptr ? Base::structured : Base::string;
   if (results.size() != 1 || ((owner != nullptr || name == "'String'") && results[0].type.base != wanted))
-    report.fail("type-mismatch", chosen->definition->name.span, fmt::format("`{}` overloads {}, and so needs one output of the matching type", chosen->name, name));
+    report.fail("type-mismatch", chosen->definition->name.span,
+                fmt::format("`{}` overloads {}, and so needs one output of the matching type", chosen->name, name));
   return results[0];
 }
 
 std::optional<Typed> Evaluator::overloaded_binary(Operator op, const Typed& left, const Typed& right, SourceSpan span) {
   const std::string name = fmt::format("'{}'", modelica_spelling(op));
   if (auto result = overloaded(name, {{left, right}}, span)) return result;
-  if (const auto converted = right.type.of != nullptr ? overloaded("'constructor'", {{left}}, span, right.type.of) : std::nullopt) {
+  if (const auto converted =
+          right.type.of != nullptr ? overloaded("'constructor'", {{left}}, span, right.type.of) : std::nullopt) {
     if (auto result = overloaded(name, {{*converted, right}}, span)) return result;
   }
-  const auto converted = left.type.of != nullptr ? overloaded("'constructor'", {{right}}, span, left.type.of) : std::nullopt;
+  const auto converted =
+      left.type.of != nullptr ? overloaded("'constructor'", {{right}}, span, left.type.of) : std::nullopt;
   return converted ? overloaded(name, {{left, *converted}}, span) : std::nullopt;
 }
 

@@ -46,7 +46,8 @@ std::optional<Typed> Components::value_with_settings(Element& element) {
     evaluator_.require_shape(given, shape, span, what);
     // A program passes all numbers as Real.
     const auto is_whole = [](const Value& at) { return at.is_constant() && at.number == std::floor(at.number); };
-    if (given.type.base == Base::real && std::ranges::all_of(given.value.elements(), is_whole)) given.type.base = Base::integer;
+    if (given.type.base == Base::real && std::ranges::all_of(given.value.elements(), is_whole))
+      given.type.base = Base::integer;
     return evaluator_.conform(given, Type::named(*element.type), span, what);
   };
   const Setting* whole = setting_for(name, false);
@@ -67,7 +68,8 @@ Value Components::default_value(Element& element) {
   const Layer start = classes_.attribute(element.layers, "start");
   if (element.shape.size() == 0) return evaluator_.filled(element.shape, {}, span);
   if (element.prefixes.variability > Variability::parameter && element.type->base == Base::string)
-    report_.unsupported(span, fmt::format("reading the String `{}` before the equation that gives it", name_of(element)));
+    report_.unsupported(span,
+                        fmt::format("reading the String `{}` before the equation that gives it", name_of(element)));
   const Instance& owner = element.owner();
   const SourceSpan place = owner.element != nullptr ? owner.declaration : span;
   if (start.value == nullptr || element.prefixes.variability == Variability::constant) {
@@ -75,7 +77,9 @@ Value Components::default_value(Element& element) {
                              fmt::format("give it one, as in `{} = ...`", element.name().text), "missing-value"});
   }
   if (build_.purpose != build::Purpose::check) {
-    report_.add(Severity::warning, "missing-value", place, fmt::format("`{}` has no value, so its `start` is used", name_of(element)), span)
+    report_
+        .add(Severity::warning, "missing-value", place,
+             fmt::format("`{}` has no value, so its `start` is used", name_of(element)), span)
         .note(span, "it is declared here");
   }
   return start_value(element);
@@ -84,8 +88,9 @@ Value Components::default_value(Element& element) {
 void Components::add_parameter_leaves(Element& element) {
   const Instance& owner = element.owner();
   const LabelId text = label(element);
-  const bool is_final = element.type->base != Base::real || element.prefixes.variability == Variability::constant ||
-                        std::ranges::any_of(element.layers, [](const Layer& layer) { return layer.is_final && !layer.is_of_class; });
+  const bool is_final =
+      element.type->base != Base::real || element.prefixes.variability == Variability::constant ||
+      std::ranges::any_of(element.layers, [](const Layer& layer) { return layer.is_final && !layer.is_of_class; });
   const auto leaf = [&](std::uint32_t at) {
     const Parameter parameter{.name = build_.model.names.add(owner.name, text, at),
                               .declaration = element.declaration->span,
@@ -108,19 +113,25 @@ Value Components::declare_parameter(Element& element) {
   const Layer* layer = classes_.binding(element);
   const SourceSpan span = layer != nullptr ? layer->value->span : element.declaration->span;
   std::optional<Typed> given = value_with_settings(element);
-  if (given && given->variability > (type.base == Base::object ? Variability::parameter : declared) && (layer == nullptr || !layer->is_part)) {
-    report_.fail("not-invariant", span,
-                 fmt::format("`{}` is {}, but its value {}", name_of(element), declared == Variability::constant ? "a constant" : "fixed for a run",
-                             given->variability == Variability::parameter ? "depends on a parameter" : "can change during one"));
+  if (given && given->variability > (type.base == Base::object ? Variability::parameter : declared) &&
+      (layer == nullptr || !layer->is_part)) {
+    report_.fail(
+        "not-invariant", span,
+        fmt::format("`{}` is {}, but its value {}", name_of(element),
+                    declared == Variability::constant ? "a constant" : "fixed for a run",
+                    given->variability == Variability::parameter ? "depends on a parameter" : "can change during one"));
   }
   if (!type.is_scalar_data()) return given ? given->value : default_value(element);
 
-  const std::optional<Typed> fixed = declared == Variability::parameter ? attribute(element, "fixed", {Base::boolean}) : std::nullopt;
+  const std::optional<Typed> fixed =
+      declared == Variability::parameter ? attribute(element, "fixed", {Base::boolean}) : std::nullopt;
   const Value are_fixed = fixed ? force(fixed->value, span, "`fixed`") : Value::truth(true);
   const bool is_unknown = std::ranges::any_of(are_fixed.elements(), [](const Value& at) { return at.number == 0; });
   if (!given && !is_unknown) given = Typed{default_value(element), type};
-  if (declared == Variability::parameter && (!given || !std::ranges::all_of(given->value.elements(), [&](const Value& at) { return is_fixed(at); }))) {
-    if (given && given->variability > Variability::parameter) algebra_.not_structural(given->value.elements()[0], span, "a parameter");
+  if (declared == Variability::parameter &&
+      (!given || !std::ranges::all_of(given->value.elements(), [&](const Value& at) { return is_fixed(at); }))) {
+    if (given && given->variability > Variability::parameter)
+      algebra_.not_structural(given->value.elements()[0], span, "a parameter");
     if (element.value.kind != Kind::absent) report_cycle(element);
     element.is_found_at_start = true;
     const Value guess = start_value(element);
@@ -129,18 +140,20 @@ Value Components::declare_parameter(Element& element) {
     for (std::uint32_t at = 0; at < element.shape.size(); ++at) {
       const bool keeps_start = !given && are_fixed.elements()[at].number != 0;
       const Value* value = given ? &given->value.elements()[at] : keeps_start ? &guess.elements()[at] : nullptr;
-      result.value.array->elements[at] =
-          add_found_at_start(element, build_.model.names.add(element.owner().name, text, at), value, &guess.elements()[at]);
+      result.value.array->elements[at] = add_found_at_start(
+          element, build_.model.names.add(element.owner().name, text, at), value, &guess.elements()[at]);
     }
     return element.shape.rank > 0 ? result.value : result.value.elements()[0];
   }
 
   const bool is_folded = type.base != Base::real || declared == Variability::constant;
-  const Value values = is_folded ? force(given->value, span, fmt::format("the value of `{}`", element.name().text)) : given->value;
+  const Value values =
+      is_folded ? force(given->value, span, fmt::format("the value of `{}`", element.name().text)) : given->value;
   if (!element.owner().is_in_model) return values;
   if (element.value.kind == Kind::absent) add_parameter_leaves(element);
   for (std::size_t at = 0; at < values.elements().size(); ++at)
-    build_.parameters.bind(build_.model.graph[element.value.elements()[at].expr].parameter(), algebra_.expr(values.elements()[at]), span);
+    build_.parameters.bind(build_.model.graph[element.value.elements()[at].expr].parameter(),
+                           algebra_.expr(values.elements()[at]), span);
   const Value leaves = element.value;
   if (is_folded) element.value = algebra_.keep(values);
   add_parameter_bounds(element, leaves, span);
@@ -206,8 +219,9 @@ void Components::freeze(ExprId expression, SourceSpan span) {
     if (node.op == Op::parameter) {
       Parameter& parameter = model.parameters[node.parameter()];
       if (parameter.binding == no_id<ExprId>) {
-        report_.fail("cyclic-parameters", span,
-                     fmt::format("this needs the value of `{}` before that can be known", model.names.text(parameter.name)));
+        report_.fail(
+            "cyclic-parameters", span,
+            fmt::format("this needs the value of `{}` before that can be known", model.names.text(parameter.name)));
       }
       parameter.is_final = true;
       waiting.push_back(parameter.binding);
@@ -222,7 +236,9 @@ Value Components::force(const Value& value, SourceSpan span, std::string_view wh
     const Value& scalar = scalars[0];
     if (scalar.expr == no_id<ExprId>) return scalar;
     if (!is_fixed(scalar))
-      report_.fail("not-structural", span, fmt::format("{} must be known before the run, but depends on {}", what, algebra_.dependency(scalar.expr)));
+      report_.fail(
+          "not-structural", span,
+          fmt::format("{} must be known before the run, but depends on {}", what, algebra_.dependency(scalar.expr)));
     freeze(scalar.expr, span);
     const double number = build_.parameters.value_of(scalar.expr);
     if (!std::isnan(number)) return Value{.kind = scalar.kind, .number = number};

@@ -76,7 +76,8 @@ const syntax::File* Libraries::parse(const std::string& path) {
 
 const syntax::File& Libraries::predefined() {
   if (predefined_ == nullptr)
-    predefined_ = syntax::parse_file(files_.add("predefined types", std::string(predefined_text)), symbols_, arena_, diags_);
+    predefined_ =
+        syntax::parse_file(files_.add("predefined types", std::string(predefined_text)), symbols_, arena_, diags_);
   return *predefined_;
 }
 
@@ -120,7 +121,9 @@ bool Libraries::open_enclosed(const std::string& path, const syntax::File& file)
   const syntax::File* outer = is_file(top) ? parse(top) : nullptr;
   if (diags_.error_count() > errors) return false;
   if (outer == nullptr || outer->classes.size() != 1 || outer->classes[0].name.text != library) {
-    diags_.error("no-library", file.within->span, fmt::format("this file does not lie in the package `{}`", files_.text(file.within->span)))
+    diags_
+        .error("no-library", file.within->span,
+               fmt::format("this file does not lie in the package `{}`", files_.text(file.within->span)))
         .help("move it to that package's folder, or remove the name after `within`");
     return false;
   }
@@ -133,7 +136,8 @@ bool Libraries::open_enclosed(const std::string& path, const syntax::File& file)
 const syntax::Element* Libraries::add_top_level(const syntax::Element& element, const std::string& path) {
   const syntax::Element*& entry = top_level_[std::string(element.name.text)];
   if (entry != nullptr) {
-    diags_.error("duplicate-name", element.name.span, fmt::format("there are two classes called `{}`", element.name.text))
+    diags_
+        .error("duplicate-name", element.name.span, fmt::format("there are two classes called `{}`", element.name.text))
         .note(entry->name.span, "this is the other");
     return nullptr;
   }
@@ -159,7 +163,8 @@ void Libraries::list_candidates() {
     std::vector<Stored> all;
     if (!is_file(folder / package_file) && !is_file(folder)) {
       all = stored_in(folder);
-    } else if (const std::string top = is_file(folder) ? folder : folder / package_file; const auto* file = parse(top)) {
+    } else if (const std::string top = is_file(folder) ? folder : folder / package_file;
+               const auto* file = parse(top)) {
       for (const syntax::Element& element : file->classes) all.push_back({std::string(element.name.text), top});
     }
     for (const auto& [name, path] : all) {
@@ -180,7 +185,8 @@ const syntax::Element* Libraries::search(std::string_view name) {
   const auto wish = wanted_versions_.find(name);
   const std::string_view wanted = wish != wanted_versions_.end() && wish->second != nullptr ? wish->second->text : "";
   const auto rank = [&](const Candidate& candidate) {
-    const std::string_view version = std::string_view(candidate.version).substr(0, candidate.version.find_first_of(" +"));
+    const std::string_view version =
+        std::string_view(candidate.version).substr(0, candidate.version.find_first_of(" +"));
     return version == wanted ? 3 : version.empty() ? 2 : major_of(version) == major_of(wanted) ? 1 : 0;
   };
   const Candidate* best = nullptr;
@@ -219,7 +225,8 @@ std::string Libraries::advice_for_missing(std::string_view name) const {
                        placing);
   }
   if (!wanted_versions_.contains(name)) return {};
-  return fmt::format("get the library `{}` from its authors (https://modelica.org/libraries lists many), {}", name, placing);
+  return fmt::format("get the library `{}` from its authors (https://modelica.org/libraries lists many), {}", name,
+                     placing);
 }
 
 // Packages that are folders

@@ -22,7 +22,8 @@ std::string percent_decoded(std::string_view text) {
   for (std::size_t at = 0; at < text.size(); ++at) {
     unsigned code = 0;
     const char* digits = text.data() + at + 1;
-    const bool is_code = text[at] == '%' && at + 2 < text.size() && std::from_chars(digits, digits + 2, code, 16).ptr == digits + 2;
+    const bool is_code =
+        text[at] == '%' && at + 2 < text.size() && std::from_chars(digits, digits + 2, code, 16).ptr == digits + 2;
     result += is_code ? static_cast<char>(code) : text[at];
     at += is_code ? 2 : 0;
   }
@@ -39,7 +40,8 @@ std::string path_of_uri(Libraries& libraries, std::string_view uri, SourceSpan s
     const std::string_view name = uri.substr(0, uri.find_first_of("./"));
     const syntax::Element* library = libraries.top_level(name);
     if (library == nullptr)
-      report.fail("no-library", span, fmt::format("this names a file of the library `{}`, which is not here", name), libraries.advice_for_missing(name));
+      report.fail("no-library", span, fmt::format("this names a file of the library `{}`, which is not here", name),
+                  libraries.advice_for_missing(name));
     std::string rest = percent_decoded(uri.substr(name.size()));
     std::replace(rest.begin(), std::ranges::find(rest, '/'), '.', '/');
     path = std::string(library->definition->folder) + rest;

@@ -13,7 +13,12 @@ namespace couplet::modelica {
 class Relations::Algorithm {
  public:
   Algorithm(Relations& owner, const syntax::Section& section, Frame& frame)
-      : owner_(owner), evaluator_(owner.evaluator_), build_(owner.build_), graph_(evaluator_.graph), section_(section), frame_(frame) {}
+      : owner_(owner),
+        evaluator_(owner.evaluator_),
+        build_(owner.build_),
+        graph_(evaluator_.graph),
+        section_(section),
+        frame_(frame) {}
 
   void add() {
     find_targets(section_.clauses, false, false);
@@ -27,14 +32,18 @@ class Relations::Algorithm {
         continue;
       }
       for (std::size_t k = 0; k < element.value.elements().size(); ++k) {
-        const ExprId first = acts_at_start_ ? evaluator_.algebra.expr(first_results[at].value.elements()[k]) : no_id<ExprId>;
-        outputs_.push_back({element.value.elements()[k].expr, evaluator_.algebra.expr(results[at].value.elements()[k]), first, &targets_[at]});
+        const ExprId first =
+            acts_at_start_ ? evaluator_.algebra.expr(first_results[at].value.elements()[k]) : no_id<ExprId>;
+        outputs_.push_back({element.value.elements()[k].expr, evaluator_.algebra.expr(results[at].value.elements()[k]),
+                            first, &targets_[at]});
       }
     }
     for (const Output& output : outputs_) {
-      if (output.target->is_only_in_when() && graph_[output.value].op == Op::select) held_[output.value] = output.variable;
+      if (output.target->is_only_in_when() && graph_[output.value].op == Op::select)
+        held_[output.value] = output.variable;
     }
-    for (const Output& output : outputs_) output.target->is_only_in_when() ? add_discrete(output) : add_equation(output);
+    for (const Output& output : outputs_)
+      output.target->is_only_in_when() ? add_discrete(output) : add_equation(output);
   }
 
  private:
@@ -56,13 +65,17 @@ class Relations::Algorithm {
   void find_targets(syntax::List<syntax::Clause> statements, bool is_in_when, bool is_in_loop) {
     for (const syntax::Clause& statement : statements) {
       for (const syntax::Clause::Branch& branch : statement.branches)
-        find_targets(branch.body, is_in_when || statement.kind == syntax::Clause::Kind::when, is_in_loop || !statement.iterators.empty());
+        find_targets(branch.body, is_in_when || statement.kind == syntax::Clause::Kind::when,
+                     is_in_loop || !statement.iterators.empty());
       if (statement.kind != syntax::Clause::Kind::assignment) continue;
-      for (const syntax::Expr* target : statement.left->kind == syntax::Expr::Kind::tuple ? statement.left->operands : std::span(&statement.left, 1)) {
+      for (const syntax::Expr* target : statement.left->kind == syntax::Expr::Kind::tuple
+                                            ? statement.left->operands
+                                            : std::span(&statement.left, 1)) {
         if (target == nullptr || target->kind != syntax::Expr::Kind::reference) continue;
         const syntax::Reference& name = *target->reference;
         Element* element = evaluator_.classes.lookup(name.parts[0].name, &frame_, name.is_global).element;
-        if (element != nullptr) add_targets(*element, name.parts, {nullptr, statement.span, is_in_when, !is_in_when}, is_in_loop);
+        if (element != nullptr)
+          add_targets(*element, name.parts, {nullptr, statement.span, is_in_when, !is_in_when}, is_in_loop);
       }
     }
   }
@@ -73,7 +86,8 @@ class Relations::Algorithm {
     Element& element = evaluator_.classes.visible(named);
     if (element.type->base != Base::structured) {
       if (element.type->base != Base::string) owner_.components_.value(element, use.span);
-      if (element.prefixes.variability <= Variability::parameter && !(element.is_found_at_start && section_.is_initial)) return;
+      if (element.prefixes.variability <= Variability::parameter && !(element.is_found_at_start && section_.is_initial))
+        return;
       const auto [entry, is_new] = activation_.places.try_emplace(&element, targets_.size());
       if (is_new) targets_.push_back({&element, use.span});
       targets_[entry->second].is_in_when |= use.is_in_when;
@@ -81,7 +95,8 @@ class Relations::Algorithm {
       return;
     }
     Typed instances = owner_.components_.value(element, use.span);
-    if (!path.empty() && !is_in_loop) instances = evaluator_.subscripted(instances, path[0].subscripts, {&frame_}, path[0].name.span);
+    if (!path.empty() && !is_in_loop)
+      instances = evaluator_.subscripted(instances, path[0].subscripts, {&frame_}, path[0].name.span);
     for (const Value& each : instances.value.elements()) {
       if (path.size() > 1) {
         add_targets(evaluator_.classes.member(instance_of(each), path[1].name), path.subspan(1), use, is_in_loop);
@@ -94,7 +109,8 @@ class Relations::Algorithm {
   /// Before the first statement, a discrete variable has its previous value, and any other its start value.
   Value first_value(const Target& target) {
     Element& element = *target.element;
-    const bool is_discrete = target.is_in_when || element.type->base != Base::real || element.prefixes.variability == Variability::discrete;
+    const bool is_discrete =
+        target.is_in_when || element.type->base != Base::real || element.prefixes.variability == Variability::discrete;
     if (!is_discrete || element.type->base == Base::string || element.is_found_at_start) {
       owner_.components_.shape(element);
       return owner_.components_.start_value(element);
@@ -106,21 +122,25 @@ class Relations::Algorithm {
 
   std::vector<Local> execute() {
     activation_.locals.clear();
-    for (const Target& target : targets_) activation_.locals.push_back({first_value(target), Type::named(*target.element->type), false, Progress::ready});
+    for (const Target& target : targets_)
+      activation_.locals.push_back({first_value(target), Type::named(*target.element->type), false, Progress::ready});
     const Temporarily inside(evaluator_.context.activation, &activation_);
     Executor executor(evaluator_, activation_);
-    if (!section_.is_initial) executor.execute_when = [&](const syntax::Clause& when, const Scope& scope) { execute_when(when, scope); };
+    if (!section_.is_initial)
+      executor.execute_when = [&](const syntax::Clause& when, const Scope& scope) { execute_when(when, scope); };
     executor.run(section_.clauses, {&frame_});
     return activation_.locals;
   }
 
   void execute_when(const syntax::Clause& when, const Scope& scope) {
     std::vector<Trigger> triggers;
-    for (const syntax::Clause::Branch& branch : when.branches) triggers.push_back(owner_.trigger_of(*branch.condition, scope));
+    for (const syntax::Clause::Branch& branch : when.branches)
+      triggers.push_back(owner_.trigger_of(*branch.condition, scope));
     const auto initial = std::ranges::find(triggers, true, &Trigger::is_initial);
     acts_at_start_ |= initial != triggers.end();
     if (evaluator_.context.is_initial) {
-      if (initial != triggers.end()) Executor(evaluator_, activation_).run(when.branches[initial - triggers.begin()].body, scope);
+      if (initial != triggers.end())
+        Executor(evaluator_, activation_).run(when.branches[initial - triggers.begin()].body, scope);
       return;
     }
     const Temporarily no_events(evaluator_.context.is_event_free, true);
@@ -128,7 +148,8 @@ class Relations::Algorithm {
     build_.events.open_when();
     const OnExit close([&] { build_.events.close_when(); });
     for (std::size_t at = 0; at < triggers.size(); ++at) {
-      build_.events.open_branch(graph_.apply(Op::logical_and, triggers[at].edge, is_running), evaluator_.origin(when.branches[at].condition->span));
+      build_.events.open_branch(graph_.apply(Op::logical_and, triggers[at].edge, is_running),
+                                evaluator_.origin(when.branches[at].condition->span));
       Executor(evaluator_, activation_).run_if(build_.model.when_branches.back().fires, when.branches[at].body, scope);
     }
   }
@@ -152,7 +173,9 @@ class Relations::Algorithm {
     const SourceSpan span = output.target->span;
     ExprId value = held_.empty() ? output.value : rewriter_.rewrite(output.value, [&](ExprId id, const Node& node) {
       const auto found = held_.find(id);
-      return found != held_.end() ? found->second : arity(node.op) == 0 || node.is_parameter_expression() ? id : no_id<ExprId>;
+      return found != held_.end()                                    ? found->second
+             : arity(node.op) == 0 || node.is_parameter_expression() ? id
+                                                                     : no_id<ExprId>;
     });
     if (output.target->is_in_when) {
       owner_.assigned_in_when_.insert(plain_variable(graph_, output.variable));

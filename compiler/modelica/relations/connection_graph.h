@@ -18,7 +18,8 @@ class ConnectionGraph {
   Class* equality_constraint(Class& type, SourceSpan span);
   /// `Connections.branch`, `root` or `potentialRoot`.
   void declare(const syntax::Expr& call, const Scope& scope);
-  void add_connection(const Typed& a, const Typed& b, Class& constraint, const Origin& origin, std::function<void()> join);
+  void add_connection(const Typed& a, const Typed& b, Class& constraint, const Origin& origin,
+                      std::function<void()> join);
   /// After the last connection.
   void cut_loops();
 

@@ -31,7 +31,8 @@ void Relations::add_sections(bool are_initial) {
     for (const bool are_algorithms : {true, false}) {
       for (Frame* frame : instance->frames) {
         for (const syntax::Section& section : frame->definition->sections) {
-          if (frame->is_repeated || section.is_initial != are_initial || section.is_algorithm != are_algorithms) continue;
+          if (frame->is_repeated || section.is_initial != are_initial || section.is_algorithm != are_algorithms)
+            continue;
           const auto step = [&] { are_algorithms ? add_algorithm(section, *frame) : add(section.clauses, {frame}); };
           report_.attempt([&] { are_initial ? at_start(step) : step(); });
         }
@@ -68,7 +69,8 @@ void Relations::add(const syntax::Clause& clause, const Scope& scope) {
   switch (clause.kind) {
     case syntax::Clause::Kind::equality: add_equality(clause, scope); break;
     case syntax::Clause::Kind::for_:
-      evaluator_.iterate(clause.iterators, scope, clause.branches[0].body, nullptr, [&](const Scope& inner) { add(clause.branches[0].body, inner); });
+      evaluator_.iterate(clause.iterators, scope, clause.branches[0].body, nullptr,
+                         [&](const Scope& inner) { add(clause.branches[0].body, inner); });
       break;
     case syntax::Clause::Kind::if_: add_if(clause, scope); break;
     case syntax::Clause::Kind::when: add_when(clause, scope); break;
@@ -87,8 +89,10 @@ void Relations::add(const syntax::Clause& clause, const Scope& scope) {
 bool Relations::defines_string(const syntax::Clause& clause, const Scope& scope) {
   if (clause.left->kind != syntax::Expr::Kind::reference || clause.left->reference->plain_name().empty()) return false;
   Element* element = evaluator_.classes.lookup(clause.left->reference->parts[0].name, scope.frame).element;
-  if (element == nullptr || element->is_class() || evaluator_.classes.resolve(*element).type->base != Base::string) return false;
-  if (branch_ != nullptr || build_.events.in_when()) report_.unsupported(clause.span, "a String that changes during the run");
+  if (element == nullptr || element->is_class() || evaluator_.classes.resolve(*element).type->base != Base::string)
+    return false;
+  if (branch_ != nullptr || build_.events.in_when())
+    report_.unsupported(clause.span, "a String that changes during the run");
   const auto what = [&] { return report_.quote(clause.left->span); };
   const Typed value = evaluator_.conform(evaluator_.evaluate(*clause.right, scope), {Base::string}, clause.span, what);
   evaluator_.require_shape(value, components_.shape(*element), clause.span, what);
@@ -103,20 +107,25 @@ void Relations::add_equality(const syntax::Clause& clause, const Scope& scope) {
     equate(left, evaluator_.evaluate(*clause.right, scope), clause.left->span, clause.span);
     return;
   }
-  if (clause.right->kind != syntax::Expr::Kind::call) report_.fail("type-mismatch", clause.right->span, "only a call can give several results");
+  if (clause.right->kind != syntax::Expr::Kind::call)
+    report_.fail("type-mismatch", clause.right->span, "only a call can give several results");
   const std::vector<Typed> results = evaluator_.call(*clause.right, scope);
   const syntax::List<const syntax::Expr*> targets = clause.left->operands;
   if (results.size() < targets.size())
-    report_.fail("wrong-arguments", clause.left->span, fmt::format("this takes {}, but the call has {}", counted(targets.size(), "result"), results.size()));
+    report_.fail("wrong-arguments", clause.left->span,
+                 fmt::format("this takes {}, but the call has {}", counted(targets.size(), "result"), results.size()));
   for (std::size_t at = 0; at < targets.size(); ++at) {
-    if (targets[at] != nullptr) equate(evaluator_.evaluate(*targets[at], scope), results[at], targets[at]->span, clause.span);
+    if (targets[at] != nullptr)
+      equate(evaluator_.evaluate(*targets[at], scope), results[at], targets[at]->span, clause.span);
   }
 }
 
 void Relations::equate(const Typed& left, const Typed& right, SourceSpan left_span, SourceSpan span) {
   if (left.value.elements().empty() && right.value.elements().empty()) return;
   if (left.shape() != right.shape())
-    report_.fail("shape-mismatch", span, fmt::format("one side of this equation is {} and the other {}", left.shape().text(), right.shape().text()));
+    report_.fail(
+        "shape-mismatch", span,
+        fmt::format("one side of this equation is {} and the other {}", left.shape().text(), right.shape().text()));
   const Type type = evaluator_.common_type(left.type, right.type, span);
   for (std::size_t at = 0; at < left.value.elements().size(); ++at) {
     const Value& a = left.value.elements()[at];
@@ -126,7 +135,8 @@ void Relations::equate(const Typed& left, const Typed& right, SourceSpan left_sp
       commit({build::ScalarRelation::Kind::equation, first, algebra_.expr(b), left_span, evaluator_.origin(span)});
       continue;
     }
-    if (type.base != Base::structured) report_.unsupported(span, fmt::format("this equation between values that are {}", type.text()));
+    if (type.base != Base::structured)
+      report_.unsupported(span, fmt::format("this equation between values that are {}", type.text()));
     for (Element* field : evaluator_.classes.prototype(*left.type.of, span).components) {
       if (evaluator_.classes.resolve(*field).prefixes.variability <= Variability::parameter) continue;
       const Typed first = evaluator_.field(left.with(a), field->name(), span);
@@ -177,11 +187,14 @@ void Relations::add_if(const syntax::Clause& clause, const Scope& scope) {
     return;
   }
   add_branch(ExprGraph::one, clause.span, last);
-  for (const build::ScalarRelation& merged : merge_branches(build_.model, report_, algebra_, build_.events, open)) commit(merged);
+  for (const build::ScalarRelation& merged : merge_branches(build_.model, report_, algebra_, build_.events, open))
+    commit(merged);
 }
 
 Relations::Trigger Relations::trigger_of(const syntax::Expr& condition, const Scope& scope) {
-  const auto is_initial = [](const syntax::Expr* expr) { return expr->kind == syntax::Expr::Kind::call && expr->reference->plain_name() == "initial"; };
+  const auto is_initial = [](const syntax::Expr* expr) {
+    return expr->kind == syntax::Expr::Kind::call && expr->reference->plain_name() == "initial";
+  };
   const syntax::Expr* whole = &condition;
   Trigger trigger{ExprGraph::zero, false};
   const bool is_list = condition.kind == syntax::Expr::Kind::array && condition.iterators.empty();
@@ -192,7 +205,8 @@ Relations::Trigger Relations::trigger_of(const syntax::Expr& condition, const Sc
     if (value.shape().rank > 1) algebra_.mismatch(value.value, "a Boolean or a vector of them", part->span);
     for (const Value& element : value.value.elements()) {
       algebra_.require_boolean(element, part->span);
-      if (!components_.is_fixed(element)) trigger.edge = evaluator_.graph.apply(Op::logical_or, trigger.edge, build_.events.edge(element, part->span));
+      if (!components_.is_fixed(element))
+        trigger.edge = evaluator_.graph.apply(Op::logical_or, trigger.edge, build_.events.edge(element, part->span));
     }
   }
   build_.model.fires_at_start = true;
@@ -201,7 +215,8 @@ Relations::Trigger Relations::trigger_of(const syntax::Expr& condition, const Sc
 
 void Relations::add_when(const syntax::Clause& clause, const Scope& scope) {
   if (build_.events.in_when() || branch_ != nullptr || evaluator_.context.is_initial)
-    report_.fail("misplaced-relation", clause.span, "a `when` cannot stand among initial equations, or under another `when` or a condition that varies");
+    report_.fail("misplaced-relation", clause.span,
+                 "a `when` cannot stand among initial equations, or under another `when` or a condition that varies");
   std::vector<Trigger> triggers;
   for (const syntax::Clause::Branch& branch : clause.branches) triggers.push_back(trigger_of(*branch.condition, scope));
   const std::size_t first_discrete = build_.model.discretes.size();

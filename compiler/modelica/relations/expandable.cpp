@@ -23,7 +23,8 @@ Connector::Missing Connector::missing_member(const syntax::Reference& name, cons
   // An element of an array that is declared nowhere is a member of its own.
   std::string text(last.text);
   for (const syntax::Expr* subscript : subscripts)
-    text += fmt::format("{}{}", subscript == subscripts[0] ? '[' : ',', evaluator_.integer(evaluator_.evaluate(*subscript, scope), subscript->span, "this subscript"));
+    text += fmt::format("{}{}", subscript == subscripts[0] ? '[' : ',',
+                        evaluator_.integer(evaluator_.evaluate(*subscript, scope), subscript->span, "this subscript"));
   Symbols& symbols = evaluator_.classes.libraries().symbols();
   const Symbol symbol = symbols.intern(text + ']');
   return {&bus, {symbol, symbols.text(symbol), last.span}};
@@ -32,13 +33,14 @@ Connector::Missing Connector::missing_member(const syntax::Reference& name, cons
 Connector::Side Connector::add_member(const Missing& missing, const Side& like) {
   Element*& member = evaluator_.added_members[{missing.bus, missing.name.symbol}];
   if (member == nullptr) {
-    const syntax::Element& written = *evaluator_.classes.make(syntax::Element{.name = missing.name, .span = missing.name.span});
+    const syntax::Element& written =
+        *evaluator_.classes.make(syntax::Element{.name = missing.name, .span = missing.name.span});
     member = &evaluator_.classes.add_element(written, missing.bus->top());
     member->resolution = member->sizing = Progress::ready;
     member->declaration = &written;
     member->type = like.element->type;
     // The modifiers of a connector may give the sizes of its fields.
-    member->layers = like.value.value.kind == Kind::instance ? instance_of(like.value.value).top().layers
+    member->layers = like.value.value.kind == Kind::instance  ? instance_of(like.value.value).top().layers
                      : member->type->base == Base::structured ? like.element->layers
                                                               : member->type->layers;
     member->shape = like.value.shape();
@@ -48,8 +50,10 @@ Connector::Side Connector::add_member(const Missing& missing, const Side& like) 
 
 std::vector<Element*> Connector::present_members(const Instance& bus) {
   std::vector<Element*> present;
-  std::ranges::copy_if(bus.components, std::back_inserter(present), [](const Element* declared) { return declared->valuation == Progress::ready; });
-  for (auto at = evaluator_.added_members.lower_bound({&bus, Symbol{}}); at != evaluator_.added_members.end() && at->first.first == &bus; ++at)
+  std::ranges::copy_if(bus.components, std::back_inserter(present),
+                       [](const Element* declared) { return declared->valuation == Progress::ready; });
+  for (auto at = evaluator_.added_members.lower_bound({&bus, Symbol{}});
+       at != evaluator_.added_members.end() && at->first.first == &bus; ++at)
     present.push_back(at->second);
   return present;
 }
@@ -64,12 +68,17 @@ bool Connector::join_buses(std::size_t pair) {
     for (Element* member : present_members(*buses[at])) {
       if (!buses_[pair].joined.insert(member->name().symbol).second) continue;
       has_grown = true;
-      if (buses[at]->depth > limits::instance_depth) report_.exceed(origin.span, "expandable connectors are nested", limits::instance_depth, "deep");
+      if (buses[at]->depth > limits::instance_depth)
+        report_.exceed(origin.span, "expandable connectors are nested", limits::instance_depth, "deep");
       const Side own{components_.value(*member, origin.span), member};
       Instance& other = *buses[1 - at];
       Element* declared = ClassTree::find(other.top(), member->name().symbol);
-      const bool is_declared = declared != nullptr && !evaluator_.added_members.contains({&other, member->name().symbol});
-      join(own, is_declared ? Side{components_.value(evaluator_.classes.resolve(*declared), origin.span), declared} : add_member({&other, member->name()}, own), origin);
+      const bool is_declared =
+          declared != nullptr && !evaluator_.added_members.contains({&other, member->name().symbol});
+      join(own,
+           is_declared ? Side{components_.value(evaluator_.classes.resolve(*declared), origin.span), declared}
+                       : add_member({&other, member->name()}, own),
+           origin);
     }
   }
   return has_grown;

@@ -13,7 +13,11 @@ namespace couplet::modelica {
 class Relations {
  public:
   explicit Relations(Evaluator& evaluator)
-      : evaluator_(evaluator), build_(evaluator.build), report_(evaluator.report), algebra_(evaluator.algebra), components_(evaluator.components) {}
+      : evaluator_(evaluator),
+        build_(evaluator.build),
+        report_(evaluator.report),
+        algebra_(evaluator.algebra),
+        components_(evaluator.components) {}
 
   /// After the connections are closed.
   void add_all();

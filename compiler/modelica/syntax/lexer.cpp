@@ -149,7 +149,8 @@ Token Lexer::sign() {
   const std::size_t bytes = first_character(text_.substr(at_)).bytes;
   if (bytes == 0 || first == '\0')
     throw SyntaxError{"encoding", span_of(at_, at_ + 1), "this file is not in UTF-8", "save it as UTF-8"};
-  throw SyntaxError{"syntax", span_of(at_, at_ + bytes), fmt::format("`{}` has no meaning here", text_.substr(at_, bytes)),
+  throw SyntaxError{"syntax", span_of(at_, at_ + bytes),
+                    fmt::format("`{}` has no meaning here", text_.substr(at_, bytes)),
                     first == '!'                   ? "Modelica writes `not a` and `a <> b`"
                     : first == '&' || first == '|' ? "Modelica writes `and` and `or`"
                     : first == '#' || first == '%' ? "a comment begins with `//`"

@@ -60,7 +60,9 @@ class Lexer {
   [[nodiscard]] SourceSpan span_of(std::size_t begin, std::size_t end) const {
     return {base_ + static_cast<std::uint32_t>(begin), base_ + static_cast<std::uint32_t>(end)};
   }
-  [[nodiscard]] char peek(std::size_t ahead = 0) const { return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0'; }
+  [[nodiscard]] char peek(std::size_t ahead = 0) const {
+    return at_ + ahead < text_.size() ? text_[at_ + ahead] : '\0';
+  }
   bool skip_comment();
   void skip_quoted();
   Token word();

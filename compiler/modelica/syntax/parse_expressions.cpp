@@ -101,7 +101,8 @@ const Expr* Parser::chain(int level) {
     operators.push_back(*op);
     operands.push_back(operand(level));
   }
-  return finish({.kind = Expr::Kind::chain, .span = start, .operands = stored(operands), .operators = stored(operators)});
+  return finish(
+      {.kind = Expr::Kind::chain, .span = start, .operands = stored(operands), .operators = stored(operators)});
 }
 
 const Expr* Parser::primary() {

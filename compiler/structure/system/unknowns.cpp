@@ -52,7 +52,7 @@ Unknowns::Unknowns(FlatModel& model, const AliasFreeSystem& system, ParameterEva
     if (variable.guess != no_id<ExprId>) {
       // Some libraries give every variable the guess 0, which must not hide one that means something.
       const std::uint32_t rank = own_obscurity + (evaluate(variable.guess) == 0 ? zero_guess_penalty : 0) +
-(variable.has_default_guess ? default_guess_penalty : 0);
+                                 (variable.has_default_guess ? default_guess_penalty : 0);
       if (rank < guess_obscurity[at]) traits.guess = negated ? model.graph.negate(variable.guess) : variable.guess;
       guess_obscurity[at] = std::min(guess_obscurity[at], rank);
     }
