@@ -82,7 +82,8 @@ void Recorder::record_outputs(double until, double earliest) {
     const double time = std::min(next_output_time(), next_extra_time());
     if (time == infinity) return;
     const double offset = data_.origin.offset_to(time);
-    if (offset > until) return;
+    // A point that has waited for one event also waits for those that follow within rounding.
+    if (std::max(offset, earliest) > until) return;
     if (time == next_output_time()) {
       outputs_.solve(std::max(offset, earliest), offset < earliest ? std::nullopt : std::optional(time));
       report_output(time);

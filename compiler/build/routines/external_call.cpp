@@ -110,7 +110,7 @@ Value call_external(ModelBuilder& builder, const ExternalCall& call) {
   for (const Value& argument : call.arguments) {
     for (const Value& number : numbers_in(argument)) numbers.push_back(algebra.signed_expr(algebra.as_number(number)));
   }
-  if (std::max(numbers.size(), call.result.elements().size()) > 10 * limits::call_arguments)
+  if (std::max(numbers.size(), call.result.elements().size()) > limits::call_arguments)
     builder.report.exceed(span, "this call of C takes or gives", limits::call_arguments, "numbers");
   const std::vector<ExprId> first =
       call.function.is_impure ? place_and_time(builder, call, numbers) : std::vector<ExprId>();

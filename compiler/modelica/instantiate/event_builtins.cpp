@@ -71,7 +71,8 @@ Typed terminal(const BuiltinCall& call) {
     model.terminal =
         model.graph[call.evaluator.build.events.add_discrete(Discrete::Kind::input, call.evaluator.origin(call.span))]
             .discrete();
-  return flag(call, model.graph.discrete(model.terminal));
+  // As a zero crossing it changes within the event, which gives a `when` its edge.
+  return flag(call, model.graph.apply(Op::less, model.graph.constant(0.5), model.graph.discrete(model.terminal)));
 }
 
 ExprId invariant(const BuiltinCall& call, std::size_t at) {

@@ -132,18 +132,37 @@ class Sorter {
     return laws;
   }
 
+  /// Marks the unknowns that should be assigned if they can be. An auxiliary variable has no guess to start from. A
+  /// magnitude or a limited value, as in `b = abs(x)`, could leave its range as a tear, and with it the domain of a
+  /// power that reads it.
+  void mark_unfit(std::span<const Index> block, std::span<const Index> columns, bool linear) {
+    is_unfit_.resize(roles_.size());
+    for (const Index column : columns) is_unfit_[column] = system_.unknowns[column].is_auxiliary ? 1 : 0;
+    if (linear) return;
+    for (const Index row : block) {
+      const Node node = graph_[equations_[rows_[row]].expression];
+      if (node.op != Op::subtract && node.op != Op::add) continue;
+      for (const std::size_t side : {0, 1}) {
+        const Node target = graph_[node.fields[side]];
+        const Op source = graph_[node.fields[1 - side]].op;
+        if (target.op == Op::variable && (source == Op::abs || source == Op::max || source == Op::min))
+          is_unfit_[system_.unknowns.number(target.derivative())] = 1;
+      }
+    }
+  }
+
   const graph::TornBlock& tear(std::span<const Index> block, std::vector<Index>& columns, bool linear,
                                graph::Tearing& tearing) {
     const auto is_rate = [&](Index unknown) {
       return is_rate_of(unknown, Role::state) || is_rate_of(unknown, Role::candidate);
     };
     count_uses(block, columns);
+    mark_unfit(block, columns, linear);
     std::ranges::sort(columns, std::greater{}, [&](Index unknown) {
       const Use& use = uses_[unknown];
       const Unknowns::Traits& traits = system_.unknowns[unknown];
-      // An auxiliary variable has no guess to start from.
       return std::tuple{is_rate(unknown),
-                        traits.is_real && !traits.is_auxiliary,
+                        traits.is_real && is_unfit_[unknown] == 0,
                         use.linear == 0,
                         use.nonlinear > 0,
                         use.linear + use.nonlinear,
@@ -154,9 +173,7 @@ class Sorter {
     if (linear || block.size() == 1) return tearing.tear(block, columns, 0);
     // The recursion along a mechanism does not amplify errors, however long it is. That along a network can.
     const bool is_mechanism = std::ranges::any_of(block, [&](Index row) { return reads_geometry(row); });
-    is_auxiliary_.resize(roles_.size());
-    for (const Index column : columns) is_auxiliary_[column] = system_.unknowns[column].is_auxiliary ? 1 : 0;
-    tearing.is_unfit = is_auxiliary_;
+    tearing.is_unfit = is_unfit_;
     tearing.keeps_sparse = !is_mechanism;
     laws_.resize(rows_.size());
     for (const Index row : block) laws_[row] = laws_of(row) & ~(is_mechanism ? laws_of_geometry : 0);
@@ -211,8 +228,8 @@ class Sorter {
   SymbolicLinearSolver solver_;
   graph::Adjacency incidence_ = equations_.room_for_incidence();
   std::vector<double> coefficients_;
-  std::vector<Laws> laws_;                  ///< For each row, once a block needs any.
-  std::vector<std::uint8_t> is_auxiliary_;  ///< For each unknown, likewise.
+  std::vector<Laws> laws_;              ///< For each row, once a block needs any.
+  std::vector<std::uint8_t> is_unfit_;  ///< For each unknown, likewise.
   std::optional<graph::Tearing> tearing_;
   std::size_t known_to_tearing_ = 0;  ///< Of the assignments.
   NodeOrder order_;

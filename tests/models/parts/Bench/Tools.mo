@@ -42,4 +42,22 @@ package Tools "Functions in C"
     output String text;
     external "C" text = bench_first_line(path) annotation(Include = "#include \"bench.h\"", Library = "Bench");
   end firstLine;
+
+  impure function prepare
+    input Real x;
+    output Integer key = 7;
+  protected
+    impure function store
+      input Real x;
+      external "C" bench_store(x) annotation(Include = "#include \"bench.h\"", Library = "Bench");
+    end store;
+  algorithm
+    store(x);
+  end prepare;
+
+  impure function recall
+    input Integer key;
+    output Real x;
+    external "C" x = bench_recall(key) annotation(Include = "#include \"bench.h\"", Library = "Bench");
+  end recall;
 end Tools;

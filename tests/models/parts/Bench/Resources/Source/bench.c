@@ -33,3 +33,9 @@ const char* bench_first_line(const char* path) {
   fclose(file);
   return text;
 }
+
+static double stored;
+
+void bench_store(double x) { stored = x; }
+
+double bench_recall(int key) { return key == 7 ? stored : -1; }
