@@ -59,7 +59,13 @@ class Flattener {
   }
 
   void add_setting(const Override& override) {
-    const syntax::Expr* value = libraries_.parse_expression("--set " + override.name, override.expression);
+    // Programs write an array of numbers as Dyad does, and Modelica would read that as one row of a matrix.
+    std::string text = override.expression;
+    if (text.find_first_not_of("[], +-.0123456789Etruefals") == std::string::npos) {
+      std::ranges::replace(text, '[', '{');
+      std::ranges::replace(text, ']', '}');
+    }
+    const syntax::Expr* value = libraries_.parse_expression("--set " + override.name, text);
     if (value == nullptr) report_.fail_as_reported();
     std::string name = override.name;
     std::erase(name, ' ');

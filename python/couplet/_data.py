@@ -79,6 +79,10 @@ def columns_of(table: Any, wanted: list[str] | None = None) -> tuple[Array, dict
             continue
         column = table[name]
         try:
+            if hasattr(column, "isna"):  # pandas has more marks for a gap than NaN
+                column = column.to_numpy(dtype=float, na_value=np.nan)
+            elif isinstance(column, np.ma.MaskedArray):
+                column = np.where(column.mask, np.nan, np.asarray(column))
             columns[name] = np.asarray(column, dtype=float)
         except (TypeError, ValueError) as error:
             raise UsageError(f"the column `{name}` must hold numbers: {error}") from None

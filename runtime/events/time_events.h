@@ -15,6 +15,9 @@ class TimeEvents {
   [[nodiscard]] bool empty() const { return crossings_.empty(); }
   /// The offset of the first that is more than `window` ahead of the run's point; infinity if there is none.
   [[nodiscard]] double next(double window);
+  /// An event is handled a little late, so that those which rounding sets apart come together. This moves the time back
+  /// by at most `delay` to a short decimal number, if no time event then goes missing. So a tick at 0.5 reads 0.5.
+  void round_time(double delay);
 
  private:
   const Model& model_;
@@ -22,6 +25,7 @@ class TimeEvents {
   std::vector<ZeroCrossing> crossings_;
   Schedule inputs_;
   std::vector<double> slopes_;
+  std::vector<double> late_results_;
 };
 
 }  // namespace couplet::runtime

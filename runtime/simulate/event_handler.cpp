@@ -118,8 +118,12 @@ EventHandler::Outcome EventHandler::iterate(const RootFinder::Crossing& crossing
   const double result_before = result;
   const bool is_simple = !has_moved && !sliding_.is_active() && !loop_crossings_.has(crossing.index);
   const auto cause = is_simple ? EventIteration::Cause::crossings : EventIteration::Cause::any;
+  const bool may_store_time = model_.crossings[crossing.index].affine_in_time && !model_.branches.empty();
+  if (may_store_time)
+    (time_events_ ? *time_events_ : time_events_.emplace(model_, data_)).round_time(2 * crossing.window);
   Outcome outcome{iteration_.run(timeline_.is_before_stop(timeline_.last_event), cause,
                                  [&] { has_stepped = step_across(crossing); })};
+  if (may_store_time) data_.set_time(model_, data_.offset);
   if (outcome.terminating_branch) return outcome;
   if (has_stepped && result == result_before) roots_.raise_noise_floor(crossing.index, loop_crossings_.largest_range());
   if (outcome.jumped) chatter_.interrupt();

@@ -8,6 +8,7 @@
 #include "runtime/events/jump_detector.h"
 #include "runtime/events/resting_states.h"
 #include "runtime/events/sliding.h"
+#include "runtime/events/time_events.h"
 #include "runtime/integrate/stepper.h"
 #include "runtime/simulate/simulation.h"
 #include "runtime/simulate/timeline.h"
@@ -73,6 +74,7 @@ class EventHandler {
   JumpDetector jumps_;
   Sliding sliding_;
   ChatterDetector chatter_;
+  std::optional<TimeEvents> time_events_;
 };
 
 }  // namespace couplet::runtime

@@ -40,6 +40,25 @@ struct Fitted : Project {
 
 doctest::Approx within(double value, double share) { return doctest::Approx(value).epsilon(share).scale(0); }
 
+TEST_CASE("fit leaves a start of the wrong order of magnitude") {
+  Fitted project;
+  project.write("fast.dyad",
+                "component Fast\nparameter k::Real = 1\nparameter a::Real = 1\n"
+                "variable x::Real = initial a\nrelations\nder(x) = -k * x\nend\n");
+  std::string fast = "time,x\n";
+  std::string large = fast;
+  for (int row = 0; row < 20; ++row) {
+    fast += fmt::format("{},{}\n", row * 5e-8, 3 * std::exp(-7e6 * row * 5e-8));
+    large += fmt::format("{},{}\n", row * 0.1, 2e9 * std::exp(-row * 0.1));
+  }
+  project.write("fast.csv", fast);
+  project.write("large.csv", large);
+  project.fit({"fast.dyad", "--data=fast.csv", "--fit=k", "--fit=a", "--strict"});
+  CHECK(project.value("k") == within(7e6, 1e-4));
+  project.fit({"fast.dyad", "--data=large.csv", "--fit=a", "--strict"});
+  CHECK(project.value("a") == within(2e9, 1e-4));
+}
+
 }  // namespace
 
 // The optimum is that of Box, Hunter, MacGregor and Erjavec (1973), to the digits of the COPS collection.

@@ -77,6 +77,15 @@ struct Written : Project {
 
 const std::string moving_mass = "variable x::Real = initial 1\nvariable v::Real = initial 0\nvariable f::Real\n";
 
+TEST_CASE("a jump that has no event is found by differences, and refused") {
+  const Project project;
+  project.write("wrap.dyad",
+                "component Wrap\nparameter k::Real = 1\nvariable x::Real = initial 0\nrelations\n"
+                "der(x) = atan(sin(k * time), cos(k * time))\nend\n");
+  project.run({"sensitivity", "wrap.dyad", "--to=k", "--stop=3"});
+  project.run({"sensitivity", "wrap.dyad", "--to=k", "--stop=4"}, {1, "sensitivity-unsupported"});
+}
+
 }  // namespace
 
 TEST_CASE("sensitivities of a decay, to a parameter and an initial value") {

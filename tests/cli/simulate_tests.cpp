@@ -83,7 +83,9 @@ TEST_CASE("--var picks columns in its own order, each once") {
 
   CHECK(project.run({"simulate", "decay.dyad", "--var", "X"}, {1, "unknown-variable"}).err ==
         Holds{"did you mean `x`?"});
-  CHECK(project.run({"simulate", "decay.dyad", "--var", "k"}, {1, "unknown-variable"}).err == Holds{"is a parameter"});
+  CHECK(project.run({"simulate", "decay.dyad", "--var=k", "--var=der(x)", "--times=0,1", "-o", "-"}).out ==
+        Holds{"time,k,der(x)\n0,2,-2\n"});
+  CHECK(project.run({"steady", "decay.dyad", "--var", "k"}, {1, "unknown-variable"}).err == Holds{"is a parameter"});
   CHECK(project.run({"simulate", "decay.dyad", "--var", "z*"}, {1, "unknown-variable"}).err ==
         Holds{"`z*` matches no variable"});
 }

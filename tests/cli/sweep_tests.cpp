@@ -277,5 +277,17 @@ TEST_CASE("under mpirun the table is the same") {
 }
 #endif
 
+TEST_CASE("each case of a sweep is checked against its parameter's bounds") {
+  const Project project;
+  project.write("bounded.dyad",
+                "component K\nparameter k::Real(min = 0, max = 5) = 1\nvariable x::Real = k * time\nend\n");
+  for (const char* values : {"--vary=k=1,6,2", "--vary=k=6,1,2"}) {
+    project.run({"sweep", "bounded.dyad", values, "-o", "table.csv"});
+    const std::string table = project.read("table.csv");
+    REQUIRE(table == Holds{"`k` is 6"});
+    CHECK(table.find("out-of-bounds") == table.rfind("out-of-bounds"));
+  }
+}
+
 }  // namespace
 }  // namespace couplet::harness

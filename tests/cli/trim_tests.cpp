@@ -101,5 +101,15 @@ TEST_CASE("a motion that cannot last is no steady state") {
     Model("w=0", "der(phi) = w\nder(w) = " + torque, angle).run({"steady", "--duration=30"}, no_steady_state);
 }
 
+TEST_CASE("a parameter whose initial value would stay behind is not freed") {
+  const Model latch("x=0", "der(x) = k + b - x\nwhen x > 200\nb = 0\nend",
+                    "parameter k::Real = 1\ndiscrete variable b::Real = initial k");
+  latch.run({"steady", "--hold=x=6", "--free=k"}, {1, "bad-trim"});
+  const Model tanks("a=V b=0 p", "der(a) = b - a\nder(b) = a - b\np = b + V", "parameter V::Real = 1");
+  tanks.run({"steady", "--hold=p=6", "--free=V"}, {1, "bad-trim"});
+  const Model lag("x=k", "der(x) = 2 * k - x", "parameter k::Real = 1");
+  CHECK(agrees(trimmed_value(lag, {"--hold=x=6", "--free=k"}, "k"), 3));
+}
+
 }  // namespace
 }  // namespace couplet::harness

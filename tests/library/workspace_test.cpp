@@ -206,7 +206,7 @@ TEST_CASE_FIXTURE(Plant, "a path of no use is refused") {
   check_said("cannot-read", "No such file");
   write("empty/._a.dyad", "junk");
   CHECK_FALSE(open("empty"));
-  check_said("no-sources", "holds no `.dyad` file");
+  check_said("no-sources", "holds no `.dyad` or `.mo` file");
   CHECK_FALSE(open("plant", {"empty"}));
   check_said("no-library", "is not a library");
   write("huge.dyad", "");

@@ -34,11 +34,17 @@ class Stopping(Case):
 
     def test_another_thread_cancels(self):
         model = Model.from_text(OSCILLATOR)
-        has_begun = threading.Event()
+        has_begun, is_cancelled = threading.Event(), threading.Event()
+
+        def wait_for_cancel(time):
+            has_begun.set()
+            is_cancelled.wait()
+
         with ThreadPoolExecutor() as pool:
-            running = pool.submit(model.simulate, stop=FOREVER, progress=lambda time: has_begun.set(), **TIGHT)
+            running = pool.submit(model.simulate, stop=FOREVER, progress=wait_for_cancel, rtol=1e-6)
             has_begun.wait()
             model.cancel()
+            is_cancelled.set()
             self.assertIsInstance(running.exception(), couplet.Cancelled)
         self.assertEqual(running.exception().partial_result["x"][0], 1)
 

@@ -21,7 +21,7 @@ std::string advice_for(const FlatModel& model, const std::string& pattern, std::
   for (const Parameter& parameter : model.parameters) {
     const std::string name = model.names.text(parameter.name);
     if (name == pattern || name.starts_with(pattern + '[')) {
-      return fmt::format("`{}` is a parameter, and only variables have columns", pattern);
+      return fmt::format("`{}` is a parameter, and only `simulate --var` takes one, by its whole name", pattern);
     }
   }
   const std::string as_parent = pattern + '.';

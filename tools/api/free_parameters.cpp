@@ -11,14 +11,20 @@
 namespace couplet {
 namespace {
 
+/// Whether each checked order holds for both sets of values, or is between the same numbers.
+bool orders_agree(const FlatModel& model, ParameterEvaluator& now, ParameterEvaluator& before) {
+  return std::ranges::all_of(model.checked_orders, [&](CheckedOrder order) {
+    const auto [lower, upper] = order;
+    return (now(lower) < now(upper) && before(lower) <= before(upper)) ||
+           (now(lower) == before(lower) && now(upper) == before(upper));
+  });
+}
+
 /// Whether flattening would find no fault in the values of `changed` that it has not found in those of `flattened`.
 bool passes_the_same_checks(const FlatModel& changed, const FlatModel& flattened) {
   ParameterEvaluator now(changed.graph, changed.parameter_values);
   ParameterEvaluator before(flattened.graph, flattened.parameter_values);
-  for (const auto [lower, upper] : changed.checked_orders) {
-    const bool is_as_before = now(lower) == before(lower) && now(upper) == before(upper);
-    if (!(now(lower) < now(upper)) && !is_as_before) return false;
-  }
+  if (!orders_agree(changed, now, before)) return false;
   return std::ranges::all_of(changed.variables, [&](const Variable& variable) {
     const auto is_finite = [&](ExprId id) { return id == no_id<ExprId> || std::isfinite(now(id)); };
     return is_finite(variable.guess) && is_finite(variable.nominal) &&
@@ -27,6 +33,27 @@ bool passes_the_same_checks(const FlatModel& changed, const FlatModel& flattened
 }
 
 }  // namespace
+
+bool has_the_same_checks(const TunableModel& model, std::span<const double> values) {
+  const FlatModel& flat = model.compiled().flat();
+  if (values.empty() || flat.checked_orders.empty()) return true;
+  const TracedParameters& traced = model.parameters();
+  const auto all_values = [&](std::span<const double> free) {
+    std::vector<double> cells = traced.program.cells;
+    std::ranges::copy(free, cells.begin());
+    traced.program.run(cells);
+    Store<ParamId, double> result = flat.parameter_values;
+    for (const ParamId id : result.ids()) {
+      if (traced.cells[id] != UINT32_MAX) result[id] = cells[traced.cells[id]];
+    }
+    return result;
+  };
+  const Store<ParamId, double> changed = all_values(values);
+  const Store<ParamId, double> flattened = all_values({});
+  ParameterEvaluator now(flat.graph, changed);
+  ParameterEvaluator before(flat.graph, flattened);
+  return orders_agree(flat, now, before);
+}
 
 bool names_overlap(std::string_view first, std::string_view second) {
   for (std::string_view* name : {&first, &second}) {

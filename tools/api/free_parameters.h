@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "compiler/driver/tunable_model.h"
 #include "compiler/dyad/flatten.h"
 
 /// Which `--set` options can become the free parameters of a `TunableModel`.
@@ -14,6 +15,9 @@ namespace couplet {
 [[nodiscard]] std::optional<ParamId> settable_parameter(const TransientAnalysis& analysis, std::string name);
 /// Whether setting one of the names would also set the other, as with `r` and `r[1]`.
 [[nodiscard]] bool names_overlap(std::string_view first, std::string_view second);
+/// Whether flattening for these values of the free parameters would say the same of `min`, `max` and the like as the
+/// flattening that was compiled.
+[[nodiscard]] bool has_the_same_checks(const TunableModel& model, std::span<const double> values);
 
 /// A flattened model, which also gives the model for other numbers in those of its overrides that are free.
 class Flattening {

@@ -243,6 +243,12 @@ runtime::SteadySearch point_at_rest(ModelHandle& handle, const CompiledModel& mo
   if (search.values.empty()) report_no_rest(handle, model, search);
   note_motion(handle, model, search);
   if (!trim.held.empty()) search.slow_poles = {};  // they are those of the model with its values held
+  if (!account.is_isolated && trim.sets_start != no_id<VarId>) {
+    handle.refuse("bad-trim",
+                  fmt::format("`{}` cannot be freed: it sets an initial value, on which the steady state depends",
+                              variable_name(model.flat(), trim.sets_start)),
+                  "give that initial value a number, or a parameter of its own");
+  }
   if (!account.is_isolated && !trim.held.empty()) {
     const SlotName name = name_of_slot(provenance, search.free_state);
     handle.diags()

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 #include "compiler/driver/explain_run.h"
 #include "compiler/flat/outside_signals.h"
@@ -12,6 +13,7 @@
 #include "compiler/support/suggest.h"
 #include "compiler/symbolic/evaluate.h"
 #include "compiler/symbolic/print_expr.h"
+#include "compiler/symbolic/traverse.h"
 #include "tools/api/columns.h"
 #include "tools/api/linear_signals.h"
 #include "tools/api/usage_error.h"
@@ -128,6 +130,41 @@ class Trimmer {
     equation->rhs = changed(equation->rhs, freed.input);
   }
 
+  /// Whether a leaf of the equation, or of the parameters that it reads, passes the test.
+  bool reads(const Equation& equation, const std::function<bool(const Node&)>& test) const {
+    NodeMap<bool> seen;
+    for (std::vector<ExprId> stack{equation.lhs, equation.rhs}; !stack.empty();) {
+      const ExprId id = stack.back();
+      stack.pop_back();
+      if (id == no_id<ExprId> || seen.contains(id)) continue;
+      seen.set(id, true);
+      const Node node = graph_[id];
+      if (test(node)) return true;
+      if (node.op == Op::parameter) stack.push_back(model_.parameters[node.parameter()].binding);
+      std::ranges::copy(node.operands(), std::back_inserter(stack));
+    }
+    return false;
+  }
+
+  /// A discrete value may keep its start for ever, and that start would not follow the parameter.
+  void check_initial_conditions(const Freeable& freed, VarId variable) {
+    std::set<VarId> discrete;
+    for (const Discrete& item : model_.discretes) discrete.insert(item.variable);
+    const auto is_freed = [&](const Node& node) {
+      return node.op == Op::parameter && node.parameter() == freed.parameter;
+    };
+    const auto is_discrete = [&](const Node& node) {
+      return node.op == Op::discrete || (node.op == Op::variable && discrete.contains(node.derivative().variable));
+    };
+    for (const Equation& equation : model_.initial_equations) {
+      if (!reads(equation, is_freed)) continue;
+      signals_.sets_start = variable;
+      if (reads(equation, is_discrete))
+        refuse(equation.origin.span,
+               fmt::format("`{}` cannot be freed: it sets the start of a discrete value", freed.name));
+    }
+  }
+
   void free_parameter(const Freeable& freed) {
     const Parameter parameter = model_.parameters[freed.parameter];
     const ExprId start = graph_.parameter(freed.parameter);
@@ -140,6 +177,7 @@ class Trimmer {
              fmt::format("`{}` cannot be freed: no equation reads it after the start", freed.name));
     if (!std::ranges::equal(before, model_.discretes, {}, &Discrete::start, &Discrete::start))
       refuse(parameter.declaration, fmt::format("`{}` cannot be freed: it sets the ticks of a clock", freed.name));
+    check_initial_conditions(freed, variable);
     model_.equations.add({graph_.variable(variable), value, {parameter.declaration}});
   }
 

@@ -11,6 +11,9 @@ namespace couplet {
 
 /// The discrete values by which the search for a steady state reads what is held, and changes what is freed.
 struct TrimSignals {
+  /// A freed parameter that an initial condition reads. The search starts from the condition for its old value.
+  VarId sets_start = no_id<VarId>;
+
   struct Held {
     std::string name;
     double value;

@@ -55,6 +55,7 @@ ExitStatus document(const DocOptions& options) {
     place.library_paths = library_paths;
     Session& session = sessions.emplace_back(place);
     if (!session.is_open()) return session.finish(ExitStatus::wrong_input);
+    session.require_dyad("doc");
     index.add(session.workspace(), session.workspace().definitions(), session.diags);
     is_clean = session.report() && is_clean;
   }

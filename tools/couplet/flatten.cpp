@@ -34,6 +34,7 @@ ExitStatus print_source(const FlattenOptions& options) {
   if (!options.overrides.empty()) throw UsageError("--set does not apply to the stage `source`");
   Session session(options);
   if (!session.is_open()) return session.finish(ExitStatus::wrong_input);
+  session.require_dyad("--stage source");
   const std::vector<const Definition*> asked_for = session.definitions_asked_for();
   if (!session.report()) return session.finish(ExitStatus::wrong_input);
   const Definition* definition =

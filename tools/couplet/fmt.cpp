@@ -67,6 +67,9 @@ class Formatter {
 ExitStatus format_files(const FormatOptions& options) {
   if (options.paths.empty()) throw UsageError("PATH is required", "`couplet fmt .` formats all below this folder");
   Formatter formatter(options.check);
+  for (const std::string& path : options.paths) {
+    if (path.ends_with(".mo")) throw UsageError(fmt::format("`fmt` is for Dyad alone, and `{}` is Modelica", path));
+  }
   for (const std::string& path : options.paths) formatter.take(path);
   if (formatter.files_read() == 0 && !formatter.has_failed()) {
     print_error(fmt::format("error: there is no .dyad file in `{}` [no-sources]\n", options.paths.front()));

@@ -59,6 +59,11 @@ bool refuse_overwriting(const std::string& target, const SourceFiles& files, Dia
   return false;
 }
 
+void Session::require_dyad(std::string_view what) {
+  if (workspace().is_modelica())
+    throw UsageError(fmt::format("`{}` is for Dyad alone, and `{}` is Modelica", what, options_->path));
+}
+
 bool Session::report() {
   for (; seen_ < diags.all().size(); ++seen_) {
     Diagnostic diagnostic = diags.all()[seen_];

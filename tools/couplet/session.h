@@ -44,6 +44,8 @@ class Session : public Sources {
 
   /// The definition that the options name, or else all in the path.
   std::vector<const Definition*> definitions_asked_for();
+  /// Throws a `UsageError` if the path holds Modelica. `what` names the command.
+  void require_dyad(std::string_view what);
   bool refuse_overwriting_input(const std::string& target) { return refuse_overwriting(target, files, diags); }
 
   /// Prints the diagnostics that are new, each once. Returns whether none so far was an error;

@@ -64,6 +64,7 @@ std::vector<TestCase> find_cases(Session& session, const TestOptions& options) {
 ExitStatus run_cases(const TestOptions& options) {
   Session session(options);
   if (!session.is_open()) return session.finish(ExitStatus::wrong_input);
+  session.require_dyad("test");
   const std::vector<TestCase> cases = find_cases(session, options);
   const bool all_read = session.report();
 

@@ -29,6 +29,13 @@ constexpr double share_left_to_zero = 1e-3;
 constexpr double decades_of_damping = 40;
 constexpr int damping_halvings = 30;
 
+/// A value whose own size changes the residuals by less than this share may have started at the wrong order of
+/// magnitude.
+constexpr double faint_effect = 1e-3;
+/// A step to another order of magnitude must promise this share of the sum, and is shortened this often.
+constexpr double gain_of_a_leap = 0.1;
+constexpr int tries_of_a_leap = 4;
+
 struct Step {
   Vector changes;
   std::vector<std::int8_t> bounds;
@@ -170,6 +177,35 @@ Vector moved(const LeastSquaresProblem& problem, Vector point, const Step& step)
   return point;
 }
 
+/// From what seems a minimum, tries steps in which each value with a faint effect may change by as much as would
+/// matter. Returns whether one has gained.
+bool leap(const LeastSquaresProblem& problem, Minimum& best) {
+  const double sum = best.at.sum_of_squares();
+  LeastSquaresProblem wide = problem;
+  bool has_faint = false;
+  for (std::size_t k = 0; k < best.point.size(); ++k) {
+    const double needed = std::sqrt(sum) / length_of(best.at.jacobian[k]);
+    if (!std::isfinite(needed) || scale_of(best.point[k], problem.ranges[k]) >= faint_effect * needed) continue;
+    wide.ranges[k].typical = needed;
+    has_faint = true;
+  }
+  if (!has_faint) return false;
+  const LinearModel model(wide, best.point, best.at);
+  const double least = problem.noise * (2 * std::sqrt(sum) + problem.noise);
+  double radius = first_radius;
+  for (int tries = 0; tries < tries_of_a_leap; ++tries, radius *= shrinking) {
+    const Step step = model.step(radius);
+    if (step.gain <= least + (tries == 0 ? gain_of_a_leap * sum : 0)) return false;
+    Vector point = moved(problem, best.point, step);
+    std::optional<Linearization> trial = problem.evaluate(point);
+    if (!trial || !(sum - trial->sum_of_squares() > poor_ratio * step.gain)) continue;
+    best.point = std::move(point);
+    best.at = std::move(*trial);
+    return true;
+  }
+  return false;
+}
+
 }  // namespace
 
 double Linearization::sum_of_squares() const { return runtime::dot(residuals, residuals); }
@@ -192,7 +228,13 @@ std::optional<Minimum> minimize(const LeastSquaresProblem& problem, Vector start
     const bool is_below_noise = whole.gain <= sum_noise;
     best.converged = whole.gain <= problem.noise * problem.noise + negligible_gain * sum ||
                      (is_below_noise && whole.gain >= std::exchange(last_promise, whole.gain));
-    if (best.converged) return best;
+    if (best.converged) {
+      if (best.iterations == problem.most_iterations || !leap(problem, best)) return best;
+      ++best.iterations;
+      radius = first_radius;
+      last_promise = std::numeric_limits<double>::infinity();
+      continue;
+    }
     for (bool is_accepted = false; !is_accepted; ++best.iterations) {
       if (best.iterations == problem.most_iterations || radius < least_radius) {
         const double variance = sum / static_cast<double>(best.at.residuals.size());

@@ -27,6 +27,17 @@ constexpr double vanishing = 0.1;
 /// Or it has only the rounding of the largest column.
 constexpr double share_of_largest = 1e-9;
 
+// The derivatives are then checked against runs with all parameters a little higher, and a little lower.
+/// That change, as a share of each parameter's size.
+constexpr double nudge = 1e-4;
+/// A derivative is wrong if both differences miss it by this share of its size,
+constexpr double missed_share = 1e-2;
+/// and by this many tolerances of the variable,
+constexpr double tolerances_of_a_miss = 10;
+/// while they are this much nearer to each other. They are not next to an event, or where the errors of the runs
+/// decide.
+constexpr double linear_share = 0.1;
+
 struct Disagreement {
   double time;
   std::string column;
@@ -106,6 +117,7 @@ class SensitivityRuns {
       result = std::move(tighter);
     }
     explain_warnings();
+    if (!disagreement && settings.is_checked) check_by_differences(result, settings);
     if (!disagreement) return result;
     result.statistics.accurate_until = disagreement->time;
     handle_.diags()
@@ -119,6 +131,61 @@ class SensitivityRuns {
  private:
   void explain_warnings() {
     for (const runtime::RunDiagnostic& warning : warnings_) model_->explain(warning, handle_.diags());
+  }
+
+  /// The columns at other values. Empty if that run does not finish with the same rows.
+  [[nodiscard]] Matrix columns_at(const std::vector<double>& values, const runtime::RunSettings& settings,
+                                  std::size_t rows) {
+    if (!model_->serves(values)) return {};
+    Matrix columns(columns_.size());
+    const auto take_row = [&](double, std::span<const double> row, std::span<const double>) {
+      for (std::size_t k = 0; k < row.size(); ++k) columns[k].push_back(row[k]);
+    };
+    const runtime::SensitivityReport report = model_->simulate(
+        values, sizes_, settings, columns_, {take_row, handle_.progress, [](const runtime::RunDiagnostic&) {}});
+    if (report.interrupted) handle_.fail(RunOutcome::interrupted);
+    return report.failure || report.refusal || columns.empty() || columns[0].size() != rows ? Matrix() : columns;
+  }
+
+  /// The equations of the derivatives see no jump that lacks an event, as that of `atan(y, x)`, and their steps may
+  /// pass over a pulse that a parameter of 0 hides. A tighter tolerance shows neither, but differences do.
+  void check_by_differences(const Sensitivities& result, const runtime::RunSettings& settings) {
+    std::vector<double> changes;
+    std::vector<double> higher;
+    std::vector<double> lower;
+    for (std::size_t p = 0; p < values_.size(); ++p) {
+      changes.push_back(nudge * sizes_[p] * runtime::scatter(p));
+      higher.push_back(values_[p] + changes[p]);
+      lower.push_back(values_[p] - changes[p]);
+    }
+    const Matrix above = columns_at(higher, settings, result.times.size());
+    const Matrix below = above.empty() ? Matrix() : columns_at(lower, settings, result.times.size());
+    for (std::size_t k = 0; k < below.size(); ++k) {
+      const std::vector<double>& column = result.columns[k];
+      std::vector<double> expected(column.size());
+      for (std::size_t p = 0; p < changes.size(); ++p) {
+        for (std::size_t row = 0; row < column.size(); ++row)
+          expected[row] += changes[p] * result.derivatives[k][p][row];
+      }
+      const double allowed =
+          missed_share * runtime::largest_magnitude(expected) +
+          tolerances_of_a_miss * (settings.rtol * runtime::largest_magnitude(column) + settings.atol);
+      for (std::size_t row = 0; row < column.size(); ++row) {
+        const double miss = std::abs((above[k][row] - below[k][row]) / 2 - expected[row]);
+        const double bend = std::abs(above[k][row] - 2 * column[row] + below[k][row]);
+        if (miss <= allowed || !(bend < linear_share * miss)) continue;
+        handle_.diags()
+            .error(
+                "sensitivity-unsupported", flat_.variables[columns_[k]].declaration,
+                fmt::format(
+                    "the sensitivity of `{}` cannot be found at time {:.6g}: runs with nearby values disagree with it",
+                    result.names[k], result.times[row]))
+            .help(
+                "something may jump with no event, as `atan(y, x)` does: write the jump with a comparison. If a "
+                "parameter is 0, set it a little off");
+        handle_.fail();
+      }
+    }
   }
 
   Sensitivities run_once(const runtime::RunSettings& settings) {

@@ -261,7 +261,8 @@ std::optional<Outcome> Runner::run(std::uint32_t number, Hold& hold, const std::
   Diagnostics diags;
   std::optional<RunResult> result;
   const std::vector<double> values = free_values(number);
-  if (const Compilation* shared = shared_compilation(number, hold); shared != nullptr && shared->model.serves(values)) {
+  if (const Compilation* shared = shared_compilation(number, hold);
+      shared != nullptr && shared->model.serves(values) && has_the_same_checks(shared->model, values)) {
     result = simulate(*shared, values, outcome, diags, go_on);
     if (!values.empty() && TunableModel::deserves_own_compilation(*result, shared->settings)) result.reset();
   }

@@ -221,6 +221,10 @@ void ClassTable::inherit(Class& derived, const syntax::Declaration& extends) {
   const Namespace& scope = *derived.definition->scope;
   const syntax::Name& name = extends.creation->name;
   const Definition& definition = resolve(name, scope);
+  if (definition.is_modelica) {
+    report_.fail("unsupported", name.span, fmt::format("Dyad cannot extend the Modelica class `{}`", name.text()),
+                 "make it a member, or write the derived class in Modelica");
+  }
   if (definition.node->kind != derived.definition->node->kind) {
     report_.fail("wrong-kind", name.span,
                  fmt::format("the {} `{}` cannot extend the {} `{}`", syntax::keyword(derived.definition->node->kind),

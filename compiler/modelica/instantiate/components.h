@@ -72,6 +72,8 @@ class Components {
   void note_initial_equation(ExprId left, ExprId right);
   /// Gives a String variable its value.
   void define_string(Element& element, const Value& value, SourceSpan span);
+  /// The binding, or what is set in its place.
+  std::optional<Typed> value_with_settings(Element& element);
   /// The setting for a whole element or for one of its scalars, if there is one.
   Setting* setting_for(const std::string& name, bool is_start);
 
@@ -91,7 +93,6 @@ class Components {
 
   // parameters.cpp
   Value declare_parameter(Element& element);
-  std::optional<Typed> value_with_settings(Element& element);
   Value default_value(Element& element);
   void add_parameter_leaves(Element& element);
   Value add_found_at_start(Element& element, NameId name, const Value* binding, const Value* guess);

@@ -139,11 +139,15 @@ Typed stream_value(const BuiltinCall& call) {
       evaluator.report.fail("type-mismatch", call.span_of(0), fmt::format("`{}` takes a stream variable", call.name()));
     const ExprId arriving = evaluator.build.streams.instream(evaluator.algebra.value_of(id), call.span);
     if (!is_actual) return arriving;
-    while (!stream->owner().type->is_connector()) stream = stream->owner().element;
+    while (!stream->owner().type->is_connector() && stream->owner().element != nullptr)
+      stream = stream->owner().element;
     const auto flow = std::ranges::find(stream->owner().components, Flow::flow,
                                         [](const Element* field) { return field->prefixes.flow; });
-    return graph.select(graph.apply(Op::less, ExprGraph::zero,
-                                    evaluator.watched((*flow)->value.elements()[0], Variability::continuous)),
+    const bool has_flow = flow != stream->owner().components.end();
+    const Value rate = has_flow ? evaluator.components.value(**flow, call.span).value : Value{};
+    if (rate.kind != Kind::number)
+      evaluator.report.fail("stream-without-flow", call.span_of(0), "this stream needs exactly one scalar flow");
+    return graph.select(graph.apply(Op::less, ExprGraph::zero, evaluator.watched(rate, Variability::continuous)),
                         arriving, id);
   });
 }

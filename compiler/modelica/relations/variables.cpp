@@ -19,6 +19,13 @@ constexpr double unlimited = 1e60;
 
 void Relations::add_binding(Element& variable) {
   std::optional<Typed> given;
+  const bool is_top_input =
+      variable.prefixes.direction == Direction::input && variable.owner().component().name == NameTree::root;
+  if (const Setting* setting = is_top_input ? components_.setting_for(components_.name_of(variable), false) : nullptr) {
+    given = components_.value_with_settings(variable);
+    equate({variable.value, given->type}, *given, variable.name().span, setting->layer.span);
+    return;
+  }
   if (const auto problem = report_.try_resolving([&] { given = components_.binding(variable); })) {
     if (build_.purpose == build::Purpose::check) report_.abandon();
     report_.fail_unresolved(*problem);
