@@ -48,8 +48,8 @@ TEST_CASE("fit leaves a start of the wrong order of magnitude") {
   std::string fast = "time,x\n";
   std::string large = fast;
   for (int row = 0; row < 20; ++row) {
-    fast += fmt::format("{},{}\n", row * 5e-8, 3 * std::exp(-7e6 * row * 5e-8));
-    large += fmt::format("{},{}\n", row * 0.1, 2e9 * std::exp(-row * 0.1));
+    fast += std::to_string(5 * row) + "e-8," + std::to_string(3 * std::exp(-0.35 * row)) + '\n';
+    large += std::to_string(0.1 * row) + ',' + std::to_string(2e9 * std::exp(-0.1 * row)) + '\n';
   }
   project.write("fast.csv", fast);
   project.write("large.csv", large);

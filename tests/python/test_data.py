@@ -26,7 +26,7 @@ class Inputs(Case):
         path.write_text("Time;u\r\n2024-03-01 12:00:00;0\r\n2024-03-01 12:00:01;\r\n2024-03-01 12:00:02;2,0\r\n")
         frame = pandas.DataFrame(RAMP)
         model = Model.from_text(LAG)
-        masked = {"time": [0, 1, 2], "u": numpy.ma.array([0, -999, 2], mask=[0, 1, 0])}
+        masked = {"time": [0, 1, 2], "u": np.ma.array([0, -999, 2], mask=[0, 1, 0])}
         nullable = pandas.DataFrame({"time": [0, 1, 2], "u": pandas.array([0, None, 2], dtype="Float64")})
         for table in (RAMP, masked, nullable, frame, frame.set_index("time"), path, str(path), couplet.read_table(path),
                       pandas.DataFrame({"u": [0, 2]}, pandas.to_timedelta([0, 2000], "ms"))):

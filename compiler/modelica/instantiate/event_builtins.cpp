@@ -144,7 +144,8 @@ Typed stream_value(const BuiltinCall& call) {
     const auto flow = std::ranges::find(stream->owner().components, Flow::flow,
                                         [](const Element* field) { return field->prefixes.flow; });
     const bool has_flow = flow != stream->owner().components.end();
-    const Value rate = has_flow ? evaluator.components.value(**flow, call.span).value : Value{};
+    const Value rate =
+        has_flow ? evaluator.components.value(evaluator.classes.resolve(**flow), call.span).value : Value{};
     if (rate.kind != Kind::number)
       evaluator.report.fail("stream-without-flow", call.span_of(0), "this stream needs exactly one scalar flow");
     return graph.select(graph.apply(Op::less, ExprGraph::zero, evaluator.watched(rate, Variability::continuous)),
