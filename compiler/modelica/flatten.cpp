@@ -65,7 +65,7 @@ class Flattener {
       std::ranges::replace(text, '[', '{');
       std::ranges::replace(text, ']', '}');
     }
-    const syntax::Expr* value = libraries_.parse_expression("--set " + override.name, text);
+    const syntax::Expr* value = libraries_.parse_expression("--set", text);
     if (value == nullptr) report_.fail_as_reported();
     std::string name = override.name;
     std::erase(name, ' ');

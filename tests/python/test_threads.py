@@ -1,4 +1,4 @@
-"""Ctrl-C, cancelling and threads. The runs here would take days if nothing stopped them."""
+"""Ctrl-C, cancelling and threads. The runs here would take hours if nothing stopped them."""
 
 import math
 import os
@@ -12,7 +12,7 @@ import couplet
 from couplet import Model
 from fixtures import DECAY, OSCILLATOR, TIGHT, Case
 
-FOREVER = 1e9
+FOREVER = 1e6  # much longer, and the solver would soon give the run up as hopeless
 
 
 class Stopping(Case):
