@@ -30,11 +30,11 @@ AnalysisRequest::Kind kind_of(Expansion& expansion, const Class& type) {
   for (const Definition* base : type.lineage) {
     if (const auto kind = intrinsic_analysis(*base)) return *kind;
   }
-  expansion.builder.report.unsupported(
-      type.definition->node->name.span,
-      fmt::format("running `{}`, which extends none of `TransientAnalysis`, "
-                  "`SteadyStateAnalysis`, `InitializationAnalysis`, `CalibrationAnalysis` and the analyses of `DyadControlSystems`",
-                  type.name()));
+  expansion.builder.report.unsupported(type.definition->node->name.span,
+                                       fmt::format("running `{}`, which extends none of `TransientAnalysis`, "
+                                                   "`SteadyStateAnalysis`, `InitializationAnalysis`, "
+                                                   "`CalibrationAnalysis` and the analyses of `DyadControlSystems`",
+                                                   type.name()));
 }
 
 const Class& analysis_class(Expansion& expansion, const Definition& analysis) {

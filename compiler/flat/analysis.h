@@ -2,8 +2,8 @@
 
 #include <cmath>
 #include <cstdint>
-#include <optional>
 #include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <utility>
@@ -51,7 +51,15 @@ struct Calibration {
 
 /// What an analysis asks for besides times and tolerances.
 struct AnalysisRequest {
-  enum class Kind : std::uint8_t { transient, steady_state, initialization, linear, closed_loop, pid_tuning, calibration };
+  enum class Kind : std::uint8_t {
+    transient,
+    steady_state,
+    initialization,
+    linear,
+    closed_loop,
+    pid_tuning,
+    calibration
+  };
   Kind kind = Kind::transient;
   std::vector<std::string> parameters;  ///< The names of the analysis's own parameters.
   bool follows_model = false;           ///< A setting depends on a parameter of the model.
