@@ -16,6 +16,8 @@ constexpr std::uint64_t restart_steps = 40;
 /// Less than all of the noise is ignored, so that a zero crossing does change once the root finder has seen it leave
 /// that.
 constexpr double ignored_share = 0.5;
+/// A threshold within this first share of the steps belongs to the event that they decide.
+constexpr double share_at_once = 1e-3;
 
 }  // namespace
 
@@ -33,12 +35,15 @@ void LoopCrossings::find() {
   std::vector<Slot> results;
   for (std::size_t k = 0; k < model_.crossings.size(); ++k) {
     const ZeroCrossing& item = model_.crossings[k];
+    if (!is_implicit[item.input] && !item.affine_in_time && item.kind <= ZeroCrossing::Kind::less_equal)
+      plain_.push_back(item);
     if (!is_implicit[item.input] || !dynamics_.implicit_part().reads(item.result)) continue;
     by_result_.emplace(item.result, k);
     inputs.push_back(item.input);
     results.push_back(item.result);
   }
   inputs_ = model_.schedule(inputs);
+  plain_inputs_ = model_.schedule(slots_of(plain_, &ZeroCrossing::input));
   live_ = model_.schedule(results, Crossings::live);
 }
 
@@ -66,16 +71,36 @@ bool LoopCrossings::step_across(double least, double most) {
   for (double length = follows_steps() ? std::min(2 * length_, most) : 0; length > least; length /= 2) {
     if (step(length, true)) return true;
   }
-  return step(std::min(least, most), false);
+  for (double length = std::min(least, most); !step(length, false); length /= 2) {
+    if (!was_too_long_ || !(length / 2 > data_.event_delay)) return false;
+  }
+  return true;
+}
+
+std::vector<double> LoopCrossings::plain_inputs() {
+  plain_inputs_->evaluate(data_.values.data());
+  std::vector<double> inputs(plain_.size());
+  std::ranges::transform(plain_, inputs.begin(), [&](const ZeroCrossing& item) { return data_.values[item.input]; });
+  return inputs;
+}
+
+bool LoopCrossings::has_passed_threshold(std::span<const double> inputs_before) {
+  return !std::ranges::equal(inputs_before, plain_inputs(), [](double before, double after) {
+    return !(before * after < 0 && std::abs(before) > share_at_once * std::abs(after));
+  });
 }
 
 bool LoopCrossings::step(double length, bool is_controlled) {
   CrossingResults before(model_.program, *live_);
   CrossingResults scratch(model_.program, *live_);
   before.save(data_.values);
+  const std::vector<double> inputs_before = plain_inputs();
+  was_too_long_ = false;
   const bool has_stepped = dynamics_.short_steps().advance(length, is_controlled, [&](Newton& newton) {
     const Settling settling = settle_on_the_spot([&] { update(*live_); }, scratch, data_, newton);
-    return settling.solved && !settling.leaps;
+    if (!settling.solved || settling.leaps) return false;
+    was_too_long_ = has_passed_threshold(inputs_before);
+    return !was_too_long_;
   });
   if (!has_stepped) {
     before.restore(data_.values);

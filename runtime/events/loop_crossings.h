@@ -29,7 +29,7 @@ class LoopCrossings {
   [[nodiscard]] bool follows_steps() const;
   [[nodiscard]] bool has_ever_stepped() const { return length_ > 0; }
   /// Moves the run on by two such steps, or not at all. They have the `least` length, and grow towards `most` while the
-  /// events keep coming back.
+  /// events keep coming back. They are shorter if they would pass a threshold that the states alone decide.
   bool step_across(double least, double most);
   /// Evaluates a schedule with live crossings. Once steps have been needed, noise no longer changes a loop's zero
   /// crossing.
@@ -40,6 +40,8 @@ class LoopCrossings {
  private:
   void find();
   [[nodiscard]] bool is_noise(std::size_t crossing, double share) const;
+  [[nodiscard]] std::vector<double> plain_inputs();
+  [[nodiscard]] bool has_passed_threshold(std::span<const double> inputs_before);
   bool step(double length, bool is_controlled);
 
   const Model& model_;
@@ -47,6 +49,9 @@ class LoopCrossings {
   Dynamics& dynamics_;
   std::map<Slot, std::size_t> by_result_;  ///< The indices of their crossings.
   std::optional<Schedule> inputs_, live_;
+  std::vector<ZeroCrossing> plain_;  ///< The others that read no implicit unknown, apart from time events.
+  std::optional<Schedule> plain_inputs_;
+  bool was_too_long_ = false;  ///< The last steps were undone for passing one of them.
   /// For each zero crossing, the count of steps at its last event.
   std::map<std::size_t, std::uint64_t> last_events_;
   bool heeds_noise_ = false;
