@@ -77,7 +77,7 @@ Evaluator::Designated Evaluator::designate(const syntax::Reference& reference, c
 
 Typed Evaluator::built_in_name(const syntax::Reference& reference, const Scope& scope) {
   if (reference.plain_name() != "time") classes.fail_at_unknown(reference.parts[0].name, scope.frame);
-  const Restriction kind = scope.frame->definition->restriction;
+  const Restriction kind = scope.frame != nullptr ? scope.frame->definition->restriction : Restriction::model;
   if (kind == Restriction::function || kind == Restriction::record || kind == Restriction::connector)
     report.fail("unknown-name", reference.span, fmt::format("a {} cannot read `time`", keyword(kind)),
                 "pass it in from a model");

@@ -207,9 +207,9 @@ Typed to_string(const BuiltinCall& call) {
 
 Typed instance_name(const BuiltinCall& call) {
   const FlatModel& model = call.evaluator.build.model;
-  const std::string path =
-      model.names.text(call.scope.frame->instance->is_in_model ? call.scope.frame->instance->name
-                                                               : call.evaluator.report.place.instance);
+  const std::string path = model.names.text(call.scope.frame != nullptr && call.scope.frame->instance->is_in_model
+                                                ? call.scope.frame->instance->name
+                                                : call.evaluator.report.place.instance);
   return call.evaluator.string(fmt::format("{}{}{}", model.name, path.empty() ? "" : ".", path));
 }
 
