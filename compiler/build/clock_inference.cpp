@@ -53,6 +53,33 @@ void Clocks::infer() {
   for (const auto& [expr, clock] : attachments_) merge(element_of(expr), clock);
 }
 
+// A clock that only passes on to others needs no ticks of its own.
+void Clocks::add_sub_clocks() {
+  std::set<std::uint32_t> used;
+  for (const Register& entry : registers_) {
+    if (entry.kind != Register::Kind::marker) used.insert(sets_.find(entry.clock));
+  }
+  for (const VarId id : model_.variables.ids()) {
+    const std::uint32_t set = sets_.find(static_cast<std::uint32_t>(clocks_.size()) + index_of(id));
+    if (set < clocks_.size() && model_.variables[id].role != VariableRole::internal) used.insert(set);
+  }
+  timings_ = sub_clocks.resolve(sets_, [&](ClockId clock) { return used.contains(clock); });
+  for (const SubClocks::Timing& timing : timings_) {
+    sources_.push_back({.clock = timing.clock,
+                        .tick = timing.tick,
+                        .interval = timing.is_periodic ? timing.first_interval : no_id<ExprId>,
+                        .origin = timing.origin,
+                        .timing = &timing});
+  }
+  discrete_clocks_.resize(model_.discretes.size(), nowhere);
+  std::erase_if(registers_, [&](const Register& entry) {
+    return entry.kind == Register::Kind::marker && !used.contains(sets_.find(entry.clock));
+  });
+  for (std::size_t at = 0; at < model_.assertions.size() && !timings_.empty(); ++at) {
+    if (model_.assertions[at].kind == Assertion::Kind::continuous) checks_.emplace_back(at, ExprGraph::zero);
+  }
+}
+
 void Clocks::find_sources() {
   for (std::uint32_t index = 0; index < sources_.size(); ++index) {
     const Source& source = sources_[index];
@@ -75,10 +102,6 @@ Clocks::Source* Clocks::source_of(std::uint32_t element) {
   return found != set_sources_.end() ? &sources_[found->second] : nullptr;
 }
 
-Clocks::Source* Clocks::source_of(const Equation& equation) {
-  return source_of(std::min(elements_[equation.lhs], elements_[equation.rhs]));
-}
-
 Clocks::Source* Clocks::require_source(ClockId clock, SourceSpan use) {
   Source* source = source_of(clock);
   if (source != nullptr || purpose_ == Purpose::check) return source;
@@ -88,7 +111,9 @@ Clocks::Source* Clocks::require_source(ClockId clock, SourceSpan use) {
   report_.fail(
       "missing-clock", is_model ? use : place.declaration,
       is_model ? "no clock drives this" : fmt::format("no clock drives `{}`", model_.names.text(place.instance)),
-      "connect the `y` of a `DiscreteComponents.PeriodicClock(dt = ...)` to one of its clocked signals");
+      model_.fires_at_start
+          ? "give one of its signals a clock, as in `sample(u, Clock(0.1))`, and each conversion a factor"
+          : "connect the `y` of a `DiscreteComponents.PeriodicClock(dt = ...)` to one of its clocked signals");
 }
 
 ExprId Clocks::sampled_time(Source& source) {
@@ -98,6 +123,16 @@ ExprId Clocks::sampled_time(Source& source) {
     model_.initial_equations.push_back({source.time, ExprGraph::time, source.origin});
   }
   return source.time;
+}
+
+/// A discrete value that no event changes, such as a parameter that initialization finds, suits any clock.
+bool Clocks::is_off_clock(const Node& leaf) const {
+  if (leaf.op == Op::variable) return leaf.derivative().order > 0;
+  if (index_of(leaf.discrete()) >= discrete_clocks_.size()) return false;  // made for the clock
+  const Discrete& discrete = model_.discretes[leaf.discrete()];
+  const bool is_constant = discrete.variable != no_id<VarId> && discrete.kind == Discrete::Kind::assigned &&
+                           discrete.next == model_.graph.discrete(leaf.discrete());
+  return !is_constant && discrete_clocks_[leaf.discrete()] == nowhere;
 }
 
 void Clocks::refuse_mixing(const Node& leaf, const Equation& equation, const Source& source) {
@@ -111,7 +146,12 @@ void Clocks::refuse_mixing(const Node& leaf, const Equation& equation, const Sou
              fmt::format("this equation{} is on a clock, but uses {}",
                          owner.empty() ? "" : fmt::format(" of `{}`", owner), what))
       .note(clocks_[source.clock].place.declaration, "the clock comes from here, through equations and connections")
-      .help("signals enter a clock through a `Sampler`, and leave it through a `ZeroOrderHold`");
+      .help(
+          source.timing == nullptr ? "signals enter a clock through a `Sampler`, and leave it through a `ZeroOrderHold`"
+          : leaf.op == Op::variable
+              ? "signals enter a clock through `sample` and leave it through `hold`; to solve this on the clock, give "
+                "that a `solverMethod`"
+              : "signals enter a clock through `sample`, and leave it through `hold`");
   report_.abandon();
 }
 
@@ -119,21 +159,22 @@ void Clocks::refuse_mixing(const Node& leaf, const Equation& equation, const Sou
 void Clocks::sample_time_in_equations() {
   Rewriter rewriter(model_.graph);
   const Source* last = nullptr;
-  for (Equation& equation : model_.equations) {
-    Source* source = source_of(equation);
+  for (const EqId at : equation_sources_.ids()) {
+    Equation& equation = model_.equations[at];
+    Source* source = equation_sources_[at];
     if (source == nullptr) continue;
     if (std::exchange(last, source) != source) rewriter.forget();
     const auto frozen = [&](ExprId id, const Node& node) {
       if (node.is_parameter_expression()) return id;
       if (arity(node.op) > 0) return no_id<ExprId>;
       if (node.op == Op::time) return sampled_time(*source);
-      if (node.op == Op::variable ? node.derivative().order > 0 : discrete_clocks_[node.discrete()] == nowhere) {
-        refuse_mixing(node, equation, *source);
-      }
+      if (is_off_clock(node)) refuse_mixing(node, equation, *source);
       return id;
     };
     equation.lhs = rewriter.rewrite(equation.lhs, frozen);
     equation.rhs = rewriter.rewrite(equation.rhs, frozen);
+    if (source->timing == nullptr) continue;
+    for (ExprId* side : {&equation.lhs, &equation.rhs}) *side = events_.no_event(*side);
   }
 }
 
@@ -159,7 +200,7 @@ void Clocks::check_only_at_ticks() {
   };
   for (const auto& [at, side] : checks_) {
     Assertion& check = model_.assertions[at];
-    if (graph[check.condition].is_parameter_expression()) continue;
+    if (graph[check.condition].is_parameter_expression() || check.kind != Assertion::Kind::continuous) continue;
     for (const ExprId root : {check.condition, side})
       visit_operands_first(graph, root, stack, [&](ExprId id) { return sources.contains(id); }, visit);
     const std::uint32_t index = sources[sources[check.condition] != nowhere ? check.condition : side];
@@ -170,22 +211,41 @@ void Clocks::check_only_at_ticks() {
   }
 }
 
+ExprId Clocks::has_ticked(Source& source) {
+  if (source.has_ticked == no_id<ExprId>) {
+    source.has_ticked = events_.add_discrete(Discrete::Kind::assigned, source.origin);
+    events_.set_next(source.has_ticked, source.tick, ExprGraph::one);
+    model_.initial_equations.push_back({source.has_ticked, ExprGraph::zero, source.origin});
+  }
+  return source.has_ticked;
+}
+
 void Clocks::define_register(const Register& entry, Source& source) {
   ExprGraph& graph = model_.graph;
-  const SourceSpan span = model_.discretes[graph[entry.leaf].discrete()].origin.span;
+  const Origin origin = model_.discretes[graph[entry.leaf].discrete()].origin;
+  const SourceSpan span = origin.span;
+  if (entry.kind == Register::Kind::marker) return;
   if (entry.kind == Register::Kind::hold || entry.kind == Register::Kind::latest) {
     events_.set_next(entry.leaf, source.tick, entry.input);
+    return;
+  }
+  if (entry.kind == Register::Kind::first_tick) {
+    model_.initial_equations.push_back({entry.leaf, ExprGraph::one, origin});
+    events_.set_next(entry.leaf, source.tick, graph.apply(Op::logical_not, events_.previous(has_ticked(source), span)));
+    return;
+  }
+  if (entry.kind == Register::Kind::elapsed) {
+    const ExprId first = source.timing != nullptr ? source.timing->first_interval : source.interval;
+    model_.initial_equations.push_back({entry.leaf, first != no_id<ExprId> ? first : ExprGraph::zero, origin});
+    if (source.interval != no_id<ExprId>) return;
+    events_.set_next(entry.leaf, graph.apply(Op::logical_and, source.tick, events_.previous(has_ticked(source), span)),
+                     graph.subtract(ExprGraph::time, events_.previous(sampled_time(source), span)));
     return;
   }
   ExprId fires = source.tick;
   if (entry.kind == Register::Kind::delay) {
     // The first tick uses the initial values of the delays.
-    if (source.has_ticked == no_id<ExprId>) {
-      source.has_ticked = events_.add_discrete(Discrete::Kind::assigned, source.origin);
-      events_.set_next(source.has_ticked, source.tick, ExprGraph::one);
-      model_.initial_equations.push_back({source.has_ticked, ExprGraph::zero, source.origin});
-    }
-    const ExprId is_later = events_.previous(source.has_ticked, span);
+    const ExprId is_later = events_.previous(has_ticked(source), span);
     if (entry.first != no_id<ExprId>) {
       events_.set_next(entry.leaf, fires, graph.select(is_later, events_.previous(entry.input, span), entry.first));
       return;
@@ -198,7 +258,7 @@ void Clocks::define_register(const Register& entry, Source& source) {
 // `initial x@(c - 1) = u` means the `u` of the first tick, which a sampler has not yet read at the start.
 void Clocks::defer_to_first_tick(Register& entry, ExprId value) {
   const Source* source = source_of(entry.clock);
-  if (source == nullptr) return;
+  if (source == nullptr || source->timing != nullptr) return;
   bool reads_clocked = false;
   bool reads_other = false;
   std::unordered_set<ExprId> seen;
@@ -254,7 +314,8 @@ void Clocks::check_initial_values() {
     const Node node = model_.graph[equation.lhs];
     if (node.op != Op::variable) continue;
     const VarId variable = node.derivative().variable;
-    if (source_of(element_of_leaf(node)) == nullptr) continue;
+    if (const Source* source = source_of(element_of_leaf(node)); source == nullptr || source->timing != nullptr)
+      continue;
     report_
         .error("clock-mixing", equation.origin.span,
                fmt::format("`{}` is on a clock, so its equation gives its first value",
@@ -281,12 +342,16 @@ void Clocks::check_initial_values() {
 void Clocks::finish() {
   if (clocks_.empty() || report_.has_errors()) return;
   infer();
+  if (!report_.attempt([&] { add_sub_clocks(); })) return;
   find_sources();
+  for (const Equation& equation : model_.equations)
+    equation_sources_.add(source_of(std::min(elements_[equation.lhs], elements_[equation.rhs])));
   for (const VarId id : model_.variables.ids())
     model_.variables[id].is_clocked = source_of(static_cast<std::uint32_t>(clocks_.size()) + index_of(id)) != nullptr;
   check_only_at_ticks();
-  if (!report_.attempt([&] { sample_time_in_equations(); })) return;
   check_initial_values();
+  if (!report_.attempt([&] { finish_partitions(); })) return;
+  if (!report_.attempt([&] { sample_time_in_equations(); })) return;
   for (const Register& entry : registers_) {
     const Origin origin = model_.discretes[model_.graph[entry.leaf].discrete()].origin;
     const Temporarily place(report_.place, entry.place);

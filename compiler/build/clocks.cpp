@@ -84,6 +84,27 @@ ExprId Clocks::hold(ExprId value, ExprId initial, SourceSpan span) {
   return leaf;
 }
 
+ExprId Clocks::marker(ClockId clock, SourceSpan span) {
+  const ExprId leaf = add_register(Register::Kind::marker, clock, ExprGraph::zero, span);
+  start_.add_equation({leaf, ExprGraph::one, {span, report_.place.instance}});
+  return leaf;
+}
+
+ExprId Clocks::converted(ExprId value, ClockId from, ClockId to, SourceSpan span) {
+  attachments_.emplace_back(value, from);
+  const ExprId leaf = add_register(Register::Kind::latest, to, value, span);
+  start_.add_equation({leaf, value, {span, report_.place.instance}});
+  return leaf;
+}
+
+ExprId Clocks::previous(ExprId value, ExprId initial, SourceSpan span) {
+  const auto [entry, is_new] = delays_.try_emplace({value, UINT32_MAX});
+  if (!is_new) return entry->second;
+  entry->second = add_register(Register::Kind::delay, add(report_.place, {}), value, span);
+  start_.add_equation({entry->second, initial, {span, report_.place.instance}});
+  return entry->second;
+}
+
 ExprId Clocks::interval(ClockId id, SourceSpan span) {
   Clock& clock = clocks_[id];
   if (clock.interval_leaf == no_id<ExprId>) {

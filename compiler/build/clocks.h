@@ -9,6 +9,7 @@
 
 #include "compiler/build/events.h"
 #include "compiler/build/start_values.h"
+#include "compiler/build/sub_clocks.h"
 #include "runtime/graph/disjoint_sets.h"
 
 namespace couplet::build {
@@ -23,7 +24,8 @@ class Clocks {
  public:
   Clocks(FlatModel& model, Reporter& report, Algebra& algebra, Parameters& parameters, StartValues& start,
          Events& events, Purpose purpose)
-      : model_(model),
+      : sub_clocks(model, report, events),
+        model_(model),
         report_(report),
         algebra_(algebra),
         parameters_(parameters),
@@ -58,10 +60,31 @@ class Clocks {
   /// `interval(c)`
   ExprId interval(ClockId id, SourceSpan span);
 
+  // For the clocks of `sub_clocks`. Before its first tick, a variable on one of these has its guess.
+  /// A leaf with no meaning but that the equations with it are on the clock.
+  ExprId marker(ClockId clock, SourceSpan span);
+  /// The latest value on the clock `from`, as read at the ticks of `to`.
+  ExprId converted(ExprId value, ClockId from, ClockId to, SourceSpan span);
+  /// The time since the tick before.
+  ExprId elapsed(ClockId clock, SourceSpan span) {
+    return add_register(Register::Kind::elapsed, clock, ExprGraph::zero, span);
+  }
+  ExprId is_first_tick(ClockId clock, SourceSpan span) {
+    return add_register(Register::Kind::first_tick, clock, ExprGraph::zero, span);
+  }
+  /// The value at the tick before, on whichever clock it turns out to be.
+  ExprId previous(ExprId value, ExprId initial, SourceSpan span);
+  /// States that an input of a clock has no values between those at its ticks, so that no solver interpolates it.
+  void keep_stepwise(ExprId leaf) { stepwise_.insert(leaf); }
+
   /// After all equations and initial equations: infers the clocks, and defines the discrete values by their ticks.
   void finish();
 
+  SubClocks sub_clocks;
+
  private:
+  class Partition;
+
   struct Clock {
     Reporter::Place place;
     std::string_view name;  ///< Empty for that of a `hold`, or of a connector that declares none.
@@ -76,10 +99,11 @@ class Clocks {
     Origin origin;
     ExprId has_ticked = no_id<ExprId>;  ///< This and the next are made on first use.
     ExprId time = no_id<ExprId>;
+    const SubClocks::Timing* timing = nullptr;  ///< If it is one of `sub_clocks`.
   };
   /// A discrete value that takes its input at each tick.
   struct Register {
-    enum class Kind : std::uint8_t { sample, latest, delay, hold };
+    enum class Kind : std::uint8_t { sample, latest, delay, hold, marker, elapsed, first_tick };
     Kind kind;
     ClockId clock;
     ExprId leaf;
@@ -94,20 +118,25 @@ class Clocks {
 
   // clock_inference.cpp
   void infer();
+  void add_sub_clocks();
   void find_sources();
   /// The element of `sets_` for a variable, or for a discrete value that changes only at ticks. Other nodes have none.
   [[nodiscard]] std::uint32_t element_of_leaf(const Node& node) const;
   Source* source_of(std::uint32_t element);
-  Source* source_of(const Equation& equation);
   Source* require_source(ClockId clock, SourceSpan use);
   void sample_time_in_equations();
   void check_only_at_ticks();
   ExprId sampled_time(Source& source);
+  ExprId has_ticked(Source& source);
   void define_register(const Register& entry, Source& source);
   void check_initial_values();
   void defer_to_first_tick(Register& entry, ExprId value);
   void solve_first_ticks();
+  [[nodiscard]] bool is_off_clock(const Node& leaf) const;
   [[noreturn]] void refuse_mixing(const Node& leaf, const Equation& equation, const Source& source);
+
+  // clocked_partitions.cpp
+  void finish_partitions();
 
   FlatModel& model_;
   Reporter& report_;
@@ -122,6 +151,8 @@ class Clocks {
   std::vector<Register> registers_;
   std::map<std::pair<ExprId, std::uint32_t>, ExprId> delays_;
   std::set<ExprId> enum_delays_;
+  std::set<ExprId> stepwise_;
+  std::vector<SubClocks::Timing> timings_;
   std::vector<std::pair<ExprId, std::uint32_t>> attachments_;  // an expression and the clock that it is on
   std::vector<std::pair<std::size_t, ExprId>> checks_;         // an assertion, and a part of the equation that it is in
   /// Its elements are the clocks and, during the inference, the variables after them.
@@ -129,6 +160,7 @@ class Clocks {
   Store<ExprId, std::uint32_t> elements_;               // for each node, an element of the set that it is in, if any
   Store<DiscreteId, std::uint32_t> discrete_clocks_;    // of those that change only at ticks
   std::map<std::uint32_t, std::uint32_t> set_sources_;  // by the first element of a set
+  Store<EqId, Source*> equation_sources_;
 };
 
 }  // namespace couplet::build

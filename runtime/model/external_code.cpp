@@ -14,6 +14,8 @@
 #include <utility>
 #include <vector>
 
+#include "runtime/model/run_text.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -131,6 +133,7 @@ void invoke(const Routine& routine, std::span<const double> inputs, void* result
   arguments.reserve(code.arguments.size() + 1);
   for (const auto [type, first, count, item] : code.arguments) {
     if (type == Type::text) {
+      if (count > 0) texts[item] = assemble_text(std::span(code.texts).subspan(item), inputs.subspan(first, count));
       arguments.push_back(texts[item].data());
     } else if (type == Type::object) {
       arguments.push_back(object_for(routine.callees[item], inputs.subspan(first, count), run));

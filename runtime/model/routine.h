@@ -17,7 +17,7 @@ struct ExternalCode {
     Type type;
     std::uint32_t first;  ///< With `count`: the routine's inputs that it is made of.
     std::uint32_t count;
-    std::uint32_t item;  ///< Its place in `texts`, or among the routine's callees.
+    std::uint32_t item;  ///< Its place among the routine's callees, or in `texts`. A text with inputs has `TextPiece`s.
   };
 
   std::string symbol;

@@ -33,7 +33,9 @@ Routine routine_for(const ExternalCall& call, const ExternalFunction& function, 
     routine.input_count += count;
     if (type == Type::text) {
       item = static_cast<std::uint32_t>(routine.code.texts.size());
-      routine.code.texts.emplace_back(arguments[k].string->value);
+      for (const Value& piece : count > 0 ? arguments[k].array->elements : arguments.subspan(k, 1)) {
+        if (piece.kind == Kind::string) routine.code.texts.emplace_back(piece.string->value);
+      }
     } else if (type == Type::object) {
       const Record& object = *arguments[k].record;
       std::vector<Value> given;
@@ -86,7 +88,9 @@ std::vector<ExprId> place_and_time(ModelBuilder& builder, const ExternalCall& ca
   const ExprId place = builder.algebra.expr(new_identity());
   if (builder.events.in_when() && !is_in_routine(builder) && builder.algebra.guard != nullptr) {
     for (ExprId& number : numbers) number = builder.events.with_new_values(number);
-    return {place, ExprGraph::time};
+    ExprGraph& graph = builder.model.graph;
+    const ExprId never = graph.apply(Op::less, graph.apply(Op::no_event, graph.apply(Op::abs, call.after)));
+    return {graph.select(never, ExprGraph::zero, place), ExprGraph::time};
   }
   const auto is_fixed = [&](ExprId id) { return builder.model.graph[id].is_parameter_expression(); };
   if (!is_fixed(builder.algebra.guard_condition()) || !std::ranges::all_of(numbers, is_fixed)) {

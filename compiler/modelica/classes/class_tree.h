@@ -59,6 +59,10 @@ class ClassTree {
   Instance& prototype(Class& type, SourceSpan use);
   /// A new element that is not written in the instance's class.
   Element& add_element(const syntax::Element& written, Frame& frame);
+  Class& clock();
+  [[nodiscard]] bool is_clock(const Class* type) const {
+    return type != nullptr && type->enumeration == libraries_.predefined().classes.back().definition;
+  }
   Class& predefined(Base base) { return predefined_[static_cast<std::size_t>(base)]; }
 
   // subtypes.cpp
@@ -112,6 +116,7 @@ class ClassTree {
 
   // instances.cpp
   Frame& add_frame(Instance& instance, Class& body, Layers layers, bool is_protected);
+  bool are_alike(Element& first, Element& second);
   void merge_duplicates(Frame& frame);
   void add_bases(Frame& frame, Class& body);
   Frame* add_base(Frame& frame, const syntax::Element& clause, Class& base);

@@ -42,6 +42,8 @@ class ClassTree::Resolution {
   Resolution(ClassTree& tree, Element& element) : tree_(tree), report_(tree.report_), element_(element) {}
 
   void run() {
+    if (const Element* twin = element_.twin)
+      kept_.push_back({layer_for(twin->written->modification, twin->frame, twin->written->span), false});
     declare(*element_.written, element_.frame, nullptr);
     const std::vector<Layer> layers = tree_.layers_of(element_);
     for (const Layer& layer : layers | std::views::reverse) {

@@ -91,6 +91,7 @@ struct Element {
   const syntax::Element* written = nullptr;
   Frame* frame = nullptr;   ///< Null at the top level.
   Element* same = nullptr;  ///< An earlier element of this name, which stands for it.
+  Element* twin = nullptr;  ///< A later element of this name, which sets further attributes.
   std::uint32_t slot = 0;   ///< Its place among the instance's components.
 
   // Once it is resolved: what the modifiers and redeclarations make of it.

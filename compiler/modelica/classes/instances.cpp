@@ -110,6 +110,38 @@ Frame& ClassTree::add_frame(Instance& instance, Class& body, Layers layers, bool
   return frame;
 }
 
+/// What counts is the two once they are modified. One component may also set attributes that the other leaves open.
+bool ClassTree::are_alike(Element& first, Element& second) {
+  const auto text_of = [&](const auto* part) {
+    return without_blanks(libraries_.files().text(part != nullptr ? part->span : SourceSpan{}));
+  };
+  const syntax::Element& a = *first.written;
+  const syntax::Element& b = *second.written;
+  if (a.kind != b.kind) return false;
+  if (first.is_class()) {
+    // The description and the annotation of a short definition do not count.
+    const auto meaning_of = [&](const syntax::Class* definition) {
+      if (definition == nullptr || definition->form != syntax::Class::Form::short_) return text_of(definition);
+      std::string text = text_of(definition->base->type) + text_of(definition->base->modification);
+      for (const syntax::Expr* extent : definition->base->dimensions) text += ',' + text_of(extent);
+      return text;
+    };
+    return meaning_of(a.definition) == meaning_of(b.definition) ||
+           (a.is_replaceable && b.is_replaceable &&
+            std::ranges::any_of(layers_of(first), [](const Layer& layer) { return layer.redeclaration != nullptr; }));
+  }
+  if (a.type->parts.back().name.symbol != b.type->parts.back().name.symbol) return false;
+  if (text_of(a.modification) == text_of(b.modification)) return true;
+  if (a.modification == nullptr || b.modification == nullptr || first.twin != nullptr ||
+      text_of(a.modification->value) != text_of(b.modification->value))
+    return false;
+  first.twin = &second;
+  return std::ranges::all_of(b.modification->arguments, [&](const syntax::Argument& argument) {
+    const syntax::Modification* other = find_argument(a.modification, argument.name.text);
+    return other == nullptr || text_of(other) == text_of(argument.modification);
+  });
+}
+
 void ClassTree::merge_duplicates(Frame& frame) {
   for (const Frame* earlier : frame.instance->frames) {
     frame.is_repeated |= earlier->definition == frame.definition;
@@ -123,15 +155,7 @@ void ClassTree::merge_duplicates(Frame& frame) {
       if (first.is_redeclare || (first.definition != nullptr && first.definition->form == syntax::Class::Form::extends))
         continue;
       own.same = other.same != nullptr ? other.same : &other;
-      const auto text_of = [&](const syntax::Element& element) {
-        const SourceSpan span = element.kind == ElementKind::class_
-                                    ? element.definition != nullptr ? element.definition->span : SourceSpan{}
-                                : element.modification != nullptr ? element.modification->span
-                                                                  : SourceSpan{};
-        return without_blanks(libraries_.files().text(span)) +
-               std::string(element.type != nullptr ? element.type->parts.back().name.text : "");
-      };
-      if (&first == own.written || text_of(first) == text_of(*own.written)) continue;
+      if (&first == own.written || are_alike(other, own)) continue;
       report_
           .error("duplicate-member", first.name.span,
                  fmt::format("`{}` is declared twice, in different ways", first.name.text))

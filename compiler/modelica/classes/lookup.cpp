@@ -45,6 +45,8 @@ Element* ClassTree::predefined_element(const syntax::Identifier& name) {
   return found != predefined_elements_.end() ? found->second : nullptr;
 }
 
+Class& ClassTree::clock() { return *resolve(*predefined_element(libraries_.predefined().classes.back().name)).type; }
+
 Element* ClassTree::global(const syntax::Identifier& name) {
   const auto [entry, is_new] = globals_.try_emplace(name.symbol);
   if (!is_new) return entry->second;

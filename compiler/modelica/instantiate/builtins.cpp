@@ -4,12 +4,13 @@
 
 #include <algorithm>
 
+#include "compiler/build/routines/value_parts.h"
+
 namespace couplet::modelica {
 namespace {
 
 constexpr auto later_builtins = std::to_array<std::string_view>(
-    {"Clock", "previous", "hold", "subSample", "superSample", "shiftSample", "backSample", "noClock", "interval",
-     "firstTick", "transition", "initialState", "activeState", "ticksInState", "timeInState", "spatialDistribution"});
+    {"transition", "initialState", "activeState", "ticksInState", "timeInState", "spatialDistribution"});
 
 }  // namespace
 
@@ -29,7 +30,9 @@ BuiltinCall::BuiltinCall(Evaluator& owner, const syntax::Expr& written, const Sc
         "wrong-arguments", span,
         fmt::format("`{}` takes at most {}, but is given {}", name(), counted(most, "argument"), arguments_.size()));
   for (const auto& [given, value] : written.named) {
-    const std::size_t found = fmt::format(" {} ", inputs).find(fmt::format(" {} ", given.text));
+    std::string names = fmt::format(" {} ", inputs);
+    std::ranges::replace(names, '|', ' ');
+    const std::size_t found = names.find(fmt::format(" {} ", given.text));
     if (found == std::string::npos)
       report.fail("wrong-arguments", given.span, fmt::format("`{}` has no input `{}`", name(), given.text));
     const auto at = static_cast<std::size_t>(std::ranges::count(inputs.substr(0, found), ' '));
@@ -57,13 +60,20 @@ Typed BuiltinCall::leaves(std::size_t at) const {
   return (*this)[at];
 }
 
+Typed BuiltinCall::each_number(const Typed& value, const std::function<ExprId(ExprId)>& replace) const {
+  return value.with(build::map_numbers(evaluator.build, value.value, span, [&](const Value& number) {
+    return evaluator.algebra.like(number, replace(evaluator.algebra.expr(number)));
+  }));
+}
+
 void BuiltinCall::require_model() const {
   if (scope.frame != nullptr && scope.frame->definition->restriction == Restriction::function)
     evaluator.report.fail("misplaced-relation", span, fmt::format("a function cannot use `{}`", name()));
 }
 
 const Builtin* find_builtin(std::string_view name) {
-  for (const std::span<const Builtin> family : {event_builtins(), scalar_builtins(), array_builtins()}) {
+  for (const std::span<const Builtin> family :
+       {event_builtins(), scalar_builtins(), array_builtins(), string_builtins(), clock_builtins()}) {
     const auto found = std::ranges::find(family, name, &Builtin::name);
     if (found != family.end()) return &*found;
   }

@@ -12,7 +12,8 @@ namespace couplet::modelica {
 /// One call of a built-in. Each argument is evaluated when it is asked for, since some are never values.
 class BuiltinCall {
  public:
-  /// `inputs` has their names, with blanks between them. If it ends in `...`, any number may follow.
+  /// `inputs` has their names, with blanks between them, and `|` between those of one place. If it ends in `...`, any
+  /// number may follow.
   BuiltinCall(Evaluator& owner, const syntax::Expr& written, const Scope& where, std::string_view inputs,
               std::size_t required);
 
@@ -29,6 +30,8 @@ class BuiltinCall {
   }
   /// The model's own variables, and not what an algorithm has assigned to them so far.
   [[nodiscard]] Typed leaves(std::size_t at) const;
+  /// Replaces each number in the value, also inside records.
+  Typed each_number(const Typed& value, const std::function<ExprId(ExprId)>& replace) const;
   /// Refuses the call in a function.
   void require_model() const;
 
@@ -50,8 +53,14 @@ struct Builtin {
 
 /// The families of built-ins, each a table in a file of its own.
 std::span<const Builtin> scalar_builtins();
+std::span<const Builtin> string_builtins();
 std::span<const Builtin> array_builtins();
 std::span<const Builtin> event_builtins();
+std::span<const Builtin> clock_builtins();
+/// `sample(u)`, or with a clock `sample(u, clock)`.
+Typed sampled_on_clock(const BuiltinCall& call, const Typed* clock);
+/// The clock that the value of a `Clock` stands for.
+build::ClockId clock_of(Evaluator& evaluator, const Typed& clock, SourceSpan span);
 
 /// Null if there is none of that name.
 const Builtin* find_builtin(std::string_view name);

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/modelica/instantiate/builtins.h"
+#include "compiler/modelica/instantiate/call_sharing.h"
 #include "compiler/modelica/instantiate/executor.h"
 #include "compiler/modelica/instantiate/externals.h"
 #include "compiler/modelica/library/resources.h"
@@ -20,6 +21,14 @@ Variability variability_of(const Arguments& arguments) {
   for (const Typed& argument : arguments.positional) most = std::max(most, argument.variability);
   for (const auto& [name, argument] : arguments.named) most = std::max(most, argument.variability);
   return most;
+}
+
+/// The specification leaves this one function to each tool.
+bool loads_resource(const Frame& body) {
+  if (body.definition->name.text != "loadResource") return false;
+  const Frame* top = &body;
+  while (top->enclosing != nullptr) top = top->enclosing;
+  return top->definition->name.text == "ModelicaServices";
 }
 
 }  // namespace
@@ -43,6 +52,7 @@ const Closure* Evaluator::callee(const syntax::Reference& name, const Scope& sco
         name.parts[at].name);
   }
   Class& type = *classes.visible(*element).type;
+  if (element->is_class() && name.plain_name() == "Clock" && classes.is_clock(&type)) return nullptr;
   if (element->is_class() && (type.base > Base::string || name.parts.size() > 1)) {
     // One closure serves all plain calls of a function.
     const Closure*& plain = plain_closures_[&type];
@@ -324,27 +334,30 @@ std::vector<Typed> Evaluator::invoke(Class& function, const Arguments& arguments
   const std::vector<Element*> inputs = ports(function, Direction::input, span);
   if (auto result = vectorized(function, inputs, arguments, span)) return {*result};
   const std::vector<const Typed*> given = match(inputs, arguments, function, span);
-  const syntax::Class* definition = function.body->definition;
-  // The specification leaves this one function to each tool.
-  if (definition->name.text == "loadResource" &&
-      ClassTree::full_name(*function.body).starts_with("ModelicaServices.") && given.size() == 1 && given[0] != nullptr)
-    return {string(path_of_uri(classes.libraries(), algebra.string(given[0]->value, span).value, span, report))};
+  std::vector<Typed> results = sharing().call(function, inputs, given, span);
+  for (Typed& result : results) result.variability = variability_of(arguments);
+  return results;
+}
 
-  const auto repeats = static_cast<std::size_t>(std::ranges::count(active_functions_, definition));
-  if (repeats >= limits::recursion) {
-    if (algebra.guard != nullptr)
-      report.unsupported(span, fmt::format("a recursion of `{}` whose depth depends on the run", function.name));
-    report.exceed(span, fmt::format("calls of `{}` are nested", function.name), limits::recursion, "deep");
-  }
-  active_functions_.push_back(definition);
-  const OnExit leave([&] { active_functions_.pop_back(); });
+std::vector<Typed> Evaluator::first_locals(Class& function, std::span<Element* const> inputs,
+                                           std::span<const Typed* const> given, SourceSpan span) {
   Activation activation{&classes.prototype(function, span)};
-  const syntax::Expr* events = find_value(definition->annotation, "GenerateEvents");
+  const Temporarily inside(context.activation, &activation);
+  const Temporarily count(context.calls, context.calls + 1);
+  activate(activation, inputs, given, span);
+  std::vector<Typed> values;
+  for (const Local& local : activation.locals) values.push_back({local.value, local.type});
+  return values;
+}
+
+std::vector<Typed> Evaluator::execute(Class& function, std::span<Element* const> inputs,
+                                      std::span<const Typed* const> given, SourceSpan span) {
+  Activation activation{&classes.prototype(function, span)};
+  const syntax::Expr* events = find_value(function.body->definition->annotation, "GenerateEvents");
   Context inner = context;
   inner.activation = &activation;
   ++inner.calls;
   inner.is_event_free |= events == nullptr || events->number == 0;
-  inner.is_repeated |= repeats > 0;
   const Temporarily inside(context, inner);
   activate(activation, inputs, given, span);
 
@@ -357,6 +370,8 @@ std::vector<Typed> Evaluator::invoke(Class& function, const Arguments& arguments
                   fmt::format("the function `{}` has more than one body", function.name));
     body = frame;
   }
+  if (body != nullptr && loads_resource(*body) && given.size() == 1 && given[0] != nullptr)
+    return {string(path_of_uri(classes.libraries(), algebra.string(given[0]->value, span).value, span, report))};
   if (body != nullptr && body->definition->external != nullptr) {
     externals().call(function, *body, span);
   } else if (body != nullptr) {
@@ -370,7 +385,7 @@ std::vector<Typed> Evaluator::invoke(Class& function, const Arguments& arguments
       for (const Value& zero : std::span(effects).subspan(effects_before))
         value = algebra.binary(Operator::add, value, zero, span);
     }
-    results.push_back({value, local.type, variability_of(arguments)});
+    results.push_back({value, local.type});
   }
   algebra.check_graph(span);
   return results;

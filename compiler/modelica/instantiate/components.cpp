@@ -265,7 +265,7 @@ Value Components::declare_variables(Element& element) {
     report_.exceed(span, "the model has", limits::equations, "variables");
   const Instance& owner = element.owner();
   const LabelId text = label(element);
-  const VariableRole role = role_of(element);
+  const VariableRole role = classes_.is_clock(element.type) ? VariableRole::internal : role_of(element);
   const Base base = element.type->base;
   const auto leaf = [&](std::uint32_t at) {
     const VarId id = model.variables.add({.name = model.names.add(owner.name, text, at),

@@ -4,6 +4,7 @@
 
 #include "compiler/build/routines/open_routine.h"
 #include "compiler/modelica/instantiate/builtins.h"
+#include "compiler/modelica/instantiate/call_sharing.h"
 
 namespace couplet::modelica {
 
@@ -38,9 +39,9 @@ bool Evaluator::perform(const syntax::Expr& expr, const Scope& scope) {
   }
   if (context.calls > 0) report.fail("misplaced-relation", expr.span, fmt::format("a function cannot call `{}`", name));
   if (name == "terminate") {
-    const Temporarily message(context.is_message, true);
+    const Temporarily shown(context.is_message, true);
     const BuiltinCall call(*this, expr, scope, "message", 1);
-    const std::string text(algebra.string(call[0].value, call.span_of(0)).value);
+    const std::string text = message(call[0], call.span_of(0));
     if (!context.is_initial)
       add_branch({.origin = origin(expr.span), .terminates = true, .message = text}, ExprGraph::one);
     return true;
@@ -88,12 +89,13 @@ bool Evaluator::check(const syntax::Expr& expr, const Scope& scope) {
     const Temporarily shown(context.is_message, true);
     const Temporarily guard(algebra.guard, algebra.guard);
     algebra.assume(is_true, false);
-    message = algebra.string(call[1].value, call.span_of(1)).value;
+    message = this->message(call[1], call.span_of(1));
   }
   if (level.number != 1) {
     algebra.require(is_true, std::move(message), origin(expr.span));
     return is_true != ExprGraph::zero;
   }
+  sharing().note_effect();
   if (build::is_in_routine(build)) return true;
   const ExprId fails = graph.apply(Op::logical_and, algebra.call_condition(), graph.apply(Op::logical_not, is_true));
   if (!graph[fails].is_parameter_expression()) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/modelica/instantiate/call_sharing.h"
 #include "compiler/modelica/instantiate/externals.h"
 
 namespace couplet::modelica {
@@ -21,7 +22,8 @@ Evaluator::Evaluator(build::ModelBuilder& builder, ClassTree& class_tree)
       report(builder.report),
       algebra(builder.algebra),
       graph(builder.model.graph),
-      classes(class_tree) {}
+      classes(class_tree),
+      sharing_(std::make_unique<CallSharing>(*this)) {}
 Evaluator::~Evaluator() = default;
 
 Externals& Evaluator::externals() {
@@ -145,10 +147,7 @@ Value Evaluator::select(const Value& condition, const Value& if_true, const Valu
   if (are_texts && if_true.string->value == if_false.string->value) return if_true;
   if ((are_texts || if_true.shape() != if_false.shape()) && components.is_fixed(condition))
     return select(components.force(condition, span, "this condition"), if_true, if_false, span);
-  if (are_texts)
-    return string(fmt::format("{}{} or {}›", placeholder_mark, if_true.string->value.substr(0, 80),
-                              if_false.string->value.substr(0, 80)))
-        .value;
+  if (are_texts) return string(texts.choice(condition, if_true.string->value, if_false.string->value)).value;
   if (if_true.kind != Kind::array || if_true.shape() != if_false.shape() || if_true.array == if_false.array)
     return algebra.select(condition, if_true, if_false, span);
   return algebra.map(std::array{if_true, if_false}, span,

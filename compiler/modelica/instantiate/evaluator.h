@@ -7,16 +7,18 @@
 #include <optional>
 
 #include "compiler/modelica/instantiate/components.h"
+#include "compiler/modelica/instantiate/run_texts.h"
 #include "compiler/support/spare_stacks.h"
 
 namespace couplet::modelica {
 
+class CallSharing;
 class Externals;
 
 /// A range of Reals includes an end that rounding misses by this share of a step, as in `0:0.1:0.3`.
 inline constexpr double range_slack = 1e-10;
 
-/// Turns expressions into values, and checks their types. Functions are inlined.
+/// Turns expressions into values, and checks their types.
 class Evaluator {
  public:
   /// What the expression at hand is part of.
@@ -60,6 +62,10 @@ class Evaluator {
   /// A choice by a condition that is not constant.
   Value select(const Value& condition, const Value& if_true, const Value& if_false, SourceSpan span);
   Typed string(std::string text, Variability variability = Variability::constant);
+  /// The text of a String, for people to read.
+  std::string message(const Typed& text, SourceSpan span) {
+    return texts.for_message(algebra.string(text.value, span).value);
+  }
   Value filled(const Shape& shape, const Value& element, SourceSpan span);
   [[nodiscard]] Origin origin(SourceSpan span) const { return {span, report.place.instance}; }
 
@@ -105,6 +111,12 @@ class Evaluator {
   /// All results of a call.
   std::vector<Typed> call(const syntax::Expr& expr, const Scope& scope);
   std::vector<Typed> invoke(Class& function, const Arguments& arguments, SourceSpan span);
+  /// Inlines the body. `given` has an argument or null for each input.
+  std::vector<Typed> execute(Class& function, std::span<Element* const> inputs, std::span<const Typed* const> given,
+                             SourceSpan span);
+  /// What all its variables have before the body, by their slots.
+  std::vector<Typed> first_locals(Class& function, std::span<Element* const> inputs,
+                                  std::span<const Typed* const> given, SourceSpan span);
   Typed construct(Class& record, const Arguments& arguments, SourceSpan span);
   /// Whether the function's inputs have the types and ranks of the arguments.
   bool accepts(Class& function, const Arguments& arguments, SourceSpan span);
@@ -130,6 +142,7 @@ class Evaluator {
   }
 
   [[nodiscard]] Externals& externals();
+  [[nodiscard]] CallSharing& sharing() { return *sharing_; }
 
   build::ModelBuilder& build;
   Reporter& report;
@@ -137,6 +150,7 @@ class Evaluator {
   ExprGraph& graph;
   ClassTree& classes;
   Components components{build, classes, *this};
+  RunTexts texts{build};
   Context context;
   /// A zero from each impure call at the start that has no output. The results of the functions around such a call
   /// depend on it, so that what uses them comes later.
@@ -208,7 +222,7 @@ class Evaluator {
   std::deque<std::string> texts_;
   std::deque<Closure> closures_;
   std::unordered_map<const Class*, const Closure*> plain_closures_;
-  std::vector<const syntax::Class*> active_functions_;
+  std::unique_ptr<CallSharing> sharing_;
   std::unique_ptr<Externals> externals_;
   ExprId initial_ = no_id<ExprId>;
 };

@@ -4,20 +4,10 @@
 
 #include <algorithm>
 
-#include "compiler/build/routines/value_parts.h"
 #include "compiler/modelica/instantiate/builtins.h"
 
 namespace couplet::modelica {
 namespace {
-
-/// Replaces each number in the value, also inside records.
-template <class Replace>
-Typed each_number(const BuiltinCall& call, const Typed& value, Replace replace) {
-  build::Algebra& algebra = call.evaluator.algebra;
-  return value.with(build::map_numbers(call.evaluator.build, value.value, call.span, [&](const Value& number) {
-    return algebra.like(number, replace(algebra.expr(number)));
-  }));
-}
 
 Typed derivative(const BuiltinCall& call) {
   Typed value = call.leaves(0);
@@ -25,7 +15,7 @@ Typed derivative(const BuiltinCall& call) {
       (value.type.base != Base::integer || call.written(0).kind == syntax::Expr::Kind::reference))
     call.evaluator.report.fail("type-mismatch", call.span_of(0),
                                fmt::format("`der` takes a Real, but is given {}", value.type.text()));
-  value = each_number(call, value, [&](ExprId id) { return call.evaluator.graph.time_derivative(id); });
+  value = call.each_number(value, [&](ExprId id) { return call.evaluator.graph.time_derivative(id); });
   return {value.value, {Base::real}, value.variability};
 }
 
@@ -35,7 +25,7 @@ Typed previous_value(const BuiltinCall& call) {
   if (now.variability <= Variability::parameter) return now;
   if (now.type.base == Base::string) evaluator.report.unsupported(call.span, "`pre` of a String");
   const bool is_in_event = evaluator.build.events.in_when() || evaluator.context.is_initial;
-  Typed before = each_number(call, now, [&](ExprId id) {
+  Typed before = call.each_number(now, [&](ExprId id) {
     const VarId variable = plain_variable(evaluator.graph, id);
     if (!is_in_event && variable != no_id<VarId>) evaluator.bare_previous.emplace_back(variable, call.span);
     return evaluator.previous(id, call.span);
@@ -75,21 +65,22 @@ Typed terminal(const BuiltinCall& call) {
   return flag(call, model.graph.apply(Op::less, model.graph.constant(0.5), model.graph.discrete(model.terminal)));
 }
 
-ExprId invariant(const BuiltinCall& call, std::size_t at) {
-  const Typed value = call.number(at);
-  if (!Components::is_invariant(value))
+ExprId invariant(const BuiltinCall& call, std::size_t at, const Typed& value) {
+  if (!Components::is_invariant(value) || !value.type.is_number())
     call.evaluator.report.fail("not-invariant", call.span_of(at),
                                fmt::format("this argument of `{}` must be a parameter expression", call.name()));
   return call.evaluator.algebra.numeric(value.value, call.span_of(at));
 }
 
+ExprId invariant(const BuiltinCall& call, std::size_t at) { return invariant(call, at, call.number(at)); }
+
 Typed sample(const BuiltinCall& call) {
   Evaluator& evaluator = call.evaluator;
-  const syntax::Expr* second = call.has(1) ? &call.written(1) : nullptr;
-  if (second == nullptr || (second->kind == syntax::Expr::Kind::call && second->reference->plain_name() == "Clock"))
-    evaluator.report.unsupported(call.span, "clocks");
+  const Typed second = call.has(1) ? call[1] : Typed{};
+  if (!call.has(1) || evaluator.classes.is_clock(second.type.of))
+    return sampled_on_clock(call, call.has(1) ? &second : nullptr);
   const ExprId start = invariant(call, 0);
-  const ExprId is_due = evaluator.build.events.periodic(start, invariant(call, 1), call.span);
+  const ExprId is_due = evaluator.build.events.periodic(start, invariant(call, 1, second), call.span);
   evaluator.build.model.fires_at_start = true;
   return flag(call, evaluator.graph.apply(Op::logical_and, is_due,
                                           evaluator.graph.apply(Op::logical_not, evaluator.initial(call.span))));
@@ -133,7 +124,7 @@ Typed stream_value(const BuiltinCall& call) {
   Evaluator& evaluator = call.evaluator;
   ExprGraph& graph = evaluator.graph;
   const Typed streams = call.leaves(0);
-  return each_number(call, streams, [&](ExprId id) {
+  return call.each_number(streams, [&](ExprId id) {
     const Element* stream = evaluator.components.element_of(plain_variable(graph, id));
     if (stream == nullptr || stream->prefixes.flow != Flow::stream)
       evaluator.report.fail("type-mismatch", call.span_of(0), fmt::format("`{}` takes a stream variable", call.name()));
@@ -160,7 +151,7 @@ constexpr auto event_table = std::to_array<Builtin>({
     {"change", "v", 1, change},
     {"initial", "", 0, [](const BuiltinCall& call) { return flag(call, call.evaluator.initial(call.span)); }},
     {"terminal", "", 0, terminal},
-    {"sample", "start interval", 1, sample},
+    {"sample", "start|u interval|clock", 1, sample},
     {"delay", "expr delayTime delayMax", 2, delayed},
     {"noEvent", "expr", 1, without_events},
     {"cardinality", "c", 1, cardinality},

@@ -7,6 +7,7 @@
 
 #include "compiler/build/routines/value_parts.h"
 #include "compiler/modelica/instantiate/builtins.h"
+#include "compiler/modelica/instantiate/call_sharing.h"
 #include "compiler/modelica/library/resources.h"
 #include "runtime/model/external_code.h"
 
@@ -174,7 +175,8 @@ class Externals::Call {
   }
 
   std::string text_in(std::span<const Value> results) {
-    if (!evaluator_.components.is_fixed(results[0])) return fmt::format("{}{}(...)›", placeholder_mark, c.symbol);
+    if (!evaluator_.components.is_fixed(results[0]))
+      return evaluator_.texts.bytes(c.symbol + "(...)", results.first(1 + CFunction::longest_text));
     const auto number = [&](std::size_t at) {
       return evaluator_.components.force(results[at], span_, "a String").number;
     };
@@ -308,21 +310,19 @@ void Externals::call(Class& function, Frame& body, SourceSpan span) {
   }
   Call made(*this, function, body, span);
   if (made.c.symbol == "ModelicaError" && made.c.arguments.size() == 1) {
-    const Value& text = made.arguments[made.c.arguments[0].source].value;
-    algebra_.require(ExprGraph::zero, std::string(algebra_.string(text, span).value), evaluator_.origin(span));
+    algebra_.require(ExprGraph::zero, evaluator_.message(made.arguments[made.c.arguments[0].source], span),
+                     evaluator_.origin(span));
     return;
   }
   std::vector<Value> values;
   bool is_fixed = evaluator_.graph[algebra_.guard_condition()].is_parameter_expression();
   for (const Typed& argument : made.arguments) {
-    if (argument.value.kind == Kind::string &&
-        argument.value.string->value.find(placeholder_mark) != std::string_view::npos)
-      report_.unsupported(span, "passing C a String that changes during the run");
     if (argument.type.base == Base::object && argument.value.kind != Kind::record)
       report_.fail("missing-value", span, "this passes an external object that no constructor has made");
-    is_fixed &= std::ranges::all_of(build::numbers_in(argument.value),
+    values.push_back(argument.value.kind == Kind::string ? evaluator_.texts.for_c(argument.value, span)
+                                                         : argument.value);
+    is_fixed &= std::ranges::all_of(build::numbers_in(values.back()),
                                     [&](const Value& number) { return evaluator_.components.is_fixed(number); });
-    values.push_back(argument.value);
   }
 
   const bool constructs = made.c.returns == Passed::object;
@@ -343,6 +343,7 @@ void Externals::call(Class& function, Frame& body, SourceSpan span) {
     compiled.function.code = made.code;
   }
   if (constructs) {
+    evaluator_.sharing().note_effect();
     const std::span<build::Record::Field> fields =
         evaluator_.build.scratch.allocate<build::Record::Field>(1 + values.size());
     fields[0].value = build::new_identity();
@@ -358,13 +359,17 @@ void Externals::call(Class& function, Frame& body, SourceSpan span) {
       evaluator_.build.events.in_when() && algebra_.guard != nullptr && !build::is_in_routine(evaluator_.build);
   compiled.function.is_impure =
       written.is_impure ? is_fixed || !evaluator_.context.is_initial : !written.is_pure && is_in_when;
+  if (compiled.function.is_impure) evaluator_.sharing().note_effect();
+  ExprId& last_effect = last_effects_[is_in_when ? algebra_.outermost_guard()->condition : ExprGraph::zero];
   const Value results = build::call_external(
       evaluator_.build,
       {compiled.function, values,
        evaluator_.filled(Shape::vector(made.outputs.empty() ? 1 : made.result_count()), Value::of(0.0), span),
        evaluator_.origin(span),
        [](const build::Record& object) -> auto& { return static_cast<const Compiled*>(object.type)->function; },
-       is_fixed ? nullptr : derivative_of(body, made)});
+       is_fixed ? nullptr : derivative_of(body, made), last_effect});
+  if (compiled.function.is_impure && is_in_when && !results.elements().empty())
+    last_effect = algebra_.expr(results.elements()[0]);
   made.deliver(results.elements());
   if (made.outputs.empty() && compiled.function.is_impure && is_fixed && algebra_.guard == nullptr)
     evaluator_.effects.push_back(results.elements()[0]);

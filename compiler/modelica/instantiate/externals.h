@@ -32,7 +32,8 @@ class Externals {
   Reporter& report_;
   build::Algebra& algebra_;
   std::map<const syntax::External*, Compiled> compiled_;
-  int order_ = 0;  // of the declared derivative that is being built
+  std::map<ExprId, ExprId> last_effects_;  // by the branch of a `when`, whose impure calls keep their order
+  int order_ = 0;                          // of the declared derivative that is being built
 };
 
 }  // namespace couplet::modelica

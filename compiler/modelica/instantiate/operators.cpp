@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "compiler/modelica/instantiate/evaluator.h"
+#include "compiler/modelica/instantiate/call_sharing.h"
 
 namespace couplet::modelica {
 namespace {
@@ -83,7 +83,7 @@ Typed Evaluator::compare(Operator op, const Typed& left, const Typed& right, Sou
   if (type.base == Base::string) {
     const std::string_view a = left.value.string->value;
     const std::string_view b = right.value.string->value;
-    if (a.find(placeholder_mark) != std::string_view::npos || b.find(placeholder_mark) != std::string_view::npos)
+    if (RunTexts::has_hole(a) || RunTexts::has_hole(b))
       report.unsupported(span, "comparing a String that changes during the run");
     return result.with(algebra.binary(op, Value::of(a.compare(b)), Value::of(0.0), span));
   }
@@ -198,7 +198,7 @@ std::optional<Typed> Evaluator::overloaded(std::string_view name, const Argument
   Class* chosen = nullptr;
   for (Class* candidate : candidates) {
     // Inside a constructor, the record's name means the plain one.
-    const bool is_active = owner != nullptr && std::ranges::count(active_functions_, candidate->body->definition) > 0;
+    const bool is_active = owner != nullptr && sharing().depth_in(*candidate) > 0;
     if (is_active || (chosen != nullptr && chosen->definition == candidate->definition) ||
         !accepts(*candidate, arguments, span))
       continue;

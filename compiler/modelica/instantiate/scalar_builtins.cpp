@@ -1,7 +1,6 @@
-// The built-ins of numbers and strings. They take arrays element by element.
+// The built-ins of numbers. They take arrays element by element.
 
 #include <fmt/core.h>
-#include <fmt/printf.h>
 
 #include <algorithm>
 #include <cmath>
@@ -143,76 +142,6 @@ Typed ordinal(const BuiltinCall& call) {
   return as(Base::integer, value);
 }
 
-/// As the option `format` of `String` has it, which is C's without the `%`.
-std::string formatted(const BuiltinCall& call, std::string_view format, double number) {
-  constexpr std::size_t longest_format = 8;
-  const std::size_t letter = format.find_first_not_of("0123456789.+- #");
-  const bool is_whole = format.ends_with('d') || format.ends_with('i') || format.ends_with('x') ||
-                        format.ends_with('X') || format.ends_with('o');
-  try {
-    if (letter + 1 == format.size() && format.size() <= longest_format)
-      return is_whole ? fmt::sprintf("%" + std::string(format), std::llround(number))
-                      : fmt::sprintf("%" + std::string(format), number);
-  } catch (const fmt::format_error&) {  // NOLINT(bugprone-empty-catch): it is reported below
-  }
-  call.evaluator.report.fail("wrong-arguments", call.span, fmt::format("`{}` is no format for a number", format));
-}
-
-Typed to_string(const BuiltinCall& call) {
-  Evaluator& evaluator = call.evaluator;
-  const Typed given = call[0];
-  if (given.type.base == Base::structured) {
-    Arguments arguments{{given}};
-    for (const auto& [name, value] : call.expr.named)
-      arguments.named.emplace_back(name, evaluator.evaluate(*value, call.scope));
-    if (auto result = evaluator.overloaded("'String'", arguments, call.span)) return *result;
-  }
-  if (!given.value.is_scalar())
-    evaluator.algebra.mismatch(given.value, "a number, a Boolean or an enumeration", call.span_of(0));
-  if (!evaluator.components.is_fixed(given.value)) {
-    const std::string quoted = evaluator.report.quote(call.span_of(0));
-    return evaluator.string(fmt::format("{}{}›", placeholder_mark, quoted.substr(1, quoted.size() - 2)),
-                            given.variability);
-  }
-  // A number in a message does not decide the structure, so its parameters stay free.
-  const double number = evaluator.context.is_message
-                            ? evaluator.build.parameters.value_of(evaluator.algebra.expr(given.value))
-                            : evaluator.components.force(given.value, call.span, "a String").number;
-  const auto option = [&](std::size_t at, double fallback) {
-    return call.has(at)
-               ? evaluator.algebra.constant(evaluator.components.force(call[at].value, call.span_of(at), "an option"),
-                                            call.span_of(at), "an option")
-               : fallback;
-  };
-  constexpr double most_digits = 17;
-  constexpr double longest_field = 10'000;
-  const syntax::List<syntax::Identifier> literals =
-      given.type.base == Base::enumeration ? given.type.of->enumeration->literals : syntax::List<syntax::Identifier>();
-  std::string text;
-  if (call.has(4)) {
-    text = formatted(call, evaluator.algebra.string(call[4].value, call.span_of(4)).value, number);
-  } else if (given.type.base == Base::real) {
-    text = fmt::format("{:.{}g}", number, static_cast<int>(std::clamp(option(3, 6), 1.0, most_digits)));
-  } else if (given.type.base == Base::boolean) {
-    text = number != 0 ? "true" : "false";
-  } else {
-    text = number >= 1 && number <= static_cast<double>(literals.size())
-               ? std::string(literals[static_cast<std::size_t>(number) - 1].text)
-               : fmt::format("{:.0f}", number);
-  }
-  const double missing = std::min(option(1, 0), longest_field) - static_cast<double>(text.size());
-  if (missing > 0) text.insert(option(2, 1) != 0 ? text.size() : 0, static_cast<std::size_t>(missing), ' ');
-  return evaluator.string(std::move(text), given.variability);
-}
-
-Typed instance_name(const BuiltinCall& call) {
-  const FlatModel& model = call.evaluator.build.model;
-  const std::string path = model.names.text(call.scope.frame != nullptr && call.scope.frame->instance->is_in_model
-                                                ? call.scope.frame->instance->name
-                                                : call.evaluator.report.place.instance);
-  return call.evaluator.string(fmt::format("{}{}{}", model.name, path.empty() ? "" : ".", path));
-}
-
 /// Whether it has a value everywhere, so that none of its conditions guards a root, a quotient or a subscript.
 bool is_piecewise_polynomial(const syntax::Expr& expr) {
   using enum syntax::Expr::Kind;
@@ -260,8 +189,6 @@ constexpr auto scalar_table = std::to_array<Builtin>({
     {"rem", "x y", 2, left_over<false>},
     {"semiLinear", "x positiveSlope negativeSlope", 3, semi_linear},
     {"Integer", "e", 1, ordinal},
-    {"String", "x minimumLength leftJustified significantDigits format", 1, to_string},
-    {"getInstanceName", "", 0, instance_name},
     {"homotopy", "actual simplified", 2, [](const BuiltinCall& call) { return call.number(0); }},
     {"smooth", "p expr", 2, smoothed},
     {"pure", "call", 1, [](const BuiltinCall& call) { return call[0]; }},

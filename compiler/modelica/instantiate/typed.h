@@ -71,7 +71,4 @@ struct Arguments {
   std::vector<std::pair<syntax::Identifier, Typed>> named;
 };
 
-/// A string has this where the run would put a value. It can be shown in a message, but has no other use.
-inline constexpr std::string_view placeholder_mark = "‹";
-
 }  // namespace couplet::modelica

@@ -16,9 +16,11 @@ namespace fs = std::filesystem;
 
 constexpr std::string_view package_file = "package.mo";
 
+/// A clock can be equated and connected, and has no values to tell apart.
 constexpr std::string_view predefined_text = R"(
 type StateSelect = enumeration(never, avoid, default, prefer, always);
 type AssertionLevel = enumeration(warning, error);
+type Clock = enumeration(ticking);
 )";
 
 bool is_file(const fs::path& path) {

@@ -136,6 +136,8 @@ class Relations::Algorithm {
     std::vector<Trigger> triggers;
     for (const syntax::Clause::Branch& branch : when.branches)
       triggers.push_back(owner_.trigger_of(*branch.condition, scope));
+    if (std::ranges::any_of(triggers, [](const Trigger& trigger) { return trigger.clock.has_value(); }))
+      evaluator_.report.fail("misplaced-relation", when.span, "a `when` on a clock cannot stand in an algorithm");
     const auto initial = std::ranges::find(triggers, true, &Trigger::is_initial);
     acts_at_start_ |= initial != triggers.end();
     if (evaluator_.context.is_initial) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/modelica/instantiate/builtins.h"
 #include "compiler/modelica/relations/relations.h"
 
 namespace couplet::modelica {
@@ -156,6 +157,8 @@ void Relations::commit(const build::ScalarRelation& relation) {
     assigned_in_when_.insert(plain_variable(evaluator_.graph, left));
   } else {
     build_.add_equation({left, right, origin});
+    if (!clock_) return;
+    for (const ExprId side : {left, right}) build_.clocks.attach(algebra_.value_of(side), *clock_);
   }
 }
 
@@ -202,6 +205,8 @@ Relations::Trigger Relations::trigger_of(const syntax::Expr& condition, const Sc
     trigger.is_initial |= is_initial(part);
     if (is_initial(part) || evaluator_.context.is_initial) continue;
     const Typed value = evaluator_.evaluate(*part, scope);
+    if (!is_list && evaluator_.classes.is_clock(value.type.of))
+      return {.clock = clock_of(evaluator_, value, part->span)};
     if (value.shape().rank > 1) algebra_.mismatch(value.value, "a Boolean or a vector of them", part->span);
     for (const Value& element : value.value.elements()) {
       algebra_.require_boolean(element, part->span);
@@ -219,6 +224,13 @@ void Relations::add_when(const syntax::Clause& clause, const Scope& scope) {
                  "a `when` cannot stand among initial equations, or under another `when` or a condition that varies");
   std::vector<Trigger> triggers;
   for (const syntax::Clause::Branch& branch : clause.branches) triggers.push_back(trigger_of(*branch.condition, scope));
+  if (std::ranges::any_of(triggers, [](const Trigger& trigger) { return trigger.clock.has_value(); })) {
+    if (triggers.size() > 1 || clock_)
+      report_.fail("misplaced-relation", clause.span, "a `when` on a clock has no `elsewhen`, and stands in no other");
+    const Temporarily on_clock(clock_, triggers[0].clock);
+    add(clause.branches[0].body, scope);
+    return;
+  }
   const std::size_t first_discrete = build_.model.discretes.size();
   build_.events.open_when();
   for (std::size_t at = 0; at < triggers.size(); ++at) {

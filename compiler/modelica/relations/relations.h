@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <set>
 #include <vector>
 
@@ -27,6 +28,7 @@ class Relations {
   struct Trigger {
     ExprId edge;
     bool is_initial;  ///< It acts during initialization too.
+    std::optional<build::ClockId> clock;
   };
   class Algorithm;
 
@@ -60,6 +62,7 @@ class Relations {
   build::Algebra& algebra_;
   Components& components_;
   std::vector<build::ScalarRelation>* branch_ = nullptr;  // of the `if` whose condition varies, if there is one
+  std::optional<build::ClockId> clock_;                   // of the clocked `when` at hand
   std::set<VarId> assigned_in_when_;
   std::set<VarId> assigned_at_start_;  // by a `when`
 };
