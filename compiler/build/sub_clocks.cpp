@@ -150,7 +150,7 @@ ExprId SubClocks::pulse_tick(const Base& base, Ratio period) {
   const ExprId interval =
       graph.multiply(graph.constant(period.number()), base.kind == Base::Kind::rational ? ExprGraph::one : base.value);
   const auto once_running = [&](ExprId condition) { return graph.apply(Op::logical_and, condition, is_running_); };
-  if (base.kind == Base::Kind::event) return once_running(base.value);
+  if (base.kind == Base::Kind::event) return base.value;
   if (base.kind != Base::Kind::varying) return once_running(events_.periodic(start_time(base.origin), interval, span));
   const ExprId due = events_.add_discrete(Discrete::Kind::assigned, base.origin);
   model_.initial_equations.push_back({due, ExprGraph::time, base.origin});

@@ -106,6 +106,7 @@ class Lowering {
     for (Slot k = 0; k < order.size(); ++k) slots_[rows_.target(order[k])] = model_.first_target() + k;
     model_.start_values.resize(model_.first_target() + order.size());
     model_.program.table.reserve(rows_.operands.size());
+    model_.routines = graph_.routines();
     model_.program.row_kernels.reserve(order.size());
     model_.program.row_starts.reserve(order.size());
     result_.row_origins.reserve(order.size());

@@ -1,6 +1,7 @@
 #include "compiler/modelica/expansion.h"
 
 #include "compiler/modelica/relations/relations.h"
+#include "compiler/modelica/relations/semi_linear.h"
 
 namespace couplet::modelica {
 
@@ -37,6 +38,7 @@ void Expansion::connect() {
 
 void Expansion::relate() {
   Relations(evaluator).add_all();
+  join_semi_linear_chains(evaluator);
   classes.check_constraints();
 }
 

@@ -88,8 +88,11 @@ class BodyRecorder {
     Call& call = calls_.at({node.fields[0], table});
     if (call.first == Routine::none) {
       call.first = std::exchange(next_, next_ + call.result_count);
-      const std::uint32_t callee =
-          runtime::is_self(graph_.entries(table)) ? Routine::none : place_of(table, routine_.callees, runtime::decode);
+      const std::uint32_t callee = runtime::is_self(graph_.entries(table))
+                                       ? Routine::none
+                                       : place_of(table, routine_.callees, [](std::span<const double> entries) {
+                                           return runtime::stored_routine(entries)->routine;
+                                         });
       std::vector<std::uint32_t>& list = routine_.arguments;
       routine_.steps.push_back({Op::call, call.first, {static_cast<std::uint32_t>(list.size()), callee}});
       const std::vector<ExprId> arguments = arguments_of(graph_, node);

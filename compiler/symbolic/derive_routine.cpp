@@ -117,9 +117,9 @@ class BodyDeriver {
       const std::optional<Routine> derivative = derive(*callee, moves, recursion_);
       if (!derivative) return false;
       for (const Routine::Register k : derivative->tangent_inputs) arguments.push_back(rates[k]);
-      table = graph_.table(encode(*derivative));
+      table = graph_.table_for(*derivative);
     } else {
-      table = graph_.table(encode(*callee));
+      table = graph_.table_for(*callee);
     }
     const std::size_t result_count = callee != nullptr ? callee->results.size() : recursion_->result_count;
     const ExprId all = argument_list(graph_, arguments);
@@ -154,7 +154,7 @@ Routine derive_external(const Routine& primal, const Moves& moves) {
   std::vector<ExprId> results;
   for (const auto& [arguments, routine] :
        {std::pair{list, &primal}, {argument_list(graph, tangents, list), primal.for_derivatives.data()}}) {
-    const ExprId table = graph.table(encode(*routine));
+    const ExprId table = graph.table_for(*routine);
     for (std::size_t k = 0; k < primal.results.size(); ++k) results.push_back(call_result(graph, arguments, table, k));
   }
   record_body(graph, inputs, results, derivative);
@@ -206,9 +206,9 @@ ExprId tangent_call(ExprGraph& graph, const Node& call, const Moves& moves, std:
 ExprId derived_routine(ExprGraph& graph, ExprId table, const Moves& moves) {
   const auto [entry, is_new] = graph.derived_routines.try_emplace({table, moves});
   if (!is_new) return entry->second;
-  const Routine primal = runtime::decode(graph.entries(table));
+  const Routine& primal = runtime::stored_routine(graph.entries(table))->routine;
   const std::optional<Routine> exact = derive(primal, moves, nullptr);
-  return entry->second = graph.table(encode(exact ? *exact : differences_of(primal, moves)));
+  return entry->second = graph.table_for(exact ? *exact : differences_of(primal, moves));
 }
 
 ExprId call_rule(ExprGraph& graph, const Node& call, ExprId rates_list) {

@@ -134,7 +134,10 @@ ExprId ExprGraph::local() { return add_node(Op::local, {}); }
 
 ExprId ExprGraph::table(std::vector<double> entries) {
   const auto position = static_cast<std::size_t>(std::ranges::find(tables_, entries) - tables_.begin());
-  if (position == tables_.size()) tables_.push_back(std::move(entries));
+  if (position == tables_.size()) {
+    if (runtime::SharedRoutine routine = runtime::stored_routine(entries)) routines_.push_back(std::move(routine));
+    tables_.push_back(std::move(entries));
+  }
   return intern_by_hash(Op::table, {static_cast<ExprId>(position)});
 }
 

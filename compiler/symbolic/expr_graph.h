@@ -11,6 +11,7 @@
 #include "compiler/support/growing_store.h"
 #include "compiler/support/ids.h"
 #include "runtime/model/op.h"
+#include "runtime/model/routine.h"
 
 namespace couplet {
 
@@ -85,6 +86,9 @@ class ExprGraph {
   ExprId local();
   /// Equal lists give the same leaf. The list must not be empty.
   ExprId table(std::vector<double> entries);
+  ExprId table_for(runtime::Routine routine) { return table(runtime::store(std::move(routine))->table()); }
+  /// Those that its tables stand for.
+  [[nodiscard]] const std::vector<runtime::SharedRoutine>& routines() const { return routines_; }
   [[nodiscard]] std::span<const double> entries(ExprId table) const {
     return tables_[index_of(nodes_[table].fields[0])];
   }
@@ -132,6 +136,7 @@ class ExprGraph {
   Store<ParamId, ExprId> parameters_;
   Store<ExprId, ExprId> time_derivatives_;
   std::vector<std::vector<double>> tables_;
+  std::vector<runtime::SharedRoutine> routines_;
 };
 
 }  // namespace couplet

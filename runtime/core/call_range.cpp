@@ -146,6 +146,26 @@ class RangeInterpreter {
   std::size_t depth_ = 0;
 };
 
+/// The rows for the results of one call follow each other, so each thread remembers the last.
+std::pair<RangeInterpreter::Outcome, const Ranges&> interpret(std::span<const double> table,
+                                                              std::span<const SampledRange> inputs) {
+  thread_local std::vector<double> last_key;
+  thread_local Ranges results;
+  thread_local RangeInterpreter::Outcome outcome;
+  std::vector<double> key(table.begin(), table.end());
+  for (const auto& [samples, hidden, low, high] : inputs) {
+    key.insert(key.end(), samples.begin(), samples.end());
+    key.insert(key.end(), {hidden, low, high});
+  }
+  if (key != last_key) {
+    RangeInterpreter interpreter(static_cast<std::uint64_t>(table[run_entry]));
+    results = interpreter.call(routine_of(table), nullptr, {inputs.begin(), inputs.end()});
+    outcome = interpreter.outcome;
+    last_key = std::move(key);
+  }
+  return {outcome, results};
+}
+
 }  // namespace
 
 bool counts_as_smooth(const Routine& routine) {
@@ -169,11 +189,10 @@ SampledRange apply_routine(std::span<const double> table, std::span<const Sample
   if (routine.converges && std::ranges::count(paths.samples, 0.0) == std::ssize(paths.samples))
     return result >= Routine::path ? SampledRange::constant(0) : sampled;
   if (std::ranges::count(by_samples(inputs, result_at(0)).samples, Routine::gave_up) > 0) return sampled;
-  RangeInterpreter interpreter(static_cast<std::uint64_t>(table[run_entry]));
-  const Ranges held = interpreter.call(routine, nullptr, {inputs.begin(), inputs.end()});
+  const auto [outcome, held] = interpret(table, inputs);
   const SampledRange anything{sampled.samples, infinity, -infinity, infinity};
-  if (interpreter.outcome != RangeInterpreter::Outcome::decided)
-    return interpreter.outcome == RangeInterpreter::Outcome::undecided ? anything : sampled;
+  if (outcome != RangeInterpreter::Outcome::decided)
+    return outcome == RangeInterpreter::Outcome::undecided ? anything : sampled;
   if (result >= Routine::path) return SampledRange::through(sampled.samples);
   if (paths.is_constant()) return held[result];
   // No event ends the first path unless the call is anchored, or a whole result changes.

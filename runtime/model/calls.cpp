@@ -30,7 +30,7 @@ thread_local std::size_t operation_count = 0;
 class Loaded {
  public:
   explicit Loaded(std::span<const double> table)
-      : routine(decode(table)), run_(static_cast<std::uint64_t>(table[run_entry])) {}
+      : stored(stored_routine(table)), routine(stored->routine), run_(static_cast<std::uint64_t>(table[run_entry])) {}
 
   double call(std::span<const double> inputs, std::uint32_t result, Effort effort) {
     std::uint64_t hash = 0;
@@ -49,7 +49,8 @@ class Loaded {
     return memo.results[result];
   }
 
-  const Routine routine;
+  const SharedRoutine stored;
+  const Routine& routine;
 
  private:
   struct Memo {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/model/program.h"
+#include "runtime/model/routine.h"
 #include "runtime/model/table.h"
 
 namespace couplet::runtime {
@@ -161,7 +162,8 @@ struct Model {
   std::vector<double> start_values;  ///< For each slot its guess or 0, or a parameter's value.
   /// For each slot before the parameters; 0 for one that is neither an unknown nor a variable of the model.
   std::vector<double> nominals;
-  std::vector<Slot> tables;  ///< The first slot of each table, ascending.
+  std::vector<Slot> tables;             ///< The first slot of each table, ascending.
+  std::vector<SharedRoutine> routines;  ///< All that its tables, or the expressions of its parameters, may name.
 
   std::uint32_t unknown_count = 0;
   std::uint32_t state_count = 0;

@@ -2,6 +2,9 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
+#include <map>
+#include <mutex>
 #include <type_traits>
 
 namespace couplet::runtime {
@@ -49,27 +52,54 @@ class Transfer {
   Word word_;
 };
 
-}  // namespace
+struct Registry {
+  std::mutex mutex;
+  std::map<double, std::weak_ptr<const StoredRoutine>> routines;
+  std::size_t size_after_purge = 0;
+};
 
-std::vector<double> encode(const Routine& routine) {
-  std::vector<double> table(run_entry + 1);
-  std::uint64_t digest = 0;
-  Routine copy = routine;
-  Transfer([&](std::uint32_t word) {
-    table.push_back(word);
-    digest = (digest + word + 1) * 0x9E3779B97F4A7C15ULL;
-    digest ^= digest >> 29U;
-    return word;
-  })(copy);
-  table[digest_entry] = static_cast<double>(digest >> 11U);  // as many bits as a double holds
-  return table;
+Registry& registry() {
+  static Registry only;
+  return only;
 }
 
-Routine decode(std::span<const double> table) {
-  Routine routine;
-  Transfer([next = table.begin() + run_entry + 1](std::uint32_t) mutable {
-    return static_cast<std::uint32_t>(*next++);
+}  // namespace
+
+SharedRoutine store(Routine routine) {
+  std::uint64_t hash = 0;
+  Transfer([&](std::uint32_t word) {
+    hash = (hash + word + 1) * 0x9E3779B97F4A7C15ULL;
+    hash ^= hash >> 29U;
+    return word;
   })(routine);
+  const auto digest = static_cast<double>(hash >> 11U);  // as many bits as a double holds
+  auto& [mutex, routines, size_after_purge] = registry();
+  const std::scoped_lock lock(mutex);
+  if (routines.size() > 2 * size_after_purge) {
+    std::erase_if(routines, [](const auto& entry) { return entry.second.expired(); });
+    size_after_purge = routines.size();
+  }
+  SharedRoutine stored = routines[digest].lock();
+  if (!stored) routines[digest] = stored = std::make_shared<StoredRoutine>(StoredRoutine{std::move(routine), digest});
+  return stored;
+}
+
+SharedRoutine stored_routine(std::span<const double> table) {
+  if (table.size() != run_entry + 1 || std::isnan(table[digest_entry])) return nullptr;
+  const std::scoped_lock lock(registry().mutex);
+  const auto found = registry().routines.find(table[digest_entry]);
+  return found != registry().routines.end() ? found->second.lock() : nullptr;
+}
+
+std::vector<std::uint32_t> encode(Routine routine) {
+  std::vector<std::uint32_t> words;
+  Transfer([&](std::uint32_t word) { return words.emplace_back(word); })(routine);
+  return words;
+}
+
+Routine decode(std::span<const std::uint32_t> words) {
+  Routine routine;
+  Transfer([next = words.begin()](std::uint32_t) mutable { return *next++; })(routine);
   return routine;
 }
 

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -36,7 +37,7 @@ struct ExternalCode {
 /// run, or a function in C. Its body is a straight list of the graph's operations on registers. All control is in the
 /// repetition of that list, and in calls of other routines, each of which has a guard.
 ///
-/// In a graph and in a model's slots a routine stands as a table, so whatever copies tables copies routines too.
+/// In a graph and in a model's slots a routine stands as a short table, which names a `StoredRoutine`.
 struct Routine {
   using Register = std::uint32_t;
   static constexpr std::uint32_t none = UINT32_MAX;
@@ -125,12 +126,26 @@ struct Routine {
 /// The table that stands for the innermost function, in the body of a recursion.
 inline bool is_self(std::span<const double> table) { return table.size() == 1; }
 
-/// The entries of a routine's table that come before its code.
+/// The entries of a routine's table.
 inline constexpr std::size_t digest_entry = 0;
 inline constexpr std::size_t run_entry = 1;  ///< 0, unless a `CallContext` has claimed this copy of the table.
 
-[[nodiscard]] std::vector<double> encode(const Routine& routine);
-[[nodiscard]] Routine decode(std::span<const double> table);
+/// The process has one for each distinct routine, for as long as a graph or a model holds it. So a run's values, which
+/// are copied and cleared often, have no code among them.
+struct StoredRoutine {
+  Routine routine;
+  double digest;
+
+  [[nodiscard]] std::vector<double> table() const { return {digest, 0}; }
+};
+using SharedRoutine = std::shared_ptr<const StoredRoutine>;
+
+[[nodiscard]] SharedRoutine store(Routine routine);
+/// Null if the table stands for none.
+[[nodiscard]] SharedRoutine stored_routine(std::span<const double> table);
+
+[[nodiscard]] std::vector<std::uint32_t> encode(Routine routine);
+[[nodiscard]] Routine decode(std::span<const std::uint32_t> words);
 
 /// Whether the routine, or any that it holds, passes the test.
 template <class Test>

@@ -27,6 +27,18 @@ static void serialize(Archive& archive, Kernel& kernel) {
   archive(varying, width, is_crossing, is_share, tape);
 }
 
+template <class Archive>
+static void save(Archive& archive, const SharedRoutine& stored) {
+  archive(encode(stored->routine));
+}
+
+template <class Archive>
+static void load(Archive& archive, SharedRoutine& stored) {
+  std::vector<std::uint32_t> words;
+  archive(words);
+  stored = store(decode(words));
+}
+
 COUPLET_FIELDS(Program, kernels, row_kernels, row_starts, table)
 COUPLET_FIELDS(Equality, left, right)
 COUPLET_FIELDS(ZeroCrossing, result, input, kind, affine_in_time, table, band, share)
@@ -39,7 +51,7 @@ COUPLET_FIELDS(Contact, gap, rate, acceleration, force, restitution, limit, peak
 COUPLET_FIELDS(Delay, input, duration, longest, lookback, start, center, value, slope, from, until, is_stepwise)
 COUPLET_FIELDS(Output, slot, negated)
 COUPLET_FIELDS(Bound, variable, limit, is_upper)
-COUPLET_FIELDS(Model, program, start_values, nominals, tables, unknown_count, state_count, algebraic_count,
+COUPLET_FIELDS(Model, program, start_values, nominals, tables, routines, unknown_count, state_count, algebraic_count,
                explicit_rates, constraints, families, groups, crossings, assertions, differentiated, bounds,
                read_outside, discrete_count, discretes, previous, starts, branches, fires_at_start, terminal, contacts,
                delays, initial_conditions, guessed, fallback_states)

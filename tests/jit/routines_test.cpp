@@ -110,7 +110,7 @@ TEST_CASE("the body of a random routine gives the same bits interpreted and comp
     }
     std::mt19937 random(seed);
     for (const ExprId table : tables) {
-      const Routine routine = runtime::decode(graph.entries(table));
+      const Routine routine = runtime::stored_routine(graph.entries(table))->routine;
       runtime::Interpreter interpreted(routine);
       runtime::Interpreter compiled(routine);
       interpreted.compile_all([](const Routine&) { return runtime::CompiledBody(); });

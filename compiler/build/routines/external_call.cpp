@@ -125,7 +125,7 @@ Value call_external(ModelBuilder& builder, const ExternalCall& call) {
   routine.results.resize(routine.value_count);
   if (call.derivative) routine.for_derivatives.push_back(declared_derivative(builder, call));
   const Check check{runtime::external_error_heading(call.function.name), call.origin};
-  RoutineCall made(builder, builder.model.graph.table(encode(routine)), numbers, {&check, 1});
+  RoutineCall made(builder, builder.model.graph.table_for(routine), numbers, {&check, 1});
   const auto how = is_real(call.function.code.result) ? RoutineCall::Result::smooth : RoutineCall::Result::whole;
   std::size_t place = 0;
   return map_numbers(builder, call.result, span,

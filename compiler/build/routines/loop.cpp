@@ -157,7 +157,7 @@ class LoopBuilder {
       routine.for_derivatives.push_back(std::move(twin));
     }
     open_->record(routine, results_, captured, loop_.origin.span);
-    const ExprId table = graph_.table(encode(routine));
+    const ExprId table = graph_.table_for(routine);
     open_.reset();
     arrays_.restore_elements();
     RoutineCall call(builder_, table, arguments, checks_);

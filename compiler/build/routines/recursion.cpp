@@ -102,7 +102,7 @@ Value Recursion::call(std::span<const Value> arguments, const Body& body) {
   std::vector<ExprId> numbers(inputs_.size());
   std::ranges::transform(inputs_, numbers.begin(), &Iteration::Update::start);
   numbers.insert(numbers.end(), captured_.begin(), captured_.end());
-  RoutineCall call(builder_, graph.table(encode(routine)), numbers, checks_);
+  RoutineCall call(builder_, graph.table_for(routine), numbers, checks_);
   using enum RoutineCall::Result;
   return result_of(call, routine.converges ? (is_whole_ ? count : smooth) : (is_whole_ ? whole : piecewise));
 }

@@ -33,7 +33,7 @@ SharedFunction::SharedFunction(ModelBuilder& builder, std::string_view name, con
   open.capture(results, captured_);
   runtime::Routine routine{.name = std::string(name)};
   open.record(routine, results, captured_, span);
-  table_ = builder.model.graph.table(encode(routine));
+  table_ = builder.model.graph.table_for(routine);
 }
 
 Value SharedFunction::call(const Value& arguments, SourceSpan span) const {

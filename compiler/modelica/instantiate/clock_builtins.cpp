@@ -90,9 +90,14 @@ Typed make_clock(const BuiltinCall& call) {
   SubClocks::Base base{periodic, new_clock(call), evaluator.origin(call.span), {}, evaluator.algebra.expr(first.value)};
   if (first.type.base == Base::real && call.has(1))
     evaluator.report.fail("wrong-arguments", call.span_of(1), "only a clock of an Integer has a resolution");
+  const Temporarily running(evaluator.context.is_initial, false);
+  const ExprId is_running = graph.apply(Op::logical_not, evaluator.initial(call.span));
   if (first.type.base == Base::boolean) {
+    // A condition that holds from the start gives a tick there.
     base.kind = event;
-    base.value = evaluator.build.events.edge(first.value, call.span_of(0));
+    base.value = evaluator.build.events.edge(
+        evaluator.algebra.value_of(graph.apply(Op::logical_and, base.value, is_running), Kind::boolean),
+        call.span_of(0));
     base.first_interval = call.has(1) ? evaluator.algebra.numeric(call.number(1).value, call.span) : ExprGraph::zero;
   } else if (!Components::is_invariant(first)) {
     clocks.attach(first.value, base.clock);
@@ -109,8 +114,7 @@ Typed make_clock(const BuiltinCall& call) {
     base.period = {counter(call, 0, 0, 0), counter(call, 1, 1, 1)};
     if (base.period.numerator == 0) return clock_value(call, base.clock);
   }
-  const Temporarily running(evaluator.context.is_initial, false);
-  clocks.sub_clocks.add_base(base, graph.apply(Op::logical_not, evaluator.initial(call.span)));
+  clocks.sub_clocks.add_base(base, is_running);
   return clock_value(call, base.clock);
 }
 

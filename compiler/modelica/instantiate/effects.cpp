@@ -20,6 +20,16 @@ ExprId Evaluator::initial(SourceSpan span) {
   return initial_;
 }
 
+ExprId Evaluator::guard_at_start() {
+  const auto guard_if = [&](ExprId is_initial) {
+    return Rewriter(graph).rewrite(algebra.call_condition(), [&](ExprId id, const Node& node) {
+      return id == initial_ ? is_initial : !node.has_time || arity(node.op) == 0 ? id : no_id<ExprId>;
+    });
+  };
+  return initial_ != no_id<ExprId> && guard_if(ExprGraph::zero) == ExprGraph::zero ? guard_if(ExprGraph::one)
+                                                                                   : no_id<ExprId>;
+}
+
 ExprId Evaluator::previous(ExprId id, SourceSpan span) {
   build.model.fires_at_start = true;
   return build.events.previous(id, span);

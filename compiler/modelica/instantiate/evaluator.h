@@ -30,6 +30,13 @@ class Evaluator {
     bool is_message = false;     ///< Numbers are only shown.
     bool is_initial = false;     ///< It holds during initialization alone.
   };
+  /// A call of `semiLinear`.
+  struct SemiLinear {
+    ExprId x;
+    ExprId is_negative;
+    ExprId positive;
+    ExprId negative;
+  };
   /// What a reference leads to.
   struct Designated {
     Typed value;                 ///< Records and components are their instances. Absent if a condition has removed it.
@@ -130,6 +137,8 @@ class Evaluator {
   bool perform(const syntax::Expr& expr, const Scope& scope);
   /// `initial()`
   ExprId initial(SourceSpan span);
+  /// If the present guards hold during initialization alone: what they ask besides. Otherwise `no_id`.
+  ExprId guard_at_start();
   ExprId previous(ExprId id, SourceSpan span);
   void add_initial_equation(ExprId left, ExprId right, SourceSpan span);
 
@@ -160,6 +169,7 @@ class Evaluator {
   std::optional<std::map<std::uintptr_t, std::size_t>> cardinalities;
   /// What connections have added to expandable connectors.
   std::map<std::pair<const Instance*, Symbol>, Element*> added_members;
+  std::unordered_map<ExprId, SemiLinear> semi_linears;  ///< By their results.
   /// The operands of `pre` outside a `when`.
   std::vector<std::pair<VarId, SourceSpan>> bare_previous;
   /// For `Connections.isRoot` and the like.

@@ -315,7 +315,7 @@ void Externals::call(Class& function, Frame& body, SourceSpan span) {
     return;
   }
   std::vector<Value> values;
-  bool is_fixed = evaluator_.graph[algebra_.guard_condition()].is_parameter_expression();
+  bool is_fixed = true;
   for (const Typed& argument : made.arguments) {
     if (argument.type.base == Base::object && argument.value.kind != Kind::record)
       report_.fail("missing-value", span, "this passes an external object that no constructor has made");
@@ -324,6 +324,15 @@ void Externals::call(Class& function, Frame& body, SourceSpan span) {
     is_fixed &= std::ranges::all_of(build::numbers_in(values.back()),
                                     [&](const Value& number) { return evaluator_.components.is_fixed(number); });
   }
+
+  // Under `if initial()`, a call on parameters is one of the start.
+  const Temporarily guard(algebra_.guard, algebra_.guard);
+  if (const ExprId rest = is_fixed ? evaluator_.guard_at_start() : no_id<ExprId>;
+      rest != no_id<ExprId> && evaluator_.graph[rest].is_parameter_expression()) {
+    algebra_.guard = nullptr;
+    if (rest != ExprGraph::one) algebra_.assume(rest);
+  }
+  is_fixed &= evaluator_.graph[algebra_.guard_condition()].is_parameter_expression();
 
   const bool constructs = made.c.returns == Passed::object;
   const auto [entry, is_new] = compiled_.try_emplace(&clause);
@@ -357,8 +366,9 @@ void Externals::call(Class& function, Frame& body, SourceSpan span) {
   const syntax::Class& written = *function.body->definition;
   const bool is_in_when =
       evaluator_.build.events.in_when() && algebra_.guard != nullptr && !build::is_in_routine(evaluator_.build);
-  compiled.function.is_impure =
-      written.is_impure ? is_fixed || !evaluator_.context.is_initial : !written.is_pure && is_in_when;
+  // One with no output, such as `print`, may stand among the equations, and then runs whenever its arguments are new.
+  const bool has_own_time = is_fixed || is_in_when || (!evaluator_.context.is_initial && !made.outputs.empty());
+  compiled.function.is_impure = written.is_impure ? has_own_time : !written.is_pure && is_in_when;
   if (compiled.function.is_impure) evaluator_.sharing().note_effect();
   ExprId& last_effect = last_effects_[is_in_when ? algebra_.outermost_guard()->condition : ExprGraph::zero];
   const Value results = build::call_external(

@@ -128,7 +128,10 @@ Typed semi_linear(const BuiltinCall& call) {
         const ExprId is_negative = crossing(call, Op::less, algebra.expr(at[0]), given[0].variability);
         const ExprId negative_slope = algebra.expr(at[2]);
         const ExprId slope = graph.select(is_negative, negative_slope, algebra.expr(at[1]));
-        return algebra.value_of(graph.multiply(algebra.expr(at[0]), slope));
+        const ExprId result = graph.multiply(algebra.expr(at[0]), slope);
+        if (graph[slope].op == Op::select)
+          call.evaluator.semi_linears[result] = {algebra.expr(at[0]), is_negative, algebra.expr(at[1]), negative_slope};
+        return algebra.value_of(result);
       });
   return {value, {Base::real}, std::max({given[0].variability, given[1].variability, given[2].variability})};
 }
