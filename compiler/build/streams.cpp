@@ -25,7 +25,7 @@ void Streams::close() {
 }
 
 ExprId Streams::flow_of(VarId stream) {
-  const auto& [connector_type, flow] = streams_.at(stream);
+  const auto& [connector_type, flow, is_limited] = streams_.at(stream);
   if (flow != no_id<ExprId>) return flow;
   report_.fail("stream-without-flow", model_.variables[stream].declaration,
                fmt::format("`{}` has a stream, so it needs exactly one scalar flow", connector_type));
@@ -60,22 +60,30 @@ void Streams::mix_set(const std::vector<End>& set) {
   struct Sum {
     ExprId carried = ExprGraph::zero;
     ExprId weight = ExprGraph::zero;
+    ExprId only = no_id<ExprId>;  // what is sent, if just one end sends
   };
-  const auto plus = [&](Sum a, Sum b) { return Sum{graph.add(a.carried, b.carried), graph.add(a.weight, b.weight)}; };
+  const auto plus = [&](Sum a, Sum b) {
+    if (a.weight == ExprGraph::zero || b.weight == ExprGraph::zero) return a.weight == ExprGraph::zero ? b : a;
+    return Sum{graph.add(a.carried, b.carried), graph.add(a.weight, b.weight)};
+  };
   std::vector<Sum> parts;
   parts.reserve(set.size());
   for (const End end : set) {
     const ExprId sent = sent_by(end);
     const ExprId inflow = is_outside(end) ? flow_of(variable_of(end)) : graph.negate(flow_of(variable_of(end)));
     const ExprId weight = graph.apply(Op::max, inflow, graph.constant(least_mixing_flow));
-    parts.push_back({graph.multiply(weight, sent), weight});
+    const bool sends = !streams_.at(variable_of(end)).is_limited[is_outside(end) ? 1 : 0];
+    parts.push_back(sends ? Sum{graph.multiply(weight, sent), weight, sent} : Sum{});
   }
   std::vector<Sum> after(set.size());
   for (std::size_t k = set.size() - 1; k-- > 0;) after[k] = plus(after[k + 1], parts[k + 1]);
   Sum before;
   for (std::size_t k = 0; k < set.size(); ++k) {
     const Sum others = plus(before, after[k]);
-    mixes_[set[k]] = graph.divide(others.carried, others.weight);
+    // Where no other end sends, the value is never used, and any will do that is defined.
+    mixes_[set[k]] = others.weight == ExprGraph::zero ? sent_by(set[k == 0 ? 1 : 0])
+                     : others.only != no_id<ExprId>   ? others.only
+                                                      : graph.divide(others.carried, others.weight);
     before = plus(before, parts[k]);
   }
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <string_view>
 #include <unordered_map>
 #include <vector>
@@ -19,6 +20,8 @@ class Streams {
   void add(VarId stream, std::string_view connector_type) { streams_.emplace(stream, Stream{connector_type}); }
   /// Names the flow that carries it. One without a flow is an error where three or more connectors meet.
   void set_flow(VarId stream, ExprId flow) { streams_.at(stream).flow = flow; }
+  /// States that its flow is never negative, or never positive. A side that sends nothing has no part in a mix.
+  void limit_flow(VarId stream, bool is_upper) { streams_.at(stream).is_limited[is_upper ? 1 : 0] = true; }
   [[nodiscard]] bool empty() const { return streams_.empty(); }
 
   /// After `Connections::close`: adds the equations of the outside ends.
@@ -30,6 +33,7 @@ class Streams {
   struct Stream {
     std::string_view connector_type;
     ExprId flow = no_id<ExprId>;
+    std::array<bool, 2> is_limited{};  ///< Whether its inside end, and its outside end, never sends.
   };
 
   ExprId flow_of(VarId stream);

@@ -271,7 +271,7 @@ class Reducer {
     // What is wanted as a state and has a guess says best where the model's author means it to start.
     const auto is_stated = [](const Unknowns::Traits& of) { return of.priority > 0 && of.guess != no_id<ExprId>; };
     for (std::uint32_t unknown = 0; unknown < unknowns.size(); ++unknown) {
-      if (depth(unknowns[unknown].derivative) == 0) continue;
+      if (depth(unknowns[unknown].derivative) == 0 && !is_stated(unknowns[unknown])) continue;
       if (integrated[unknown] || unknowns[unknown].differentiated || is_stated(unknowns[unknown]))
         reduced.fallback_states.push_back(unknown);
       if (!selection.is_state[unknown] && unknowns[unknown].differentiated) reduced.differentiated.push_back(unknown);
@@ -280,8 +280,13 @@ class Reducer {
       const Unknowns::Traits& traits = unknowns[unknown];
       const bool guessed = traits.guess != no_id<ExprId> && evaluate_(traits.guess) != 0;
       const VarId declared = traits.name != no_id<VarId> ? traits.name : traits.derivative.variable;
-      return std::tuple{depth(traits.derivative),  is_stated(traits), traits.differentiated, guessed, traits.priority,
-                        bool{integrated[unknown]}, declared};
+      return std::tuple{std::max(depth(traits.derivative), 1U),
+                        is_stated(traits),
+                        traits.differentiated,
+                        guessed,
+                        traits.priority,
+                        bool{integrated[unknown]},
+                        declared};
     });
   }
 

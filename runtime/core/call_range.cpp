@@ -48,6 +48,15 @@ SampledRange by_samples(std::span<const SampledRange> inputs, Function function)
   return {range.samples, range.hidden, range.low - range.hidden, range.high + range.hidden};
 }
 
+/// Whether it is a function that could have been inlined: it has no loop of its own, and does not call itself.
+bool is_straight(const Routine& routine) {
+  return routine.kind == Routine::Kind::function && !routine.converges &&
+         std::ranges::none_of(routine.steps, [&](const Routine::Step& step) {
+           return step.op == Op::call &&
+                  (step.operands[1] == Routine::none || calls_outer_function(routine.callees[step.operands[1]]));
+         });
+}
+
 /// Whether it passes any threshold at most once.
 bool is_monotonic(const SampledRange& range) {
   return !(range.hidden > 0) &&
@@ -180,6 +189,7 @@ SampledRange apply_routine(std::span<const double> table, std::span<const Sample
   const SampledRange sampled = by_samples(inputs, result_at(result));
   if (!std::isfinite(sampled.samples[2])) return sampled;
   const Routine& routine = routine_of(table);
+  if (is_straight(routine)) return sampled;
   if (counts_as_smooth(routine) || std::ranges::all_of(inputs, &SampledRange::is_constant)) return sampled;
   // A result without events, such as a count of passes, goes by the loop as a whole.
   const std::uint32_t path = result >= Routine::path            ? result

@@ -1,10 +1,13 @@
 #include "runtime/core/rounding.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <functional>
 
 #include "runtime/core/sweeps.h"
+#include "runtime/model/call_rows.h"
+#include "runtime/model/calls.h"
 
 namespace couplet::runtime {
 namespace {
@@ -46,8 +49,38 @@ Inexact by_differences(Function function, Inexact a, Inexact b) {
 /// Rows of one kernel go through its tape together, so that each instruction is decoded once for all of them.
 constexpr std::uint32_t rows_at_once = 32;
 
-/// What a call of a routine is taken to lose, in units of the last place.
-constexpr double rounding_of_call = 4;
+/// What a call of a routine loses at least, in units of the last place.
+constexpr double least_rounding_of_call = 4;
+/// Relative changes of a call's arguments. They renew all its rounding errors, and are too small for it to bend.
+constexpr std::array probes{1.3e-12, 3.7e-12};
+/// A whole argument up to this may be a choice, and is not changed.
+constexpr double largest_choice = 1000;
+/// A second difference above this share of the values is a jump.
+constexpr double roughest_call = 1e-8;
+
+/// An equation of state loses hundreds of units to cancellation, and an iteration stops at its own tolerance. Second
+/// differences show both.
+double rounding_of_call(const CallRow& call, const Slot* row, std::uint32_t varying, const double* values) {
+  const double value = values[row[0]];
+  double error = least_rounding_of_call * epsilon * std::abs(value);
+  const Routine& routine = routine_of(call.routine());
+  if (routine.kind > Routine::Kind::loop || call.result() == 0 || call.result() >= Routine::path || calls_c(routine))
+    return error;
+  std::vector<double> inputs(call.argument_count());
+  const auto value_at = [&](double change) {
+    for (std::size_t k = 0; k < inputs.size(); ++k) {
+      const double input = inputs[k] = k != Routine::anchor ? values[call.argument(k)] : 0;
+      const bool is_choice = std::abs(input) <= largest_choice && input == std::floor(input);
+      if (!is_choice && std::count(row + 1, row + 1 + varying, call.argument(k)) > 0) inputs[k] += change * input;
+    }
+    return call_routine(call.routine(), inputs, call.result());
+  };
+  for (const double probe : probes) {
+    const double bend = std::abs(value_at(probe) - (2 * value) + value_at(-probe)) / 2;
+    if (bend <= roughest_call * std::abs(value)) error = std::max(error, bend);
+  }
+  return error;
+}
 
 /// For `count` adjacent rows. Each instruction has as many `results`.
 void run_tape(const Kernel& kernel, const Slot* rows, std::size_t count, const double* values, Inexact* results) {
@@ -84,8 +117,9 @@ void run_tape(const Kernel& kernel, const Slot* rows, std::size_t count, const d
       for_each_row([&](std::size_t row) { return Inexact{*read(instruction, row)}; });
     } else if (op == Op::call) {
       for_each_row([&](std::size_t row) {
-        const double value = values[rows[row * kernel.width]];
-        return Inexact{value, rounding_of_call * epsilon * std::abs(value)};
+        const Slot* slots = rows + (row * kernel.width);
+        return Inexact{values[*slots],
+                       rounding_of_call({values, slots, kernel.varying}, slots, kernel.varying, values)};
       });
     } else if (reads_table(op)) {
       for_each_row([&](std::size_t row) {

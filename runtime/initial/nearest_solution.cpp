@@ -4,6 +4,8 @@
 #include <cmath>
 #include <numbers>
 
+#include "runtime/model/calls.h"
+
 namespace couplet::runtime {
 namespace {
 
@@ -13,6 +15,8 @@ constexpr std::size_t most_unknowns = 24;
 /// given assembly without a needless turn.
 constexpr std::size_t starts_for_one_unknown = 6;
 constexpr std::size_t most_starts = 96;
+/// Operations in calls, about 5 ms. Far from a solution, each start may take hundreds of evaluations.
+constexpr std::size_t most_operations = 2'000'000;
 /// An unknown without a guess starts within this many nominal values, which lets an angle point anywhere.
 constexpr double free_reach = std::numbers::pi;
 /// Distances from the guesses that differ by less than this share belong to one solution, or to two that are equally
@@ -45,7 +49,9 @@ void seek_nearest_solution(const Schedule& live, CrossingResults& crossings, Run
   const std::vector<double> first = values;
   std::vector<double> best = values;
   double least_travel = travel();
+  const std::size_t last_operation = operations_done() + most_operations;
   for (std::size_t attempt = 0; attempt < std::min(starts_for_one_unknown * count * count, most_starts); ++attempt) {
+    if (operations_done() > last_operation) break;
     for (std::size_t k = 0; k < count; ++k) {
       const auto [slot, nominal, integral] = unknowns[k];
       const double reach = std::max(std::abs(first[slot] - start[slot]), guessed[k] ? 0 : free_reach * nominal);

@@ -91,9 +91,18 @@ void Components::expand(Element& element) {
 
 void Components::give_streams_their_flow(const Instance& connector) {
   std::vector<Value> flows;
-  for (const Element* field : connector.components) {
-    if (field->prefixes.flow == Flow::flow) std::ranges::copy(field->value.elements(), std::back_inserter(flows));
+  Element* flow = nullptr;
+  for (Element* field : connector.components) {
+    if (field->prefixes.flow != Flow::flow) continue;
+    std::ranges::copy(field->value.elements(), std::back_inserter(flows));
+    flow = field;
   }
+  const auto stops_at_zero = [&](bool is_upper) {
+    Value limit;
+    report_.try_resolving(
+        [&] { limit = attribute(*flow, is_upper ? "max" : "min", {Base::real}).value_or(Typed{}).value; });
+    return limit.is_constant() && (is_upper ? limit.number <= 0 : limit.number >= 0);
+  };
   for (const Element* field : connector.components) {
     if (field->prefixes.flow != Flow::stream || field->valuation != Progress::ready) continue;
     if (flows.size() != 1 || !flows[0].is_scalar()) {
@@ -101,8 +110,12 @@ void Components::give_streams_their_flow(const Instance& connector) {
                    fmt::format("`{}` has a stream, so it needs exactly one scalar flow", connector.type->name));
     }
     const Typed streams = evaluator_.materialized({field->value, Type::named(*field->type)}, field->declaration->span);
-    for (const Value& stream : build::numbers_in(streams.value))
+    for (const Value& stream : build::numbers_in(streams.value)) {
       build_.streams.set_flow(algebra_.variable_in(stream), flows[0].expr);
+      for (const bool is_upper : {false, true}) {
+        if (stops_at_zero(is_upper)) build_.streams.limit_flow(algebra_.variable_in(stream), is_upper);
+      }
+    }
   }
 }
 
