@@ -1,6 +1,7 @@
 // The forward-mode transform of routines. A body is read back into a graph, whose own derivatives then apply.
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "compiler/symbolic/calls.h"
@@ -19,7 +20,10 @@ struct Recursion {
   std::size_t result_count;
 };
 
-std::optional<Routine> derive(const Routine& primal, Moves moves, Recursion* recursion);
+/// The derivatives of the functions that have been met so far, by their digests. One may be called in many places.
+using Derived = std::map<std::pair<double, Moves>, std::optional<Routine>>;
+
+std::optional<Routine> derive(const Routine& primal, Moves moves, Recursion* recursion, Derived& known);
 
 /// All of a derivative but its body.
 Routine heading_of(const Routine& primal, const Moves& moves, Routine::Kind kind) {
@@ -44,8 +48,8 @@ Routine heading_of(const Routine& primal, const Moves& moves, Routine::Kind kind
 /// derivative in time is the tangent. So are the results of calls, until `finished` puts the calls in their place.
 class BodyDeriver {
  public:
-  BodyDeriver(const Routine& primal, const Moves& moves, Recursion* recursion)
-      : primal_(primal), recursion_(recursion), derivative_(heading_of(primal, moves, primal.kind)) {
+  BodyDeriver(const Routine& primal, const Moves& moves, Recursion* recursion, Derived& known)
+      : primal_(primal), recursion_(recursion), known_(known), derivative_(heading_of(primal, moves, primal.kind)) {
     for (std::uint32_t k = 0; k < primal.input_count; ++k) {
       values_.push_back(moves[k] ? graph_.variable(VarId{k}) : graph_.parameter(ParamId{k}));
     }
@@ -94,6 +98,13 @@ class BodyDeriver {
   }
   ExprId rate(ExprId value) { return finished(graph_.time_derivative(value)); }
 
+  std::optional<Routine> derived(const Routine& callee, const Moves& moves) {
+    if (callee.kind != Routine::Kind::function) return derive(callee, moves, recursion_, known_);
+    const auto [entry, is_new] = known_.try_emplace({runtime::store(callee)->digest, moves});
+    if (is_new) entry->second = derive(callee, moves, recursion_, known_);
+    return entry->second;
+  }
+
   // Values and tangents come from one call, or a recursion would double its work at each level.
   bool add_call(const Routine::Step& step) {
     const std::uint32_t* list = &primal_.arguments[step.operands[0]];
@@ -114,7 +125,7 @@ class BodyDeriver {
         if (recursion_->moves[k]) arguments.push_back(rates[k]);
       }
     } else if (any_moves) {
-      const std::optional<Routine> derivative = derive(*callee, moves, recursion_);
+      const std::optional<Routine> derivative = derived(*callee, moves);
       if (!derivative) return false;
       for (const Routine::Register k : derivative->tangent_inputs) arguments.push_back(rates[k]);
       table = graph_.table_for(*derivative);
@@ -134,6 +145,7 @@ class BodyDeriver {
 
   const Routine& primal_;
   Recursion* recursion_;
+  Derived& known_;
   Routine derivative_;
   ExprGraph graph_;
   Rewriter rewriter_{graph_};
@@ -161,16 +173,18 @@ Routine derive_external(const Routine& primal, const Moves& moves) {
   return derivative;
 }
 
-std::optional<Routine> derive(const Routine& primal, Moves moves, Recursion* recursion) {
+std::optional<Routine> derive(const Routine& primal, Moves moves, Recursion* recursion, Derived& known) {
   if (!primal.for_derivatives.empty()) {
-    return primal.kind == Routine::Kind::external ? derive_external(primal, moves)
-                                                  : derive(primal.for_derivatives[0], std::move(moves), recursion);
+    return primal.kind == Routine::Kind::external
+               ? derive_external(primal, moves)
+               : derive(primal.for_derivatives[0], std::move(moves), recursion, known);
   }
   if (primal.is_search || primal.kind > Routine::Kind::loop) return std::nullopt;
   const bool is_function = primal.kind == Routine::Kind::function;
   while (true) {
     Recursion own{moves, primal.results.size()};
-    std::optional<Routine> derivative = BodyDeriver(primal, moves, is_function ? &own : recursion).run(own.moves);
+    std::optional<Routine> derivative =
+        BodyDeriver(primal, moves, is_function ? &own : recursion, known).run(own.moves);
     if (!derivative || own.moves == moves) return derivative;
     moves = std::move(own.moves);
   }
@@ -207,7 +221,8 @@ ExprId derived_routine(ExprGraph& graph, ExprId table, const Moves& moves) {
   const auto [entry, is_new] = graph.derived_routines.try_emplace({table, moves});
   if (!is_new) return entry->second;
   const Routine& primal = runtime::stored_routine(graph.entries(table))->routine;
-  const std::optional<Routine> exact = derive(primal, moves, nullptr);
+  Derived known;
+  const std::optional<Routine> exact = derive(primal, moves, nullptr, known);
   return entry->second = graph.table_for(exact ? *exact : differences_of(primal, moves));
 }
 

@@ -19,6 +19,10 @@ constexpr std::size_t most_steps = 100'000;
 /// A comparison whose sides overlap by less than this fraction of their size may only be seeing rounding errors.
 constexpr double rounding_overlap = 1e-9;
 
+/// Ranges take some 40 times as long as numbers. So a large function is judged by its samples while no argument moves
+/// by more than this share of its size.
+constexpr double small_move = 0.02;
+
 using Ranges = std::vector<SampledRange>;
 
 /// For a `function` of numbers that is smooth where its inputs are.
@@ -48,15 +52,6 @@ SampledRange by_samples(std::span<const SampledRange> inputs, Function function)
   return {range.samples, range.hidden, range.low - range.hidden, range.high + range.hidden};
 }
 
-/// Whether it is a function that could have been inlined: it has no loop of its own, and does not call itself.
-bool is_straight(const Routine& routine) {
-  return routine.kind == Routine::Kind::function && !routine.converges &&
-         std::ranges::none_of(routine.steps, [&](const Routine::Step& step) {
-           return step.op == Op::call &&
-                  (step.operands[1] == Routine::none || calls_outer_function(routine.callees[step.operands[1]]));
-         });
-}
-
 /// Whether it passes any threshold at most once.
 bool is_monotonic(const SampledRange& range) {
   return !(range.hidden > 0) &&
@@ -82,7 +77,10 @@ class RangeInterpreter {
     for (std::size_t k = 0; k < routine.carried.size(); ++k) {
       if (routine.carried[k] != Routine::none) results[k] = registers[routine.carried[k]];
     }
-    if (registers[Routine::guard].samples[0] == 0) return results;
+    const SampledRange& guard = registers[Routine::guard];
+    if (follows_all_paths_ ? guard.high == 0 : guard.samples[0] == 0) return results;
+    const bool followed_all =
+        std::exchange(follows_all_paths_, is_straight(routine) && (depth_ == 0 || follows_all_paths_));
     for (const double constant : routine.constants) registers.push_back(SampledRange::constant(constant));
     registers.resize(routine.register_count);
     if (++depth_ > Routine::deepest_recursion / 4) outcome = Outcome::too_long;
@@ -99,6 +97,7 @@ class RangeInterpreter {
       }
     }
     --depth_;
+    follows_all_paths_ = followed_all;
     return results;
   }
 
@@ -141,7 +140,7 @@ class RangeInterpreter {
     SampledRange& target = registers[step.target];
     target = reads_table(step.op) ? apply_to_table(step.op, registers[a], routine.tables[b])
                                   : apply(step.op, registers[a], registers[b], registers[c]);
-    if (!is_crossing(step.op) || !(target.low < target.high)) return;
+    if (follows_all_paths_ || !is_crossing(step.op) || !(target.low < target.high)) return;
     const SampledRange gap =
         is_comparison(step.op) ? apply(Op::subtract, registers[a], registers[b], {}) : registers[a];
     const double size = std::max(std::abs(registers[a].low), std::abs(registers[a].high));
@@ -153,6 +152,7 @@ class RangeInterpreter {
   std::uint64_t run_;
   std::size_t steps_ = 0;
   std::size_t depth_ = 0;
+  bool follows_all_paths_ = false;  // as for an equation, since no event ends the first
 };
 
 /// The rows for the results of one call follow each other, so each thread remembers the last.
@@ -175,6 +175,16 @@ std::pair<RangeInterpreter::Outcome, const Ranges&> interpret(std::span<const do
   return {outcome, results};
 }
 
+SampledRange range_of_straight(std::span<const double> table, std::span<const SampledRange> inputs,
+                               std::uint32_t result, const SampledRange& sampled) {
+  const auto stays_near = [](const SampledRange& input) { return input.width() <= small_move * std::abs(input.high); };
+  if (std::ranges::all_of(inputs, stays_near)) return sampled;
+  const auto [outcome, held] = interpret(table, inputs);
+  if (outcome != RangeInterpreter::Outcome::decided || !(held[result].hidden > sampled.hidden)) return sampled;
+  const double hidden = held[result].hidden;
+  return {sampled.samples, hidden, sampled.low - hidden, sampled.high + hidden};
+}
+
 }  // namespace
 
 bool counts_as_smooth(const Routine& routine) {
@@ -189,7 +199,7 @@ SampledRange apply_routine(std::span<const double> table, std::span<const Sample
   const SampledRange sampled = by_samples(inputs, result_at(result));
   if (!std::isfinite(sampled.samples[2])) return sampled;
   const Routine& routine = routine_of(table);
-  if (is_straight(routine)) return sampled;
+  if (is_straight(routine)) return result > 0 ? range_of_straight(table, inputs, result, sampled) : sampled;
   if (counts_as_smooth(routine) || std::ranges::all_of(inputs, &SampledRange::is_constant)) return sampled;
   // A result without events, such as a count of passes, goes by the loop as a whole.
   const std::uint32_t path = result >= Routine::path            ? result

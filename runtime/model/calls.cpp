@@ -33,10 +33,7 @@ class Loaded {
       : stored(stored_routine(table)), routine(stored->routine), run_(static_cast<std::uint64_t>(table[run_entry])) {}
 
   double call(std::span<const double> inputs, std::uint32_t result, Effort effort) {
-    std::uint64_t hash = 0;
-    for (const double input : inputs)
-      hash = std::rotl(hash + std::bit_cast<std::uint64_t>(input), 23) * 0x9E3779B97F4A7C15ULL;
-    Memo& memo = memos_[(hash >> 32U) % remembered_calls];
+    Memo& memo = memos_[(hash_of(inputs) >> 32U) % remembered_calls];
     if (memo.inputs.empty() || memo.effort != effort ||
         std::memcmp(memo.inputs.data(), inputs.data(), inputs.size_bytes()) != 0) {
       run(inputs, effort, memo);
@@ -65,7 +62,7 @@ class Loaded {
     CallState state{.run = run_};
     if (effort == Effort::brief) state.most_steps = brief_steps;
     if (has_given_up_) state.most_steps = std::clamp(patience * longest_, brief_steps, Routine::most_steps);
-    const std::span<const double> results = interpreter_.call(inputs, state);
+    const std::span<const double> results = interpreter_->call(inputs, state);
     operation_count += state.steps;
     has_given_up_ |= state.has_given_up && run_ != 0;
     if (!state.has_given_up) longest_ = std::max(longest_, state.steps);
@@ -73,14 +70,15 @@ class Loaded {
     memo.results.assign(results.begin(), results.end());
     memo.has_converged.resize(routine.converges ? routine.value_count : 0);
     for (std::size_t k = 0; k < memo.has_converged.size(); ++k)
-      memo.has_converged[k] = !state.has_given_up && interpreter_.has_converged(k);
+      memo.has_converged[k] = !state.has_given_up && interpreter_->has_converged(k);
     // How far a call has come before it gives up means nothing.
     memo.path = state.has_given_up ? -1 : static_cast<double>(state.path >> unused_path_bits);
     memo.effort = effort;
   }
 
   std::uint64_t run_;
-  Interpreter interpreter_{routine};
+  std::shared_ptr<Interpreter> interpreter_ =
+      is_straight(routine) && !calls_c(routine) ? Interpreter::shared(stored) : std::make_shared<Interpreter>(routine);
   std::array<Memo, remembered_calls> memos_;
   std::size_t longest_ = 0;
   bool has_given_up_ = false;

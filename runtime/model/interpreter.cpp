@@ -4,6 +4,9 @@
 #include <atomic>
 #include <bit>
 #include <cmath>
+#include <cstring>
+#include <map>
+#include <utility>
 
 #include "runtime/model/external_code.h"
 #include "runtime/model/iteration_limit.h"
@@ -18,6 +21,11 @@ constexpr std::size_t steps_worth_compiling = 50'000;
 /// a tolerance and no rounding error.
 constexpr double difference_step = 1e-4;
 constexpr double least_scale = 1e-3;
+
+/// Looking a call up takes about as long as this many steps. An evaluation of a model asks for few points of one
+/// function.
+constexpr std::size_t steps_worth_remembering = 60;
+constexpr std::size_t remembered_inner_calls = 64;
 
 std::atomic<Interpreter::Compiler> installed_compiler = nullptr;
 
@@ -39,23 +47,54 @@ std::vector<bool> registers_read_by(const Routine& routine) {
 
 }  // namespace
 
+bool is_straight(const Routine& routine) {
+  return routine.kind == Routine::Kind::function && !routine.converges &&
+         std::ranges::none_of(routine.steps, [&](const Routine::Step& step) {
+           return step.op == Op::call &&
+                  (step.operands[1] == Routine::none || calls_outer_function(routine.callees[step.operands[1]]));
+         });
+}
+
+std::uint64_t hash_of(std::span<const double> inputs) {
+  std::uint64_t hash = 0;
+  for (const double input : inputs)
+    hash = std::rotl(hash + std::bit_cast<std::uint64_t>(input), 23) * 0x9E3779B97F4A7C15ULL;
+  return hash;
+}
+
 void Interpreter::set_compiler(Compiler compiler) { installed_compiler = compiler; }
 
 Interpreter::Interpreter(const Routine& routine, Interpreter* function)
     : routine_(routine),
       function_(routine.kind == Routine::Kind::function ? this : function),
       is_converged_(routine.value_count, true) {
-  for (const Routine& callee : routine.callees) callees_.push_back(std::make_unique<Interpreter>(callee, function_));
+  for (const Routine& callee : routine.callees) {
+    callees_.push_back(is_straight(callee) && !calls_c(callee) ? shared(store(callee))
+                                                               : std::make_shared<Interpreter>(callee, function_));
+  }
   for (const Routine::Step& step : routine.steps) {
     if (is_crossing(step.op)) decisions_.push_back(step.target);
   }
   if (std::ranges::any_of(routine.callees, &Routine::converges)) is_read_ = registers_read_by(routine);
 }
 
+std::shared_ptr<Interpreter> Interpreter::shared(const SharedRoutine& stored) {
+  thread_local std::map<double, std::weak_ptr<Interpreter>> known;
+  if (std::shared_ptr<Interpreter> found = known[stored->digest].lock()) return found;
+  std::erase_if(known, [](const auto& entry) { return entry.second.expired(); });
+  auto made = std::make_shared<Interpreter>(stored->routine);
+  made->stored_ = stored;
+  if (stored->routine.steps.size() >= steps_worth_remembering || !stored->routine.callees.empty())
+    made->memos_.resize(remembered_inner_calls);
+  known[stored->digest] = made;
+  return made;
+}
+
 void Interpreter::compile_all(Compiler compiler) {
+  if (stored_ && is_compiled_) return;
   compiled_ = compiler(routine_);
   is_compiled_ = true;
-  for (const std::unique_ptr<Interpreter>& callee : callees_) callee->compile_all(compiler);
+  for (const std::shared_ptr<Interpreter>& callee : callees_) callee->compile_all(compiler);
 }
 
 std::span<const double> Interpreter::call(std::span<const double> inputs, CallState& state) {
@@ -86,7 +125,9 @@ const double* Interpreter::run(double* registers, CallState& state) {
   state_ = &state;
   ++depth_;
   switch (routine_.kind) {
-    case Routine::Kind::function: run_function(registers, results); break;
+    case Routine::Kind::function:
+      memos_.empty() ? run_function(registers, results) : run_remembered(registers, results);
+      break;
     case Routine::Kind::loop: run_loop(registers, results); break;
     case Routine::Kind::differences: run_differences(registers, results); break;
     default: call_external(routine_, registers, results, state.run);
@@ -114,6 +155,10 @@ const double* Interpreter::run(double* registers, CallState& state) {
 void Interpreter::execute_call(const Routine::Step& step, double* registers) {
   Interpreter& callee = step.operands[1] == Routine::none ? *function_ : *callees_[step.operands[1]];
   const std::uint32_t* list = &routine_.arguments[step.operands[0]];
+  if (callee.stored_ && registers[list[2 + Routine::guard]] == 0) {
+    std::fill_n(registers + step.target, list[0], 0.0);
+    return;
+  }
   double* inputs = callee.enter();
   for (std::uint32_t k = 0; k < callee.routine_.input_count; ++k) inputs[k] = k < list[1] ? registers[list[2 + k]] : 0;
   const std::uint64_t path_before = state_->path;
@@ -208,6 +253,29 @@ void Interpreter::run_function(double* registers, double* results) {
   } else {
     routine_.converges ? run_to_limit(registers, results) : start_again(registers, results);
   }
+}
+
+void Interpreter::run_remembered(double* registers, double* results) {
+  const std::span inputs(registers, routine_.input_count);
+  Memo& memo = memos_[(hash_of(inputs) >> 32U) % remembered_inner_calls];
+  const std::uint64_t path_before = std::exchange(state_->path, 0);
+  if (!memo.frame.empty() && memo.seeks_limits == state_->seeks_limits &&
+      std::memcmp(memo.frame.data(), registers, inputs.size_bytes()) == 0) {
+    std::ranges::copy(std::span(memo.frame).subspan(inputs.size()), results);
+    state_->steps += memo.steps;
+  } else {
+    const std::size_t steps_before = state_->steps;
+    run_function(registers, results);
+    memo.frame.clear();
+    if (!state_->has_given_up) {
+      memo.frame.assign(inputs.begin(), inputs.end());
+      memo.frame.insert(memo.frame.end(), results, results + routine_.results.size());
+    }
+    memo.path = state_->path;
+    memo.steps = state_->steps - steps_before;
+    memo.seeks_limits = state_->seeks_limits;
+  }
+  state_->path = std::rotl(path_before + memo.path, 23) * 0x9E3779B97F4A7C15ULL;
 }
 
 void Interpreter::run_loop(double* registers, double* results) {

@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <deque>
 #include <memory>
 #include <span>
 #include <vector>
@@ -35,6 +34,11 @@ struct CompiledBody {
   std::shared_ptr<void> memory;
 };
 
+/// Whether it is a function that could have been inlined: it has no loop of its own, and does not call itself.
+[[nodiscard]] bool is_straight(const Routine& routine);
+
+[[nodiscard]] std::uint64_t hash_of(std::span<const double> inputs);
+
 /// Runs a routine. It holds the registers, so each thread needs its own.
 class Interpreter {
  public:
@@ -45,6 +49,9 @@ class Interpreter {
 
   /// The routine must outlive it. `function` is the innermost one around it.
   explicit Interpreter(const Routine& routine, Interpreter* function = nullptr);
+  /// The one of this thread for a straight function without C. It remembers its recent calls, from whichever routine
+  /// they have come.
+  [[nodiscard]] static std::shared_ptr<Interpreter> shared(const SharedRoutine& stored);
   Interpreter(const Interpreter&) = delete;
   Interpreter& operator=(const Interpreter&) = delete;
 
@@ -60,7 +67,15 @@ class Interpreter {
  private:
   friend class IterationLimit;
 
+  struct Memo {
+    std::vector<double> frame;  ///< The inputs, and then the results.
+    std::uint64_t path = 0;
+    std::size_t steps = 0;
+    bool seeks_limits = false;
+  };
+
   double* enter();
+  void run_remembered(double* registers, double* results);
   const double* run(double* registers, CallState& state);
   void run_body(double* registers);
   void execute(const Routine::Step& step, double* registers);
@@ -76,11 +91,13 @@ class Interpreter {
 
   const Routine& routine_;
   Interpreter* function_;
-  std::vector<std::unique_ptr<Interpreter>> callees_;
+  SharedRoutine stored_;  // of a shared one
+  std::vector<Memo> memos_;
+  std::vector<std::shared_ptr<Interpreter>> callees_;
   std::vector<Routine::Register> decisions_;  // the targets that make up the path
   std::vector<bool> is_read_;                 // for each register; empty unless a callee may converge
   std::vector<bool> is_converged_;            // for each result that is no tangent
-  std::deque<std::vector<double>> frames_;    // for each level of a recursion: its registers, then its results
+  std::vector<std::vector<double>> frames_;   // for each level of a recursion: its registers, then its results
   std::size_t depth_ = 0;
   std::size_t calls_ = 0;       // since the outermost level began
   std::size_t first_step_ = 0;  // the state's count at that time

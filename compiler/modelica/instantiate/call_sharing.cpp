@@ -19,6 +19,10 @@ constexpr std::size_t large_body = 400;
 /// numbers mostly works element by element, and is inlined to keep that pattern.
 constexpr std::size_t operations_for_a_number = 10;
 
+/// In the body of a routine, all arms of a choice are computed, apart from their calls. So there a function is called
+/// under a condition as soon as it takes longer than a call does.
+constexpr std::size_t body_worth_skipping = 30;
+
 void add_to_key(const Value& value, bool is_form, std::vector<std::uint64_t>& key) {
   key.push_back((static_cast<std::uint64_t>(value.kind) * 2) + (value.is_constant() ? 1 : 0));
   switch (value.kind) {
@@ -134,6 +138,7 @@ std::optional<std::vector<Typed>> CallSharing::as_routine(const Call& call, Func
     const std::size_t effects = effects_;
     const Temporarily plain(evaluator_.context, {.calls = evaluator_.context.calls, .is_event_free = true});
     const Temporarily apart(active_, {});
+    const Temporarily inside(is_in_shared_body_, true);
     const auto body = [&](const Value& inputs) { return inlined(call, inputs.array->elements); };
     std::optional<build::SharedFunction> made;
     if (report_.try_quietly([&] { made.emplace(build_, call.function.name, arguments, body, call.span); }) &&
@@ -176,7 +181,9 @@ std::optional<std::vector<Typed>> CallSharing::as_recursion(const Call& call, Fu
 // How large a function is shows only when it has been inlined. That copy is then left unused.
 std::vector<Typed> CallSharing::expand(const Call& call, Function& known) {
   if (auto results = as_recursion(call, known)) return *results;
-  if (auto results = known.is_large ? as_routine(call, known) : std::nullopt) return *results;
+  const bool may_skip = is_in_shared_body_ && algebra_.guard != nullptr && algebra_.guard->outer != nullptr;
+  const bool is_called = known.is_large || (may_skip && known.is_worth_skipping);
+  if (auto results = is_called ? as_routine(call, known) : std::nullopt) return *results;
   FlatModel& model = build_.model;
   const std::size_t nodes = model.graph.size();
   const std::size_t checks = model.assertions.size();
@@ -184,8 +191,9 @@ std::vector<Typed> CallSharing::expand(const Call& call, Function& known) {
   std::vector<Typed> results = inlined(call);
   const std::size_t size = model.graph.size() - nodes;
   const syntax::Class& definition = *call.function.body->definition;
-  if (size < large_body || known.is_large || effects_ != effects || definition.external != nullptr ||
-      is_set(definition, "Inline") || is_set(definition, "GenerateEvents") || depth_in(call.function) > 0)
+  if (size < (may_skip ? body_worth_skipping : large_body) || is_called || effects_ != effects ||
+      definition.external != nullptr || is_set(definition, "Inline") || is_set(definition, "GenerateEvents") ||
+      depth_in(call.function) > 0)
     return results;
   const auto varying = [](const Value& value) {
     return std::ranges::count(build::numbers_in(value), false, &Value::is_constant);
@@ -195,8 +203,9 @@ std::vector<Typed> CallSharing::expand(const Call& call, Function& known) {
     if (result.type.base == Base::string) return results;
     numbers += varying(result.value);
   }
-  if (size < operations_for_a_number * numbers) return results;
-  known.is_large = true;
+  known.is_large = size >= std::max(large_body, operations_for_a_number * numbers);
+  known.is_worth_skipping = size >= body_worth_skipping + numbers;
+  if (!known.is_large && !(may_skip && known.is_worth_skipping)) return results;
   const std::vector<Assertion> own(model.assertions.begin() + checks, model.assertions.end());
   model.assertions.resize(checks);
   if (auto called = as_routine(call, known)) return *called;

@@ -43,6 +43,7 @@ class CallSharing {
   struct Function {
     bool is_costly = false;
     bool is_large = false;
+    bool is_worth_skipping = false;
     bool needs_inlining = false;
     std::map<Key, Remembered> calls;
     std::map<Key, std::optional<build::SharedFunction>> routines;  // by the form of the arguments
@@ -70,6 +71,7 @@ class CallSharing {
   std::unordered_map<const Class*, Function> functions_;
   std::vector<Active> active_;
   std::size_t effects_ = 0;
+  bool is_in_shared_body_ = false;
 };
 
 }  // namespace couplet::modelica
