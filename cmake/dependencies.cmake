@@ -50,6 +50,7 @@ find_file(DYGRAPHS_SCRIPT dygraph.min.js PATH_SUFFIXES share/javascript/dygraphs
 find_path(THREE_DIR build/three.min.js PATH_SUFFIXES share/javascript/three REQUIRED)
 
 couplet_dependency(cmark cmark-gfm-core-extensions.h cmark-gfm-extensions cmark-gfm)
+couplet_dependency(gumbo gumbo.h gumbo)
 couplet_dependency(pugixml pugixml.hpp pugixml)
 couplet_dependency(minizip minizip/zip.h minizip z)
 

@@ -18,7 +18,7 @@ install(FILES LICENSE DESTINATION ${doc_folder} RENAME copyright)
 function(couplet_install_terms folder)
   foreach(package llvm-19-dev libsundials-dev libeigen3-dev nlohmann-json3-dev libcli11-dev libcmark-gfm-dev libcsv-dev
                   libcereal-dev libpugixml-dev libminizip-dev libfmt-dev libtomlplusplus-dev libzstd-dev zlib1g-dev
-                  libjs-dygraphs libjs-three)
+                  libgumbo-dev libjs-dygraphs libjs-three)
     file(REAL_PATH /usr/share/doc/${package}/copyright terms)
     install(FILES ${terms} DESTINATION ${folder} RENAME ${package} OPTIONAL ${ARGN})
   endforeach()

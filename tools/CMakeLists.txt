@@ -41,6 +41,7 @@ couplet_library(linear_results PUBLIC couplet_flat couplet_results PRIVATE coupl
 couplet_library(compare PUBLIC couplet_data PRIVATE couplet_report couplet_common nlohmann_json::nlohmann_json)
 
 couplet_library(doc PUBLIC couplet_format PRIVATE couplet_testing couplet_common couplet_results couplet::cmark)
+couplet_library(modelica_doc PUBLIC couplet_modelica_classes PRIVATE couplet_doc couplet_common couplet::gumbo)
 couplet_embed(couplet_doc site_style ${CMAKE_CURRENT_SOURCE_DIR}/doc/site.css)
 
 couplet_library(sweep PUBLIC couplet_api couplet_results PRIVATE couplet_common cereal::cereal Threads::Threads)
@@ -63,7 +64,7 @@ add_executable(couplet ${sources})
 # Once inlined, its `operator delete` looks to GCC like a mismatched `free`.
 set_source_files_properties(couplet/heap.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(couplet PRIVATE
-  couplet_compare couplet_data couplet_external couplet_sweep couplet_export couplet_doc couplet_report
+  couplet_compare couplet_data couplet_external couplet_sweep couplet_export couplet_doc couplet_modelica_doc couplet_report
   couplet_linear_results couplet_fit couplet_testing couplet_common CLI11::CLI11)
 add_dependencies(couplet fmu_runtime)
 target_compile_definitions(couplet PRIVATE COUPLET_VERSION="${PROJECT_VERSION}")

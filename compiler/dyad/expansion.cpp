@@ -45,6 +45,8 @@ Drawing Expansion::drawing() {
   if (builder.report.has_errors()) return drawing;
   build::DrawingBuilder figures(builder.model, builder.parameters, drawing);
   for (Figure& figure : expand_figures(instances)) figures.add(std::move(figure));
+  for (Figure& figure : instances.is_mixed() ? instances.foreign().figures() : std::vector<Figure>())
+    figures.add(std::move(figure));
   return drawing;
 }
 

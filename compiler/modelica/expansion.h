@@ -1,6 +1,7 @@
 #pragma once
 
 #include "compiler/modelica/relations/connect.h"
+#include "compiler/modelica/relations/visualizers.h"
 
 namespace couplet::modelica {
 
@@ -16,12 +17,19 @@ class Expansion {
   /// It is the `inner` for each `outer` of its name further in.
   Instance& create_in_host(Instance& host, const syntax::Identifier& label, Class& type, Layers layers, NameId name);
   /// For a connection that the other language has made.
-  void count_connection(const Value& connector, SourceSpan span) { connector_.count_foreign(connector, span); }
+  void count_connection(const Value& connector) { connector_.count_foreign(connector); }
+  /// Whether the connector is expandable or overdetermined, so that its connections must go to `add_connection`.
+  bool is_more_than_fields(const Instance& connector, SourceSpan span) {
+    return connector_.is_more_than_fields(connector, span);
+  }
+  void add_connection(Instance& a, Instance& b, const Origin& origin) { connector_.add_foreign(a, b, origin); }
 
   /// Declares all that is in it.
   void add(Instance& top);
   void connect();
   void relate();
+  /// After the builder has finished.
+  std::vector<Figure> figures() { return figures_of(evaluator); }
 
   ClassTree classes;
   Evaluator evaluator;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <stdexcept>
 
+#include "compiler/build/drawing_builder.h"
 #include "compiler/modelica/expansion.h"
 #include "compiler/support/suggest.h"
 
@@ -37,6 +38,7 @@ class Flattener {
 
   build::ModelBuilder builder;
   TransientSettings settings{.stop = 1};
+  Drawing* drawing = nullptr;
 
  private:
   void expand(const std::string& name, std::span<const Override> overrides) {
@@ -56,6 +58,9 @@ class Flattener {
     read_experiment(type);
     builder.finish();
     if (report_.complete()) check_settings();
+    if (!report_.complete() || drawing == nullptr) return;
+    build::DrawingBuilder figures(model, builder.parameters, *drawing);
+    for (Figure& figure : expansion_.figures()) figures.add(std::move(figure));
   }
 
   void add_setting(const Override& override) {
@@ -123,8 +128,9 @@ class Flattener {
 }  // namespace
 
 std::optional<TransientAnalysis> flatten(Libraries& libraries, const std::string& name,
-                                         std::span<const Override> overrides, Diagnostics& diags) {
+                                         std::span<const Override> overrides, Diagnostics& diags, Drawing* drawing) {
   Flattener flattener(libraries, diags, build::Purpose::simulate);
+  flattener.drawing = drawing;
   if (flattener.run(name, overrides)) return TransientAnalysis{std::move(flattener.builder.model), flattener.settings};
   if (!diags.has_errors()) throw std::logic_error("a part of the model has been left out with no message");
   return std::nullopt;

@@ -40,7 +40,7 @@ Sources::Sources(WorkspaceOptions places, std::optional<std::string> text) {
 std::optional<TransientAnalysis> Sources::expand(const Definition& definition, std::span<const Override> modifications,
                                                  Drawing* drawing) {
   if (definition.is_modelica)
-    return modelica::flatten(workspace_->modelica(), definition.full_name(), modifications, diags);
+    return modelica::flatten(workspace_->modelica(), definition.full_name(), modifications, diags, drawing);
   if (definition.node->kind == syntax::DefinitionKind::analysis) {
     std::optional<TransientAnalysis> analysis =
         flatten_transient(*workspace_, definition, modifications, diags, drawing);

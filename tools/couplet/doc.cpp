@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <list>
 
 #include "compiler/dyad/library/file_system.h"
@@ -7,6 +8,7 @@
 #include "tools/common/text.h"
 #include "tools/couplet/session.h"
 #include "tools/doc/site.h"
+#include "tools/modelica_doc/site.h"
 
 namespace couplet::cli {
 namespace {
@@ -38,6 +40,26 @@ std::vector<std::string> bundled_paths() {
   return paths;
 }
 
+void print_pages(std::size_t pages, const DocOptions& options) {
+  print(fmt::format("Wrote {}: {}\n", counted(pages, "page"), library::join_path(options.folder, "index.html")));
+}
+
+/// The files are read anew, since the session has passed over their documentation.
+ExitStatus document_modelica(Session& session, const DocOptions& options) {
+  modelica::Libraries libraries(session.workspace().modelica().folders(), session.files, session.diags,
+                                modelica::syntax::Annotations::for_pages);
+  for (const std::string& path : options.paths) {
+    if (!modelica::holds_modelica(path))
+      throw UsageError(fmt::format("one site cannot hold both Modelica and `{}`, which is Dyad", path));
+  }
+  if (!std::ranges::all_of(options.paths, [&](const std::string& path) { return libraries.open(path); }))
+    return session.finish(ExitStatus::wrong_input);
+  const std::size_t pages = modelica_doc::write_site(libraries, options.folder);
+  const bool is_clean = session.report();
+  print_pages(pages, options);
+  return is_clean ? ExitStatus::done : ExitStatus::wrong_input;
+}
+
 ExitStatus document(const DocOptions& options) {
   std::list<Options> places;
   std::vector<std::string> library_paths = options.library_paths;
@@ -55,7 +77,7 @@ ExitStatus document(const DocOptions& options) {
     place.library_paths = library_paths;
     Session& session = sessions.emplace_back(place);
     if (!session.is_open()) return session.finish(ExitStatus::wrong_input);
-    session.require_dyad("doc");
+    if (session.workspace().is_modelica()) return document_modelica(session, options);
     index.add(session.workspace(), session.workspace().definitions(), session.diags);
     is_clean = session.report() && is_clean;
   }
@@ -63,12 +85,13 @@ ExitStatus document(const DocOptions& options) {
   index.finish();
   const std::size_t pages = doc::write_site(index, options.folder, sessions.back().diags);
   sessions.back().report();
-  print(fmt::format("Wrote {}: {}\n", counted(pages, "page"), library::join_path(options.folder, "index.html")));
+  print_pages(pages, options);
   return is_clean ? ExitStatus::done : ExitStatus::wrong_input;
 }
 
 void declare_doc(Flags& flags, DocOptions& options) {
-  flags.several("PATH", options.paths, "Libraries, folders of them, or .dyad files (default all that is bundled)");
+  flags.several("PATH", options.paths,
+                "Libraries, folders of them, or .dyad or .mo files (default all that is bundled)");
   flags.value("-L", "DIR", "Add a library, or a folder of libraries; repeats",
               [&](Text text) { options.library_paths.push_back(text); });
   flags.value("-o,--output", "DIR", "The folder to write (default site)", [&](Text text) { options.folder = text; });

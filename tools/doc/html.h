@@ -15,4 +15,7 @@ namespace couplet::doc {
 /// `<code>`, with the text escaped.
 [[nodiscard]] std::string code(std::string_view text);
 
+/// A heading that can be linked to, and what follows it. Empty if the content is.
+[[nodiscard]] std::string chapter(std::string_view title, std::string_view content);
+
 }  // namespace couplet::doc

@@ -15,8 +15,6 @@
 namespace couplet::doc {
 namespace {
 
-constexpr std::size_t longest_page_name = 200;
-
 char lower(char c) { return static_cast<char>(std::tolower(static_cast<unsigned char>(c))); }
 
 const Definition* meaning_of(const Entry& from, syntax::List<syntax::Identifier> parts) {
@@ -56,27 +54,12 @@ bool comes_before(std::string_view a, std::string_view b) {
   return std::ranges::lexicographical_compare(a, b, {}, lower, lower);
 }
 
-std::string Index::new_page(std::string_view name) {
-  std::string stem(name.substr(0, valid_utf8_length(name.substr(0, longest_page_name))));
-  for (char& c : stem) {
-    const bool is_plain = (c & 0x80) != 0 || std::isalnum(c) != 0 || (c == '.' && &c != stem.data());
-    c = is_plain ? c : '_';
-  }
-  std::string page = stem;
-  for (int number = 2;; ++number) {
-    std::string key = page;
-    std::ranges::transform(key, key.begin(), lower);
-    if (pages_.insert(key).second) return page + ".html";
-    page = fmt::format("{}-{}", stem, number);
-  }
-}
-
 Section& Index::section_of(const std::string& name) {
   if (const auto known = by_name_.find(name); known != by_name_.end()) return *known->second;
   const std::size_t dot = name.rfind('.');
   Section* parent = dot != std::string::npos && dot > 0 ? &section_of(name.substr(0, dot)) : nullptr;
   Section& section =
-      sections_.emplace_back(Section{name, parent != nullptr ? name.substr(dot + 1) : name, new_page(name), parent});
+      sections_.emplace_back(Section{name, parent != nullptr ? name.substr(dot + 1) : name, pages_.add(name), parent});
   (parent != nullptr ? parent->sections : top_sections_).push_back(&section);
   return *(by_name_[name] = &section);
 }
@@ -92,7 +75,7 @@ Entry& Index::entry_of(Workspace& workspace, const Definition& definition) {
     Section& section = section_of(scope.empty() ? path.parent_path().filename().string() : scope);
     same = &entries_.emplace_back(Entry{&workspace, &definition, &section});
     same->address =
-        same->has_page() ? new_page(definition.full_name()) : fmt::format("{}#{}", section.page, same->name());
+        same->has_page() ? pages_.add(definition.full_name()) : fmt::format("{}#{}", section.page, same->name());
     section.entries.push_back(same);
   }
   return *(known = same);

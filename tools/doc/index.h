@@ -11,6 +11,7 @@
 #include "compiler/dyad/format/json_text.h"
 #include "compiler/dyad/library/workspace.h"
 #include "compiler/support/arena.h"
+#include "tools/doc/site_folder.h"
 
 namespace couplet::doc {
 
@@ -81,7 +82,6 @@ class Index {
  private:
   Entry& entry_of(Workspace& workspace, const Definition& definition);
   Section& section_of(const std::string& name);
-  std::string new_page(std::string_view name);
   void read(Entry& entry, Diagnostics& diags);
 
   std::deque<Entry> entries_;
@@ -90,7 +90,7 @@ class Index {
   std::unordered_map<const Definition*, Entry*> by_definition_;
   std::map<std::string, Entry*> by_place_;
   std::map<std::string, Section*> by_name_;
-  std::set<std::string> pages_{"index", "all"};  ///< In lower case, as some file systems see them.
+  PageNames pages_;
   std::size_t entries_read_ = 0;
   SourceFiles files_;
   Symbols symbols_;

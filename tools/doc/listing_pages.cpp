@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 
 #include "compiler/support/counted.h"
 #include "tools/common/text.h"
@@ -10,6 +9,7 @@
 #include "tools/doc/html.h"
 #include "tools/doc/markdown.h"
 #include "tools/doc/pages.h"
+#include "tools/doc/site_folder.h"
 
 namespace couplet::doc {
 namespace {
@@ -133,14 +133,6 @@ std::string kind_of(const Entry& entry) {
                      node.is_example ? "example " : "", node.is_test ? "test " : "", syntax::keyword(node.kind));
 }
 
-std::string chapter(std::string_view title, std::string_view content) {
-  std::string anchor(title);
-  for (char& c : anchor) c = c == ' ' ? '-' : static_cast<char>(std::tolower(c));
-  return content.empty() ? ""
-                         : fmt::format("<section id=\"{0}\">\n<h2><a href=\"#{0}\">{1}</a></h2>\n{2}\n</section>\n",
-                                       anchor, title, content);
-}
-
 std::string listing(const Index& index, std::span<const Entry* const> entries, bool has_full_names) {
   std::string rows;
   for (const Entry* entry : entries) {
@@ -159,31 +151,7 @@ std::string framed(const Index& index, const Section* section, const Entry* entr
        step = step->parent) {
     trail.insert(0, link_to(*step, step->title) + " / ");
   }
-  return fmt::format(R"(<!DOCTYPE html>
-<html lang="en">
-<head>
-<meta charset="utf-8">
-<meta name="viewport" content="width=device-width, initial-scale=1">
-<meta http-equiv="Content-Security-Policy" content="script-src 'none'; img-src data:">
-<title>{0}</title>
-<link rel="icon" href="data:,">
-<link rel="stylesheet" href="{1}">
-</head>
-<body>
-<main>
-<p class="trail">{2}</p>
-{3}</main>
-<nav aria-label="Libraries">
-<a class="home" href="index.html">{4}</a>
-<a class="all" href="all.html">All names, A to Z</a>
-<ul>
-{5}</ul>
-</nav>
-</body>
-</html>
-)",
-                     escaped(title), style_sheet_name, trail, content, escaped(site_title(index)),
-                     navigation(index.top_sections(), section, entry));
+  return FramedPage{title, site_title(index), trail, content, navigation(index.top_sections(), section, entry)}.html();
 }
 
 std::string section_page(const Index& index, const Section& section) {

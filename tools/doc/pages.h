@@ -8,8 +8,6 @@
 
 namespace couplet::doc {
 
-inline constexpr std::string_view style_sheet_name = "site.css";
-
 /// `diagram` is markup, or empty.
 [[nodiscard]] std::string definition_page(const Index& index, const Entry& entry, const std::string& diagram);
 [[nodiscard]] std::string section_page(const Index& index, const Section& section);
@@ -21,8 +19,6 @@ inline constexpr std::string_view style_sheet_name = "site.css";
 [[nodiscard]] std::string framed(const Index& index, const Section* section, const Entry* entry, std::string_view title,
                                  std::string_view content);
 
-/// A heading that can be linked to, and what follows it. Empty if the content is.
-[[nodiscard]] std::string chapter(std::string_view title, std::string_view content);
 /// A table of entries with the first sentence of each one's description. Empty for none.
 [[nodiscard]] std::string listing(const Index& index, std::span<const Entry* const> entries, bool has_full_names);
 /// "partial component", "connector"

@@ -3,6 +3,7 @@
 #include <span>
 
 #include "compiler/dyad/instantiate/instance.h"
+#include "compiler/flat/drawing.h"
 
 namespace couplet::dyad {
 
@@ -32,7 +33,12 @@ class Foreign {
   /// Of a function or a record.
   virtual Value call(const Definition& definition, std::span<const Argument> arguments, SourceSpan span) = 0;
   /// Counts a connection, if the connector is Modelica's.
-  virtual void note_connection(const Value& connector, SourceSpan span) = 0;
+  virtual void note_connection(const Value& connector) = 0;
+  /// Takes over a connection of two of Modelica's connectors that is more than one of their fields, as where they are
+  /// expandable or overdetermined. Returns whether it has.
+  virtual bool takes_connection(Instance& a, Instance& b, const Origin& origin) = 0;
+  /// Those of its visualizers.
+  virtual std::vector<Figure> figures() = 0;
 
   [[nodiscard]] virtual bool has_instances() const = 0;
   /// Once Dyad's parameters are bound, since Modelica may need their values: declares all members.

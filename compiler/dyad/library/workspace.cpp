@@ -196,6 +196,8 @@ std::optional<Workspace> Workspace::open(const WorkspaceOptions& options, Source
     modelica.is_opened = state->members.empty() && is_folder && modelica::holds_modelica(options.path);
     modelica.folders.push_back(is_folder ? options.path : library::parent_path(options.path));
   }
+  if (!options.bundled_libraries.empty())
+    modelica.folders.push_back(library::join_path(options.bundled_libraries, "Adapters.mo"));
   if (modelica.is_opened) {
     given != files.all().end() ? modelica.libraries().open(*given) : modelica.libraries().open(options.path);
   } else if (state->members.size() == 1) {

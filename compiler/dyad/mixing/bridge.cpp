@@ -203,12 +203,23 @@ Value Bridge::member(Instance& proxy, const Member& member) {
               member.name().span, &proxy));
 }
 
-void Bridge::note_connection(const Value& connector, SourceSpan span) {
+void Bridge::note_connection(const Value& connector) {
   if (connector.kind != Kind::instance) {
-    if (connector.is_scalar()) modelica_.count_connection(connector, span);
+    if (connector.is_scalar()) modelica_.count_connection(connector);
   } else if (instance_of(connector).foreign != nullptr) {
-    modelica_.count_connection(Value::of(&original_of(instance_of(connector))), span);
+    modelica_.count_connection(Value::of(&original_of(instance_of(connector))));
   }
+}
+
+bool Bridge::takes_connection(Instance& a, Instance& b, const Origin& origin) {
+  Instance& own = a.foreign != nullptr ? a : b;
+  if (own.foreign == nullptr || !modelica_.is_more_than_fields(original_of(own), origin.span)) return false;
+  if (a.foreign == nullptr || b.foreign == nullptr)
+    report_.fail("incompatible-connectors", origin.span,
+                 fmt::format("a `{}` of Modelica cannot be connected to a connector of Dyad", own.type->name()),
+                 "between multibody frames, put an `Adapters.FrameFromDyad` or an `Adapters.FrameToDyad`");
+  modelica_.add_connection(original_of(a), original_of(b), origin);
+  return true;
 }
 
 void Bridge::expand() {

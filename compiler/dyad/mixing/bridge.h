@@ -21,7 +21,9 @@ class Bridge final : public Foreign {
   Value member(Instance& proxy, const Member& member) override;
   Value value_of(const Definition& definition, SourceSpan span) override;
   Value call(const Definition& definition, std::span<const Argument> arguments, SourceSpan span) override;
-  void note_connection(const Value& connector, SourceSpan span) override;
+  void note_connection(const Value& connector) override;
+  bool takes_connection(Instance& a, Instance& b, const Origin& origin) override;
+  std::vector<Figure> figures() override { return modelica_.figures(); }
 
   [[nodiscard]] bool has_instances() const override { return !tops_.empty(); }
   void expand() override;

@@ -34,8 +34,7 @@ class Joiner {
     if (operand.value.kind == Kind::absent) return;
     require_connector(operand);
     if (instances_.is_mixed() && fields_ == Fields::all) {
-      for (const Value& connector : operand.value.elements())
-        instances_.foreign().note_connection(connector, operand.span);
+      for (const Value& connector : operand.value.elements()) instances_.foreign().note_connection(connector);
     }
     if (first_.value.kind == Kind::absent) {
       first_ = operand;
@@ -115,6 +114,9 @@ void Joiner::join(const Value& a, const Value& b, bool is_field) {
 }
 
 void Joiner::join_connectors(Instance& a, Instance& b) {
+  if (a.foreign != nullptr || b.foreign != nullptr) {
+    if (fields_ == Fields::paths || instances_.foreign().takes_connection(a, b, origin_)) return;
+  }
   // Connectors of different definitions fit if they have the same fields.
   const auto require_fields = [&](const Class& these, const Class& those) {
     for (const Member& field : these.members) {

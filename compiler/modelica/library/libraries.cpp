@@ -66,14 +66,19 @@ bool holds_modelica(const std::string& path) {
   return path.ends_with(".mo") || is_file(fs::path(path) / package_file) || !stored_in(path).empty();
 }
 
-Libraries::Libraries(std::vector<std::string> folders, SourceFiles& files, Diagnostics& diags)
-    : files_(files), diags_(diags), symbols_(syntax::symbols_with_keywords()), folders_(std::move(folders)) {}
+Libraries::Libraries(std::vector<std::string> folders, SourceFiles& files, Diagnostics& diags,
+                     syntax::Annotations annotations)
+    : files_(files),
+      diags_(diags),
+      annotations_(annotations),
+      symbols_(syntax::symbols_with_keywords()),
+      folders_(std::move(folders)) {}
 
 const syntax::File* Libraries::parse(const std::string& path) {
   const auto [entry, is_new] = parsed_.try_emplace(path);
   if (!is_new && entry->second != nullptr) return entry->second;
   const SourceFile* file = files_.load(path, diags_);
-  return entry->second = file != nullptr ? syntax::parse_file(*file, symbols_, arena_, diags_) : nullptr;
+  return entry->second = file != nullptr ? syntax::parse_file(*file, symbols_, arena_, diags_, annotations_) : nullptr;
 }
 
 const syntax::File& Libraries::predefined() {
@@ -106,7 +111,7 @@ bool Libraries::open(const std::string& path) {
 }
 
 bool Libraries::open(const SourceFile& file) {
-  const syntax::File* parsed = parsed_[file.path] = syntax::parse_file(file, symbols_, arena_, diags_);
+  const syntax::File* parsed = parsed_[file.path] = syntax::parse_file(file, symbols_, arena_, diags_, annotations_);
   return parsed != nullptr && open(file.path);
 }
 

@@ -20,7 +20,8 @@ namespace couplet::modelica {
 class Libraries {
  public:
   /// Each of `folders` is a library or holds some. The first library of a name wins, unless `uses` asks for another.
-  Libraries(std::vector<std::string> folders, SourceFiles& files, Diagnostics& diags);
+  Libraries(std::vector<std::string> folders, SourceFiles& files, Diagnostics& diags,
+            syntax::Annotations annotations = syntax::Annotations::for_simulation);
 
   /// Returns false after an error. A file inside a package brings in that package.
   bool open(const std::string& path);
@@ -40,6 +41,7 @@ class Libraries {
   /// Parses text from the command line as a file called `label`. Null after an error.
   const syntax::Expr* parse_expression(std::string label, std::string text);
 
+  [[nodiscard]] const std::vector<std::string>& folders() const { return folders_; }
   Symbols& symbols() { return symbols_; }
   [[nodiscard]] const SourceFiles& files() const { return files_; }
 
@@ -60,6 +62,7 @@ class Libraries {
 
   SourceFiles& files_;
   Diagnostics& diags_;
+  syntax::Annotations annotations_;
   Symbols symbols_;
   Arena arena_;
   std::vector<std::string> folders_;

@@ -24,18 +24,18 @@ void Connector::connect_in(const Instance& instance) {
   }
 }
 
-void Connector::count_foreign(const Value& connector, SourceSpan span) {
-  ++cardinalities_[connector_key(connector)];
-  if (connector.kind != Kind::instance) return;
-  const Instance& instance = instance_of(connector);
+bool Connector::is_more_than_fields(const Instance& connector, SourceSpan span) {
   const auto is_overdetermined = [&](Element* field) {
     return graph_.equality_constraint(*evaluator_.classes.resolve(*field).type, span) != nullptr;
   };
-  if (instance.type->is_expandable || std::ranges::any_of(instance.components, is_overdetermined))
-    report_.unsupported(span, "connecting an expandable or an overdetermined connector from Dyad");
+  return connector.type->is_expandable || std::ranges::any_of(connector.components, is_overdetermined);
 }
 
 void Connector::finish() {
+  for (const BusPair& pair : foreign_) {
+    const Temporarily place(report_.place, {pair.origin.instance});
+    report_.attempt([&] { join_instances(*pair.first, *pair.second, pair.origin); });
+  }
   for (bool has_grown = true; has_grown;) {
     has_grown = false;
     for (std::size_t pair = 0; pair < buses_.size(); ++pair) report_.attempt([&] { has_grown |= join_buses(pair); });

@@ -14,8 +14,11 @@ class Connector {
       : evaluator_(evaluator), report_(evaluator.report), components_(evaluator.components), graph_(evaluator) {}
 
   void connect_in(const Instance& instance);
-  /// For a connection that another language has made, which joins only the fields.
-  void count_foreign(const Value& connector, SourceSpan span);
+  // For the connections that another language states. `Expansion` says more.
+  void count_foreign(const Value& connector) { ++cardinalities_[connector_key(connector)]; }
+  bool is_more_than_fields(const Instance& connector, SourceSpan span);
+  void add_foreign(Instance& a, Instance& b, const Origin& origin) { foreign_.push_back({&a, &b, origin}); }
+
   /// After all instances: fills the expandable connectors, and cuts the loops of the connection graph.
   void finish();
 
@@ -55,6 +58,7 @@ class Connector {
   ConnectionGraph graph_;
   std::map<std::uintptr_t, std::size_t> cardinalities_;
   std::vector<BusPair> buses_;
+  std::vector<BusPair> foreign_;
 };
 
 }  // namespace couplet::modelica

@@ -8,8 +8,8 @@ namespace couplet::modelica::syntax {
 
 // Both report the first error and return null. `symbols` must come from `symbols_with_keywords`.
 
-/// Of annotations it keeps only those that bear on a simulation.
-[[nodiscard]] const File* parse_file(const SourceFile& file, Symbols& symbols, Arena& arena, Diagnostics& diags);
+[[nodiscard]] const File* parse_file(const SourceFile& file, Symbols& symbols, Arena& arena, Diagnostics& diags,
+                                     Annotations annotations = Annotations::for_simulation);
 [[nodiscard]] const Expr* parse_expression(const SourceFile& file, Symbols& symbols, Arena& arena, Diagnostics& diags);
 
 }  // namespace couplet::modelica::syntax

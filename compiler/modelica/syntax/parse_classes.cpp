@@ -12,7 +12,10 @@ namespace {
 
 constexpr auto kept_annotations =
     std::to_array<std::string_view>({"derivative", "experiment", "GenerateEvents", "Include", "IncludeDirectory",
-                                     "Library", "LibraryDirectory", "SourceDirectory", "uses", "version"});
+                                     "Inline", "Library", "LibraryDirectory", "SourceDirectory", "uses", "version"});
+
+constexpr auto shown_annotations =
+    std::to_array<std::string_view>({"Diagram", "Documentation", "Icon", "Line", "Placement"});
 
 }  // namespace
 
@@ -231,7 +234,7 @@ void Parser::components(Element shared, std::vector<Element>& elements, bool is_
     result.modification = modification();
     if (!is_single && take(Token::if_)) result.condition = expression();
     result.span = since(shared.span);
-    result.description = comment();
+    result.description = comment(&result.annotation);
     elements.push_back(result);
     shared.span = lexer_.span();
   } while (!is_single && take(Token::comma));
@@ -241,8 +244,10 @@ void Parser::constraint(std::span<Element> elements) {
   expect(Token::constrainedby);
   const Reference* type = reference(false);
   const Modification* given = is(Token::open) ? class_modification() : nullptr;
-  const std::string_view text = comment();
+  const Modification* annotated = nullptr;
+  const std::string_view text = comment(&annotated);
   for (Element& element : elements) {
+    if (annotated != nullptr) element.annotation = annotated;
     element.constraint = type;
     element.constraint_modification = given;
     if (element.description.empty()) element.description = text;
@@ -333,7 +338,9 @@ const Modification* Parser::annotation() {
   expect(Token::open);
   std::vector<Argument> list;
   do {
-    if (is(Token::identifier) && std::ranges::count(kept_annotations, lexer_.text()) > 0) {
+    const auto is_among = [&](const auto& names) { return std::ranges::count(names, lexer_.text()) > 0; };
+    if (is(Token::identifier) &&
+        (is_among(kept_annotations) || (annotations_ == Annotations::for_pages && is_among(shown_annotations)))) {
       list.push_back(argument());
     } else {
       lexer_.skip_argument();
@@ -343,9 +350,10 @@ const Modification* Parser::annotation() {
   return list.empty() ? &nothing : arena_.make(Modification{stored(list)});
 }
 
-std::string_view Parser::comment() {
+std::string_view Parser::comment(const Modification** annotated) {
   const std::string_view text = description();
-  if (is(Token::annotation)) annotation();
+  const Modification* given = is(Token::annotation) ? annotation() : nullptr;
+  if (annotated != nullptr) *annotated = given;
   return text;
 }
 

@@ -14,7 +14,7 @@ List<Clause> Parser::clauses(bool are_statements) {
   std::vector<Clause> list;
   while (std::ranges::count(ends, lexer_.token()) == 0 && (!is(initial) || next_token() == open)) {
     list.push_back(clause(are_statements));
-    comment();
+    comment(&list.back().annotation);
     expect(semicolon);
   }
   return stored(list);

@@ -25,9 +25,9 @@ void append_unescaped(std::string_view written, std::string& text) {
 
 template <class Result>
 const Result* parse_by(const Result* (Parser::*rule)(), const SourceFile& file, Symbols& symbols, Arena& arena,
-                       Diagnostics& diags) {
+                       Diagnostics& diags, Annotations annotations = Annotations::for_simulation) {
   try {
-    return (Parser(file, symbols, arena).*rule)();
+    return (Parser(file, symbols, arena, annotations).*rule)();
   } catch (SyntaxError& error) {
     diags.error(error.code, error.span, std::move(error.message)).help(std::move(error.advice));
     return nullptr;
@@ -36,15 +36,17 @@ const Result* parse_by(const Result* (Parser::*rule)(), const SourceFile& file, 
 
 }  // namespace
 
-const File* parse_file(const SourceFile& file, Symbols& symbols, Arena& arena, Diagnostics& diags) {
-  return parse_by(&Parser::file, file, symbols, arena, diags);
+const File* parse_file(const SourceFile& file, Symbols& symbols, Arena& arena, Diagnostics& diags,
+                       Annotations annotations) {
+  return parse_by(&Parser::file, file, symbols, arena, diags, annotations);
 }
 
 const Expr* parse_expression(const SourceFile& file, Symbols& symbols, Arena& arena, Diagnostics& diags) {
   return parse_by(&Parser::whole_expression, file, symbols, arena, diags);
 }
 
-Parser::Parser(const SourceFile& file, Symbols& symbols, Arena& arena) : lexer_(file, symbols), arena_(arena) {
+Parser::Parser(const SourceFile& file, Symbols& symbols, Arena& arena, Annotations annotations)
+    : lexer_(file, symbols), arena_(arena), annotations_(annotations) {
   const std::size_t slash = file.path.rfind('/');
   folder_ = slash == std::string::npos ? "." : std::string_view(file.path).substr(0, slash);
   lexer_.advance();

@@ -13,7 +13,7 @@ namespace couplet::modelica::syntax {
 /// Recursive descent along appendix A of the specification. It throws a `SyntaxError`.
 class Parser {
  public:
-  Parser(const SourceFile& file, Symbols& symbols, Arena& arena);
+  Parser(const SourceFile& file, Symbols& symbols, Arena& arena, Annotations annotations);
 
   const File* file();
   const Expr* whole_expression();
@@ -51,7 +51,7 @@ class Parser {
   const Modification* class_modification();
   Argument argument();
   const Modification* annotation();
-  std::string_view comment();
+  std::string_view comment(const Modification** annotated = nullptr);
 
   // parse_clauses.cpp
   List<Clause> clauses(bool are_statements);
@@ -77,6 +77,7 @@ class Parser {
 
   Lexer lexer_;
   Arena& arena_;
+  Annotations annotations_;
   std::string_view folder_;
   std::size_t depth_ = 0;
 };

@@ -99,6 +99,7 @@ struct Clause {
   const Expr* right = nullptr;  ///< Also a call.
   List<Branch> branches;
   List<Iterator> iterators;
+  const Modification* annotation = nullptr;
 };
 
 struct Section {
@@ -155,6 +156,7 @@ struct Element {
   const Reference* constraint = nullptr;
   const Modification* constraint_modification = nullptr;
   std::string_view description;
+  const Modification* annotation = nullptr;
   const Class* definition = nullptr;  ///< Null for a class that is in a file of its own, which `path` names.
   std::string_view path;
 };
@@ -216,9 +218,12 @@ struct Class {
   List<Section> sections;
   List<Identifier> literals;
   const External* external = nullptr;
-  const Modification* annotation = nullptr;  ///< Only what bears on a simulation.
-  std::string_view folder;                   ///< Of its file.
+  const Modification* annotation = nullptr;
+  std::string_view folder;  ///< Of its file.
 };
+
+/// Which annotations the tree has. Most of a library's text is documentation and graphics, which a run passes over.
+enum class Annotations : std::uint8_t { for_simulation, for_pages };
 
 struct File {
   const Reference* within = nullptr;
