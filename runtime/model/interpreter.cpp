@@ -125,9 +125,7 @@ const double* Interpreter::run(double* registers, CallState& state) {
   state_ = &state;
   ++depth_;
   switch (routine_.kind) {
-    case Routine::Kind::function:
-      memos_.empty() ? run_function(registers, results) : run_remembered(registers, results);
-      break;
+    case Routine::Kind::function: stored_ ? run_shared(registers, results) : run_function(registers, results); break;
     case Routine::Kind::loop: run_loop(registers, results); break;
     case Routine::Kind::differences: run_differences(registers, results); break;
     default: call_external(routine_, registers, results, state.run);
@@ -190,6 +188,7 @@ void Interpreter::run_body(double* registers) {
 void Interpreter::pass(double* registers, double* results) {
   run_body(registers);
   for (std::size_t k = 0; k < routine_.results.size(); ++k) results[k] = registers[routine_.results[k]];
+  if (state_->is_in_shared) return;
   for (const Routine::Register decision : decisions_) {
     // Adding 0 turns -0 into 0.
     state_->path = std::rotl(state_->path + std::bit_cast<std::uint64_t>(registers[decision] + 0.0) + 1, 23) *
@@ -231,7 +230,7 @@ void Interpreter::run_to_limit(double* registers, double* results) {
   const std::size_t first_step = state_->steps;
   start_again(registers, results);
   is_converged_.assign(routine_.value_count, true);
-  if (results[0] != Routine::done || (state_->seeks_limits && !has_tangents)) return;
+  if (results[0] != Routine::done || ((state_->seeks_limits || state_->is_in_shared) && !has_tangents)) return;
   const CallState at_exit = *state_;
   const std::span all(results, routine_.results.size());
   IterationLimit limit(*this, registers, all);
@@ -255,27 +254,24 @@ void Interpreter::run_function(double* registers, double* results) {
   }
 }
 
-void Interpreter::run_remembered(double* registers, double* results) {
+void Interpreter::run_shared(double* registers, double* results) {
   const std::span inputs(registers, routine_.input_count);
-  Memo& memo = memos_[(hash_of(inputs) >> 32U) % remembered_inner_calls];
-  const std::uint64_t path_before = std::exchange(state_->path, 0);
-  if (!memo.frame.empty() && memo.seeks_limits == state_->seeks_limits &&
-      std::memcmp(memo.frame.data(), registers, inputs.size_bytes()) == 0) {
-    std::ranges::copy(std::span(memo.frame).subspan(inputs.size()), results);
-    state_->steps += memo.steps;
-  } else {
-    const std::size_t steps_before = state_->steps;
-    run_function(registers, results);
-    memo.frame.clear();
-    if (!state_->has_given_up) {
-      memo.frame.assign(inputs.begin(), inputs.end());
-      memo.frame.insert(memo.frame.end(), results, results + routine_.results.size());
-    }
-    memo.path = state_->path;
-    memo.steps = state_->steps - steps_before;
-    memo.seeks_limits = state_->seeks_limits;
+  Memo* memo = memos_.empty() ? nullptr : &memos_[(hash_of(inputs) >> 32U) % remembered_inner_calls];
+  if (memo != nullptr && !memo->frame.empty() && memo->seeks_limits == state_->seeks_limits &&
+      std::memcmp(memo->frame.data(), registers, inputs.size_bytes()) == 0) {
+    std::ranges::copy(std::span(memo->frame).subspan(inputs.size()), results);
+    state_->steps += memo->steps;
+    return;
   }
-  state_->path = std::rotl(path_before + memo.path, 23) * 0x9E3779B97F4A7C15ULL;
+  const std::size_t steps_before = state_->steps;
+  const bool was_in_shared = std::exchange(state_->is_in_shared, true);
+  run_function(registers, results);
+  state_->is_in_shared = was_in_shared;
+  if (memo == nullptr || state_->has_given_up) return;
+  memo->frame.assign(inputs.begin(), inputs.end());
+  memo->frame.insert(memo->frame.end(), results, results + routine_.results.size());
+  memo->steps = state_->steps - steps_before;
+  memo->seeks_limits = state_->seeks_limits;
 }
 
 void Interpreter::run_loop(double* registers, double* results) {

@@ -18,6 +18,7 @@ struct CallState {
   std::size_t steps = 0;
   std::uint64_t path = 0;
   bool has_given_up = false;
+  bool is_in_shared = false;  ///< In a shared function, which causes no event and so has no path.
   bool seeks_limits = false;  ///< An iteration is being followed to its limit, so those inside it give theirs.
 };
 
@@ -69,13 +70,12 @@ class Interpreter {
 
   struct Memo {
     std::vector<double> frame;  ///< The inputs, and then the results.
-    std::uint64_t path = 0;
     std::size_t steps = 0;
     bool seeks_limits = false;
   };
 
   double* enter();
-  void run_remembered(double* registers, double* results);
+  void run_shared(double* registers, double* results);
   const double* run(double* registers, CallState& state);
   void run_body(double* registers);
   void execute(const Routine::Step& step, double* registers);

@@ -39,6 +39,16 @@ std::string read_picture(const fs::path& named, const fs::path& library) {
   return fmt::format("data:image/{};base64,{}", type->second, base64(std::string(std::istreambuf_iterator(file), {})));
 }
 
+void follow_package_order(Entry& package) {
+  std::map<std::string, std::size_t, std::less<>> places;
+  std::ifstream file(fs::path(package.definition->folder) / "package.order");
+  for (std::string line; std::getline(file, line);) places.emplace(trimmed(line), places.size());
+  std::ranges::stable_sort(package.members, {}, [&](const Entry* member) {
+    const auto found = places.find(member->name());
+    return found != places.end() ? found->second : places.size();
+  });
+}
+
 }  // namespace
 
 Catalog::Catalog(modelica::Libraries& libraries) : libraries_(libraries) {
@@ -65,6 +75,7 @@ const Entry& Catalog::add(const modelica::NamedClass& named, const Entry* packag
       entry.members.push_back(
           &add({fmt::format("{}.{}", named.full_name, element.name.text), inner}, &entry, depth + 1));
   }
+  if (package == nullptr || package->definition->folder != named.definition->folder) follow_package_order(entry);
   return entry;
 }
 

@@ -104,6 +104,12 @@ class Part {
   bool is_true(const syntax::Expr* condition, bool wanted = true) {
     if (condition == nullptr) return true;
     if (condition->kind == syntax::Expr::Kind::unary) return is_true(condition->operands[0], !wanted);
+    if (condition->kind == syntax::Expr::Kind::chain && condition->operators[0] <= Operator::logical_and) {
+      const auto holds = [&](const syntax::Expr* part) { return is_true(part, wanted); };
+      return (condition->operators[0] == Operator::logical_and) == wanted
+                 ? std::ranges::all_of(condition->operands, holds)
+                 : std::ranges::any_of(condition->operands, holds);
+    }
     if (condition->kind == syntax::Expr::Kind::reference) condition = value_of(condition->reference->plain_name());
     return condition == nullptr || condition->kind != syntax::Expr::Kind::boolean || (condition->number != 0) == wanted;
   }
