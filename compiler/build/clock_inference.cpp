@@ -129,6 +129,7 @@ ExprId Clocks::sampled_time(Source& source) {
 bool Clocks::is_off_clock(const Node& leaf) const {
   if (leaf.op == Op::variable) return leaf.derivative().order > 0;
   if (index_of(leaf.discrete()) >= discrete_clocks_.size()) return false;  // made for the clock
+  if (leaf.discrete() == model_.homotopy) return false;
   const Discrete& discrete = model_.discretes[leaf.discrete()];
   const bool is_constant = discrete.variable != no_id<VarId> && discrete.kind == Discrete::Kind::assigned &&
                            discrete.next == model_.graph.discrete(leaf.discrete());

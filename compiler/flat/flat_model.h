@@ -204,6 +204,8 @@ struct FlatModel {
   /// As in Modelica: a `when` fires if its condition becomes true while `pre` catches up after initialization.
   bool fires_at_start = false;
   DiscreteId terminal = no_id<DiscreteId>;  ///< If given, an `input` that the run sets to 1 at its stop time.
+  /// If given, an `input` that initialization leads from 1 to 0: the weight of the simplified equations in a homotopy.
+  DiscreteId homotopy = no_id<DiscreteId>;
 };
 
 }  // namespace couplet

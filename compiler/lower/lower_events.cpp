@@ -45,6 +45,7 @@ EventLowering::EventLowering(FlatModel& flat, const EventExpressions& events, Ro
   add_branches();
   model.fires_at_start = flat.fires_at_start;
   if (flat.terminal != no_id<DiscreteId>) model.terminal.push_back(discrete(flat.terminal));
+  if (flat.homotopy != no_id<DiscreteId>) model.homotopy.push_back(discrete(flat.homotopy));
   for (const DiscreteId id : events.discretes.ids()) {
     const Discrete& item = events.discretes[id];
     if (item.next == no_id<ExprId>) continue;
@@ -168,6 +169,7 @@ void EventLowering::add_branches() {
 void EventLowering::resolve_placeholders(const std::function<Slot(Operand)>& slot_of) {
   const auto exchange = [&](auto&... slots) { ((slots = slot_of(operands_[slots])), ...); };
   for (Slot& slot : model_.terminal) exchange(slot);
+  for (Slot& slot : model_.homotopy) exchange(slot);
   for (auto* updates : {&model_.discretes, &model_.previous, &model_.starts}) {
     for (runtime::Update& update : *updates) exchange(update.target, update.next);
   }

@@ -56,6 +56,7 @@ class Initializer {
 
   [[nodiscard]] bool had_a_choice() const { return !redundant_.empty(); }
   [[nodiscard]] bool has_defaults() const { return has_defaults_; }
+  [[nodiscard]] bool has_iterated() const { return has_iterated_; }
 
  private:
   void match(std::span<const Index> conditions) {
@@ -188,6 +189,7 @@ class Initializer {
       assign(stages[0]);
       return;
     }
+    has_iterated_ = true;
     const std::vector<double> guesses = values_;
     if (occasion_ == Occasion::start) system_.spread_guesses(values_, partials_);
     graph::Tearing tearing(graph_, system_.assignable(), model_.first_parameter());
@@ -266,6 +268,7 @@ class Initializer {
   graph::Matching matching_;
   std::vector<Index> redundant_;
   bool has_defaults_ = false;
+  bool has_iterated_ = false;
   std::vector<RunDiagnostic> warnings_;
 };
 
@@ -277,6 +280,7 @@ struct Attempt {
   std::optional<RunDiagnostic> failure;
   bool had_a_choice = false;
   bool has_defaults = false;
+  bool has_iterated = false;
 
   [[nodiscard]] Flaw flaw() const {
     if (failure) return failure->kind == RunDiagnostic::Kind::contradiction ? Flaw::contradiction : Flaw::other;
@@ -319,6 +323,11 @@ std::vector<Slot> move_states(const Model& model, RunData& data, Tolerance toler
 
 std::vector<RunDiagnostic> initialize(const Model& model, RunData& data, Tolerance tolerance) {
   const InitializationSystem system(model, model.initial_conditions, model.fallback_states, data.values);
+  return initialize(system, data, tolerance).warnings;
+}
+
+Initialization initialize(const InitializationSystem& system, RunData& data, Tolerance tolerance) {
+  const Model& model = system.model();
   const std::vector<Index> as_written = conditions_of(system);
   const std::vector<double> guesses = data.values;
   const auto attempt = [&](const std::vector<Index>& conditions) {
@@ -331,6 +340,7 @@ std::vector<RunDiagnostic> initialize(const Model& model, RunData& data, Toleran
     }
     result.had_a_choice = initializer.had_a_choice();
     result.has_defaults = initializer.has_defaults();
+    result.has_iterated = initializer.has_iterated();
     return result;
   };
   const auto order_by_rank = [&] {
@@ -363,7 +373,7 @@ std::vector<RunDiagnostic> initialize(const Model& model, RunData& data, Toleran
   }
   data.values = best_values;
   if (best.failure) throw RunFailure{*best.failure};
-  return std::move(best.warnings);
+  return {std::move(best.warnings), best.has_iterated};
 }
 
 }  // namespace couplet::runtime

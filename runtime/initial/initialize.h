@@ -16,6 +16,14 @@ namespace couplet::runtime {
 /// Cost:     linear for states that are given outright; otherwise a matching, and sparse Newton steps block by block.
 [[nodiscard]] std::vector<RunDiagnostic> initialize(const Model& model, RunData& data, Tolerance tolerance);
 
+struct Initialization {
+  std::vector<RunDiagnostic> warnings;
+  bool has_iterated = false;  ///< If not, the guesses have played no part in the search.
+};
+class InitializationSystem;
+/// For several solutions of one system. Its fallback states keep the values that it was made with.
+[[nodiscard]] Initialization initialize(const InitializationSystem& system, RunData& data, Tolerance tolerance);
+
 /// For a contradiction that `initialize` has returned as a warning. At the end of the run, it throws that as a failure
 /// if the model's variables have proved too small for it to be rounding.
 void require_negligible(const RunDiagnostic& contradiction, const Model& model, const RunData& data);

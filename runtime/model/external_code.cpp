@@ -8,9 +8,11 @@
 #include <cmath>
 #include <csetjmp>
 #include <cstdio>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <stdexcept>
+#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -28,6 +30,7 @@ constexpr double made_up_number = 0.6180339887;
 constexpr double inexact_integers = 0x1p53;
 
 thread_local std::jmp_buf* return_point = nullptr;
+thread_local const char* running_name = "";
 thread_local std::string raised_text;
 thread_local std::string last_error;
 
@@ -40,9 +43,19 @@ thread_local std::string last_error;
   std::longjmp(*return_point, 1);
 }
 
+/// C code that ends the process, as LAPACK does for a bad argument, must not pass for a success.
+void report_exit() {
+  if (return_point == nullptr) return;
+  constexpr int failed_run = 3;
+  std::fflush(nullptr);
+  std::fprintf(stderr, "error: the external function `%s` has ended the program\n", running_name);
+  std::_Exit(failed_run);
+}
+
 /// Throws what the C code raises. Only frames of C lie between here and `raise_error`.
 template <class Call>
-[[gnu::noinline]] void catching(Call call) {
+[[gnu::noinline]] void catching(const char* name, Call call) {
+  running_name = name;
   std::jmp_buf point;
   return_point = &point;
   if (setjmp(point) != 0) {
@@ -78,7 +91,7 @@ struct Run {
   void destroy_objects() {
     for (; !made.empty(); made.pop_back()) {
       try {
-        catching([&] { made.back().first(made.back().second); });
+        catching("destructor", [&] { made.back().first(made.back().second); });
       } catch (const std::runtime_error& error) {
         std::fprintf(stderr, "warning: a destructor in C has reported an error: %s\n", error.what());
       }
@@ -145,7 +158,7 @@ void invoke(const Routine& routine, std::span<const double> inputs, void* result
     }
   }
   arguments.push_back(result);
-  catching([&] { found->second.first(found->second.second, arguments.data()); });
+  catching(routine.name.c_str(), [&] { found->second.first(found->second.second, arguments.data()); });
 }
 
 void* object_for(const Routine& constructor, std::span<const double> inputs, Run& run) {
@@ -193,6 +206,7 @@ void* find_external(const std::string& file, const std::string& symbol) {
   if (handle == nullptr) {
     handle = dlopen((process().folder + '/' + file).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle == nullptr) throw std::runtime_error(dlerror());
+    std::ignore = std::atexit(report_exit);
     using Raise = void (*)(const char*);
     if (void* raise = dlsym(handle, raise_symbol)) *static_cast<Raise*>(raise) = raise_error;
   }

@@ -189,6 +189,7 @@ struct Model {
   /// A branch fires if its condition becomes true while the values of `pre` catch up after initialization.
   bool fires_at_start = false;
   std::vector<Slot> terminal;  ///< Discrete values that are set to 1 at the stop time.
+  std::vector<Slot> homotopy;  ///< Discrete values that initialization leads from 1 to 0.
   std::vector<Contact> contacts;
   std::vector<Delay> delays;
 

@@ -66,8 +66,8 @@ void for_each_list(Visit visit) {
   visit(&Model::crossings);
   visit(&Model::bounds);
   for (const auto list : {&Model::discretes, &Model::previous, &Model::starts}) visit(list);
-  for (const auto list :
-       {&Model::assertions, &Model::differentiated, &Model::guessed, &Model::fallback_states, &Model::terminal}) {
+  for (const auto list : {&Model::assertions, &Model::differentiated, &Model::guessed, &Model::fallback_states,
+                          &Model::terminal, &Model::homotopy}) {
     visit(list);
   }
 }

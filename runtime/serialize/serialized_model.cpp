@@ -53,8 +53,8 @@ COUPLET_FIELDS(Output, slot, negated)
 COUPLET_FIELDS(Bound, variable, limit, is_upper)
 COUPLET_FIELDS(Model, program, start_values, nominals, tables, routines, unknown_count, state_count, algebraic_count,
                explicit_rates, constraints, families, groups, crossings, assertions, differentiated, bounds,
-               read_outside, discrete_count, discretes, previous, starts, branches, fires_at_start, terminal, contacts,
-               delays, initial_conditions, guessed, fallback_states)
+               read_outside, discrete_count, discretes, previous, starts, branches, fires_at_start, terminal, homotopy,
+               contacts, delays, initial_conditions, guessed, fallback_states)
 COUPLET_FIELDS(ParameterProgram::Step, op, target, operands)
 COUPLET_FIELDS(ParameterProgram::Use, cell, slot)
 COUPLET_FIELDS(ParameterProgram::Premise, cell, kind)

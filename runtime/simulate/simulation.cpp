@@ -8,6 +8,7 @@
 #include "runtime/dae/follower.h"
 #include "runtime/delay/delay_stepper.h"
 #include "runtime/events/time_events.h"
+#include "runtime/initial/homotopy.h"
 #include "runtime/initial/initialize.h"
 #include "runtime/integrate/stepper.h"
 #include "runtime/model/call_rows.h"
@@ -37,7 +38,7 @@ Start initialized(const Model& model, const RunSettings& settings, std::vector<d
   start.data.origin = from != nullptr ? from->time : Time{settings.start};
   start.data.set_time(model, 0);
   if (from != nullptr) return start;
-  for (RunDiagnostic& found : initialize(model, start.data, {settings.rtol, settings.atol})) {
+  for (RunDiagnostic& found : initialize_by_homotopy(model, start.data, {settings.rtol, settings.atol})) {
     if (found.kind != RunDiagnostic::Kind::contradiction)
       listener.warning(found);
     else

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "runtime/initial/initialize.h"
+#include "runtime/initial/homotopy.h"
 #include "runtime/model/call_rows.h"
 #include "runtime/simulate/recorder.h"
 #include "runtime/simulate/simulation.h"
@@ -108,7 +108,7 @@ double value_at_initialization(const Model& model, Output variable, double start
   data.start = start;
   data.origin = Time{start};
   data.set_time(model, 0);
-  std::ignore = initialize(model, data, tight);
+  std::ignore = initialize_by_homotopy(model, data, tight);
   model.schedule({&variable.slot, 1}, Crossings::live).evaluate(data.values.data());
   return variable.value_in(data.values.data());
 }

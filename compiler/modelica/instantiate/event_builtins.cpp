@@ -1,10 +1,12 @@
-// The built-ins of time, events and connections, which only a model can use.
+// The built-ins of time, events, initialization and connections.
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "compiler/modelica/instantiate/builtins.h"
+#include "compiler/symbolic/traverse.h"
 
 namespace couplet::modelica {
 namespace {
@@ -55,14 +57,56 @@ Typed flag(const BuiltinCall& call, ExprId id) {
   return {call.evaluator.algebra.value_of(id, Kind::boolean), {Base::boolean}, Variability::discrete};
 }
 
+/// The model's one discrete value for a purpose, which the run sets.
+ExprId set_by_run(const BuiltinCall& call, DiscreteId& id) {
+  ExprGraph& graph = call.evaluator.graph;
+  if (id == no_id<DiscreteId>)
+    id = graph[call.evaluator.build.events.add_discrete(Discrete::Kind::input, call.evaluator.origin(call.span))]
+             .discrete();
+  return graph.discrete(id);
+}
+
 Typed terminal(const BuiltinCall& call) {
   FlatModel& model = call.evaluator.build.model;
-  if (model.terminal == no_id<DiscreteId>)
-    model.terminal =
-        model.graph[call.evaluator.build.events.add_discrete(Discrete::Kind::input, call.evaluator.origin(call.span))]
-            .discrete();
   // As a zero crossing it changes within the event, which gives a `when` its edge.
-  return flag(call, model.graph.apply(Op::less, model.graph.constant(0.5), model.graph.discrete(model.terminal)));
+  return flag(call, model.graph.apply(Op::less, model.graph.constant(0.5), set_by_run(call, model.terminal)));
+}
+
+std::set<ExprId> variables_in(const ExprGraph& graph, ExprId root) {
+  std::set<ExprId> variables;
+  ScratchMap<char> seen;
+  std::vector<ExprId> stack;
+  visit_operands_first(
+      graph, root, stack, [&](ExprId id) { return !graph[id].has_variable || seen.contains(id); },
+      [&](ExprId id) {
+        seen.set(id, 1);
+        if (graph[id].op == Op::variable) variables.insert(id);
+      });
+  return variables;
+}
+
+/// A simplified form with variables of its own is passed over, as the specification allows: an equation might be solved
+/// for one of them, and would be singular in the run.
+Typed homotopy(const BuiltinCall& call) {
+  Evaluator& evaluator = call.evaluator;
+  ExprGraph& graph = evaluator.graph;
+  const Typed actual = call.number(0);
+  if (evaluator.context.calls > 0 || Components::is_invariant(actual)) return actual;
+  const Typed simplified = call.number(1);
+  const Value value =
+      evaluator.algebra.map(std::array{actual.value, simplified.value}, call.span, [&](std::span<const Value> pair) {
+        const ExprId end = evaluator.algebra.expr(pair[0]);
+        const ExprId begin = evaluator.algebra.expr(pair[1]);
+        if (begin == end || !std::ranges::includes(variables_in(graph, end), variables_in(graph, begin)))
+          return pair[0];
+        const ExprId weight = set_by_run(call, evaluator.build.model.homotopy);
+        const ExprId quiet = graph.apply(Op::no_event, weight);
+        const ExprId blend = graph.add(end, graph.multiply(weight, graph.subtract(begin, end)));
+        const ExprId on_the_way = graph.select(graph.apply(Op::less, quiet, ExprGraph::one), blend, begin);
+        return evaluator.algebra.value_of(graph.select(graph.apply(Op::less, ExprGraph::zero, quiet), on_the_way, end),
+                                          Kind::number);
+      });
+  return {value, {Base::real}, actual.variability};
 }
 
 ExprId invariant(const BuiltinCall& call, std::size_t at, const Typed& value) {
@@ -151,6 +195,7 @@ constexpr auto event_table = std::to_array<Builtin>({
     {"change", "v", 1, change},
     {"initial", "", 0, [](const BuiltinCall& call) { return flag(call, call.evaluator.initial(call.span)); }},
     {"terminal", "", 0, terminal},
+    {"homotopy", "actual simplified", 2, homotopy},
     {"sample", "start|u interval|clock", 1, sample},
     {"delay", "expr delayTime delayMax", 2, delayed},
     {"noEvent", "expr", 1, without_events},

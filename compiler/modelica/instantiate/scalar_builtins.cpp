@@ -192,7 +192,6 @@ constexpr auto scalar_table = std::to_array<Builtin>({
     {"rem", "x y", 2, left_over<false>},
     {"semiLinear", "x positiveSlope negativeSlope", 3, semi_linear},
     {"Integer", "e", 1, ordinal},
-    {"homotopy", "actual simplified", 2, [](const BuiltinCall& call) { return call.number(0); }},
     {"smooth", "p expr", 2, smoothed},
     {"pure", "call", 1, [](const BuiltinCall& call) { return call[0]; }},
 });
