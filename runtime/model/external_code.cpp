@@ -48,7 +48,7 @@ void report_exit() {
   if (return_point == nullptr) return;
   constexpr int failed_run = 3;
   std::fflush(nullptr);
-  std::fprintf(stderr, "error: the external function `%s` has ended the program\n", running_name);
+  std::fprintf(stderr, "error: the external function `%s` has ended the program [external-code]\n", running_name);
   std::_Exit(failed_run);
 }
 

@@ -20,8 +20,8 @@ TEST_CASE_FIXTURE(WithLag, "--set gives a Modelica model its input, and an array
 }
 
 TEST_CASE_FIXTURE(WithLag, "the commands that are for Dyad alone say so") {
-  for (const Words& words : {Words{"fmt", "Lag.mo"}, Words{"doc", "Lag.mo"}, Words{"test", "Lag.mo"},
-                             Words{"flatten", "Lag.mo", "--stage=source"}}) {
+  for (const Words& words :
+       {Words{"fmt", "Lag.mo"}, Words{"test", "Lag.mo"}, Words{"flatten", "Lag.mo", "--stage=source"}}) {
     CHECK(run(words, {2, "usage"}).err == Holds{"is for Dyad alone"});
   }
 }
@@ -29,6 +29,54 @@ TEST_CASE_FIXTURE(WithLag, "the commands that are for Dyad alone say so") {
 TEST_CASE_FIXTURE(WithLag, "Dyad cannot extend a Modelica class") {
   write("derived.dyad", "component Derived\n  extends Lag\n  variable y::Real = time\nend\n");
   run({"simulate", "derived.dyad"}, {1, "unsupported"});
+}
+
+TEST_CASE("a report animates Modelica's shapes") {
+  const Project project;
+  project.write("Swing.mo", R"(model Swing
+  inner Bench.Spatial.Field field;
+  Bench.Spatial.Hinge hinge;
+  Bench.Spatial.Bob bob;
+equation
+  connect(hinge.frame, bob.frame);
+end Swing;
+)");
+  project.run({"simulate", "Swing.mo", "-L", COUPLET_SOURCE_DIR "/tests/models/parts", "-o", "run.html"});
+  CHECK(project.read("run.html") == Holds{R"("kind":"sphere")"});
+}
+
+struct WithPlant : Project {
+  WithPlant() {
+    write("Plant.mo", R"mo(package Plant
+  model Valve "Shuts <fully>"
+    parameter Real opening(unit = "1") = 0.5 "Share of the stroke";
+    annotation(Icon(graphics = {Rectangle(extent = {{-50, -20}, {50, 20}}), Text(extent = {{-50, 30}, {50, 60}}, textString = "%name <i>")}));
+  end Valve;
+  model Line
+    Valve inlet annotation(Placement(transformation(extent = {{-10, -10}, {10, 10}})));
+    annotation(Documentation(info = "<html><p onclick=\"steal()\" style=\"position:fixed\">One <b>valve</b>.</p>
+      <script>steal()</script><iframe src=\"https://example.org/frame\"></iframe><img src=\"https://example.org/a.png\" alt=\"far\">
+      <a href=\" JavaScript:steal()\">bad</a> <a href=\"modelica://Plant.Valve\">good</a></html>"));
+  end Line;
+end Plant;
+)mo");
+    run({"doc", "Plant.mo", "-o", "site"});
+  }
+};
+
+TEST_CASE_FIXTURE(WithPlant, "a Modelica class's page has its parameters and its diagram") {
+  CHECK(read("site/Plant.Valve.html") == Holds{"Share of the stroke"});
+  CHECK(read("site/Plant.Valve.html") == Holds{"Shuts &lt;fully&gt;"});
+  CHECK(read("site/Plant.Line.html") == Holds{"<svg"});
+  CHECK(read("site/Plant.Line.html") == Holds{"inlet &lt;i&gt;"});
+}
+
+TEST_CASE_FIXTURE(WithPlant, "Modelica's documentation keeps its text and links, and can neither run nor fetch") {
+  const std::string page = read("site/Plant.Line.html");
+  CHECK(page == Holds{"<p>One <b>valve</b>.</p>"});
+  CHECK(page == Holds{R"(bad <a href="Plant.Valve.html">good</a>)"});
+  CHECK(page == Holds{"<em>[far]</em>"});
+  for (const char* harmful : {"steal", "example.org", "position:fixed"}) CHECK_FALSE(contains(page, harmful));
 }
 
 }  // namespace

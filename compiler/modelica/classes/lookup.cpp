@@ -204,6 +204,12 @@ Element& ClassTree::automatic_inner(Element& outer) {
     if (above->is_in_model) root = above;
   }
   const std::string_view name = outer.name().text;
+  // Defaults are no guess for a model in Dyad: a second world would not have the gravity of its own.
+  if (root->is_in_model && root->top().elements.empty()) {
+    report_.fail(
+        "missing-outer", root->declaration, fmt::format("Modelica's parts need a `{}` of their own", name),
+        fmt::format("add `{} = {}()` to the model, and give no other part that name", name, full_name(*outer.type)));
+  }
   const std::string advice = fmt::format("declare `inner {} {};` in the model", full_name(*outer.type), name);
   if (outer.is_class() || outer.type->is_partial || !root->is_in_model)
     report_.fail("missing-outer", outer.declaration->span, fmt::format("there is no inner `{}`", name), advice);

@@ -24,9 +24,9 @@ Variability variability_of(const Arguments& arguments) {
 }
 
 /// The specification leaves this one function to each tool.
-bool loads_resource(const Frame& body) {
-  if (body.definition->name.text != "loadResource") return false;
-  const Frame* top = &body;
+bool loads_resource(const Frame* frame) {
+  if (frame->definition->name.text != "loadResource") return false;
+  const Frame* top = frame;
   while (top->enclosing != nullptr) top = top->enclosing;
   return top->definition->name.text == "ModelicaServices";
 }
@@ -370,7 +370,7 @@ std::vector<Typed> Evaluator::execute(Class& function, std::span<Element* const>
                   fmt::format("the function `{}` has more than one body", function.name));
     body = frame;
   }
-  if (body != nullptr && loads_resource(*body) && given.size() == 1 && given[0] != nullptr)
+  if (std::ranges::any_of(activation.instance->frames, loads_resource) && given.size() == 1 && given[0] != nullptr)
     return {string(path_of_uri(classes.libraries(), algebra.string(given[0]->value, span).value, span, report))};
   if (body != nullptr && body->definition->external != nullptr) {
     externals().call(function, *body, span);

@@ -1,5 +1,5 @@
 // A parameter that initialization finds, one that follows it, a steady state, and a clock that starts at such a one.
-// x' = 2 - k x rests at 4 if k = 0.5. `homotopy` is its first argument.
+// x' = 2 - k x rests at 4 if k = 0.5.
 // #> run --start 1 --stop 2
 // #> within 1e-6 0
 // #> times 1 2
