@@ -51,6 +51,10 @@ void Clocks::infer() {
   };
   for (const Equation& equation : model_.equations) merge(element_of(equation.lhs), element_of(equation.rhs));
   for (const auto& [expr, clock] : attachments_) merge(element_of(expr), clock);
+  for (const std::vector<ExprId>& parts : ties_) {
+    std::uint32_t element = nowhere;
+    for (const ExprId part : parts) element = merge(element, element_of(part));
+  }
 }
 
 // A clock that only passes on to others needs no ticks of its own.

@@ -39,6 +39,9 @@ class Clocks {
   void join(ClockId a, ClockId b) { sets_.join(a, b); }
   /// States that the variables in a value are on the clock.
   void attach(const Value& value, ClockId clock);
+  [[nodiscard]] bool any() const { return !clocks_.empty(); }
+  /// States that the variables in these are on one clock, or all on none.
+  void tie(std::vector<ExprId> parts) { ties_.push_back(std::move(parts)); }
   /// The assertions from `first` on are the checks in an equation, as of a subscript. If that equation, of which `side`
   /// is a part, turns out to be on a clock, only its ticks must pass them.
   void take_checks(std::size_t first, ExprId side);
@@ -154,7 +157,8 @@ class Clocks {
   std::set<ExprId> stepwise_;
   std::vector<SubClocks::Timing> timings_;
   std::vector<std::pair<ExprId, std::uint32_t>> attachments_;  // an expression and the clock that it is on
-  std::vector<std::pair<std::size_t, ExprId>> checks_;         // an assertion, and a part of the equation that it is in
+  std::vector<std::vector<ExprId>> ties_;
+  std::vector<std::pair<std::size_t, ExprId>> checks_;  // an assertion, and a part of the equation that it is in
   /// Its elements are the clocks and, during the inference, the variables after them.
   graph::DisjointSets sets_;
   Store<ExprId, std::uint32_t> elements_;               // for each node, an element of the set that it is in, if any

@@ -77,6 +77,7 @@ void SubClocks::propagate(graph::DisjointSets& sets) {
     links.emplace(sets.find(link.to), &link);
   }
   std::vector<ClockId> reached;
+  reached.reserve(rates_.size());
   for (const auto& [clock, rate] : rates_) reached.push_back(clock);
   for (std::size_t next = 0; next < reached.size(); ++next) {
     for (auto [at, end] = links.equal_range(reached[next]); at != end; ++at) {

@@ -79,7 +79,7 @@ Interpreter::Interpreter(const Routine& routine, Interpreter* function)
 }
 
 std::shared_ptr<Interpreter> Interpreter::shared(const SharedRoutine& stored) {
-  thread_local std::map<double, std::weak_ptr<Interpreter>> known;
+  static thread_local std::map<double, std::weak_ptr<Interpreter>> known;
   if (std::shared_ptr<Interpreter> found = known[stored->digest].lock()) return found;
   std::erase_if(known, [](const auto& entry) { return entry.second.expired(); });
   auto made = std::make_shared<Interpreter>(stored->routine);

@@ -41,7 +41,8 @@ equation
   connect(hinge.frame, bob.frame);
 end Swing;
 )");
-  project.run({"simulate", "Swing.mo", "-L", COUPLET_SOURCE_DIR "/tests/models/parts", "-o", "run.html"});
+  const std::string parts = COUPLET_SOURCE_DIR "/tests/models/parts";
+  project.run({"simulate", "Swing.mo", "-L", parts, "-o", "run.html"});
   CHECK(project.read("run.html") == Holds{R"("kind":"sphere")"});
 }
 

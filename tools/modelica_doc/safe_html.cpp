@@ -51,6 +51,13 @@ std::string numeric_attributes(const GumboElement& element, std::initializer_lis
   return markup;
 }
 
+/// The specification reserves some fragments for the layers of a class.
+std::string anchor_for(std::string_view fragment) {
+  if (fragment == "diagram") return "#diagram";
+  if (fragment == "text") return "#source";
+  return fragment == "icon" || fragment == "info" ? "" : fmt::format("#at-{}", fragment);
+}
+
 class Rewriting {
  public:
   explicit Rewriting(Catalog& catalog) : catalog_(catalog) {}
@@ -73,15 +80,15 @@ class Rewriting {
   std::string_view open(const GumboElement& element) {
     std::string_view tag = gumbo_normalized_tagname(element.tag);
     std::string attributes = numeric_attributes(element, {"colspan", "rowspan", "start"});
+    const std::string_view name = value_of(element, value_of(element, "id").empty() ? "name" : "id");
+    if (!name.empty()) attributes += fmt::format(R"( id="at-{}")", escaped(name));
     if (element.tag == GUMBO_TAG_BR || element.tag == GUMBO_TAG_HR) markup += fmt::format("<{}>", tag);
     if (element.tag == GUMBO_TAG_IMG) add_picture(element);
     if (element.tag == GUMBO_TAG_H1 || element.tag == GUMBO_TAG_H2) {
       tag = "h3";
     } else if (element.tag == GUMBO_TAG_A) {
-      const std::string_view name = value_of(element, value_of(element, "id").empty() ? "name" : "id");
       const std::string target = address(value_of(element, "href"));
-      attributes = (name.empty() ? "" : fmt::format(R"( id="at-{}")", escaped(name))) +
-                   (target.empty() ? "" : fmt::format(R"( href="{}")", escaped(target)));
+      if (!target.empty()) attributes += fmt::format(R"( href="{}")", escaped(target));
       if (attributes.empty()) return {};
     } else if (std::ranges::count(kept_tags, element.tag) == 0) {
       return {};
@@ -95,7 +102,7 @@ class Rewriting {
     if (begins_with(written, "https://") || begins_with(written, "http://") || begins_with(written, "mailto:"))
       return std::string(written);
     const std::size_t mark = std::min(written.find('#'), written.size());
-    const std::string anchor = mark < written.size() ? fmt::format("#at-{}", written.substr(mark + 1)) : "";
+    const std::string anchor = mark < written.size() ? anchor_for(written.substr(mark + 1)) : "";
     constexpr std::string_view scheme = "modelica://";
     const Entry* target =
         begins_with(written, scheme) ? catalog_.entry_named(written.substr(0, mark).substr(scheme.size())) : nullptr;

@@ -55,7 +55,21 @@ class Shape {
 
   void rectangle() {
     const auto [a, b] = given_.extent({{}, {}});
-    add_area(joined({a, {b.x, a.y}, b, {a.x, b.y}}) + 'Z');
+    const Place half{std::abs(b.x - a.x) / 2, std::abs(b.y - a.y) / 2};
+    const double radius = std::clamp(given_.number("radius", 0), 0.0, std::min(half.x, half.y));
+    const int segments = radius > 0 ? 6 : 0;
+    std::vector<Place> points;
+    int angle = 0;
+    for (const Place corner : {Place{1, 1}, Place{-1, 1}, Place{-1, -1}, Place{1, -1}}) {
+      const Place center{((a.x + b.x) / 2) + (corner.x * (half.x - radius)),
+                         ((a.y + b.y) / 2) + (corner.y * (half.y - radius))};
+      for (int k = 0; k <= segments; ++k) {
+        const Place offset = Transform::turn(angle + (15 * k), {})({radius, 0});
+        points.push_back({center.x + offset.x, center.y + offset.y});
+      }
+      angle += 90;
+    }
+    add_area(joined(points) + 'Z');
   }
 
   void ellipse() {

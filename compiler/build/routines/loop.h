@@ -9,6 +9,9 @@
 
 namespace couplet::build {
 
+/// A shorter search without a tolerance leaves steps that a model may be about, as those of a converter with 16 bits.
+inline constexpr std::size_t fewest_converging_passes = 17;
+
 /// A loop whose number of passes is known only during the run.
 struct Loop {
   struct Pass {

@@ -19,7 +19,7 @@ class SharedFunction {
                  SourceSpan span);
 
   /// Under the present guards.
-  Value call(const Value& arguments, SourceSpan span) const;
+  [[nodiscard]] Value call(const Value& arguments, SourceSpan span) const;
 
  private:
   /// Where one number of the result comes from.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "compiler/build/routines/loop.h"
 #include "compiler/build/routines/open_routine.h"
 #include "compiler/build/routines/ranges.h"
 #include "compiler/dyad/instantiate/executor.h"
@@ -12,8 +13,6 @@
 namespace couplet::dyad {
 namespace {
 
-/// A shorter search without a tolerance leaves steps that a model may be about, as those of a converter with 16 bits.
-constexpr std::size_t fewest_converging_passes = 17;
 /// A `while` whose own condition stays true, but that a run may leave, is not unrolled further than this if it can be a
 /// routine. If it cannot and has a `break`, it is taken for endless after `most_open_passes`.
 constexpr std::size_t passes_before_routine = 64;
@@ -178,7 +177,7 @@ void Evaluator::Executor::iterate(const syntax::ForStatement& loop, std::size_t 
     values = evaluator_.sequence(written, bounds);
     if (loop.generators.size() == 1 && values.size > 1 &&
         repeat_if_it_converges(counting(loop, level, bounds, span), loop.body,
-                               values.size < fewest_converging_passes)) {
+                               values.size < build::fewest_converging_passes)) {
       return;
     }
   } else {

@@ -346,6 +346,7 @@ std::vector<Typed> Evaluator::first_locals(Class& function, std::span<Element* c
   const Temporarily count(context.calls, context.calls + 1);
   activate(activation, inputs, given, span);
   std::vector<Typed> values;
+  values.reserve(activation.locals.size());
   for (const Local& local : activation.locals) values.push_back({local.value, local.type});
   return values;
 }

@@ -93,11 +93,13 @@ Typed make_clock(const BuiltinCall& call) {
   const Temporarily running(evaluator.context.is_initial, false);
   const ExprId is_running = graph.apply(Op::logical_not, evaluator.initial(call.span));
   if (first.type.base == Base::boolean) {
-    // A condition that holds from the start gives a tick there.
+    // A condition that holds from the start gives a tick there, unless it is a variable whose `pre` holds too.
+    const bool is_variable = call.has(0) && call.written(0).kind == syntax::Expr::Kind::reference;
+    const ExprId counts =
+        is_variable ? graph.apply(Op::logical_or, is_running, evaluator.previous(base.value, call.span)) : is_running;
     base.kind = event;
     base.value = evaluator.build.events.edge(
-        evaluator.algebra.value_of(graph.apply(Op::logical_and, base.value, is_running), Kind::boolean),
-        call.span_of(0));
+        evaluator.algebra.value_of(graph.apply(Op::logical_and, base.value, counts), Kind::boolean), call.span_of(0));
     base.first_interval = call.has(1) ? evaluator.algebra.numeric(call.number(1).value, call.span) : ExprGraph::zero;
   } else if (!Components::is_invariant(first)) {
     clocks.attach(first.value, base.clock);

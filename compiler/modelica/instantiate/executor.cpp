@@ -6,6 +6,7 @@
 
 #include "compiler/build/routines/loop.h"
 #include "compiler/build/routines/value_parts.h"
+#include "compiler/modelica/syntax/walk.h"
 
 namespace couplet::modelica {
 
@@ -184,7 +185,9 @@ void Executor::run_for(const syntax::Clause& loop, std::size_t level, const Scop
     const auto varies = [&](const Typed& bound) {
       return bound.value.is_scalar() && !evaluator_.components.is_fixed(bound.value);
     };
-    if (std::ranges::any_of(bounds, varies)) {
+    const bool is_run_time = std::ranges::any_of(bounds, varies);
+    const auto is_number = [](const Typed& bound) { return bound.type.is_number() && bound.value.is_scalar(); };
+    if (is_run_time || (is_function_ && loop.iterators.size() == 1 && std::ranges::all_of(bounds, is_number))) {
       const Typed step = bounds.size() == 3 ? bounds[1] : Typed::integer(1);
       const Temporarily no_events(evaluator_.context.is_event_free, true);
       const auto apply = [&](Operator op, const Typed& a, const Typed& b) {
@@ -197,8 +200,7 @@ void Executor::run_for(const syntax::Clause& loop, std::size_t level, const Scop
         return algebra_.expr(
             apply(Operator::less_equal, count, apply(Operator::add, steps, {Value::of(range_slack)})).value);
       };
-      repeat(range->span, head, pass);
-      return;
+      if ((is_run_time || may_be_search(body, steps)) && repeat(range->span, head, pass, !is_run_time)) return;
     }
   }
   const Typed values = evaluator_.sequence(iterator, scope, body);
@@ -210,9 +212,33 @@ void Executor::run_for(const syntax::Clause& loop, std::size_t level, const Scop
   }
 }
 
+/// Unrolled, a bisection would be a choice among constants, whose derivative is 0. In a routine a subscript may choose
+/// among all elements, and an inner loop would multiply that work.
+bool Executor::may_be_search(syntax::List<syntax::Clause> body, const Typed& steps) {
+  if (steps.value.is_constant() && steps.value.number + 1 < build::fewest_converging_passes) return false;
+  bool has_choice = false;
+  bool has_loop = false;
+  bool has_subscript = false;
+  syntax::walk(
+      body,
+      [&](const syntax::Clause& clause) {
+        has_choice |= clause.kind == ClauseKind::if_;
+        has_loop |= clause.kind == ClauseKind::for_ || clause.kind == ClauseKind::while_;
+      },
+      [&](const syntax::Expr& expr) {
+        has_choice |= expr.kind == syntax::Expr::Kind::conditional;
+        has_subscript |= expr.reference != nullptr && !expr.reference->parts[0].subscripts.empty();
+        return true;
+      });
+  return has_choice && !(has_loop && has_subscript) && std::ranges::any_of(locals_, [&](const Local& local) {
+           return !std::ranges::all_of(build::numbers_in(local.value),
+                                       [&](const Value& number) { return evaluator_.components.is_fixed(number); });
+         });
+}
+
 /// Makes the remaining passes a routine. Its variables are the count of passes, whether it has returned, and the
 /// locals.
-void Executor::repeat(SourceSpan span, const Head& head, const std::function<void()>& body) {
+bool Executor::repeat(SourceSpan span, const Head& head, const std::function<void()>& body, bool only_if_it_converges) {
   constexpr std::size_t first_local = 2;
   std::vector<Value> variables{Value::of(0.0), Value::truth(false)};
   for (const Local& local : snapshot()) variables.push_back(local.value);
@@ -246,17 +272,34 @@ void Executor::repeat(SourceSpan span, const Head& head, const std::function<voi
                ? fmt::format("`{}`", function->components[at - first_local]->name().text)
                : "a variable";
   };
-  call_loop(evaluator_.build, {function != nullptr ? function->type->name : "algorithm", evaluator_.origin(span),
-                               variables, pass, name_of});
+  const build::Loop loop{function != nullptr ? function->type->name : "algorithm",
+                         evaluator_.origin(span),
+                         variables,
+                         pass,
+                         name_of,
+                         only_if_it_converges};
+  if (only_if_it_converges) {
+    const std::vector<Local> before = locals_;
+    const build::ArraySnapshot arrays(variables);
+    bool is_made = false;
+    if (!report_.try_quietly([&] { is_made = call_loop(evaluator_.build, loop); }) || !is_made) {
+      std::ranges::copy(before, locals_.begin());
+      arrays.restore();
+      return false;
+    }
+  } else {
+    call_loop(evaluator_.build, loop);
+  }
   give_locals();
   const ExprId has_returned = algebra_.expr(variables[1]);
-  if (has_returned == ExprGraph::zero) return;
+  if (has_returned == ExprGraph::zero) return true;
   const ExprId reach_before = reach_;
   const std::vector<Local> after = snapshot();
   set_reach(graph_.apply(Op::logical_and, reach_before, has_returned));
   jump_to(returned_, span);
   std::ranges::copy(after, locals_.begin());
   set_reach(graph_.apply(Op::logical_and, reach_before, graph_.apply(Op::logical_not, has_returned)));
+  return true;
 }
 
 }  // namespace couplet::modelica

@@ -53,7 +53,8 @@ class Executor {
   void run_loop(SourceSpan span, const std::function<void()>& passes);
   void run_while(const syntax::Clause& loop, const Scope& scope);
   void run_for(const syntax::Clause& loop, std::size_t level, const Scope& scope);
-  void repeat(SourceSpan span, const Head& head, const std::function<void()>& body);
+  bool may_be_search(syntax::List<syntax::Clause> body, const Typed& steps);
+  bool repeat(SourceSpan span, const Head& head, const std::function<void()>& body, bool only_if_it_converges = false);
 
   // assignments.cpp
   void assign_statement(const syntax::Clause& statement, const Scope& scope);

@@ -203,7 +203,8 @@ class Relations::Algorithm {
 
 void Relations::add_algorithm(const syntax::Section& section, Frame& frame) {
   const build::Pool::Frame memory(build_.scratch);
-  const auto problem = report_.try_resolving([&] { Algorithm(*this, section, frame).add(); });
+  const auto problem = report_.try_resolving(
+      [&] { as_one(section.clauses, {&frame}, [&] { Algorithm(*this, section, frame).add(); }); });
   if (problem && build_.purpose == build::Purpose::check) report_.abandon();
   if (problem) report_.fail_unresolved(*problem);
 }

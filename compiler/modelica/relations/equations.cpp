@@ -18,11 +18,12 @@ void Relations::add_all() {
     const Temporarily place(report_.place, Components::place_of(variable->owner()));
     report_.attempt([&] {
       const build::Pool::Frame frame(build_.scratch);
-      add_binding(*variable);
+      as_one({}, {}, [&] { add_binding(*variable); });
       add_start(*variable);
       add_attributes(*variable);
     });
   }
+  tie_clocks();
   finish_discretes();
 }
 
@@ -68,7 +69,7 @@ void Relations::add(syntax::List<syntax::Clause> clauses, const Scope& scope) {
 
 void Relations::add(const syntax::Clause& clause, const Scope& scope) {
   switch (clause.kind) {
-    case syntax::Clause::Kind::equality: add_equality(clause, scope); break;
+    case syntax::Clause::Kind::equality: as_one({&clause, 1}, scope, [&] { add_equality(clause, scope); }); break;
     case syntax::Clause::Kind::for_:
       evaluator_.iterate(clause.iterators, scope, clause.branches[0].body, nullptr,
                          [&](const Scope& inner) { add(clause.branches[0].body, inner); });
@@ -157,6 +158,7 @@ void Relations::commit(const build::ScalarRelation& relation) {
     assigned_in_when_.insert(plain_variable(evaluator_.graph, left));
   } else {
     build_.add_equation({left, right, origin});
+    sides_.insert(sides_.end(), {left, right});
     if (!clock_) return;
     for (const ExprId side : {left, right}) build_.clocks.attach(algebra_.value_of(side), *clock_);
   }

@@ -30,6 +30,13 @@ class Relations {
     bool is_initial;  ///< It acts during initialization too.
     std::optional<build::ClockId> clock;
   };
+  /// An equation, a binding or an algorithm as it is written. It may give many scalar equations.
+  struct Written {
+    std::size_t first_side;
+    std::size_t end_side;
+    syntax::List<syntax::Clause> text;  ///< Empty if its names cannot be read again, as in a loop.
+    Frame* frame;
+  };
   class Algorithm;
 
   // equations.cpp
@@ -49,6 +56,11 @@ class Relations {
   // algorithms.cpp
   void add_algorithm(const syntax::Section& section, Frame& frame);
 
+  // clock_ties.cpp
+  /// Notes that the equations which the step adds belong together.
+  void as_one(syntax::List<syntax::Clause> text, const Scope& scope, const std::function<void()>& step);
+  void tie_clocks();
+
   // variables.cpp
   void add_binding(Element& variable);
   void add_attributes(Element& variable);
@@ -63,6 +75,8 @@ class Relations {
   Components& components_;
   std::vector<build::ScalarRelation>* branch_ = nullptr;  // of the `if` whose condition varies, if there is one
   std::optional<build::ClockId> clock_;                   // of the clocked `when` at hand
+  std::vector<ExprId> sides_;                             // of all equations
+  std::vector<Written> written_;
   std::set<VarId> assigned_in_when_;
   std::set<VarId> assigned_at_start_;  // by a `when`
 };
