@@ -204,7 +204,7 @@ class Relations::Algorithm {
 void Relations::add_algorithm(const syntax::Section& section, Frame& frame) {
   const build::Pool::Frame memory(build_.scratch);
   const auto problem = report_.try_resolving(
-      [&] { as_one(section.clauses, {&frame}, [&] { Algorithm(*this, section, frame).add(); }); });
+      [&] { as_one(section.clauses, nullptr, {&frame}, [&] { Algorithm(*this, section, frame).add(); }); });
   if (problem && build_.purpose == build::Purpose::check) report_.abandon();
   if (problem) report_.fail_unresolved(*problem);
 }

@@ -23,11 +23,12 @@ bool is_clock_boundary(const syntax::Expr& expr) {
 
 }  // namespace
 
-void Relations::as_one(syntax::List<syntax::Clause> text, const Scope& scope, const std::function<void()>& step) {
+void Relations::as_one(syntax::List<syntax::Clause> text, const syntax::Expr* value, const Scope& scope,
+                       const std::function<void()>& step) {
   const std::size_t first = sides_.size();
   step();
   if (sides_.size() > first)
-    written_.push_back({first, sides_.size(), scope.indices == nullptr ? text : text.first(0), scope.frame});
+    written_.push_back({first, sides_.size(), scope.indices == nullptr ? text : text.first(0), value, scope.frame});
 }
 
 void Relations::tie_clocks() {
@@ -47,6 +48,7 @@ void Relations::tie_clocks() {
       });
       return false;
     };
+    syntax::walk(written.value, add_names);
     syntax::walk(
         written.text, [&](const syntax::Clause& clause) { has_indices |= !clause.iterators.empty(); }, add_names);
     build_.clocks.tie(std::move(parts));

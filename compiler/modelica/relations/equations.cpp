@@ -18,7 +18,7 @@ void Relations::add_all() {
     const Temporarily place(report_.place, Components::place_of(variable->owner()));
     report_.attempt([&] {
       const build::Pool::Frame frame(build_.scratch);
-      as_one({}, {}, [&] { add_binding(*variable); });
+      add_binding(*variable);
       add_start(*variable);
       add_attributes(*variable);
     });
@@ -69,7 +69,9 @@ void Relations::add(syntax::List<syntax::Clause> clauses, const Scope& scope) {
 
 void Relations::add(const syntax::Clause& clause, const Scope& scope) {
   switch (clause.kind) {
-    case syntax::Clause::Kind::equality: as_one({&clause, 1}, scope, [&] { add_equality(clause, scope); }); break;
+    case syntax::Clause::Kind::equality:
+      as_one({&clause, 1}, nullptr, scope, [&] { add_equality(clause, scope); });
+      break;
     case syntax::Clause::Kind::for_:
       evaluator_.iterate(clause.iterators, scope, clause.branches[0].body, nullptr,
                          [&](const Scope& inner) { add(clause.branches[0].body, inner); });

@@ -35,6 +35,7 @@ class Relations {
     std::size_t first_side;
     std::size_t end_side;
     syntax::List<syntax::Clause> text;  ///< Empty if its names cannot be read again, as in a loop.
+    const syntax::Expr* value;          ///< Of a binding, unless it is shared out among several variables.
     Frame* frame;
   };
   class Algorithm;
@@ -58,7 +59,8 @@ class Relations {
 
   // clock_ties.cpp
   /// Notes that the equations which the step adds belong together.
-  void as_one(syntax::List<syntax::Clause> text, const Scope& scope, const std::function<void()>& step);
+  void as_one(syntax::List<syntax::Clause> text, const syntax::Expr* value, const Scope& scope,
+              const std::function<void()>& step);
   void tie_clocks();
 
   // variables.cpp

@@ -36,8 +36,11 @@ void Relations::add_binding(Element& variable) {
   const Instance* writer =
       layer.scope != nullptr && layer.scope->instance->is_in_model ? layer.scope->instance : &variable.owner();
   const Temporarily place(report_.place, Components::place_of(writer->component()));
-  equate({variable.value, given->type}, *given, variable.name().span,
-         {std::min(layer.span.begin, layer.value->span.begin), layer.value->span.end});
+  const bool is_whole = layer.selectors == nullptr && !layer.is_part && layer.scope != nullptr;
+  as_one({}, is_whole ? layer.value : nullptr, {layer.scope}, [&] {
+    equate({variable.value, given->type}, *given, variable.name().span,
+           {std::min(layer.span.begin, layer.value->span.begin), layer.value->span.end});
+  });
 }
 
 bool Relations::is_discrete(VarId id) const {
