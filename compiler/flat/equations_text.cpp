@@ -92,9 +92,11 @@ std::string equations_text(const FlatModel& model) {
   for (const DiscreteId id : model.discretes.ids()) {
     const Discrete& held = model.discretes[id];
     if (held.next == no_id<ExprId>) continue;
-    text += fmt::format(fmt::runtime(held.kind == Discrete::Kind::previous ? "  # held#{} is pre({})\n"
-                                                                           : "  # held#{} takes {} at events\n"),
-                        index_of(id) + 1, print(held.next));
+    text += fmt::format(
+        fmt::runtime(held.kind == Discrete::Kind::previous ? "  # held#{} is pre({})\n"
+                     : held.kind == Discrete::Kind::frozen ? "  # held#{} is {}, and is not differentiated\n"
+                                                           : "  # held#{} takes {} at events\n"),
+        index_of(id) + 1, print(held.next));
   }
   for (const std::string& definition : listing.definitions()) text += fmt::format("  # {}\n", definition);
   return text + "end\n";

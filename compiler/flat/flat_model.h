@@ -99,6 +99,7 @@ struct Discrete {
     contact,   ///< Set by the contact solver; it has no `next`.
     input,     ///< Set by the program that runs the model; it has no `next`.
     delay,     ///< Set from the history of a `Delay`, between events too; it has no `next`.
+    frozen,    ///< Stands for `next` during index reduction, which must not differentiate that.
   };
   Kind kind = Kind::assigned;
   ExprId next = no_id<ExprId>;

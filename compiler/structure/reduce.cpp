@@ -21,6 +21,7 @@
 #include "compiler/structure/rewrite/pairwise_sums.h"
 #include "compiler/structure/sort/sort_equations.h"
 #include "compiler/structure/system/shared_subexpressions.h"
+#include "compiler/structure/thaw.h"
 
 namespace couplet {
 namespace {
@@ -77,6 +78,8 @@ class Reducer {
     if (!check_contacts(model_, system_.events, equations_, *differentiation, find_, diags_)) return std::nullopt;
     if (!differentiate(*differentiation)) return std::nullopt;
     const StateSelection selection = select_states(equations_, *differentiation, reduced.unknowns, randomized_);
+    has_changed_model_ = !thaw(model_, system_.events, equations_);
+    if (has_changed_model_) return std::nullopt;
     sort(selection, reduced);
     prepare_start(*differentiation, selection, reduced);
     reduced.values = std::move(system_.values);

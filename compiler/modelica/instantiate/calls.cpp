@@ -6,6 +6,7 @@
 
 #include "compiler/modelica/instantiate/builtins.h"
 #include "compiler/modelica/instantiate/call_sharing.h"
+#include "compiler/modelica/instantiate/declared_rates.h"
 #include "compiler/modelica/instantiate/executor.h"
 #include "compiler/modelica/instantiate/externals.h"
 #include "compiler/modelica/library/resources.h"
@@ -388,6 +389,8 @@ std::vector<Typed> Evaluator::execute(Class& function, std::span<Element* const>
     }
     results.push_back({value, local.type});
   }
+  if (results.size() == 1 && body != nullptr && body->definition->external == nullptr)
+    results[0].value = with_declared_rates(*this, function, inputs, given, results[0].value, span);
   algebra.check_graph(span);
   return results;
 }
