@@ -227,7 +227,11 @@ RowBuilder::Facts RowBuilder::examine(ExprId id, bool is_root) {
   if (is_crossing(node.op) && !is_switched && std::ranges::none_of(node.operands(), is_no_event))
     return add_crossing(node);
   if (node.op == Op::argument) return {.variability = variability, .reads_share = reads_share};
-  if (node.op == Op::call) return {add_call(node), 0, 0, variability, false, reads_share};
+  if (node.op == Op::call) {
+    const auto is_loop = [](const runtime::Routine& part) { return part.kind == runtime::Routine::Kind::loop; };
+    const bool is_iterated = variability == Variability::time_alone && any_routine(routine_of(graph_, node), is_loop);
+    return {add_call(node), 0, 0, is_iterated ? Variability::iterated_in_time : variability, false, reads_share};
+  }
   if (variability == Variability::time_alone && (node.op == Op::abs || node.op == Op::min || node.op == Op::max)) {
     return add_corner(node);
   }

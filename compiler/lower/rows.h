@@ -62,8 +62,9 @@ class RowBuilder {
   [[nodiscard]] Rows finish();
 
  private:
-  /// What a value depends on between events.
-  enum class Variability : std::uint8_t { constant, affine_in_time, time_alone, general };
+  /// What a value depends on between events. What a loop finds may be as rough as its tolerance, so a residual of it
+  /// has corners without end.
+  enum class Variability : std::uint8_t { constant, affine_in_time, time_alone, iterated_in_time, general };
   struct Facts {
     Cell cell = runtime::no_slot;  ///< If a row computes the node.
     std::uint8_t size = 0;         ///< The operations that it adds to a row that uses it.

@@ -78,7 +78,7 @@ class Reducer {
     if (!check_contacts(model_, system_.events, equations_, *differentiation, find_, diags_)) return std::nullopt;
     if (!differentiate(*differentiation)) return std::nullopt;
     const StateSelection selection = select_states(equations_, *differentiation, reduced.unknowns, randomized_);
-    has_changed_model_ = !thaw(model_, system_.events, equations_);
+    has_changed_model_ = !thaw(graph_, system_.events, equations_) && thaw(model_);
     if (has_changed_model_) return std::nullopt;
     sort(selection, reduced);
     prepare_start(*differentiation, selection, reduced);
@@ -175,7 +175,7 @@ class Reducer {
     needs_plain_equations_ = system_.auxiliary_count > 0;
     if (needs_plain_equations_) return true;
     // Constraints on speeds, as of two wheels on one axle, show their dependence only in a combination.
-    has_changed_model_ = drop_redundancy_in(written_equations(), is_confirmed) ||
+    has_changed_model_ = thaw(model_) || drop_redundancy_in(written_equations(), is_confirmed) ||
                          (!combinations_.empty() && drop_redundancy_in(equations_, is_confirmed));
     return has_changed_model_;
   }

@@ -29,23 +29,28 @@ class Thawing {
 
 }  // namespace
 
-bool thaw(FlatModel& model, EventExpressions& events, EquationTable& equations) {
+bool thaw(ExprGraph& graph, EventExpressions& events, EquationTable& equations) {
   if (std::ranges::none_of(events.discretes, is_frozen)) return true;
-  Thawing thawed(model.graph, events.discretes);
+  Thawing thawed(graph, events.discretes);
   for (std::uint32_t at = 0; at < equations.size(); ++at) {
     const ExprId before = equations[at].expression;
     const ExprId after = thawed(before, ExprGraph::zero);
     if (after == before) continue;
-    if (after != thawed(before, ExprGraph::one)) {
-      // A combination of equations may have carried the value here, so all are thawed.
-      Thawing as_written(model.graph, model.discretes);
-      for (Equation& equation : model.equations) equation.rhs = as_written(equation.rhs, ExprGraph::zero);
-      return false;
-    }
+    if (after != thawed(before, ExprGraph::one)) return false;
     equations.replace(at, after);
   }
   for (Discrete& discrete : events.discretes) {
     if (is_frozen(discrete)) discrete.next = no_id<ExprId>;
+  }
+  return true;
+}
+
+bool thaw(FlatModel& model) {
+  if (std::ranges::none_of(model.discretes, is_frozen)) return false;
+  Thawing thawed(model.graph, model.discretes);
+  for (Equation& equation : model.equations) equation.rhs = thawed(equation.rhs, ExprGraph::zero);
+  for (Discrete& discrete : model.discretes) {
+    if (is_frozen(discrete)) discrete = {.kind = Discrete::Kind::input, .origin = discrete.origin};
   }
   return true;
 }

@@ -6,7 +6,10 @@
 namespace couplet {
 
 /// After differentiation: puts into the equations what the frozen values stand for. Returns false if they need one that
-/// has no value. The model's own equations are then thawed instead, and index reduction must begin anew.
-[[nodiscard]] bool thaw(FlatModel& model, EventExpressions& events, EquationTable& equations);
+/// has no value.
+[[nodiscard]] bool thaw(ExprGraph& graph, EventExpressions& events, EquationTable& equations);
+
+/// Does so in the model itself, whose index reduction will then differentiate them. Returns whether there were any.
+bool thaw(FlatModel& model);
 
 }  // namespace couplet
