@@ -50,13 +50,20 @@ def names(given: Names) -> list[str] | None:
     return None if given is None else [given] if isinstance(given, str) else list(given)
 
 
+def in_seconds(value: Any) -> Any:
+    """NumPy's time difference would pass for a number of its own unit. Anything else stays as it is."""
+    if type(value).__name__ != "timedelta64":
+        return value
+    return float(value / type(value)(1, "s"))
+
+
 def rows(times: Iterable[float] | None, points: int | None) -> list[float] | None:
     """The times, if they are a proper choice of rows."""
     if times is None:
         return None
     if points is not None:
         raise UsageError("give either `times` or `points`")
-    listed = list(times)
+    listed = [in_seconds(time) for time in times]
     if not listed:
         raise UsageError("`times` is empty")
     return listed

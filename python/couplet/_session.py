@@ -6,6 +6,7 @@ import threading
 from typing import Any, Callable, Optional
 
 from . import _native
+from ._arguments import in_seconds
 from ._errors import Cancelled, Message, UsageError, messages_of, warn
 
 #: Gets the time that a run has reached, about ten times a second. An exception from it ends the run.
@@ -50,6 +51,7 @@ class Session:
             if progress is not None:
                 progress(time)
 
+        arguments = {name: in_seconds(value) for name, value in arguments.items()}
         with self:
             self._is_cancelled = False
             try:

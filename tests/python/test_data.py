@@ -35,6 +35,12 @@ class Inputs(Case):
                 assert_allclose(result["y"], after_ramp(TIMES), rtol=1e-6)
         self.assertEqual(model.overrides, {})
 
+    def test_a_time_difference_counts_in_seconds(self):
+        model = Model.from_text(LAG)
+        half = np.timedelta64(500_000_000, "ns")
+        assert_allclose(model.simulate(inputs=RAMP, stop=half, points=2).time, [0, 0.5])
+        assert_allclose(model.simulate(inputs=RAMP, times=np.array([half, 2 * half])).time, [0.5, 1])
+
     def test_driven_inputs_outlast_other_calls_and_are_copied(self):
         model = Model.from_text(LAG)
         model.drive({"time": [0, 1, 2], "u": [1, 0, 0]}, interpolation="hold")
