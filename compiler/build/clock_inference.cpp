@@ -17,6 +17,15 @@ namespace {
 
 constexpr std::uint32_t nowhere = UINT32_MAX;
 
+/// A discrete value that starts as `first`, and takes `next` at each tick.
+ExprId add_ticking_value(FlatModel& model, Events& events, ExprId tick, ExprId first, ExprId next,
+                         const Origin& origin) {
+  const ExprId leaf = events.add_discrete(Discrete::Kind::assigned, origin);
+  events.set_next(leaf, tick, next);
+  model.initial_equations.push_back({leaf, first, origin});
+  return leaf;
+}
+
 }  // namespace
 
 std::uint32_t Clocks::element_of_leaf(const Node& node) const {
@@ -121,11 +130,8 @@ Clocks::Source* Clocks::require_source(ClockId clock, SourceSpan use) {
 }
 
 ExprId Clocks::sampled_time(Source& source) {
-  if (source.time == no_id<ExprId>) {
-    source.time = events_.add_discrete(Discrete::Kind::assigned, source.origin);
-    events_.set_next(source.time, source.tick, ExprGraph::time);
-    model_.initial_equations.push_back({source.time, ExprGraph::time, source.origin});
-  }
+  if (source.time == no_id<ExprId>)
+    source.time = add_ticking_value(model_, events_, source.tick, ExprGraph::time, ExprGraph::time, source.origin);
   return source.time;
 }
 
@@ -217,11 +223,8 @@ void Clocks::check_only_at_ticks() {
 }
 
 ExprId Clocks::has_ticked(Source& source) {
-  if (source.has_ticked == no_id<ExprId>) {
-    source.has_ticked = events_.add_discrete(Discrete::Kind::assigned, source.origin);
-    events_.set_next(source.has_ticked, source.tick, ExprGraph::one);
-    model_.initial_equations.push_back({source.has_ticked, ExprGraph::zero, source.origin});
-  }
+  if (source.has_ticked == no_id<ExprId>)
+    source.has_ticked = add_ticking_value(model_, events_, source.tick, ExprGraph::zero, ExprGraph::one, source.origin);
   return source.has_ticked;
 }
 
@@ -293,9 +296,8 @@ void Clocks::solve_first_ticks() {
     const Source& source = *source_of(entry.clock);
     const auto [flag, is_new] = has_ticked_twice.try_emplace(&source);
     if (is_new) {
-      flag->second = events_.add_discrete(Discrete::Kind::assigned, source.origin);
-      events_.set_next(flag->second, source.tick, events_.previous(source.has_ticked, source.origin.span));
-      model_.initial_equations.push_back({flag->second, ExprGraph::zero, source.origin});
+      flag->second = add_ticking_value(model_, events_, source.tick, ExprGraph::zero,
+                                       events_.previous(source.has_ticked, source.origin.span), source.origin);
     }
     replacements[entry.leaf] = graph.select(flag->second, entry.leaf, entry.first);
   }

@@ -12,7 +12,6 @@
 #include <map>
 #include <mutex>
 #include <stdexcept>
-#include <tuple>
 #include <utility>
 #include <vector>
 
@@ -206,7 +205,7 @@ void* find_external(const std::string& file, const std::string& symbol) {
   if (handle == nullptr) {
     handle = dlopen((process().folder + '/' + file).c_str(), RTLD_NOW | RTLD_LOCAL);
     if (handle == nullptr) throw std::runtime_error(dlerror());
-    std::ignore = std::atexit(report_exit);
+    [[maybe_unused]] static const int once = std::atexit(report_exit);
     using Raise = void (*)(const char*);
     if (void* raise = dlsym(handle, raise_symbol)) *static_cast<Raise*>(raise) = raise_error;
   }

@@ -218,7 +218,7 @@ std::vector<Typed> CallSharing::call(Class& function, std::span<Element* const> 
   const Call call{function, inputs, given, span};
   Function& known = functions_[&function];
   std::vector<Assertion>& assertions = build_.model.assertions;
-  if (const auto found = known.is_costly ? known.calls.find(key_of(call, false)) : known.calls.end();
+  if (const auto found = known.calls.empty() ? known.calls.end() : known.calls.find(key_of(call, false));
       found != known.calls.end()) {
     // The first call's checks may have been for the start alone, or have been dropped with it.
     report_.spend(found->second.checks.size(), span);
@@ -230,7 +230,6 @@ std::vector<Typed> CallSharing::call(Class& function, std::span<Element* const> 
   const std::size_t effects = effects_;
   std::vector<Typed> results = expand(call, known);
   if (report_.steps() - steps < costly_steps || effects_ != effects || !report_.complete()) return results;
-  known.is_costly = true;
   for (Typed& result : results) result.value = algebra_.keep(result.value);
   known.calls[key_of(call, false)] = {results, {assertions.begin() + checks, assertions.end()}};
   return results;

@@ -41,11 +41,10 @@ class CallSharing {
     std::vector<Assertion> checks;
   };
   struct Function {
-    bool is_costly = false;
     bool is_large = false;
     bool is_worth_skipping = false;
     bool needs_inlining = false;
-    std::map<Key, Remembered> calls;
+    std::map<Key, Remembered> calls;                               // only the costly ones
     std::map<Key, std::optional<build::SharedFunction>> routines;  // by the form of the arguments
   };
   struct Active {

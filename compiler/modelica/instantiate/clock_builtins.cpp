@@ -94,7 +94,7 @@ Typed make_clock(const BuiltinCall& call) {
   const ExprId is_running = graph.apply(Op::logical_not, evaluator.initial(call.span));
   if (first.type.base == Base::boolean) {
     // A condition that holds from the start gives a tick there, unless it is a variable whose `pre` holds too.
-    const bool is_variable = call.has(0) && call.written(0).kind == syntax::Expr::Kind::reference;
+    const bool is_variable = call.written(0).kind == syntax::Expr::Kind::reference;
     const ExprId counts =
         is_variable ? graph.apply(Op::logical_or, is_running, evaluator.previous(base.value, call.span)) : is_running;
     base.kind = event;
@@ -120,28 +120,26 @@ Typed make_clock(const BuiltinCall& call) {
   return clock_value(call, base.clock);
 }
 
-Typed previous_tick(const BuiltinCall& call) {
-  const Typed now = call.leaves(0);
-  if (Components::is_invariant(now)) return now;
-  if (now.type.base == Base::string) call.evaluator.report.unsupported(call.span, "`previous` of a String");
-  call.evaluator.build.model.fires_at_start = true;
-  Starts starts(call.evaluator);
-  return clocked(call.each_number(now, [&](ExprId id) {
-    const bool is_fixed = call.evaluator.graph[id].is_parameter_expression();
-    return is_fixed ? id : call.evaluator.build.clocks.previous(id, starts(id), call.span);
-  }));
-}
-
-Typed held(const BuiltinCall& call) {
-  const Typed input = call.leaves(0);
+/// Passes each number through a register, which has its `start` before the first tick.
+Typed registered(const BuiltinCall& call, const Typed& input,
+                 ExprId (build::Clocks::*add)(ExprId, ExprId, SourceSpan)) {
   if (Components::is_invariant(input)) return input;
   call.evaluator.build.model.fires_at_start = true;
   Starts starts(call.evaluator);
   return clocked(call.each_number(input, [&](ExprId id) {
     const bool is_fixed = call.evaluator.graph[id].is_parameter_expression();
-    return is_fixed ? id : call.evaluator.build.clocks.hold(id, starts(id), call.span);
+    return is_fixed ? id : (call.evaluator.build.clocks.*add)(id, starts(id), call.span);
   }));
 }
+
+Typed previous_tick(const BuiltinCall& call) {
+  const Typed now = call.leaves(0);
+  if (now.type.base == Base::string && !Components::is_invariant(now))
+    call.evaluator.report.unsupported(call.span, "`previous` of a String");
+  return registered(call, now, &build::Clocks::previous);
+}
+
+Typed held(const BuiltinCall& call) { return registered(call, call.leaves(0), &build::Clocks::hold); }
 
 template <SubClocks::Link::Kind kind>
 Typed conversion(const BuiltinCall& call) {

@@ -110,11 +110,13 @@ void Components::give_streams_their_flow(const Instance& connector) {
                    fmt::format("`{}` has a stream, so it needs exactly one scalar flow", connector.type->name));
     }
     const Typed streams = evaluator_.materialized({field->value, Type::named(*field->type)}, field->declaration->span);
+    const bool has_minimum = stops_at_zero(false);
+    const bool has_maximum = stops_at_zero(true);
     for (const Value& stream : build::numbers_in(streams.value)) {
-      build_.streams.set_flow(algebra_.variable_in(stream), flows[0].expr);
-      for (const bool is_upper : {false, true}) {
-        if (stops_at_zero(is_upper)) build_.streams.limit_flow(algebra_.variable_in(stream), is_upper);
-      }
+      const VarId variable = algebra_.variable_in(stream);
+      build_.streams.set_flow(variable, flows[0].expr);
+      if (has_minimum) build_.streams.limit_flow(variable, false);
+      if (has_maximum) build_.streams.limit_flow(variable, true);
     }
   }
 }
